@@ -1,0 +1,81 @@
+"""A format's fields as data. Checks, completion and hover help all read the same description."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+# "text" takes any scalar as it is written; "string" takes only what YAML types as a string.
+# A "record" has fixed keys and a "map" has free ones.
+Kind = Literal["any", "text", "string", "integer", "number", "boolean", "list", "map", "record", "either"]
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    kind: Kind
+    choices: tuple[str, ...] = ()
+    fields: Mapping[str, Field] = field(default_factory=dict)
+    item: Shape | None = None  # of a list, or the values of a map
+    options: tuple[Shape, ...] = ()
+    minimum: int | None = None
+    maximum: int | None = None
+    pattern: str = ""  # a regular expression for the whole text
+    expects: str = ""  # the pattern in words, such as "a size such as 512M"
+    names: str = ""  # the kind of symbol that the value names, such as "file"; for a map, that its keys name
+    open: bool = False  # the tool drops a record's unknown keys instead of refusing them
+
+    def option(self, *kinds: Kind) -> Shape | None:
+        """This shape, or the first of its alternatives, that has one of the kinds."""
+        return next((shape for shape in self.options or (self,) if shape.kind in kinds), None)
+
+    def under(self, key: str | None) -> Shape:
+        """The shape of the value at a key, or of a list item when the key is None."""
+        holder = self.option("list") if key is None else self.option("record", "map")
+        if holder is None:
+            return ANY
+        known = holder.fields.get(key or "")
+        return known.shape if known else holder.item or ANY
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    shape: Shape
+    help: str
+    required: bool = False
+    link: str = ""  # the page that documents it
+    directives: bool = False  # merge directives work in its value, at any depth
+    includes: bool = False  # so do includes
+    variables: bool = False  # and `${name}` in its strings
+
+
+ANY = Shape("any")
+TEXT = Shape("text")
+STRING = Shape("string")
+INTEGER = Shape("integer")
+NUMBER = Shape("number")
+BOOLEAN = Shape("boolean")
+
+
+def choice(*values: str) -> Shape:
+    return Shape("text", choices=values)
+
+
+def list_of(item: Shape) -> Shape:
+    return Shape("list", item=item)
+
+
+def map_of(value: Shape) -> Shape:
+    return Shape("map", item=value)
+
+
+def record(**fields: Field) -> Shape:
+    return Shape("record", fields=fields)
+
+
+def open_record(**fields: Field) -> Shape:
+    return Shape("record", fields=fields, open=True)
+
+
+def either(*options: Shape) -> Shape:
+    return Shape("either", options=options)
