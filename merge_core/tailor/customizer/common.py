@@ -1,0 +1,54 @@
+"""Links to Image Customizer's documentation, and the shapes that several sections share."""
+
+from __future__ import annotations
+
+from merge_core.shapes import TEXT, Field, Shape, list_of, record
+
+DOCS = "https://microsoft.github.io/azure-linux-image-tools/imagecustomizer/api/configuration"
+
+# A shape and its help, then the type named in the key's heading if the shape doesn't imply it.
+Entry = tuple[Shape, str] | tuple[Shape, str, str]
+
+_HEADING_TYPES = {"text": "string", "integer": "int", "boolean": "bool", "map": "mapstring-string"}
+
+
+def page(name: str, /, **entries: Entry) -> Shape:
+    """The record that one documentation page describes, with each key linked to its heading."""
+    return record(
+        **{key: Field(entry[0], entry[1], link=_link(name, key, entry)) for key, entry in entries.items()},
+    )
+
+
+def _link(name: str, key: str, entry: Entry) -> str:
+    # Headings read "key [type]", and a record's type is usually named after its key.
+    shape = entry[0].under(None) if entry[0].kind == "list" else entry[0]
+    heading_type = entry[2] if len(entry) == 3 else _HEADING_TYPES.get(shape.kind, key)
+    return f"{DOCS}/{name}.html#{key.lower()}-{heading_type.lower()}"
+
+
+TEXTS = list_of(TEXT)
+HOST_PATH = Shape("text", names="file")
+HOST_PATHS = list_of(HOST_PATH)
+
+# The digits are read as octal, up to 777. tailor rewrites 0o, 0x, 0b and signed integers
+# in decimal first, and the result may well be accepted, so those spellings pass too.
+PERMISSIONS = Shape(
+    "text",
+    pattern=r"(?:0*[0-7]{1,3}|\+[0-9]+|\+?0(?:o[0-7]+|x[0-9a-fA-F]+|b[01]+))",
+    expects='octal permissions up to 777, such as "644"',
+)
+
+KERNEL_COMMAND_LINE = page(
+    "kernelcommandline",
+    extraCommandLine=(TEXTS, "Arguments appended to the kernel's command line."),
+)
+
+ADDITIONAL_FILES = list_of(
+    page(
+        "additionalfile",
+        source=(HOST_PATH, "File on the build host to copy in. Give this or `content`."),
+        content=(TEXT, "Text that the new file holds. Give this or `source`."),
+        destination=(TEXT, "Where the file ends up in the image."),
+        permissions=(PERMISSIONS, 'Octal mode of the new file, such as "644".'),
+    )
+)
