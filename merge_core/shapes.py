@@ -14,7 +14,7 @@ Kind = Literal["any", "text", "string", "integer", "number", "boolean", "list", 
 @dataclass(frozen=True, eq=False)
 class Shape:
     kind: Kind
-    choices: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()  # beside a pattern, only suggestions
     fields: Mapping[str, Field] = field(default_factory=dict)
     item: Shape | None = None  # of a list, or the values of a map
     options: tuple[Shape, ...] = ()
@@ -43,6 +43,7 @@ class Field:
     shape: Shape
     help: str
     required: bool = False
+    nullable: bool = True  # null stands for leaving an optional field out
     link: str = ""  # the page that documents it
     directives: bool = False  # merge directives work in its value, at any depth
     includes: bool = False  # so do includes

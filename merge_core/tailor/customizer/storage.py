@@ -9,7 +9,7 @@ _SIZE = "[0-9]+[KMGT]"
 _UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
 SIZE = Shape("text", pattern=_SIZE, expects="a size such as 512M (the unit is K, M, G or T)")
-PARTITION_SIZE = Shape("text", pattern=f"(?:{_SIZE}|grow)?", expects="a size such as 512M, or grow")
+PARTITION_SIZE = Shape("text", pattern=f"(?:{_SIZE}|grow)?", expects="a size such as 512M, or grow", choices=("grow",))
 
 PARTITION_TYPE_NAMES = (
     "esp",
@@ -31,6 +31,7 @@ PARTITION_TYPE = Shape(
     "text",
     pattern=f"(?:{'|'.join(PARTITION_TYPE_NAMES)}|{_UUID})?",
     expects=f"a partition type UUID or one of {', '.join(PARTITION_TYPE_NAMES)}",
+    choices=PARTITION_TYPE_NAMES,
 )
 
 MOUNT_ID_TYPE = choice("uuid", "part-uuid", "part-label", "")

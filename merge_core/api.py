@@ -1,0 +1,42 @@
+"""The public Python interface. Everything else in this package may change between releases."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from merge_core import reports
+from merge_core.cells import each
+from merge_core.model import Analysis, Settings
+from merge_core.selection import CellChoice, UsageError, find_roots
+from merge_core.workspace import Workspace
+
+__all__ = ["UsageError", "check", "render"]
+
+
+def _analyses(path: str | os.PathLike[str], profile: str | None, heretic_home: str) -> list[Analysis]:
+    workspace = Workspace(Settings(heretic_home=heretic_home))
+    return workspace.analyses(find_roots(workspace, [os.fspath(path)], profile))
+
+
+def check(
+    path: str | os.PathLike[str] = ".", *, profile: str | None = None, heretic_home: str = ""
+) -> list[dict[str, Any]]:
+    """The diagnostics, as `merge-ls check --format json` gives them. Raises UsageError if nothing is at the path."""
+    return [reports.diagnostic_json(found) for found in reports.diagnostics_of(_analyses(path, profile, heretic_home))]
+
+
+def render(
+    path: str | os.PathLike[str] = ".",
+    *,
+    select: Sequence[str] = (),
+    profile: str | None = None,
+    heretic_home: str = "",
+    show_secrets: bool = False,
+) -> Iterator[dict[str, Any]]:
+    """The merged cells, as `merge-ls render --format json` gives them. What has an error is left out."""
+    analyses, choice = _analyses(path, profile, heretic_home), CellChoice.parse(select)
+    choice.require_match(analyses)
+    sound = (analysis for analysis in analyses if not analysis.failed)
+    return (
+        reports.cell_json(analysis, cell, show_secrets) for analysis in sound for cell in each(choice.cells(analysis))
+    )

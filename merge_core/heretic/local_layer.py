@@ -1,0 +1,92 @@
+"""Which local file, if any, overrides a profile. The file's name decides; `extends` only confirms it."""
+
+import os
+from dataclasses import replace
+
+from merge_core import edits
+from merge_core.files import Files
+from merge_core.findings import Findings, Fix, Move
+from merge_core.heretic import reading
+from merge_core.heretic.js_yaml import FLAVOUR
+from merge_core.heretic.profile import Profile, is_falsy
+from merge_core.nodes import Node, Scalar, Sequence, at, narrowest, string_of
+from merge_core.parse import parse
+from merge_core.text import Document
+from merge_core.tree import Layer
+from merge_core.words import quoted
+
+LEGACY_FILE = "agent.yaml"
+COMPOSE_FILE = "compose.yaml"
+
+
+def legacy_target(files: Files, folder: str) -> str | None:
+    """The profile that agent.yaml overrides. heretic skips the file if it doesn't parse."""
+    read = files.read(os.path.join(folder, LEGACY_FILE))
+    parsed = parse(read, FLAVOUR) if isinstance(read, Document) else None
+    return string_of(at(parsed.root, "extends")) or None if parsed and not parsed.fault else None
+
+
+def find_local(profile: Profile, files: Files) -> Layer | None:
+    folder, name = profile.root.path, profile.name
+    listing = files.entries(folder)
+    own, legacy = os.path.join(folder, f"{name}.yaml"), os.path.join(folder, LEGACY_FILE)
+    has_own = f"{name}.yaml" in listing
+    if f"{name}.yml" in listing:
+        wrong = os.path.join(folder, f"{name}.yml")
+        fix = None if has_own else Fix(f"Rename to {quoted(f'{name}.yaml')}", [Move(wrong, own)])
+        report_ignored(profile, files, wrong, "it reads only files whose name ends in `.yaml`", fix)
+    applies = own != legacy and legacy_target(files, folder) == name
+    if has_own:
+        if applies:
+            report_ignored(profile, files, legacy, f"{quoted(f'{name}.yaml')} takes its place")
+        root = reading.read_yaml(profile, files, own, profile.findings)
+        if root and root.document not in profile.broken:
+            _check_own(profile, root)
+        return profile.layer(root, own) if root else None
+    if applies:
+        faults = Findings()
+        root = reading.read_yaml(profile, files, legacy, faults)
+        # What js-yaml refuses makes heretic skip this file, not stop.
+        profile.findings.extend(replace(fault, severity="warning") for fault in faults.listed())
+        if root and not faults.has_errors:
+            return profile.layer(root, legacy)
+    return None
+
+
+def _check_own(profile: Profile, root: Node) -> None:
+    extends = at(root, "extends")
+    if isinstance(root, Scalar):
+        cause = "heretic refuses a local override that is empty or holds only comments"
+        cause = cause if root.value is None else "A local override must be a map"
+        fixes = [Fix("Add `{}`", [edits.insert(root.document, 0, "{}\n")])] if root.blank and root.start == 0 else []
+        profile.findings.add(
+            "invalid-field", root.document.line_at(root.start), cause, "Set a field, or write `{}`.", fixes=fixes
+        )
+    elif isinstance(root, Sequence):
+        cause = "A local override must be a map: this list changes nothing"
+        profile.findings.add("invalid-field", root.span.first_line(), cause, severity="warning")
+    elif extends and not is_falsy(extends) and string_of(extends) != profile.name:
+        name = quoted(profile.name)
+        fixes = (
+            [Fix(f"Change to {name}", [edits.retyped(extends.content, profile.name)])]
+            if isinstance(extends, Scalar)
+            else []
+        )
+        advice = "The file's name chooses the profile; `extends` only confirms it."
+        profile.findings.add(
+            "extends-mismatch",
+            narrowest(None, extends),
+            f"`extends` must be {name}, as this file's name",
+            advice,
+            fixes=fixes,
+        )
+
+
+def report_ignored(profile: Profile, files: Files, path: str, reason: str, fix: Fix | None = None) -> None:
+    faults = Findings()
+    reading.read_yaml(profile, files, path, faults)
+    document = profile.documents[files.real(path)].document
+    if document in profile.broken:
+        profile.broken.remove(document)
+        profile.findings.extend(replace(fault, severity="warning") for fault in faults.listed())
+    profile.findings.add("ignored-file", document.line(0), f"heretic ignores this file, because {reason}", fixes=[fix])

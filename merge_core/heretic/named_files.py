@@ -1,0 +1,63 @@
+"""The files that a profile names: links to them, the MCP servers' file, and secret scripts."""
+
+import os
+
+from merge_core.files import Files
+from merge_core.findings import Severity
+from merge_core.heretic import fields, reading, secrets
+from merge_core.heretic.profile import Profile, current, is_falsy, is_variable
+from merge_core.model import Link
+from merge_core.nodes import Mapping, Node, at, entries_of, string_of
+from merge_core.tree import Slot
+from merge_core.words import quoted
+
+
+def exists(files: Files, path: str) -> bool:
+    """Judged by the folder's listing, so that a script is not even opened."""
+    folder, name = os.path.split(files.real(path))
+    return name in files.entries(folder)
+
+
+def check_named_files(profile: Profile, files: Files, config: Slot) -> None:
+    for name in fields.PATH_FIELDS:
+        for write in slot.writes if (slot := config.get(name)) else ():
+            path = reading.locate(profile, text) if (text := string_of(write.value)) else None
+            if path and exists(files, path):
+                profile.links.append(Link(write.value.content, files.real(path)))
+    _check_mcp_file(profile, files)
+    for slot in holder.keyed() if (holder := config.get("secrets")) else ():
+        secret = current(slot)
+        if secret is None or secrets.kind_of(string_of(secret.value) or "") != "script":
+            continue
+        script = secret.value.label.split()[0]
+        path = reading.locate(profile, script)
+        if "${" in script:
+            cause = "heretic looks for a secret's script before it replaces `${...}`, and will not find this one"
+            profile.findings.add("invalid-field", secret.value_span, cause, "Start the path with `~`.")
+        elif path and not exists(files, path):
+            profile.findings.add("invalid-field", secret.value_span, f"The script {quoted(script)} does not exist")
+
+
+def _check_mcp_file(profile: Profile, files: Files) -> None:
+    write = profile.setting("mcp_file")
+    path = reading.locate(profile, text) if write and (text := string_of(write.value)) else None
+    if write is None or path is None:
+        return
+    if not exists(files, path):
+        severity: Severity = "warning" if is_variable(write.value) else "error"
+        profile.findings.add(
+            "unreadable-file", write.value_span, f"{quoted(write.value.label)} does not exist", severity=severity
+        )
+        return
+    root = reading.read_json(profile, files, path)
+    if root is None or root.document in profile.broken:
+        return
+    if not isinstance(root, Mapping):
+        profile.findings.add("invalid-field", root.span.first_line(), "An MCP file must hold an object")
+    servers: Node = at(root, "mcpServers") or at(root, "servers") or root
+    for key, server in entries_of(servers):
+        is_http = string_of(at(server, "type")) == "http" or (not at(server, "type") and at(server, "url"))
+        needed = "url" if is_http else "command"
+        if is_falsy(at(server, needed)):
+            cause = f"The MCP server {quoted(key.label)} must be an object with a `{needed}`"
+            profile.findings.add("invalid-field", key.span, cause)

@@ -1,0 +1,85 @@
+"""Reads a profile's files as heretic does, and notes the credentials in them."""
+
+import os
+from dataclasses import replace
+
+from merge_core.files import Files
+from merge_core.findings import Findings
+from merge_core.heretic import fields, secrets
+from merge_core.heretic.js_yaml import FLAVOUR, Normaliser
+from merge_core.heretic.profile import Profile
+from merge_core.heretic.strict_json import parse_json
+from merge_core.nodes import Mapping, Node, Scalar, nothing
+from merge_core.parse import Parsed, parse, unread
+from merge_core.shapes import Shape
+from merge_core.sources import Unreadable
+from merge_core.syntax_faults import not_utf8, repeated
+from merge_core.text import Span
+from merge_core.words import quoted
+
+_TAILOR_DIRECTIVES = {"$set", "$replace", "$remove", "$prepend", "$append", "$unset", "$include", "$select"}
+
+
+def read_yaml(profile: Profile, files: Files, path: str, findings: Findings) -> Node | None:
+    """None if the file can't be read at all."""
+    read = files.read(path)
+    parsed = unread(files.real(path), read) if isinstance(read, Unreadable) else parse(read, FLAVOUR)
+    written = _take(profile, parsed, fields.GLOBAL, findings)
+    if written is None:
+        return None
+    root = Normaliser(Findings() if parsed.fault else findings).node(written)
+    profile.read(root)
+    pending = [written] if not parsed.fault else []
+    while pending:
+        node = pending.pop()
+        pending += (child for child in node.children() if child.marked and not child.origin)
+        if isinstance(node, Scalar) and node.text in _TAILOR_DIRECTIVES:
+            cause = f"{quoted(node.text)} is a directive of tailor, and means nothing to heretic"
+            advice = "Write the plain value: each field is merged by a fixed strategy."
+            findings.add("misplaced-directive", node.span, cause, advice, severity="warning")
+    return root
+
+
+def read_json(profile: Profile, files: Files, path: str) -> Node | None:
+    read = files.read(path)
+    parsed = unread(files.real(path), read) if isinstance(read, Unreadable) else parse_json(read)
+    root = _take(profile, parsed, fields.CLAUDE_SETTINGS, profile.findings)
+    pending = [root] if root and not parsed.fault else []
+    while pending:
+        node = pending.pop()
+        pending += (child for child in node.children() if child.marked)
+        for key, _ in node.shadowed if isinstance(node, Mapping) else ():
+            last = node.entry(key.label) if isinstance(node, Mapping) else None
+            profile.findings.take(repeated(last[0] if last else key, key, refused=False))
+    return root
+
+
+def _take(profile: Profile, parsed: Parsed, shape: Shape, findings: Findings) -> Node | None:
+    document, fault = parsed.root.document, parsed.fault
+    if document.undecodable:
+        # Node replaces bytes that it can't decode, and goes on.
+        fault = not_utf8(document, "heretic") if fault else None
+        findings.take(replace(not_utf8(document, "heretic"), severity="warning"))
+    usable = not (fault and fault.code in ("limit-exceeded", "unreadable-file"))
+    profile.read(parsed.root if usable else nothing(document))
+    if fault:
+        findings.take(fault)
+        profile.broken.add(document)
+        profile.secrets.append(Span(document, 0, len(document.text)))
+    if usable:
+        profile.credentials.update(secrets.find(parsed.root, shape, fault is not None))
+    return parsed.root if usable else None
+
+
+def locate(profile: Profile, text: str) -> str | None:
+    """The file that a path names; None if that depends on the environment, which is never read."""
+    home = os.path.expanduser("~")
+    text = text.replace("${HOME}", "~", 1) if text.startswith("${HOME}") else text
+    text = text.replace("${CWD}", ".", 1) if text.startswith("${CWD}") else text
+    if "${" in text:
+        return None
+    if text.startswith("~/.heretic/"):
+        return os.path.join(profile.home, text.removeprefix("~/.heretic/"))
+    if text.startswith("~"):
+        return os.path.join(home, text[1:].lstrip("/\\"))
+    return os.path.join(profile.folder, text) if profile.in_project or os.path.isabs(text) else None

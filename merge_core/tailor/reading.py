@@ -1,0 +1,53 @@
+"""Reads a file as tailor does, and finds what its YAML library would refuse."""
+
+from collections.abc import Iterator
+
+from merge_core import edits
+from merge_core.findings import Finding
+from merge_core.nodes import Mapping, Node, Refused, Scalar
+from merge_core.parse import Parsed, parse, unread
+from merge_core.sources import Unreadable
+from merge_core.syntax_faults import not_utf8, repeated
+from merge_core.tailor.scalars import FLAVOUR
+from merge_core.text import Document
+
+
+def load(path: str, read: Document | Unreadable) -> Parsed:
+    if isinstance(read, Unreadable):
+        return unread(path, read)
+    parsed = parse(read, FLAVOUR)
+    return Parsed(parsed.root, not_utf8(read, "tailor")) if read.undecodable else parsed
+
+
+def file_faults(parsed: Parsed) -> Iterator[Finding]:
+    if parsed.fault:
+        yield parsed.fault
+    elif parsed.root.document.marked:
+        cause = "The file starts with a byte-order mark, which makes tailor refuse most files"
+        yield Finding("byte-order-mark", parsed.root.document.line(0), cause, "Save it as UTF-8 without one.")
+
+
+def value_faults(root: Node) -> Iterator[Finding]:
+    """Faults in a part that tailor takes as free-form YAML."""
+    pending, seen = [root], set()
+    while pending:
+        node = pending.pop()
+        node = node.origin or node
+        if not node.marked or id(node) in seen:
+            continue
+        seen.add(id(node))
+        pending += node.children()
+        if isinstance(node, Scalar) and isinstance(node.value, Refused):
+            yield Finding("yaml-syntax", node.span, node.value.reason, fixes=edits.quoting(node))
+        elif isinstance(node, Mapping):
+            yield from _key_faults(node)
+
+
+def _key_faults(node: Mapping) -> Iterator[Finding]:
+    firsts: dict[object, Node] = {}
+    for key, value in node.written():
+        if (first := firsts.setdefault(key.identity, key)) is not key:
+            yield repeated(key, first, refused=True)
+        if isinstance(key, Scalar) and key.text == "<<" and not key.style and value.kind != "scalar":
+            cause = "tailor does not expand `<<`, so it ends up in the result as a key"
+            yield Finding("merge-key", key.span, cause, "Write the keys out, or share them through a fragment.")

@@ -1,0 +1,47 @@
+"""Users' text and our own lists, put into sentences."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from itertools import islice
+
+HIDDEN = "********"
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever could steer a terminal or reorder a line written as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def shorten(text: str, width: int = 60) -> str:
+    return printable(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def quoted(text: str) -> str:
+    return f"`{shorten(text)}`"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def joined(parts: Sequence[str], last: str = "and", most: int = 12) -> str:
+    if len(parts) > most:
+        return f"{', '.join(parts[:most])} {last} {len(parts) - most:,} more"
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def listed(names: Iterable[str], last: str = "or") -> str:
+    return joined([quoted(name) for name in names], last)
+
+
+def nearest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that the word is most likely a misspelling of."""
+    # Comparing is slow, and a suggestion is worth no stall.
+    by_folded = {name.casefold(): name for name in islice(candidates, 500) if name != word and len(name) < 200}
+    folded = word[:200].casefold()
+    close = get_close_matches(folded, by_folded, n=1, cutoff=0.72)
+    # Two swapped letters are a large part of a short word.
+    close = close or [name for name in by_folded if sorted(name) == sorted(folded)]
+    return by_folded[close[0]] if close else None

@@ -1,0 +1,22 @@
+"""The options that all commands share, turned into analyses."""
+
+import os
+from argparse import Namespace
+from collections.abc import Sequence
+
+from merge_core.model import Analysis, Settings
+from merge_core.selection import CellChoice, find_roots
+from merge_core.workspace import Workspace
+
+
+def open_workspace(options: Namespace) -> Workspace:
+    home = options.heretic_home and os.path.abspath(os.path.expanduser(options.heretic_home))
+    return Workspace(Settings(home, not options.no_config_checks, options.show_secrets))
+
+
+def analyse(options: Namespace, paths: Sequence[str]) -> tuple[list[Analysis], CellChoice]:
+    choice = CellChoice.parse(options.select, options.cell)
+    workspace = open_workspace(options)
+    analyses = workspace.analyses(find_roots(workspace, paths, options.profile))
+    choice.require_match(analyses)
+    return analyses, choice
