@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, TypeVar, TypeVarTuple, cast
 
 from merge_core.sources import Listing, Source, Unreadable
@@ -119,6 +120,13 @@ class Files:
 
     def refresh_folders(self, folders: Iterable[str]) -> None:
         self.refresh((_entries, folder) for folder in folders)
+
+    def refresh_under(self, paths: Iterable[str]) -> None:
+        """For files or folders that were created, changed or deleted."""
+        prefixes = tuple(paths)
+        asked = [q for q in self._entries if q[0] in _OF_THE_SOURCE and q[1].startswith(prefixes)]
+        self.refresh(asked)
+        self.refresh_folders({str(above) for path in prefixes for above in PurePath(path).parents})
 
     def keep_only(self, questions: Iterable[Question]) -> set[Question]:
         """Forgets all that the given questions don't rest on, and returns what is left."""

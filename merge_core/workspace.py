@@ -29,6 +29,14 @@ def _analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
     return _DIALECTS[root.dialect].analyse(files, root, settings)
 
 
+def _roots_in(files: Files, folder: str, settings: Settings) -> list[Root]:
+    return [root for dialect in _DIALECTS.values() for root in dialect.roots_in(files, folder, settings)]
+
+
+def is_skipped(relative: PurePath) -> bool:
+    return not _SKIPPED.isdisjoint(relative.parts)
+
+
 class Workspace:
     def __init__(self, settings: Settings | None = None, source: Source | None = None) -> None:
         self.settings = settings or Settings()
@@ -61,7 +69,7 @@ class Workspace:
                     pending.append((self.files.real(os.path.join(folder, name)), kind == "folder"))
 
     def roots_in(self, folder: str) -> list[Root]:
-        return [root for dialect in _DIALECTS.values() for root in dialect.roots_in(self.files, folder, self.settings)]
+        return self.files.ask(_roots_in, folder, self.settings)
 
     def roots_under(self, top: str) -> list[Root]:
         return list(dict.fromkeys(root for folder in self.folders_under(top) for root in self.roots_in(folder)))
@@ -114,8 +122,10 @@ class Workspace:
             return self.files.refresh(self.files.beneath(questions))
         return self.files.refresh([asked for question in questions for asked in self.files.inputs(question)])
 
-    def keep_only(self, roots: Iterable[Root]) -> set[Question]:
-        return self.files.keep_only(self._question(root) for root in roots)
+    def keep_only(self, roots: Iterable[Root], folders: Iterable[str]) -> set[Question]:
+        """Forgets all but what these analyses and these folders' roots rest on, and returns that."""
+        searches = ((_roots_in, folder, self.settings) for folder in folders)
+        return self.files.keep_only([*map(self._question, roots), *searches])
 
     def with_edits(self, changes: Sequence[Edit]) -> Workspace:
         """The workspace as it would be after the edits. This one stays as it is."""

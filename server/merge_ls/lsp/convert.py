@@ -1,0 +1,93 @@
+"""Our places, diagnostics and edits as LSP has them, in the encoding that the client chose."""
+
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+from merge_core.findings import Create, Diagnostic, Edit, Move, Replace
+from merge_core.text import BYTE_ORDER_MARK, Document, Span
+from merge_ls.lsp.addresses import Addresses
+from merge_ls.lsp.options import Abilities
+
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "info": types.DiagnosticSeverity.Information,
+    "hint": types.DiagnosticSeverity.Hint,
+}
+_FADED = ("overridden-value", "unused-param")
+
+
+class Converter:
+    def __init__(self, addresses: Addresses, abilities: Abilities) -> None:
+        self.addresses = addresses
+        self.abilities = abilities
+        self.versions: dict[str, int] = {}  # of open documents, by URI
+        self.marked: set[str] = set()  # files whose buffer shows its byte-order mark, and counts it as a column
+        self._codec, self._unit = _CODECS[abilities.encoding]
+
+    def _width(self, text: str) -> int:
+        return len(text.encode(self._codec, "surrogatepass")) // self._unit
+
+    def _mark_width(self, document: Document, line: int) -> int:
+        return self._width(BYTE_ORDER_MARK) if line == 0 and document.path in self.marked else 0
+
+    def position(self, document: Document, offset: int) -> types.Position:
+        line, column = document.position(offset)
+        if not document.text.isascii():
+            column = self._width(document.text[offset - column : offset])
+        return types.Position(line, column + self._mark_width(document, line))
+
+    def offset(self, document: Document, position: types.Position) -> int:
+        """Past the end of a line or of the text means that end; inside a character, its start."""
+        line = document.line(position.line)
+        units = max(position.character - self._mark_width(document, position.line), 0)
+        # A lone surrogate becomes one replacement character, and a character that is cut short is dropped.
+        encoded = line.text.encode(self._codec, "replace")[: units * self._unit]
+        return line.start + len(encoded.decode(self._codec, "ignore"))
+
+    def range(self, span: Span) -> types.Range:
+        return types.Range(self.position(span.document, span.start), self.position(span.document, span.end))
+
+    def location(self, span: Span) -> types.Location:
+        return types.Location(self.addresses.uri(span.path), self.range(span))
+
+    def diagnostic(self, found: Diagnostic) -> types.Diagnostic:
+        related = [types.DiagnosticRelatedInformation(self.location(o.span), o.message) for o in found.related]
+        return types.Diagnostic(
+            range=self.range(found.span),
+            message=found.message,
+            severity=_SEVERITIES[found.severity],
+            code=found.code,
+            source="merge-ls",
+            tags=[types.DiagnosticTag.Unnecessary] if found.code in _FADED else None,
+            related_information=related or None,
+        )
+
+    def edit(self, edits: Sequence[Edit]) -> types.WorkspaceEdit | None:
+        """None if it creates or moves a file, and the client can't."""
+        uri = self.addresses.uri
+        texts: dict[str, list[types.TextEdit]] = {}
+        for edit in sorted((e for e in edits if isinstance(e, Replace)), key=lambda e: (e.span.start, e.span.end)):
+            texts.setdefault(uri(edit.span.path), []).append(types.TextEdit(self.range(edit.span), edit.text))
+        if not self.abilities.file_operations and not all(isinstance(edit, Replace) for edit in edits):
+            return None
+        if not self.abilities.document_changes:
+            return types.WorkspaceEdit(changes=texts)
+        # Text first, while the files still have their old names.
+        changes: list[types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile]
+        changes = [self._text_edit(address, found) for address, found in texts.items()]
+        for change in edits:
+            if isinstance(change, Create):
+                start = types.Range(types.Position(0, 0), types.Position(0, 0))
+                changes.append(types.CreateFile(uri(change.path)))
+                changes.append(self._text_edit(uri(change.path), [types.TextEdit(start, change.text)]))
+            elif isinstance(change, Move):
+                changes.append(types.RenameFile(old_uri=uri(change.old), new_uri=uri(change.new)))
+        return types.WorkspaceEdit(document_changes=changes)
+
+    def _text_edit(self, uri: str, edits: list[types.TextEdit]) -> types.TextDocumentEdit:
+        return types.TextDocumentEdit(
+            types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=self.versions.get(uri)), edits
+        )

@@ -1,0 +1,66 @@
+"""pygls's protocol, made to answer every request. By itself it stays silent on one that it cannot decode."""
+
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.protocol import LanguageServerProtocol
+
+from merge_ls.lsp.options import Abilities
+
+
+class Protocol(LanguageServerProtocol):
+    abilities = Abilities()
+    initialization: dict[str, Any]  # the other params of `initialize`, as they came
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """Called for every object in a message. The message as a whole is decoded in `handle_message`."""
+        return data
+
+    def handle_message(self, message: Any) -> None:
+        if not isinstance(message, dict):
+            self.refuse(None, types.ErrorCodes.InvalidRequest, "A message must be an object.")
+            return
+        method = message.get("method")
+        fault = self._out_of_turn(method) if "method" in message else None
+        if fault is None:
+            try:
+                decoded = super().structure_message({**self._prepared(message), "jsonrpc": self.VERSION})
+            except JsonRpcException:
+                fault = types.ErrorCodes.InvalidParams, f"The params of {method} are malformed."
+            else:
+                super().handle_message(decoded)
+        if fault and "id" in message and "method" in message:
+            self.refuse(message["id"], *fault)
+
+    def refuse(self, request: Any, code: types.ErrorCodes, reason: str) -> None:
+        self._send_data({"jsonrpc": self.VERSION, "id": request, "error": {"code": code.value, "message": reason}})
+
+    def _out_of_turn(self, method: object) -> tuple[types.ErrorCodes, str] | None:
+        if not isinstance(method, str):
+            return types.ErrorCodes.InvalidRequest, "A method must be a string."
+        if method == types.EXIT:
+            return None
+        if self._shutdown:
+            return types.ErrorCodes.InvalidRequest, "The server is shutting down."
+        if self._workspace is None and method != types.INITIALIZE:
+            return types.ErrorCodes.ServerNotInitialized, "The server is not initialized yet."
+        return None
+
+    def _prepared(self, message: dict[str, Any]) -> dict[str, Any]:
+        method, params = message.get("method"), message.get("params")
+        if method in (types.SHUTDOWN, types.EXIT):
+            return {**message, "params": None}
+        if method != types.INITIALIZE or not isinstance(params, dict):
+            return message
+        # Decoding all capabilities is slow, and fails on any value that is newer than lsprotocol.
+        abilities = self.abilities = Abilities.read(params.get("capabilities"))
+        capabilities = {
+            "general": {"positionEncodings": [abilities.encoding]},
+            "textDocument": {"rename": {"prepareSupport": abilities.prepare_rename}},
+            "workspace": {"fileOperations": {"willRename": True}},
+        }
+        self.initialization = {
+            name: params.get(name) for name in ("rootUri", "workspaceFolders", "initializationOptions")
+        }
+        return {**message, "params": {"capabilities": capabilities}}
