@@ -1,0 +1,2 @@
+params:
+  bootloader: grub2-efi-x64

@@ -1,0 +1,7 @@
+outputs:
+  $replace:
+    - format: raw
+
+config:
+  os:
+    selinux: $unset

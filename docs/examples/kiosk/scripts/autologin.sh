@@ -1,0 +1,2 @@
+#!/bin/sh
+systemctl enable getty@tty1.service

@@ -1,0 +1,48 @@
+import * as vscode from "vscode";
+import { chooseCell, showStatus } from "./cells";
+import { Previews } from "./previews";
+import { plain, Server, type Target } from "./server";
+import { SECTION } from "./settings";
+
+let server: Server | undefined;
+
+function command<A extends unknown[]>(name: string, run: (...args: A) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`${SECTION}.${name}`, async (...args: A) => {
+    try {
+      await run(...args);
+    } catch (error) {
+      void vscode.window.showWarningMessage(plain(`merge-ls: ${(error as Error).message}`));
+    }
+  });
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("merge-ls", { log: true });
+  const current = (server = new Server(context, log));
+  const previews = new Previews(current);
+  context.subscriptions.push(
+    log,
+    current,
+    previews,
+    showStatus(current),
+    // A title button passes its file, and then an object of VS Code's own; a code lens passes a target.
+    command("openPreview", (file?: vscode.Uri, target?: Target) => previews.open(file, target)),
+    command("chooseCell", () => chooseCell(current)),
+    command("compareCells", () => previews.compare()),
+    command("diff", () => previews.showChanges()),
+    command("restart", () => current.restart()),
+    command("showLog", () => log.show()),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (["python", "serverPath"].some((name) => event.affectsConfiguration(`${SECTION}.${name}`))) {
+        void current.restart();
+      } else if (event.affectsConfiguration(SECTION)) {
+        void current.sendSettings();
+      }
+    }),
+  );
+  void current.restart();
+}
+
+export function deactivate(): Promise<void> | undefined {
+  return server?.stop();
+}
