@@ -85,10 +85,9 @@ def _type_conflict(image: Image, write: Write, rivals: list[Write], cells: int) 
             Fix("Remove the inherited value with `$unset`", [edits.insert(node.document, node.end, f" {UNSET}")]),
         ]
     cause += image.label(old.value.document.path)
-    image.incomplete |= cells
-    image.findings.add(
-        "type-conflict", write.value_span, cause, advice, cells=cells, related=_related(rivals), fixes=fixes
-    )
+    image.damage(write.slot, cells)
+    span = write.span if node.via and node.kind != "scalar" else write.value_span
+    image.findings.add("type-conflict", span, cause, advice, cells=cells, related=_related(rivals), fixes=fixes)
 
 
 def without_non_lists(image: Image, write: Write, directive: Node, cells: int) -> int:
@@ -97,7 +96,7 @@ def without_non_lists(image: Image, write: Write, directive: Node, cells: int) -
         return cells
     rivals = write.slot.survivors(clash)
     cause = f"{quoted(directive.label)} needs a list, but {_subject(image, write)} is {type_name(rivals[0].value)}"
-    image.incomplete |= clash
+    image.damage(write.slot, clash)
     advice = "Use `$set` to replace it."
     image.findings.add("misplaced-directive", directive.span, cause, advice, cells=clash, related=_related(rivals))
     return without(cells, clash)

@@ -51,12 +51,13 @@ def fold(merger: Merger, includes: Includes, faulty: set[str]) -> None:
 
 def _config(merger: Merger, write: Write, node: Node) -> None:
     if isinstance(node, Hole):
+        merger.fault(write)
         return
     if not isinstance(node, Mapping) or node.tag.startswith("!"):
         span = node.via[0].span.first_line() if node.via else narrowest(write.key, node)
         advice = "To read it from a file, write `$include: <path>` under it." if string_of(node) else ""
         code = "misplaced-directive" if string_of(node) == UNSET else "invalid-field"
-        merger.fault(Finding(code, span, f"`config` must be a map, but it is {type_name(node)}", advice))
+        merger.fault(write, Finding(code, span, f"`config` must be a map, but it is {type_name(node)}", advice))
         return
     for key, _ in node.entries:
         if is_directive(key):

@@ -29,7 +29,7 @@ class Image(Analysis):
     vague_axes: set[str] | None = field(default_factory=set)  # whose values are at fault; None for all
     vague_params: set[str] = field(default_factory=set)
     vague_base: bool = False
-    incomplete: int = 0  # cells that lack something that the author meant them to have
+    damaged: dict[Slot, int] = field(default_factory=dict)  # where a fault left out what the author meant to write
     broken: set[Document] = field(default_factory=set)  # that don't parse
     templates: list[Write] = field(default_factory=list)
     quoted_templates: list[Scalar] = field(default_factory=list)  # under `$remove`, where they are only compared
@@ -45,6 +45,16 @@ class Image(Analysis):
 
     def mention(self, kind: str, name: str, span: Span, *, axis: str = "", defines: bool = False) -> None:
         self.mentions.append(Mention(self.symbol(kind, name, axis), span, defines))
+
+    def damage(self, slot: Slot, cells: int) -> None:
+        self.damaged[slot] = self.damaged.get(slot, 0) | cells
+
+    def doubtful(self, slot: Slot) -> int:
+        """The cells in which the slot may lack something, through a fault at it or above it."""
+        cells = self.findings.unknown
+        for step in (self.tree, *slot.lineage()) if self.damaged else ():
+            cells |= self.damaged.get(step, 0)
+        return cells
 
     def report(self, finding: Finding, layer: Layer) -> None:
         """A fault that tailor meets only when a cell uses the layer."""

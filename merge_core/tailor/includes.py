@@ -65,8 +65,6 @@ class Includes:
             return None
         faults = list(self._faults.values())
         self._by_layer.append((layer, faults))
-        if any(fault.is_error for fault in faults):
-            self.image.incomplete |= layer.cells
         if any(fault.span.document in self.image.broken for fault in faults):
             self.image.findings.unknown |= layer.cells
         return expanded

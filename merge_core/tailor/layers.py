@@ -95,6 +95,6 @@ def _read_fragment(image: Image, layer: Layer, first_line: Span, sound: bool) ->
 
 def _lose(image: Image, layer: Layer) -> None:
     """The layer was meant for some cells, but there is no telling which."""
-    image.incomplete = image.space.every
+    image.damage(image.tree, image.space.every)
     image.vague_params.update(key.label for key, _ in entries_of(at(layer.node, "params")))
     image.vague_base = image.vague_base or at(layer.node, "base") is not None

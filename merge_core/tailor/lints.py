@@ -19,14 +19,12 @@ _MOST_SEARCHED = 500
 
 
 def lint(image: Image, effects: Effects) -> None:
-    doubtful = image.incomplete | image.findings.unknown
-
     def certain(writes: Iterable[tuple[Write, object]]) -> list[Write]:
         """Those with no effect. Text that is included or aliased in several places counts as one."""
         idle: dict[Span, Write] = {}
         busy = set()
         for write, effect in writes:
-            if effect or (doubtful and write.cells & doubtful):
+            if effect or write.cells & image.doubtful(write.slot):
                 busy.add(write.span)
             elif write.cells:
                 idle.setdefault(write.span, write)

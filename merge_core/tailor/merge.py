@@ -44,9 +44,12 @@ class Merger:
     def erase(self, slot: Slot, write: Write, cells: int) -> int:
         return (self._eraser if cells is self._eraser.cells else Eraser(cells)).erase(slot, write)
 
-    def fault(self, finding: Finding) -> None:
-        self.image.report(finding, self.layer)
-        self.image.incomplete |= self.layer.cells
+    def fault(self, write: Write, finding: Finding | None = None) -> None:
+        """The write comes to nothing. A failed include has been reported already."""
+        if finding:
+            self.image.report(finding, self.layer)
+        slot = write.slot
+        self.image.damage(slot.parent if slot.name is None and slot.parent else slot, self.layer.cells)
 
     def value(self, write: Write, node: Node, cells: int) -> None:
         write.value = node
@@ -77,30 +80,31 @@ class Merger:
                 write.verb = "unset"
                 self.effects.removals.append((write, self.erase(write.slot, write, cells)))
             elif not isinstance(body, Hole):
-                self.fault(directives.invalid_unset(node, entry, body))
+                self.fault(write, directives.invalid_unset(node, entry, body))
 
     def _directed(self, write: Write, node: Node, cells: int) -> bool:
         """Carries out the node's directives, if it has any."""
         if isinstance(node, Hole):
             self._fill(node, write.slot, cells)
+            self.fault(write)
             return True
         if isinstance(node, Scalar) and node.value == UNSET:
-            self.fault(directives.stray_unset(node))
+            self.fault(write, directives.stray_unset(node))
             return True
         used = [entry for entry in node.entries if is_directive(entry[0])] if isinstance(node, Mapping) else []
         if not isinstance(node, Mapping) or not used:
             return False
         name, body = used[0][0].label, used[0][1]
         if fault := directives.malformed(node, used):
-            self.fault(fault)
+            self.fault(write, fault)
         elif name == UNSET:
-            self.fault(directives.stray_unset(used[0][0]))
+            self.fault(write, directives.stray_unset(used[0][0]))
         elif name == SET:
             write.via += body.via
             self._override(write, "set", body, cells)
         elif name != REPLACE:
             self._edit_list(write, node, cells)
-        elif self._is_list(used[0]):
+        elif self._is_list(write, used[0]):
             conflicts.replaced_non_list(self.image, write, used[0][0], cells)
             write.via += body.via
             self._override(write, "replace", body, cells)
@@ -120,17 +124,18 @@ class Merger:
         self.erase(write.slot, write, cells)
         self.value(write, body, cells)
 
-    def _is_list(self, entry: Entry) -> bool:
+    def _is_list(self, write: Write, entry: Entry) -> bool:
         key, body = entry
         if isinstance(body, Hole):
             body.filling[0] = "[]"
+            self.fault(write)
         elif not isinstance(body, Sequence) or body.tag.startswith("!"):
-            self.fault(directives.needs_a_list(key, body))
+            self.fault(write, directives.needs_a_list(key, body))
             return False
         return isinstance(body, Sequence)
 
     def _edit_list(self, write: Write, node: Mapping, cells: int) -> None:
-        bodies = {key.label: body for key, body in node.entries if self._is_list((key, body))}
+        bodies = {key.label: body for key, body in node.entries if self._is_list(write, (key, body))}
         cells = conflicts.without_non_lists(self.image, write, node.entries[0][0], cells)
         write.slot.hold(write, "list", cells)
         write.value = Sequence(node.document, node.start, node.end, [])

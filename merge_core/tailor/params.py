@@ -39,7 +39,7 @@ def check_variables(image: Image, inputs: set[str]) -> None:
         uses.check(write)
     for node in image.quoted_templates:
         uses.note(node)
-    for write in params if not image.findings.unknown and not image.incomplete else ():
+    for write in params if not image.findings.unknown and not image.damaged else ():
         name = write.slot.name or ""
         if name in image.axes:
             image.findings.add("unused-param", write.span, f"The axis {quoted(name)} hides this param")

@@ -83,11 +83,14 @@ def check_base(image: Image) -> None:
 
 def _report_missing(image: Image, slot: Slot, cells: int) -> None:
     advice = f"A base is a map with one of {listed(fields.BASE_KINDS)}."
-    if bare := without(cells, slot.cells | image.incomplete):
+    damaged = 0
+    for part in slot.walk():
+        damaged |= image.damaged.get(part, 0)
+    if bare := without(cells, slot.cells | damaged):
         entry = image.definition.entry("name") if isinstance(image.definition, Mapping) else None
         span = (entry[0] if entry else image.definition).span.first_line()
         image.findings.add("missing-base", span, "No layer gives the image a `base`", advice, cells=bare)
-    cells = without(cells & slot.cells, image.incomplete)
+    cells = without(cells & slot.cells, damaged)
     for write in reversed(slot.writes):
         if write.survives & cells:
             image.findings.add(

@@ -69,7 +69,7 @@ class Converter:
         """None if it creates or moves a file, and the client can't."""
         uri = self.addresses.uri
         texts: dict[str, list[types.TextEdit]] = {}
-        for edit in sorted((e for e in edits if isinstance(e, Replace)), key=lambda e: (e.span.start, e.span.end)):
+        for edit in sorted((e for e in edits if isinstance(e, Replace)), key=lambda e: (e.span.path, *e.span[1:])):
             texts.setdefault(uri(edit.span.path), []).append(types.TextEdit(self.range(edit.span), edit.text))
         if not self.abilities.file_operations and not all(isinstance(edit, Replace) for edit in edits):
             return None

@@ -1,0 +1,19 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.project import Project
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty working directory. Files under `~/` go to a home folder of the test's own."""
+    project = Project(tmp_path.resolve() / "work", tmp_path.resolve() / "home")
+    monkeypatch.chdir(project.root)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(project.home))
+    return project

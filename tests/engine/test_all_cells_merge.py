@@ -1,0 +1,78 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from merge_core.cells import Axis, CellSpace, each
+from merge_core.reports import cell_json
+from tests.support.images import ROOT, cells_of, images, workspace_of
+from tests.support.reference import Cell
+
+OF_VARIABLES = {"undefined-variable", "param-cycle"}
+
+
+@pytest.mark.parametrize("faulty", [False, True])
+@settings(max_examples=150)
+@given(data=st.data())
+def test_equals_a_plain_merge_of_each_cell(faulty, data):
+    layers = data.draw(images(faulty))
+    analysis = workspace_of(layers).analysis(ROOT)
+    errors = [found for found in analysis.diagnostics if found.severity == "error"]
+    for cell, (axes, order) in zip(each(analysis.space.selected), cells_of(layers), strict=True):
+        reference = Cell(axes)
+        for name in order:
+            reference.add(name, layers[name])
+        config, problems = reference.finish()
+        own = [found for found in errors if found.mask >> cell & 1]
+        faults = {
+            (
+                found.code,
+                analysis.label(found.span.path),
+                re.search(r'"(.*?)"', found.span.document.line_at(found.span.start).text)[1],
+            )
+            for found in own
+            if found.code not in OF_VARIABLES
+        }
+        assert faults == reference.faults
+        assert {found.code for found in own} & OF_VARIABLES == problems
+        rendered = cell_json(analysis, cell, reveal=False)
+        assert (rendered["axes"], rendered["order"]) == (axes, order)
+        if "param-cycle" not in problems:
+            assert json.dumps(rendered["config"]) == json.dumps(config)
+
+
+SPACE = [Axis("a", ("1", "2", "3", "4", "5")), Axis("b", ("x", "y")), Axis("c", ("p", "q"))]
+
+
+@settings(max_examples=300)
+@given(st.integers(1, 2**20 - 1), st.integers(1, 2**20 - 1), st.lists(st.integers(0, 8), max_size=4))
+def test_cells_in_words_mean_exactly_those_cells(selected, noise, picks):
+    space = CellSpace(SPACE)
+    pairs = [(axis.name, value) for axis in SPACE for value in axis.values]
+    space.selected = selected
+    cells = selected & (noise if not picks else 0)
+    for first, second in zip(picks, picks[1:] + picks[:1], strict=True):
+        cells |= space.where(*pairs[first]) & space.where(*pairs[second]) & selected
+    words = space.describe(cells)
+    if "cell" in words:
+        assert words in ("no cell", "all cells") or words.startswith(f"{cells.bit_count()} of {selected.bit_count()} ")
+        return
+    meant = 0
+    for clause in words.split(" or "):
+        part = selected
+        for axis, negated, values in re.findall(r"(\w)(!?)=([\w|]+)", clause):
+            named = space.where(axis, *values.split("|"))
+            part &= ~named if negated else named
+        meant |= part
+    assert meant == cells
+
+
+def test_cells_in_words():
+    space = CellSpace(SPACE)
+    assert space.describe(space.where("b", "y") & space.where("a", "2")) == "a=2, b=y"
+    assert space.describe(space.where("a", "1", "2", "3", "4")) == "a!=5"
+    assert space.describe(space.where("b", "y") | space.where("c", "p")) in ("b=y or c=p", "b=x, c=p or b=y")
+    space.selected = space.where("a", "1") & space.where("b", "x") | space.where("a", "2") & space.where("b", "y")
+    assert space.describe(space.where("a", "1")) == "a=1"

@@ -1,0 +1,126 @@
+import os
+
+import pytest
+
+from tests.support.project import HEADER
+
+
+def refusal(project, files):
+    for name, text in files.items():
+        project.put(name, HEADER + text if name == "image.yaml" and "name:" not in text else text)
+    [found] = [found for found in project.diagnostics() if found.severity == "error"]
+    assert found.code == "limit-exceeded"
+    return found.message
+
+
+def doubling(count, line):
+    return "".join(line.format(n=n, last=n - 1) for n in range(1, count))
+
+
+@pytest.mark.parametrize(
+    ("limit", "files"),
+    [
+        (
+            "1,000,000 nodes",
+            {"image.yaml": "config:\n  a0: &a0 [x]\n" + doubling(30, "  a{n}: &a{n} [*a{last}, *a{last}]\n")},
+        ),
+        (
+            "1,000,000 nodes",
+            {"image.yaml": "config: {a: {$include: 30.yaml}}\n", "0.yaml": "x"}
+            | {f"{n}.yaml": f"{{a: {{$include: {n - 1}.yaml}}, b: {{$include: {n - 1}.yaml}}}}" for n in range(1, 31)},
+        ),
+        (
+            "4 MiB for a string",
+            {"image.yaml": "params:\n  p0: xx\n" + doubling(60, '  p{n}: "${{p{last}}}${{p{last}}}"\n')},
+        ),
+        ("128 levels", {"image.yaml": "config: {a: " + "[" * 50_000 + "]" * 50_000 + "}\n"}),
+        (
+            "128 levels",
+            {"image.yaml": "config: {a: {$include: 0.yaml}}\n"}
+            | {f"{n}.yaml": f"$include: {n + 1}.yaml" for n in range(300)},
+        ),
+        ("4 MiB", {"image.yaml": "", "by-tier/large.yaml": "#" * (4 * 2**20 + 1)}),
+        ("1,000,000 cells", {"image.yaml": "name: x\nbase: {path: b}\nmatrix:\n" + doubling(22, "  a{n}: [x, y]\n")}),
+    ],
+    ids=["aliases", "includes", "params", "nesting", "include chain", "file", "matrix"],
+)
+def test_a_bomb_is_refused_by_name(project, limit, files):
+    assert limit in refusal(project, files)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_pipe_is_never_opened(project):
+    os.mkfifo(project.path("pipe.yaml"))
+    assert "only regular files" in refusal(project, {"image.yaml": "config: {a: {$include: pipe.yaml}}\n"})
+
+
+def test_params_that_double_nothing_are_no_bomb(project):
+    project.put(
+        "image.yaml",
+        HEADER + 'config: {k: "${p59}"}\nparams:\n  p0: ""\n' + doubling(60, '  p{n}: "${{p{last}}}${{p{last}}}"\n'),
+    )
+    assert project.config() == {"k": ""}
+
+
+def test_just_below_the_limits_all_works(project):
+    items = "".join(f"  - item{n}\n" for n in range(20_000))
+    removed = "".join(f"    - item{n}\n" for n in range(0, 20_000, 2))
+    project.put("image.yaml", f"{HEADER}config:\n  deep: {'[' * 126}{']' * 126}\n  list:\n{items}")
+    project.put("by-tier/large.yaml", f"config:\n  list:\n    $remove:\n{removed}")
+    assert project.config()["list"] == [f"item{n}" for n in range(1, 20_000, 2)]
+
+
+def test_a_matrix_of_a_million_cells_is_described_not_visited(project):
+    axes = "".join(f"  a{n}: [{', '.join(f'v{v}' for v in range(10))}]\n" for n in range(6))
+    project.put("image.yaml", f"name: x\nbase: {{path: b}}\nmatrix:\n{axes}")
+    project.put("by-a0/v3.yaml", "config: {os: {hostname: a}}")
+    project.put("by-a5/v7.yaml", "config: {os: {hostname: b}}")
+    assert [found.cells for found in project.diagnostics()] == ["a0=v3, a5=v7"]
+
+
+def test_links_that_loop_and_files_that_vanish_or_cannot_be_read(project, monkeypatch):
+    project.write("""
+        == image.yaml
+        config: {a: {$include: loop.yaml}, b: {$include: gone.yaml}, c: {$include: locked.yaml}}
+        == gone.yaml
+        == locked.yaml
+        == node_modules/x/image.yaml
+        broken: [
+    """)
+    project.path("loop.yaml").symlink_to("loop.yaml")
+    project.path("round").symlink_to(".")
+    failures = {"gone.yaml": FileNotFoundError(2, "gone"), "locked.yaml": PermissionError(13, "Permission denied")}
+
+    def failing_open(path, mode):
+        if os.path.basename(path) in failures:
+            raise failures[os.path.basename(path)]
+        return open(path, mode)
+
+    monkeypatch.setattr("merge_core.sources.open", failing_open, raising=False)
+    assert project.errors() == ["unreadable-file", "include-not-found", "unreadable-file"]
+
+
+SAVED = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "no final newline": lambda text: text.rstrip(),
+    "other scripts": lambda text: "# настройка 設定 😀\n" + text,
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_files_as_people_save_them_give_the_same_result(project, form):
+    clean = project.copy_example("kiosk").render()
+    for path in project.root.rglob("*.yaml"):
+        path.write_bytes(SAVED[form](path.read_text()).encode())
+    assert project.render() == clean
+    assert {found.code for found in project.diagnostics()} == ({"byte-order-mark"} if "mark" in form else set())
+
+
+@pytest.mark.parametrize(("encoding", "cause"), [("utf-16", "saved as UTF-16"), ("latin-1", "not UTF-8")])
+def test_an_encoding_that_tailor_cannot_read_is_named(project, encoding, cause):
+    project.put("image.yaml", (HEADER + "# café\n").encode(encoding))
+    [found] = project.diagnostics()
+    assert (found.code, found.severity) == ("unreadable-file", "error")
+    assert cause in found.message

@@ -1,0 +1,162 @@
+import re
+import shutil
+from collections import Counter
+
+import pytest
+
+from merge_core.ide.actions import actions
+
+IMAGE = """\
+== image.yaml
+params: {disk: sda}
+config:
+  own: ${disk}
+  os:
+    hostname: one
+    services: {enable: [chronyd]}
+== lib/disk.yaml
+bootType: efi
+"""
+LARGE = "by-tier/large.yaml"
+# A faulty file, and what the preferred fix makes of it. None where the fix moves or creates a file.
+CASES = [
+    (LARGE, "config:\n  os:\n    hostname: two  # why\n", "config:\n  os:\n    hostname:\n      $set: two  # why\n"),
+    (LARGE, "config: {os: {hostname: two}}  # why\n", "config: {os: {hostname: {$set: two}}}  # why\n"),
+    (
+        LARGE,
+        "config:\n  own: | # why\n    a\n\n    b\n  k: 1\n",
+        "config:\n  own:\n    $set: | # why\n      a\n\n      b\n  k: 1\n",
+    ),
+    (
+        LARGE,
+        "config:\n  own: # why\n    a: 1\n    # how\n    b: 2\n",
+        "config:\n  own:\n    $set: # why\n      a: 1\n      # how\n      b: 2\n",
+    ),
+    (LARGE, "config:\n  own:\n  - a\n", "config:\n  own:\n    $set:\n    - a\n"),
+    (
+        LARGE,
+        "config:\n  own:\n    $include: lib/disk.yaml\n",
+        "config:\n  own:\n    $set:\n      $include: lib/disk.yaml\n",
+    ),
+    (LARGE, "config:\n  os: # why\n", "config:\n  os: {} # why\n"),
+    (LARGE, "config:\n  own: {$sett: 1}\n", "config:\n  own: {$set: 1}\n"),
+    (LARGE, "config:\n  k: {$append: x}\n", "config:\n  k: {$append: [x]}\n"),
+    (LARGE, "config:\n  k: {$include: 'lbi/dsk.yaml'}\n", "config:\n  k: {$include: 'lib/disk.yaml'}\n"),
+    (LARGE, "config:\n  os:\n    services:\n      enable: {$include: new/units.yaml}\n", None),
+    (LARGE, "config:\n  own: {$include: text.yaml}\n", None),
+    (LARGE, "config:\n  k: a-${dsik}\n", "config:\n  k: a-${disk}\n"),
+    (LARGE, "config:\n  os:\n    pakages: {}\n", "config:\n  os:\n    packages: {}\n"),
+    (LARGE, "config:\n  os:\n    hostnam: $unset\n", "config:\n  os:\n    hostname: $unset\n"),
+    (
+        LARGE,
+        "config: {os: {services: {enable: {$remove: [chrony]}}}}\n",
+        "config: {os: {services: {enable: {$remove: [chronyd]}}}}\n",
+    ),
+    (LARGE, "config:\n  own:\n    $unset: false\n  k: 1\n", "config:\n  k: 1\n"),
+    (LARGE, "config:\n  own: # why\n    $unset: false # how\n", "config:\n  {}\n  # why\n  # how\n"),
+    (LARGE, "config: {own: {$unset: false}, k: 1}\n", "config: {k: 1}\n"),
+    (LARGE, "config:\n  own:\n    $unset: yes # why\n", "config:\n  own: $unset # why\n"),
+    (
+        LARGE,
+        "# top\nos: # why\n  users: []\nskip: true\nscripts: {}\n",
+        "# top\nconfig:\n  os: # why\n    users: []\n  scripts: {}\nskip: true\n",
+    ),
+    (LARGE, "scripts: {} # why\nconfig:\n    k: 1\n", "\nconfig:\n    k: 1\n    scripts: {} # why\n"),
+    (LARGE, "{scripts: {}}\n", "{config: {scripts: {}}}\n"),
+    (LARGE, "confg: {}\n", "config: {}\n"),
+    (LARGE, "match: {arch: arm46}\n", "match: {arch: arm64}\n"),
+    (
+        LARGE,
+        "base: {$set: {azureLinux: {version: 3.0, variant: v}}}\n",
+        'base: {$set: {azureLinux: {version: "3.0", variant: v}}}\n',
+    ),
+    ("by-tier/large.yml", "skip: true # why\n", None),
+    ("by-arch+tier/arm64+large.yaml", "skip: true\n", None),
+    ("by-teir/larg.yaml", "skip: true\n", None),
+    (".heretic/cli/x.yaml", "wrokdir: /a # why\n", "workdir: /a # why\n"),
+    (".heretic/cli/x.yaml", "env: {N: 1}\n", 'env: {N: "1"}\n'),
+    (".heretic/cli/x.yaml", "# why\n", "{}\n# why\n"),
+    (".heretic/cli/x.yml", "{}\n", None),
+    (
+        ".heretic/cli/claude-settings.json",
+        '{"permissions": {"deny": [\n  "B"\n]}}',
+        '{"permissions": {"deny": [\n  "A",\n  "B"\n]}}',
+    ),
+]
+PROFILE = """\
+== ~/.heretic/agents/x.yaml
+{image: a, runner: docker, claude_settings: ~/s.json, env: {A: a, TOKEN: t}, volumes: [{source: /a, target: /b}]}
+== ~/s.json
+{"permissions": {"deny": ["A"]}}
+"""
+
+
+def comments(project):
+    return sorted(found for path in project.root.rglob("*.y*ml") for found in re.findall(r"# \w+", path.read_text()))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize(("name", "text", "fixed"), CASES, ids=range(len(CASES)))
+def test_every_fix_mends_its_fault_and_breaks_nothing(project, name, text, fixed, newline):
+    def offered():
+        shutil.rmtree(project.root / "by-tier", ignore_errors=True)
+        project.write(IMAGE + PROFILE).put(name, text.replace("\n", newline))
+        return [
+            action for action in actions(project.session(), str(project.path(name)), 0, 10_000) if action.diagnostic
+        ]
+
+    assert any(action.preferred for action in offered())
+    for index in range(len(offered())):
+        action, before, kept = offered()[index], project.diagnostics(), comments(project)
+        project.apply(action.fix.edits)
+        assert (
+            Counter(found.code for found in project.diagnostics())[action.diagnostic.code]
+            < Counter(found.code for found in before)[action.diagnostic.code]
+        )
+        assert project.errors() == []
+        assert comments(project) == kept
+        if action.preferred and fixed is not None:
+            assert project.text(name) == fixed.replace("\n", newline)
+        for edit in action.fix.edits:
+            if hasattr(edit, "path"):
+                project.path(edit.path).unlink()
+
+
+def override(project, fixture, **cell):
+    project.write(fixture)
+    path, offset = project.cursor
+    [action] = [action for action in actions(project.session(**cell), path, offset, offset) if not action.diagnostic]
+    project.apply(action.fix.edits)
+    return action.fix.title
+
+
+def test_override_creates_the_cells_own_fragment(project):
+    title = override(project, IMAGE.replace("hostname", "host$0name"), tier="large", arch="arm64")
+    assert title == "Override `hostname` for tier=large, arch=arm64 in by-tier+arch/large+arm64.yaml"
+    assert project.text("by-tier+arch/large+arm64.yaml") == "config:\n  os:\n    hostname:\n      $set: one\n"
+    assert project.errors() == []
+
+
+@pytest.mark.parametrize(
+    ("existing", "result"),
+    [
+        (
+            "config:\n  os:\n    users: [] # why\nskip: true\n",
+            "config:\n  os:\n    users: [] # why\n    services:\n      enable:\n        $replace:\n          - chronyd\nskip: true\n",
+        ),
+        ("config: {k: 1}\n", "config: {k: 1, os: {services: {enable: {$replace: [chronyd]}}}}\n"),
+        ("# why\n", "# why\nconfig:\n  os:\n    services:\n      enable:\n        $replace:\n          - chronyd\n"),
+    ],
+)
+def test_override_adds_to_a_fragment_that_exists(project, existing, result):
+    name = "by-tier+arch/small+amd64.yaml"
+    override(project, f"{IMAGE.replace('chronyd', 'chro$0nyd')}== {name}\n{existing}")
+    assert project.text(name) == result
+
+
+def test_override_in_a_profile_copies_what_is_replaced_whole_but_no_secret(project):
+    local = "== .heretic/cli/x.yaml\nworkdir: /w\n"
+    override(project, PROFILE.replace("target", "tar$0get") + local)
+    assert project.text(".heretic/cli/x.yaml") == "workdir: /w\nvolumes:\n  - source: /a\n    target: /b\n"
+    path, offset = project.write(PROFILE.replace("TOKEN", "TO$0KEN")).cursor
+    assert actions(project.session(), path, offset, offset) == []

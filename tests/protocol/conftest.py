@@ -1,0 +1,28 @@
+import pytest
+import pytest_lsp
+from lsprotocol import types
+from pytest_lsp import LanguageClient
+
+from tests.support.editor import SERVER, Editor
+
+
+@pytest.fixture(autouse=True)
+def _home_before_the_server_starts(project):
+    return project
+
+
+@pytest_lsp.fixture(config=SERVER)
+async def client(lsp_client: LanguageClient):
+    yield
+    await lsp_client.shutdown_session()
+    assert [log.message for log in lsp_client.log_messages if log.type == types.MessageType.Error] == []
+
+
+@pytest.fixture
+def editor(client, project):
+    return Editor(client, project, "utf-16")
+
+
+@pytest.fixture(params=["utf-8", "utf-16", "utf-32"])
+def any_editor(client, project, request):
+    return Editor(client, project, request.param)
