@@ -10,7 +10,7 @@ from merge_core.text import Span
 from merge_core.tree import Write
 from merge_core.words import counted, printable
 
-_COMMENT_COLUMN = 48
+_COMMENT_COLUMN = 42
 
 
 class Preview(NamedTuple):

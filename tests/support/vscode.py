@@ -1,0 +1,165 @@
+"""Real VS Code (code-server), driven through a browser."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+import urllib.parse
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+SETTINGS = {
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+    "extensions.autoCheckUpdates": False,
+    "extensions.autoUpdate": False,
+    "extensions.ignoreRecommendations": True,
+    "workbench.enableExperiments": False,
+    "json.schemaDownload.enable": False,
+    "chat.disableAIFeatures": True,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.tips.enabled": False,
+    "workbench.colorTheme": "Default Dark Modern",
+    "security.workspace.trust.startupPrompt": "never",
+    "git.enabled": False,
+    "files.autoSave": "off",
+    "editor.minimap.enabled": False,
+    "editor.fontFamily": "DejaVu Sans Mono",
+    "editor.fontSize": 13,
+    "editor.stickyScroll.enabled": False,
+}
+BROWSER_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+]
+
+
+def command(prefix, folder):
+    """conda's own wrapper splits paths at spaces, so its Node is called directly."""
+    entry = [f"{prefix}/bin/node", f"{prefix}/share/code-server/out/node/entry.js"]
+    folders = ["--user-data-dir", str(folder / "data"), "--extensions-dir", str(folder.parent / "extensions")]
+    return [*entry, *folders, "--disable-telemetry", "--disable-update-check"]
+
+
+def environment(folder):
+    private = {f"XDG_{name}_HOME": str(folder / "xdg") for name in ("CONFIG", "DATA", "CACHE")}
+    return {**os.environ, **private, "EXTENSIONS_GALLERY": "{}"}
+
+
+@contextmanager
+def serving(prefix, folder, settings, trusted):
+    # Seen from the browser this is a remote machine, and paths count only in that machine's settings.
+    for scope, values in (("User", SETTINGS), ("Machine", settings)):
+        (folder / "data" / scope).mkdir(parents=True)
+        (folder / "data" / scope / "settings.json").write_text(json.dumps(values))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    flags = ["--bind-addr", address, "--auth", "none", "--disable-proxy", "--ignore-last-opened"]
+    flags += ["--disable-workspace-trust"] * trusted
+    with open(folder / "log", "wb") as log:
+        process = subprocess.Popen(
+            [*command(prefix, folder), *flags], env=environment(folder), stdout=log, stderr=log, start_new_session=True
+        )
+    try:
+        for _ in range(600):
+            try:
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{address}/healthz").close()
+                break
+            except OSError:
+                time.sleep(0.1)
+        yield address
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def spaced(text):
+    """The editor draws spaces as no-break ones."""
+    return re.compile(r"\s+".join(map(re.escape, text.split())))
+
+
+class Window:
+    def __init__(self, page, address, root, name):
+        self.page, self.keys = page, page.keyboard
+        # Without the authority the tab would be another resource than the one that gets diagnostics.
+        payload = json.dumps([["openFile", f"vscode-remote://{address}{root / name}"]])
+        page.goto(f"http://{address}/?{urllib.parse.urlencode({'folder': root, 'payload': payload})}")
+        page.wait_for_selector(".monaco-editor .view-line")
+
+    def ready(self):
+        self.page.wait_for_selector(".codelens-decoration a")
+        return self
+
+    def group(self, number=0):
+        return self.page.locator(".editor-group-container").nth(number)
+
+    def line(self, text, group=0):
+        return self.group(group).locator(".view-line", has_text=spaced(text)).first
+
+    def point(self, line, word, group=0):
+        """The middle of a word's second character, which may lie in any of the line's spans."""
+        return self.line(line, group).evaluate(
+            """(line, word) => {
+                let index = line.textContent.replaceAll("\\u00a0", " ").indexOf(word) + Math.min(1, word.length - 1);
+                const texts = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
+                while (texts.nextNode() && index >= texts.currentNode.length) index -= texts.currentNode.length;
+                const range = new Range();
+                range.setStart(texts.currentNode, index);
+                range.setEnd(texts.currentNode, index + 1);
+                const box = range.getBoundingClientRect();
+                return [box.x + box.width / 3, box.y + box.height / 2];
+            }""",
+            word,
+        )
+
+    def click(self, line, word, group=0):
+        self.page.mouse.click(*self.point(line, word, group))
+
+    def hover(self, line, word, showing):
+        self.click(line, word)
+        self.keys.press("Control+k")
+        self.keys.press("Control+i")
+        box = self.page.locator(".monaco-hover:visible", has_text=showing)
+        expect(box).to_be_visible()
+        return box
+
+    def pick(self, text):
+        self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
+
+    def run(self, title):
+        self.keys.press("F1")
+        self.page.locator(".quick-input-box input").fill(f">{title}")
+        self.pick(title)
+
+    def open(self, name):
+        self.keys.press("Control+p")
+        self.page.locator(".quick-input-box input").fill(name)
+        self.pick(Path(name).name)
+        self.expect_tab(Path(name).name)
+
+    def expect_tab(self, name, group=0):
+        expect(self.group(group).locator(".tab.active")).to_contain_text(name)
+
+    def action(self, title):
+        self.keys.press("Control+.")
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=title)
+        expect(row).to_be_visible()
+        # A sheet over the menu swallows clicks until the mouse has moved.
+        box = row.bounding_box()
+        self.page.mouse.move(box["x"] + 40, box["y"] + box["height"] / 2, steps=3)
+        row.click()
+
+    def expect_errors(self, count):
+        expect(self.page.locator(".squiggly-error")).to_have_count(count)
+
+    def shot(self, name):
+        if folder := os.environ.get("MERGE_LS_SCREENSHOTS"):
+            self.page.wait_for_timeout(700)
+            self.page.screenshot(path=Path(folder) / f"{name}.png")
