@@ -88,8 +88,10 @@ def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str
         except _Stop as stop:
             return Parsed(builder.finish(), stop.fault)
         except MarkedYAMLError as error:
-            hidden = yaml_events.hide_flow_indicators(text, error) if retries < _RETRIES else None
-            if hidden is None:
+            hidden = yaml_events.hide_flow_indicators(text, error)
+            if hidden is not None and retries == _RETRIES and events is yaml_events.c_events:
+                return _read(document, text.translate(yaml_events.RESTORE), flavour, yaml_events.pure_events)
+            if hidden is None or retries == _RETRIES:
                 return Parsed(builder.finish(), syntax_faults.from_parser(document, error))
             text, retries = hidden, retries + 1
         except (ValueError, OverflowError, AssertionError):

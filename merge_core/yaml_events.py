@@ -30,16 +30,13 @@ def _declares_version(text: str) -> bool:
 
 def hide_flow_indicators(text: str, error: MarkedYAMLError) -> str | None:
     """The text to try again with, if the C parser stopped at a character that newer parsers take."""
+    # The plain cases all at once, and whatever the error: after a `?` it may be about the next character.
+    hidden = _INSIDE_A_WORD.sub(lambda found: _STAND_INS.get(found[1], found[0]), text)
     index = error.problem_mark.index
-    if "unexpected ':'" not in str(error.problem) and not (
-        "flow" in str(error.context) and text[index : index + 1] == "?"
-    ):
-        return None
-    if not _HIDEABLE.match(text, index) or text[index + 1 : index + 2] == _STAND_INS["?"]:
-        return None
-    # All the plain cases at once: a retry for each would be quadratic.
-    text = _INSIDE_A_WORD.sub(lambda found: _STAND_INS.get(found[1], found[0]), text)
-    return text[:index] + _STAND_INS.get(text[index], text[index]) + text[index + 1 :]
+    at_one = "unexpected ':'" in str(error.problem) or ("flow" in str(error.context) and text[index : index + 1] == "?")
+    if at_one and _HIDEABLE.match(text, index) and text[index + 1 : index + 2] != _STAND_INS["?"]:
+        hidden = hidden[:index] + _STAND_INS[text[index]] + hidden[index + 1 :]
+    return hidden if hidden != text else None
 
 
 class _TabScanner(Scanner):
@@ -78,6 +75,18 @@ class _TabScanner(Scanner):
 
     def scan_block_scalar_indicators(self, start_mark: Any) -> Any:
         return self._with_tabs_as_spaces(super().scan_block_scalar_indicators, start_mark)
+
+    def scan_block_scalar_indentation(self) -> Any:
+        """ruamel refuses a first line of blanks that is shorter than the text after it."""
+        breaks, indent, end = [], 0, self.reader.get_mark()
+        while (char := self.reader.peek()) in " \r\n\x85\u2028\u2029":
+            if char == " ":
+                self.reader.forward()
+                indent = max(indent, self.reader.column)
+            else:
+                breaks.append(self.scan_line_break())
+                end = self.reader.get_mark()
+        return breaks, indent, end
 
     def scan_block_scalar_ignored_line(self, start_mark: Any) -> Any:
         return self._with_tabs_as_spaces(super().scan_block_scalar_ignored_line, start_mark)

@@ -8,7 +8,7 @@ from merge_core.files import Files
 from merge_core.model import Mention, Root
 from merge_core.nodes import nothing, scalar_at
 from merge_core.parse import Parsed
-from merge_core.tailor import fields, fragment_paths, reading, references, targets
+from merge_core.tailor import field_check, fields, fragment_paths, reading, references, targets
 from merge_core.tailor import manifest as manifests
 from merge_core.tailor.directives import DIRECTIVES
 from merge_core.tailor.fold import fold
@@ -52,6 +52,7 @@ def build(files: Files, root: Root, frame: Sequence[Axis] = ()) -> Image:
         symbol = image.manifest.symbol("image", name.text) if image.manifest else image.symbol("image", name.text)
         image.mentions.append(Mention(symbol, name.content, defines=True))
 
+    image.vague_fields = field_check.check(image.findings, definition, fields.IMAGE, "An image")
     read_matrix(image, definition, frame)
     if parsed.fault or definition.kind != "map":
         image.findings.unknown, image.vague_axes = image.space.every, None

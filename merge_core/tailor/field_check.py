@@ -8,14 +8,14 @@ from merge_core.shapes import Shape
 from merge_core.syntax_faults import repeated
 from merge_core.tailor import fields, reading, stray_keys
 from merge_core.tailor.directives import UNSET, is_directive
-from merge_core.words import listed, quoted
+from merge_core.words import listed, nearest, quoted
 
 # Free-form when the file is loaded, or judged where they are used.
 _OWN_RULES = (fields.MATCH, fields.IMAGE)
 
 
 def check(findings: Findings, node: Node, shape: Shape, subject: str) -> set[str]:
-    """Reports the faults of an image, a fragment or a manifest, and returns the fields that have errors."""
+    """Reports the faults of an image, a fragment or a manifest, and returns the fields that are wrong or misspelt."""
     checker = _Checker(findings)
     if not isinstance(node, Mapping):
         checker.value(None, node, shape, subject)
@@ -44,7 +44,8 @@ class _Checker:
                 if option.item not in (fields.FRAGMENT, *_OWN_RULES):
                     self.value(None, item, option.item, f"An item of {subject}")
         elif isinstance(node, Mapping) and option.item:
-            for name, inner in self.unique(node, option):
+            self.unique(node, option)
+            for name, inner in node.written():  # tailor reads a value even if its key comes again
                 self.free_entry(name, inner, option.item)
         elif isinstance(node, Mapping):
             self.record(key, node, option, subject)
@@ -96,25 +97,30 @@ class _Checker:
             if known is None:
                 strays.append((name, inner))
             elif known.directives or known.shape is fields.BASE:
-                self.findings.extend(reading.value_faults(inner))
-                if not known.directives and not is_null(inner):
+                faults = list(reading.value_faults(inner))
+                self.findings.extend(faults)
+                if not known.directives and any(fault.is_error for fault in faults):
+                    self.errors += 1
+                elif not known.directives and not is_null(inner):
                     self.base(name, inner)
             elif known.shape not in _OWN_RULES and not (is_null(inner) and known.nullable and not known.required):
                 self.value(name, inner, known.shape, quoted(name.label))
             if self.errors > before:
                 faulty.add(name.label)
-        if not self.strays(node, strays, shape, subject):
+        meant = self.strays(node, strays, shape, subject)
+        if not meant and not any(is_directive(name) for name, _ in strays):
             self.required(key, node, shape, subject)
-        return faulty
+        # Where tailor only ignores a misspelt key, it really goes without the field.
+        return faulty if shape.open else faulty | meant
 
-    def strays(self, node: Mapping, strays: list[Entry], shape: Shape, subject: str) -> bool:
-        """Reports unknown keys, and says whether one of them explains why a field is missing."""
-        explained = False
+    def strays(self, node: Mapping, strays: list[Entry], shape: Shape, subject: str) -> set[str]:
+        """Reports unknown keys, and returns the fields that they are likely meant to be."""
+        meant = set()
         whole_file = shape in (fields.IMAGE, fields.FRAGMENT)
         absent = [name for name in shape.fields if not node.entry(name)] if strays else []
         for name, _ in strays:
             advice, fixes = edits.suggestion(name, absent, f"The fields are {listed(shape.fields, 'and')}.")
-            explained = explained or bool(fixes) or is_directive(name)
+            meant |= {nearest(name.label, absent) or ""} if fixes else set()
             if whole_file and (not fixes or stray_keys.is_config_key(name)):
                 advice, fixes = stray_keys.advice(node, name, shape, advice)
             if shape.open:
@@ -128,7 +134,7 @@ class _Checker:
                 self.findings.add(
                     "unknown-field", name.span, f"{quoted(name.label)} is not a known field", advice, fixes=fixes
                 )
-        return explained
+        return meant
 
     def required(self, key: Node | None, node: Node, shape: Shape, subject: str) -> None:
         present = {name.label for name, _ in entries_of(node)}

@@ -29,7 +29,7 @@ def fold(merger: Merger, includes: Includes, faulty: set[str]) -> None:
         if name not in image.shape.fields or is_null(node):
             continue
         if name in faulty and name != "params":
-            image.vague_base = image.vague_base or name == "base"
+            image.vague_fields.add(name)
             continue
         merger.interpolated = name in ("config", "base")
         content = includes.expand(node, merger.layer) if name == "config" else node

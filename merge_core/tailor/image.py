@@ -28,7 +28,7 @@ class Image(Analysis):
     # These keep one fault from being reported again as others.
     vague_axes: set[str] | None = field(default_factory=set)  # whose values are at fault; None for all
     vague_params: set[str] = field(default_factory=set)
-    vague_base: bool = False
+    vague_fields: set[str] = field(default_factory=set)  # misspelt, or of the wrong type
     damaged: dict[Slot, int] = field(default_factory=dict)  # where a fault left out what the author meant to write
     broken: set[Document] = field(default_factory=set)  # that don't parse
     templates: list[Write] = field(default_factory=list)

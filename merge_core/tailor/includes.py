@@ -10,7 +10,7 @@ from merge_core.files import Files
 from merge_core.findings import Create, Finding, Fix, Related
 from merge_core.model import Link
 from merge_core.nodes import Mapping, Node, Scalar, Sequence, narrowest, string_of, type_name
-from merge_core.sources import MISSING, Unreadable
+from merge_core.sources import FOLDER, MISSING, Unreadable
 from merge_core.tailor import directives, reading
 from merge_core.tailor.directives import INCLUDE
 from merge_core.tailor.image import Image
@@ -154,7 +154,9 @@ class Includes:
         if place not in self._expanded:
             if len(self._open) >= limits.NESTING:
                 raise _TooLarge(syntax_faults.too_deep(body.span))
-            outer, self._faults = self._faults, {}
+            outer = self._faults
+            # tailor reads the whole file, but only this part of it can do something unmeant.
+            self._faults = {id(fault): fault for fault in reading.value_faults(target) if not fault.is_error}
             self._open[place] = body
             self._expanded[place] = (self._node(target, depth), self._faults)
             del self._open[place]
@@ -165,13 +167,14 @@ class Includes:
 
     def _target(self, node: Mapping, body: Node, name: str, place: Target) -> Node:
         path, pointer = place
-        read = self.files.read(path)
+        read = self.files.read(path) if self._is_reachable(name) else MISSING
         if isinstance(read, Unreadable):
             return self._unreadable(node, body, name, path, read)
         parsed = reading.load(path, read)
         if path not in self._file_faults:
             self.image.read(parsed.root)
-            self._file_faults[path] = [*reading.file_faults(parsed), *reading.value_faults(parsed.root)]
+            refused = (fault for fault in reading.value_faults(parsed.root) if fault.is_error)
+            self._file_faults[path] = [*reading.file_faults(parsed), *refused]
         self._faults.update((id(fault), fault) for fault in self._file_faults[path])
         if parsed.fault:
             self.image.broken.add(read)
@@ -186,6 +189,12 @@ class Includes:
             target = inner
         return target
 
+    def _is_reachable(self, name: str) -> bool:
+        """A real path forgets the folders before `..` and a final `/`, but the system does not."""
+        steps = name.split("/")
+        folders = ("/".join(steps[:n]) for n, step in enumerate(steps) if n and step in ("", ".", ".."))
+        return all(self.files.read(os.path.join(self.image.folder, folder or "/")) is FOLDER for folder in folders)
+
     def _unreadable(self, node: Mapping, body: Node, name: str, path: str, read: Unreadable) -> Hole:
         fault = Finding(
             "include-not-found" if read.missing else read.code, body.span.first_line(), f"{quoted(name)} {read.reason}"
@@ -199,7 +208,7 @@ class Includes:
                 fault.advice = f"{fault.advice} Did you mean {quoted(meant)}?"
                 edit = edits.retyped(body.content, meant + body.label[len(name) :])
                 fault.fixes = [Fix(f"Change to {quoted(meant)}", [edit])]
-            if name == body.label and name.isprintable():
+            if name == body.label and name.isprintable() and self._is_reachable(name):
                 self._creatable[id(fault)] = (hole, path)
         return hole
 

@@ -19,8 +19,7 @@ def read_layers(image: Image, files: Files, definition: Node, path: str) -> Iter
     """Each layer with those of its fields that are at fault."""
     label = os.path.basename(path)
     image.outlines.append(Outline(definition, fields.IMAGE, image.tree))
-    faulty = field_check.check(image.findings, definition, fields.IMAGE, "An image")
-    yield Layer(label, path, definition, image.space.selected), faulty
+    yield Layer(label, path, definition, image.space.selected), set(image.vague_fields)
 
     for key, _ in entries_of(definition):
         if key.label == "fragments":
@@ -97,4 +96,5 @@ def _lose(image: Image, layer: Layer) -> None:
     """The layer was meant for some cells, but there is no telling which."""
     image.damage(image.tree, image.space.every)
     image.vague_params.update(key.label for key, _ in entries_of(at(layer.node, "params")))
-    image.vague_base = image.vague_base or at(layer.node, "base") is not None
+    if at(layer.node, "base"):
+        image.vague_fields.add("base")

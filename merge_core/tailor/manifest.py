@@ -34,6 +34,7 @@ class Manifest:
     findings: list[Finding] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     named: dict[str, dict[str, Node]] = field(default_factory=dict)  # by kind of symbol, then by name
+    vague: set[str] = field(default_factory=set)  # the kinds of which a name may be lost to a fault
 
     @property
     def folder(self) -> str:
@@ -81,9 +82,10 @@ def load(files: Files, path: str) -> Manifest:
     parsed = reading.load(files.real(path), files.read(path))
     manifest = Manifest(path, parsed.root, parsed.fault is not None)
     findings = Findings()
+    faulty: set[str] = set()
     if not (parsed.fault and parsed.fault.code == "limit-exceeded"):
-        field_check.check(findings, parsed.root, fields.MANIFEST, "tailor.yaml")
-    _read_names(manifest, findings)
+        faulty = field_check.check(findings, parsed.root, fields.MANIFEST, "tailor.yaml")
+    _read_names(manifest, findings, faulty)
     findings.extend(_folder_faults(manifest, files))
     for entry in items_of(at(manifest.root, "baseImages")):
         source = at(entry, "source")
@@ -102,10 +104,13 @@ def load(files: Files, path: str) -> Manifest:
     return manifest
 
 
-def _read_names(manifest: Manifest, findings: Findings) -> None:
+def _read_names(manifest: Manifest, findings: Findings, faulty: set[str]) -> None:
     for kind, keys in _CATALOGUES.items():
         named = manifest.named[kind] = {}
-        for entry in items_of(at(manifest.root, *keys)):
+        entries = items_of(at(manifest.root, *keys))
+        if keys[0] in faulty and not (entries and all(scalar_at(entry, "name") for entry in entries)):
+            manifest.vague.add(kind)
+        for entry in entries:
             if name := scalar_at(entry, "name"):
                 manifest.mentions.append(Mention(manifest.symbol(kind, name.text), name.content, defines=True))
                 if (first := named.setdefault(name.text, entry)) is not entry:
@@ -115,6 +120,8 @@ def _read_names(manifest: Manifest, findings: Findings) -> None:
                     )
     profiles = entries_of(at(manifest.root, "signing", "profiles"))
     manifest.named["signing profile"] = {key.label: value for key, value in profiles}
+    if "signing" in faulty and not profiles:
+        manifest.vague.add("signing profile")
     for key, _ in profiles:
         manifest.mentions.append(Mention(manifest.symbol("signing profile", key.label), key.content, defines=True))
     for kind in ("toolchain", "signing profile"):
@@ -128,7 +135,7 @@ def default_of(manifest: Manifest, kind: str) -> Scalar | None:
 
 def default_fault(manifest: Manifest, kind: str) -> Finding | None:
     default = default_of(manifest, kind)
-    if default is None or default.text in manifest.named[kind]:
+    if default is None or default.text in manifest.named[kind] or kind in manifest.vague:
         return None
     return unknown_name(default, default.text, kind, list(manifest.named[kind]))
 

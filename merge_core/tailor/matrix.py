@@ -15,6 +15,8 @@ from merge_core.tailor.fields import FEATURE
 from merge_core.tailor.image import Image
 from merge_core.words import listed, quoted
 
+_SIDES = ("include", "exclude")
+
 
 def read_matrix(image: Image, definition: Node, frame: Sequence[Axis]) -> None:
     matrix = at(definition, "matrix")
@@ -33,7 +35,9 @@ def read_matrix(image: Image, definition: Node, frame: Sequence[Axis]) -> None:
             if not conforms(fields.ARCH, value):
                 cause, advice, _ = complaint("A value of the axis `arch`", fields.ARCH, value)
                 image.findings.add("invalid-field", value.span, cause, advice)
-    image.vague_axes = vague if matrix is None or isinstance(matrix, Mapping) else None
+    if "features" in image.vague_fields:
+        vague.add(FEATURE)
+    image.vague_axes = vague if isinstance(matrix, Mapping) or "matrix" not in image.vague_fields else None
     features = [item for item in items_of(at(definition, "features")) if isinstance(item, Scalar)]
     image.features = [feature.text for feature in features]
     _declare(image, FEATURE, features)
@@ -72,21 +76,23 @@ def declared_values(image: Image, axis: str) -> Sequence[str] | None:
 def _select(image: Image, definition: Node, has_matrix: bool) -> None:
     space = image.space
     entry = definition.entry("selectors") if isinstance(definition, Mapping) else None
-    if entry is None or not isinstance(entry[1], Mapping):
+    key, selectors = entry or (definition, None)
+    sound = "selectors" not in image.vague_fields
+    if not sound and not _has_only_lists(selectors):
+        image.findings.unknown = space.every
+    if not isinstance(selectors, Mapping):
         return
-    key, selectors = entry
-    chosen, sound = {}, True
-    for side in ("include", "exclude"):
-        chosen[side] = 0 if items_of(at(selectors, side)) or side == "exclude" else space.every
+    chosen = {"include": 0 if items_of(at(selectors, "include")) else space.every, "exclude": 0}
+    for side in _SIDES:
         for selector in items_of(at(selectors, side)):
             cells, faults = _conjunction(image, selector, with_features=False)
             image.findings.extend(faults)
-            whole = not faults and _is_leaf(selector, blank=True) and not image.vague_axes
-            sound = sound and whole
-            if whole or side == "include":
-                chosen[side] |= cells
-            if not whole:
-                image.findings.unknown |= space.every
+            possible = _possible(image, selector)
+            if possible is not None:
+                # There is no telling whether these cells are meant to exist.
+                image.findings.unknown |= possible
+                cells, sound = possible if side == "include" else 0, False
+            chosen[side] |= cells
     selected = without(chosen["include"], chosen["exclude"]) & space.selected
     if not has_matrix and sound:
         image.findings.add("invalid-field", key.span, "`selectors` needs a `matrix` to choose from")
@@ -94,6 +100,24 @@ def _select(image: Image, definition: Node, has_matrix: bool) -> None:
         image.findings.add("empty-selection", key.span, "The selectors leave no cell", "Loosen `include` or `exclude`.")
         image.findings.unknown = space.every
     space.selected = selected or space.selected
+
+
+def _has_only_lists(selectors: Node | None) -> bool:
+    entries = entries_of(selectors)
+    return bool(entries) and all(key.label in _SIDES and value.kind == "list" for key, value in entries)
+
+
+def _possible(image: Image, selector: Node) -> int | None:
+    """For a faulty selector, the cells that its sound conditions leave. None if it has no fault."""
+    cells = image.space.every
+    faulty = not isinstance(selector, Mapping) and not (isinstance(selector, Scalar) and selector.blank)
+    for key, allowed in entries_of(selector):
+        values = [string_of(value) for value in (allowed.items if isinstance(allowed, ListNode) else [allowed])]
+        if key.label in image.axes and not is_vague(image, key.label) and {*values} <= {*image.axes[key.label]}:
+            cells &= image.space.where(key.label, *(value or "" for value in values))
+        else:
+            faulty = True
+    return cells if faulty else None
 
 
 def _conjunction(image: Image, node: Node, with_features: bool) -> tuple[int, list[Finding]]:
@@ -132,10 +156,8 @@ def declared_words(noun: str, names: Sequence[str]) -> str:
     return f"The {noun} are {listed(names, 'and')}." if names else f"image.yaml declares no {noun} for it."
 
 
-def _is_leaf(node: Node, blank: bool = False) -> bool:
-    if not isinstance(node, Mapping):
-        return blank and isinstance(node, Scalar) and node.blank
-    return all(
+def _is_leaf(node: Node) -> bool:
+    return isinstance(node, Mapping) and all(
         string_of(value) is not None
         for key, allowed in node.entries
         for value in (key, *(allowed.items if isinstance(allowed, ListNode) else [allowed]))
@@ -178,7 +200,7 @@ class Match:
         form, every = self._form(node) or "", self.image.space.every
         for key, _ in node.shadowed:
             last = node.entry(key.label)
-            self.image.findings.take(repeated(last[0] if last else key, key, refused=False))
+            self.image.findings.take(repeated(last[0] if last else key, key, refused=key.label == form != "leaf"))
         if form == "leaf":
             cells, faults = _conjunction(self.image, node, with_features=True)
             self.undeclared += faults

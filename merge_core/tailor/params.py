@@ -9,7 +9,7 @@ from merge_core import limits
 from merge_core.cells import lowest, without
 from merge_core.findings import Fix, Related, Replace
 from merge_core.model import Mention
-from merge_core.nodes import Scalar
+from merge_core.nodes import Scalar, at, entries_of
 from merge_core.tailor.image import INPUTS, Image
 from merge_core.tree import Write
 from merge_core.variables import Binding, Reference, Scope, Variables, names_in, references
@@ -20,7 +20,8 @@ _MOST_SUGGESTIONS = 100
 
 
 def check_variables(image: Image, inputs: set[str]) -> None:
-    variables = image.variables = Variables(image.space, set(image.axes))
+    variables = image.variables = Variables(image.space, {name for name, values in image.axes.items() if values})
+    image.vague_params.update(image.axes.keys() - variables.axes)
     holder = image.tree.get("params")
     params = [write for slot in (holder.keyed() if holder else ()) for write in slot.writes]
     for write in params:
@@ -52,6 +53,7 @@ class _Uses:
         self.image = image
         self.inputs = inputs
         self.names: set[str] = set()
+        self._params_lost = "params" in image.vague_fields and not entries_of(at(image.definition, "params"))
         self._defined: dict[str, int] = {}
         self._reach: dict[str, int] | None = None
 
@@ -91,7 +93,7 @@ class _Uses:
                 self._input(
                     reference, cells & self._reaching_config(write) if field == "params" else cells, field != "base"
                 )
-            elif cells and name not in image.vague_params:
+            elif cells and name not in image.vague_params and not self._params_lost:
                 self._undefined(reference, cells)
 
     def _reaching_config(self, param: Write) -> int:
@@ -112,7 +114,7 @@ class _Uses:
 
     def _input(self, reference: Reference, cells: int, in_config: bool) -> None:
         name = reference.name.removeprefix(INPUTS)
-        if not cells or (in_config and name in self.inputs):
+        if not cells or (in_config and (name in self.inputs or "inputs" in self.image.vague_fields)):
             return
         if in_config and self.inputs:
             advice, fixes = _suggestion(reference, [INPUTS + known for known in self.inputs])

@@ -2,16 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from merge_core import edits
 from merge_core.cells import Axis, CellSpace, without
 from merge_core.files import Files
 from merge_core.model import Mention, Root, Symbol
-from merge_core.nodes import Node, at, entries_of, items_of, scalar_at, scalars_of
+from merge_core.nodes import Node, at, entries_of, items_of, scalar_at, scalars_of, string_of
 from merge_core.tailor import manifest as manifests
 from merge_core.tailor.build import build
+from merge_core.tailor.fields import FORMAT
 from merge_core.tailor.image import Image
 from merge_core.tailor.targets import strings
 from merge_core.words import listed, quoted, shorten
@@ -28,7 +29,7 @@ class Need:
 
     image: Choice
     cells: int
-    paired: bool = True  # `dependsOn` only orders the builds
+    paired: bool = True  # not for `dependsOn`, which only orders the builds, or for what is malformed
     output: Choice | None = None
     pins: dict[str, tuple[Node, Choice]] = field(default_factory=dict)
 
@@ -57,7 +58,8 @@ def _needs(image: Image) -> Iterator[Need]:
         if name := scalar_at(item, "image"):
             output = scalar_at(item, "output")
             pins = {key.label: (key, Choice(value, value.label)) for key, value in entries_of(at(item, "cell"))}
-            yield Need(Choice(name, name.text), every, True, Choice(output, output.text) if output else None, pins)
+            sound = "inputs" not in image.vague_fields
+            yield Need(Choice(name, name.text), every, sound, Choice(output, output.text) if output else None, pins)
     yield from _base_needs(image)
 
 
@@ -76,6 +78,10 @@ def _base_needs(image: Image) -> list[Need]:
                     split.append(Need(need.image, shared, True, need.output if pins else choice, need.pins | pins))
             split += [Need(need.image, rest, True, need.output, need.pins)] if rest else []
         needs = split
+    for slot in pinned.walk() if pinned else ():
+        for write in slot.writes:
+            if write.survives and (write.kind != "map" if slot is pinned else string_of(write.value) is None):
+                needs = [replace(need, paired=False) if need.cells & write.survives else need for need in needs]
     return needs
 
 
@@ -95,7 +101,7 @@ def check_producers(image: Image, files: Files) -> None:
         elif chain := _way_back(files, members, name, image.name):
             cause = f"Images depend on each other in a circle: {' → '.join(map(shorten, [image.name, *chain]))}"
             image.findings.add("dependency-cycle", node.span, cause)
-        elif need.paired:
+        elif need.paired and (need.output is None or need.output.text in FORMAT.choices):
             _check_pairing(image, need, members[name], files.ask(_product, members[name]))
 
 

@@ -11,6 +11,8 @@ from merge_core.syntax_faults import not_utf8, repeated
 from merge_core.tailor.scalars import FLAVOUR
 from merge_core.text import Document
 
+_JUMPS = 100
+
 
 def load(path: str, read: Document | Unreadable) -> Parsed:
     if isinstance(read, Unreadable):
@@ -22,9 +24,29 @@ def load(path: str, read: Document | Unreadable) -> Parsed:
 def file_faults(parsed: Parsed) -> Iterator[Finding]:
     if parsed.fault:
         yield parsed.fault
+    elif alias := _runaway_alias(parsed.root):
+        cause = f"Aliases here are followed more than {_JUMPS} times for each part of the file, which is tailor's limit"
+        yield Finding("limit-exceeded", alias.span, cause)
     elif parsed.root.document.marked:
         cause = "The file starts with a byte-order mark, which makes tailor refuse most files"
         yield Finding("byte-order-mark", parsed.root.document.line(0), cause, "Save it as UTF-8 without one.")
+
+
+def _runaway_alias(root: Node) -> Node | None:
+    """The worst alias, if tailor's YAML library gives up on the file. It counts a collection's end as a part."""
+    if root.size < _JUMPS * 10 or "*" not in root.document.text:
+        return None
+    parts, jumps = 0, dict[Node, int]()
+
+    def count(node: Node) -> int:
+        nonlocal parts
+        parts += 1 if node.origin or isinstance(node, Scalar) else 2
+        jumps[node] = 1 + jumps.get(node.origin, 0) if node.origin else sum(map(count, node.children()))
+        return jumps[node]
+
+    if count(root) <= _JUMPS * parts:
+        return None
+    return max((node for node in jumps if node.origin), key=jumps.__getitem__)
 
 
 def value_faults(root: Node) -> Iterator[Finding]:

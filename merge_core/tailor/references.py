@@ -36,7 +36,7 @@ def _look_up(image: Image, node: Node, name: str, kind: str) -> Finding | None:
     if manifest and node.label == name:
         image.mentions.append(Mention(manifest.symbol(kind, name), node.content))
     known = list(manifest.named[kind]) if manifest else _BUILT_IN.get(kind, [])
-    if name in known:
+    if name in known or (manifest and kind in manifest.vague):
         return None
     fault = manifests.unknown_name(node, name, kind, known)
     fault.advice = fault.advice if manifest else "There is no tailor.yaml above this image to define it."
@@ -57,6 +57,8 @@ def _check_signing(image: Image) -> None:
         fault = _look_up(image, node, node.text, "signing profile") or manifests.profile_fault(manifest, node.text)
     elif default:
         fault = manifests.default_fault(manifest, "signing profile") or manifests.profile_fault(manifest, default.text)
+    elif "signing profile" in manifest.vague:
+        return
     else:
         fault = Finding(
             "unknown-reference", node.span, "tailor.yaml has no `signing.default`", "Set it, or name a profile."

@@ -24,12 +24,19 @@ _RESERVED_FLAGS = {
 
 
 class _Check(TreeCheck):
+    def __init__(self, image: Image) -> None:
+        super().__init__(image, image.findings)
+        self.image = image
+
     def keys(self, slot: Slot, shape: Shape) -> None:
         super().keys(slot, shape)
-        misspelt = [child.name for child in slot.keyed() if child.name not in shape.fields]
+        # Where another fault may be the reason, a missing field is not reported as well.
+        whole = 0 if slot.name and slot.parent and slot.parent.name in self.image.vague_fields else slot.maps
+        for child in slot.keyed():
+            whole = whole if child.name in shape.fields else without(whole, child.cells)
         for name, known in shape.fields.items():
-            child = slot.get(name)
-            if known.required and not misspelt and (cells := without(slot.maps, child.cells if child else 0)):
+            child = slot.get(name) or Slot(slot)
+            if known.required and (cells := without(whole, child.cells | self.image.doubtful(child))):
                 cause = f"{subject_of(slot)} needs {quoted(name)}"
                 self.findings.add("invalid-field", slot.survivors(cells)[-1].span, cause, cells=cells)
 
@@ -56,7 +63,7 @@ def check_base(image: Image) -> None:
     seen = doubled = 0
     for child in kinds.values():
         doubled, seen = doubled | seen & child.cells, seen | child.cells
-    if not image.vague_base:
+    if "base" not in image.vague_fields:
         _report_missing(image, slot, without(image.space.selected, seen))
     _report_ambiguous(image, list(kinds.values()), doubled)
     for child in slot.keyed():
@@ -76,7 +83,7 @@ def check_base(image: Image) -> None:
                     fixes=fixes,
                 )
         Eraser(unread).erase(child, None)
-    _Check(image, image.findings).keys(slot, fields.BASE)
+    _Check(image).keys(slot, fields.BASE)
     _drop_nulls(slot)
     _find_architectures(image, slot)
 
@@ -154,7 +161,7 @@ def _find_architectures(image: Image, base: Slot) -> None:
 def check_outputs(image: Image) -> None:
     """Gives the cells that have no outputs the default ones."""
     slot = image.tree.child(_word(image, "outputs"))
-    _Check(image, image.findings).check(slot, fields.OUTPUTS, nullable=True)
+    _Check(image).check(slot, fields.OUTPUTS, nullable=True)
     _drop_nulls(slot)
     served = 0
     for item in slot.items or ():

@@ -18,8 +18,9 @@ from tests.support.wire import Wire
 
 OURS = [sys.executable, "-m", "merge_ls"]
 EDITED = "by-axis1/a1v1.yaml"
-CAPABILITIES = {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}}
-NO_SCHEMA_STORE = {"settings": {"yaml": {"validate": True, "hover": True, "schemaStore": {"enable": False}}}}
+CAPABILITIES = {"workspace": {"configuration": True, "didChangeWatchedFiles": {"dynamicRegistration": True}}}
+# With its stores off, the peer does not go to the network.
+SETTINGS = {"yaml": {"validate": True, "schemaStore": {"enable": False}, "kubernetesCRDStore": {"enable": False}}}
 
 
 class Driver:
@@ -29,8 +30,7 @@ class Driver:
         self.path, self.version = image / EDITED, 0
         self.text = self.path.read_text()
         started = time.perf_counter()
-        self.wire = Wire(command)
-        self.wire.settings = NO_SCHEMA_STORE["settings"]
+        self.wire = Wire(command, SETTINGS)
         self.wire.start(workspace, CAPABILITIES)
         self.wire.open(self.path, self.text + "skip: true\nskip: true\n")
         self.wait(faulty=True)
@@ -122,10 +122,8 @@ def long_list(folder, count):
 def row(measure, ours, base, target, unit="ms"):
     scale = 1000 if unit == "ms" else 1
     verdict = "" if ours / base <= target else " (missed)"
-    print(
-        f"| {measure} | {ours * scale:.1f} {unit} | {base * scale:.1f} {unit} | {ours / base:.3f} | {target}{verdict} |",
-        flush=True,
-    )
+    figures = f"{ours * scale:.1f} {unit} | {base * scale:.1f} {unit}"
+    print(f"| {measure} | {figures} | {ours / base:.3f} | {target}{verdict} |", flush=True)
 
 
 def main():

@@ -12,7 +12,8 @@ vim.cmd.edit("by-tier/large.yaml")
 vim.wait(30000, function() return #vim.diagnostic.get(0) > 0 end)
 local found = vim.diagnostic.get(0)[1]
 local client = vim.lsp.get_clients()[1]
-local place = { textDocument = vim.lsp.util.make_text_document_params(), position = { line = 0, character = found.col - 3 } }
+local position = { line = 0, character = found.col - 3 }
+local place = { textDocument = vim.lsp.util.make_text_document_params(), position = position }
 local hover = client:request_sync("textDocument/hover", place, 30000).result.contents.value
 local underlined = vim.api.nvim_get_current_line():sub(found.col + 1, found.end_col)
 client:exec_cmd({ title = "", command = "merge-ls.preview", arguments = { place.textDocument } })

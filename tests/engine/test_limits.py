@@ -30,6 +30,10 @@ def doubling(count, line):
             | {f"{n}.yaml": f"{{a: {{$include: {n - 1}.yaml}}, b: {{$include: {n - 1}.yaml}}}}" for n in range(1, 31)},
         ),
         (
+            "100 times",
+            {"image.yaml": "config:\n  a0: &a0 [x]\n" + doubling(14, "  a{n}: &a{n} [*a{last}, *a{last}]\n")},
+        ),
+        (
             "4 MiB for a string",
             {"image.yaml": "params:\n  p0: xx\n" + doubling(60, '  p{n}: "${{p{last}}}${{p{last}}}"\n')},
         ),
@@ -42,7 +46,7 @@ def doubling(count, line):
         ("4 MiB", {"image.yaml": "", "by-tier/large.yaml": "#" * (4 * 2**20 + 1)}),
         ("1,000,000 cells", {"image.yaml": "name: x\nbase: {path: b}\nmatrix:\n" + doubling(22, "  a{n}: [x, y]\n")}),
     ],
-    ids=["aliases", "includes", "params", "nesting", "include chain", "file", "matrix"],
+    ids=["aliases", "includes", "alias jumps", "params", "nesting", "include chain", "file", "matrix"],
 )
 def test_a_bomb_is_refused_by_name(project, limit, files):
     assert limit in refusal(project, files)

@@ -142,7 +142,8 @@ def test_override_creates_the_cells_own_fragment(project):
     [
         (
             "config:\n  os:\n    users: [] # why\nskip: true\n",
-            "config:\n  os:\n    users: [] # why\n    services:\n      enable:\n        $replace:\n          - chronyd\nskip: true\n",
+            "config:\n  os:\n    users: [] # why\n"
+            "    services:\n      enable:\n        $replace:\n          - chronyd\nskip: true\n",
         ),
         ("config: {k: 1}\n", "config: {k: 1, os: {services: {enable: {$replace: [chronyd]}}}}\n"),
         ("# why\n", "# why\nconfig:\n  os:\n    services:\n      enable:\n        $replace:\n          - chronyd\n"),

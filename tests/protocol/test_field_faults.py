@@ -46,7 +46,8 @@ async def test_a_repeated_item_shows_both_origins(editor, project):
 @pytest.mark.parametrize("name", ["img/lib/part.yaml", "common/part.yaml"])
 async def test_an_included_file_opened_first_knows_its_place(editor, project, folders, name):
     project.write(
-        f"== img/image.yaml\n== img/by-tier/large.yaml\nconfig: {{os: {{$include: ../{name}}}}}\n== {name}\nhostname: h\n"
+        f"== img/image.yaml\n== img/by-tier/large.yaml\nconfig: {{os: {{$include: ../{name}}}}}\n"
+        f"== {name}\nhostname: h\n"
     )
     await editor.start(folders)
     editor.open(name)
@@ -165,7 +166,8 @@ async def test_a_wrecked_file_gives_one_clear_error(editor, project):
 
 async def test_settings(editor, project, client):
     project.write(
-        "== image.yaml\nconfig: {os: {pakages: {}}}\n== .heretic/cli/x.yaml\n{}\n== team/agents/x.yaml\n{image: a, runner: docker}"
+        "== image.yaml\nconfig: {os: {pakages: {}}}\n== .heretic/cli/x.yaml\n{}\n"
+        "== team/agents/x.yaml\n{image: a, runner: docker}"
     )
     await editor.start(options={"configChecks": "no"})
     await editor.expect("image.yaml", ("unknown-config-key", "pakages"))

@@ -8,7 +8,8 @@ import threading
 
 
 class Wire:
-    def __init__(self, command=(sys.executable, "-m", "merge_ls", "serve")):
+    def __init__(self, command=(sys.executable, "-m", "merge_ls", "serve"), settings=None):
+        self.settings = settings or {}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.messages, self.diagnostics, self.seen, self.requests = queue.SimpleQueue(), {}, [], 0
         threading.Thread(target=self._read, daemon=True).start()
@@ -44,12 +45,15 @@ class Wire:
         self.write(self.encode(method=method, params=params))
 
     def receive(self, wanted, timeout=60):
-        """The next message that is wanted. Requests from the server get a null on the way."""
+        """The next message that is wanted. Requests from the server are answered on the way."""
         while True:
             message = self.messages.get(timeout=timeout)
             self.seen.append(message.get("method"))
             if message.get("method") == "textDocument/publishDiagnostics":
                 self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
+            elif message.get("method") == "workspace/configuration":
+                sections = [self.settings.get(item.get("section")) for item in message["params"]["items"]]
+                self.write(self.encode(id=message["id"], result=sections))
             elif "method" in message and "id" in message:
                 self.write(self.encode(id=message["id"], result=None))
             if wanted(message):
