@@ -2,10 +2,11 @@
 
 import json
 import os
+from dataclasses import replace
 
 from merge_core import edits
 from merge_core.files import Files
-from merge_core.findings import Fix, Related
+from merge_core.findings import Findings, Fix, Related
 from merge_core.heretic import fields, reading
 from merge_core.heretic.named_files import exists
 from merge_core.heretic.profile import CELL, Profile, current
@@ -43,8 +44,18 @@ def merge_settings(profile: Profile, files: Files) -> None:
         _merge(profile, slot, (), None, layer.node, layer)
 
 
+def read_settings(profile: Profile, files: Files, path: str) -> Node | None:
+    faults = Findings()
+    root = reading.read_json(profile, files, path, faults)
+    # heretic goes on without settings that it cannot read.
+    profile.findings.extend(
+        replace(fault, severity="warning") if fault.code == "unreadable-file" else fault for fault in faults.listed()
+    )
+    return root
+
+
 def _layer(profile: Profile, files: Files, path: str) -> Layer | None:
-    root = reading.read_json(profile, files, path)
+    root = read_settings(profile, files, path)
     if isinstance(root, Mapping):
         return profile.layer(root, path)
     if root and root.document not in profile.broken:

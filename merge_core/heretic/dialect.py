@@ -11,15 +11,24 @@ from merge_core.cells import Axis
 from merge_core.files import Files
 from merge_core.findings import Fix, Move
 from merge_core.heretic import fields, reading
-from merge_core.heretic.claude_settings import LOCAL_FILE, merge_settings
+from merge_core.heretic.claude_settings import LOCAL_FILE, merge_settings, read_settings
 from merge_core.heretic.global_check import check_global
-from merge_core.heretic.local_layer import COMPOSE_FILE, LEGACY_FILE, find_local, legacy_target, report_ignored
+from merge_core.heretic.local_layer import (
+    COMPOSE_FILE,
+    LEGACY_FILE,
+    LEGACY_RULE,
+    find_local,
+    legacy_target,
+    peek,
+    report_ignored,
+)
 from merge_core.heretic.merge import merge_local
 from merge_core.heretic.merged_check import check_merged
 from merge_core.heretic.named_files import check_named_files
+from merge_core.heretic.placeholders import check_placeholders
 from merge_core.heretic.profile import Profile
 from merge_core.model import Analysis, Link, Mention, Outline, Root, Settings, Symbol
-from merge_core.nodes import Mapping, scalar_at
+from merge_core.nodes import Mapping, at, scalar_at, string_of
 from merge_core.text import start_of
 from merge_core.words import nearest, quoted
 
@@ -53,8 +62,14 @@ def _names_in(files: Files, folder: str, settings: Settings) -> list[str]:
         elif extension == ".yml" and stem != "compose":
             names.append(stem if stem in known or f"{stem}.yaml" in listing else _STRAYS)
     if LOCAL_FILE in listing and not any(names):
-        names += known or [_STRAYS]  # it serves every profile that is run here
+        # The other profiles may never be run here, and their faults are not this project's.
+        names += [name for name in known if _takes_settings(files, settings, name)] or [_STRAYS]
     return list(dict.fromkeys(names))
+
+
+def _takes_settings(files: Files, settings: Settings, name: str) -> bool:
+    root, parses = peek(files, os.path.join(_agents(files, settings), f"{name}.yaml"))
+    return not parses or bool(string_of(at(root, "claude_settings")) and string_of(at(root, "runner")) != "custom")
 
 
 def roots_in(files: Files, folder: str, settings: Settings) -> Iterator[Root]:
@@ -111,12 +126,15 @@ def _report_strays(profile: Profile, files: Files, settings: Settings) -> None:
     for file in files.entries(folder):
         path, (stem, extension) = os.path.join(folder, file), os.path.splitext(file)
         if file == LEGACY_FILE and stem not in served and not legacy_target(files, folder):
-            report_ignored(profile, files, path, "it must parse and name its profile in `extends`")
+            report_ignored(profile, files, path, LEGACY_RULE)
             profile.outlines.append(Outline(profile.documents[files.real(path)], fields.LOCAL))
         elif extension == ".yml" and stem not in (*served, "compose"):
             report_ignored(profile, files, path, "it reads only files whose name ends in `.yaml`")
         elif file == LOCAL_FILE:
-            reading.read_json(profile, files, path)
+            root = read_settings(profile, files, path)
+            if root and not any(served) and _globals(files, _agents(files, settings)):
+                cause = "No profile uses this file, because none has `claude_settings` to merge it over"
+                profile.findings.add("ignored-file", root.document.line(0), cause)
 
 
 def _analyse_profile(profile: Profile, files: Files, agents: str) -> None:
@@ -148,6 +166,7 @@ def _analyse_profile(profile: Profile, files: Files, agents: str) -> None:
     if isinstance(root, Mapping) and not profile.broken:
         check_merged(profile, config, COMPOSE_FILE in files.entries(profile.root.path))
         check_named_files(profile, files, config)
+        check_placeholders(profile, config)
     merge_settings(profile, files)
 
 

@@ -5,7 +5,19 @@ import re
 from datetime import datetime, timedelta
 
 from merge_core.findings import Findings
-from merge_core.nodes import Entry, Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp, as_string
+from merge_core.nodes import (
+    Entry,
+    Mapping,
+    Node,
+    Primitive,
+    Refused,
+    Scalar,
+    Sequence,
+    Timestamp,
+    as_string,
+    entries_of,
+    is_null,
+)
 from merge_core.parse import Flavour
 from merge_core.syntax_faults import repeated
 from merge_core.words import quoted
@@ -23,16 +35,37 @@ _DATE_TIME = re.compile(
 )
 _CORE = "tag:yaml.org,2002:"
 _SCALAR_TAGS = {"null": (type(None),), "bool": (bool,), "int": (int,), "float": (int, float), "timestamp": (Timestamp,)}
-_TAGS = {
-    "scalar": {*_SCALAR_TAGS, "str", "binary", "merge"},
-    "list": {"seq", "omap", "pairs"},
-    "map": {"map", "set"},
+_TAG_KINDS = {f"{_CORE}{name}": "scalar" for name in (*_SCALAR_TAGS, "str", "binary", "merge")}
+_TAG_KINDS |= {f"{_CORE}{name}": "list" for name in ("seq", "omap", "pairs")}
+_TAG_KINDS |= {f"{_CORE}{name}": "map" for name in ("map", "set")}
+# What a tag demands of the text, beyond the type of its value.
+_SPELLINGS = {
+    "int": re.compile(r"[-+]?(0x.*|[^.eE]*)"),
+    "float": re.compile(r"[^xob]*"),
+    "binary": re.compile(r"(([\r\n]*[A-Za-z0-9+/=]){4})*[\r\n]*"),
+    "merge": re.compile(r"(<<)?"),
 }
+_NUMERIC_TEXT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_RADIX_TEXT = re.compile(r"0(x[0-9a-f]{1,200}|o[0-7]{1,200}|b[01]{1,200})", re.IGNORECASE)
 
 
 def number(value: float) -> int | float:
     """JavaScript has one type of number, and prints a whole one without a point."""
     return int(value) if math.isfinite(value) and value.is_integer() and abs(value) < 1e21 else value
+
+
+def to_number(node: Node) -> float:
+    """As JavaScript's `Number()` converts it: NaN if it is no number."""
+    if isinstance(node, Sequence) and len(node.items) < 2:
+        return to_number(node.items[0]) if node.items else 0.0
+    if not isinstance(node, Scalar) or not isinstance(node.value, str | int | float | None):
+        return math.nan
+    if not isinstance(node.value, str):
+        return float(node.value or 0)
+    text = node.value.strip() or "0"
+    if _RADIX_TEXT.fullmatch(text):
+        return float(int(text, 0))
+    return float(text) if _NUMERIC_TEXT.fullmatch(text) else math.nan
 
 
 def _timestamp(found: re.Match[str]) -> Timestamp:
@@ -54,7 +87,7 @@ def _plain(text: str) -> Primitive:
     if text in _WORDS:
         return _WORDS[text]
     if _RADIX.fullmatch(text):
-        return int(text.replace("_", ""), 0) if len(text) < 200 else math.inf
+        return number(float(int(text.replace("_", ""), 0))) if len(text) < 200 else math.inf
     if _DECIMAL.fullmatch(text):
         return number(float(text.replace("_", "")))
     if _NOT_FINITE.fullmatch(text):
@@ -64,13 +97,16 @@ def _plain(text: str) -> Primitive:
 
 
 def _typed(text: str, plain: bool, tag: str) -> Primitive:
-    if not tag:
-        return _plain(text) if plain else text
+    if not tag or tag == "?":
+        return _plain(text) if plain or tag else text
+    if tag == "!":
+        return None if plain and not text else text
     name = tag.removeprefix(_CORE)
-    if name not in _SCALAR_TAGS:
-        return text
-    value = _plain(text)
-    return value if type(value) in _SCALAR_TAGS[name] else Refused(f"This is not a valid `!!{name}`")
+    value = _plain(text) if name in _SCALAR_TAGS else text
+    fits = type(value) in _SCALAR_TAGS.get(name, (str,)) and (
+        name not in _SPELLINGS or _SPELLINGS[name].fullmatch(text)
+    )
+    return value if fits else Refused(f"This is not a valid `!!{name}`")
 
 
 FLAVOUR = Flavour(_typed, yaml_1_2=True)
@@ -79,7 +115,28 @@ FLAVOUR = Flavour(_typed, yaml_1_2=True)
 def _key_text(key: Node) -> str:
     if not isinstance(key, Scalar) or not isinstance(key.value, int | float | None):
         return key.label
-    return "null" if key.value is None else str(key.value).lower()
+    text = "null" if key.value is None else str(key.value).lower()
+    return {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}.get(text, text)
+
+
+def _without_colon(key: Node, value: Node) -> Node:
+    """In `{name:}` the parser takes the colon as part of the key, and js-yaml does not."""
+    if not (isinstance(key, Scalar) and isinstance(value, Scalar)) or key.style or not key.text.endswith(":"):
+        return key
+    if not (key.in_flow and value.blank and key.document.text.startswith((",", "}"), key.end)):
+        return key
+    bare = Scalar(key.document, key.start, key.end - 1, key.text[:-1], _plain(key.text[:-1]))
+    bare.in_flow = True
+    return bare
+
+
+def _tag_fits(node: Node) -> bool:
+    name = node.tag.removeprefix(_CORE)
+    if isinstance(node, Mapping) and name == "set":
+        return all(is_null(value) for _, value in node.entries)
+    if isinstance(node, Sequence) and name in ("omap", "pairs"):
+        return all(len(entries_of(item)) == 1 for item in node.items)
+    return _TAG_KINDS[node.tag] == node.kind
 
 
 class Normaliser:
@@ -89,8 +146,15 @@ class Normaliser:
         self.findings = findings
 
     def node(self, node: Node) -> Node:
-        if node.tag not in ("", "!") and node.tag.removeprefix(_CORE) not in _TAGS[node.kind]:
-            self.findings.add("yaml-syntax", node.span._replace(end=node.start + 1), "heretic does not know this tag")
+        kind = _TAG_KINDS.get(node.tag, "scalar")
+        if kind != "scalar" and isinstance(node, Scalar) and not (node.text or node.style):
+            return (Mapping if kind == "map" else Sequence)(node.document, node.start, node.end, [])
+        start = node.span._replace(end=node.start + 1)
+        if node.tag not in ("", "!", "?", *_TAG_KINDS):
+            advice = "Only YAML's standard tags work. If this is text, put it in quotes."
+            self.findings.add("yaml-syntax", start, "heretic does not know this tag", advice)
+        elif node.tag in _TAG_KINDS and not _tag_fits(node):
+            self.findings.add("yaml-syntax", start, f"This is not a valid `!!{node.tag.removeprefix(_CORE)}`")
         result: Node
         if isinstance(node, Mapping):
             result = Mapping(node.document, node.start, node.end, self._entries(node), node.flow)
@@ -103,15 +167,22 @@ class Normaliser:
         result.origin, result.in_flow = node.origin, node.in_flow
         return result
 
+    def _refuse_merging(self, key: Node, source: Node) -> None:
+        cause = f"{quoted('<<')} can merge only maps"
+        if isinstance(source, Scalar) and not isinstance(source.value, Timestamp):
+            self.findings.add("yaml-syntax", key.span, cause)
+        else:  # to JavaScript, lists and dates are objects too
+            self.findings.add("invalid-field", key.span, cause, severity="warning")
+
     def _entries(self, node: Mapping) -> list[Entry]:
         entries: dict[str, Entry] = {}
         written: dict[str, Node] = {}
         for key, value in node.written():
-            content = self.node(value)
+            key, content = _without_colon(self.node(key) if key.tag else key, value), self.node(value)
             if isinstance(key, Scalar) and key.text == "<<" and not key.style:
                 for source in content.items if isinstance(content, Sequence) else [content]:
                     if not isinstance(source, Mapping):
-                        self.findings.add("yaml-syntax", key.span, f"{quoted('<<')} can merge only maps")
+                        self._refuse_merging(key, source)
                         break
                     for entry in source.entries:
                         entries.setdefault(entry[0].label, entry)

@@ -7,7 +7,7 @@ from merge_core import edits
 from merge_core.files import Files
 from merge_core.findings import Findings, Fix, Move
 from merge_core.heretic import reading
-from merge_core.heretic.js_yaml import FLAVOUR
+from merge_core.heretic.js_yaml import FLAVOUR, Normaliser
 from merge_core.heretic.profile import Profile, is_falsy
 from merge_core.nodes import Node, Scalar, Sequence, at, narrowest, string_of
 from merge_core.parse import parse
@@ -17,13 +17,24 @@ from merge_core.words import quoted
 
 LEGACY_FILE = "agent.yaml"
 COMPOSE_FILE = "compose.yaml"
+LEGACY_RULE = "it must parse and name its profile in `extends`"
+
+
+def peek(files: Files, path: str) -> tuple[Node | None, bool]:
+    """As much of a file as can be read, and whether heretic can read it."""
+    read = files.read(path)
+    if not isinstance(read, Document):
+        return None, False
+    parsed, faults = parse(read, FLAVOUR), Findings()
+    if parsed.fault and parsed.fault.code == "limit-exceeded":
+        return None, False
+    return Normaliser(faults).node(parsed.root), not (parsed.fault or faults.has_errors)
 
 
 def legacy_target(files: Files, folder: str) -> str | None:
     """The profile that agent.yaml overrides. heretic skips the file if it doesn't parse."""
-    read = files.read(os.path.join(folder, LEGACY_FILE))
-    parsed = parse(read, FLAVOUR) if isinstance(read, Document) else None
-    return string_of(at(parsed.root, "extends")) or None if parsed and not parsed.fault else None
+    root, parses = peek(files, os.path.join(folder, LEGACY_FILE))
+    return (string_of(at(root, "extends")) or None) if parses else None
 
 
 def find_local(profile: Profile, files: Files) -> Layer | None:
@@ -35,22 +46,19 @@ def find_local(profile: Profile, files: Files) -> Layer | None:
         wrong = os.path.join(folder, f"{name}.yml")
         fix = None if has_own else Fix(f"Rename to {quoted(f'{name}.yaml')}", [Move(wrong, own)])
         report_ignored(profile, files, wrong, "it reads only files whose name ends in `.yaml`", fix)
-    applies = own != legacy and legacy_target(files, folder) == name
+    legacy_root, parses = peek(files, legacy)
+    meant = own != legacy and string_of(at(legacy_root, "extends")) == name
+    if meant and not parses:
+        report_ignored(profile, files, legacy, LEGACY_RULE)
+    elif meant and has_own:
+        report_ignored(profile, files, legacy, f"{quoted(f'{name}.yaml')} takes its place")
     if has_own:
-        if applies:
-            report_ignored(profile, files, legacy, f"{quoted(f'{name}.yaml')} takes its place")
         root = reading.read_yaml(profile, files, own, profile.findings)
         if root and root.document not in profile.broken:
             _check_own(profile, root)
         return profile.layer(root, own) if root else None
-    if applies:
-        faults = Findings()
-        root = reading.read_yaml(profile, files, legacy, faults)
-        # What js-yaml refuses makes heretic skip this file, not stop.
-        profile.findings.extend(replace(fault, severity="warning") for fault in faults.listed())
-        if root and not faults.has_errors:
-            return profile.layer(root, legacy)
-    return None
+    root = reading.read_yaml(profile, files, legacy, profile.findings) if meant and parses else None
+    return profile.layer(root, legacy) if root else None
 
 
 def _check_own(profile: Profile, root: Node) -> None:
@@ -86,7 +94,6 @@ def report_ignored(profile: Profile, files: Files, path: str, reason: str, fix: 
     faults = Findings()
     reading.read_yaml(profile, files, path, faults)
     document = profile.documents[files.real(path)].document
-    if document in profile.broken:
-        profile.broken.remove(document)
-        profile.findings.extend(replace(fault, severity="warning") for fault in faults.listed())
+    profile.broken.discard(document)
+    profile.findings.extend(replace(fault, severity="warning") for fault in faults.listed() if fault.is_error)
     profile.findings.add("ignored-file", document.line(0), f"heretic ignores this file, because {reason}", fixes=[fix])

@@ -3,9 +3,9 @@
 from merge_core import edits
 from merge_core.conform import complaint
 from merge_core.findings import Related, Severity
-from merge_core.heretic import fields
+from merge_core.heretic import fields, ports
 from merge_core.heretic.fields import STRATEGIES, strategy_of
-from merge_core.heretic.profile import Profile, current, is_falsy
+from merge_core.heretic.profile import Profile, current, is_aside, is_falsy
 from merge_core.nodes import Mapping, Node, Scalar, Sequence, Timestamp, is_null, narrowest, string_of, type_name
 from merge_core.tree import Layer, Slot
 from merge_core.words import quoted
@@ -27,11 +27,18 @@ def merge_local(profile: Profile, slot: Slot, layer: Layer) -> None:
         elif key.label in fields.GLOBAL.fields:
             cause = f"heretic drops {quoted(key.label)} here: only the global profile can set it"
             profile.findings.add("ignored-key", key.span, cause)
-        elif key.label != "extends" and not key.label.startswith("$") and not node.span.text.startswith("&"):
+        elif key.label != "extends" and not is_aside(key, node):
             absent = [name for name in fields.LOCAL.fields if not layer.node.entry(name)]
             advice, fixes = edits.suggestion(key, absent)
             cause = f"heretic drops {quoted(key.label)}, which is not a field of a profile"
             profile.findings.add("ignored-key", key.span, cause, advice, fixes=fixes)
+
+
+def _survives_splitting(path: Path, text: str) -> bool:
+    """Whether heretic accepts the list of this string's characters."""
+    if path == ("extra", "ports"):
+        return not any(ports.read_spec(char).fault for char in text)
+    return path == ("extra", "capabilities") or (not text and path[-1] != "sidecars")
 
 
 class _Merge:
@@ -56,9 +63,10 @@ class _Merge:
             path in _COPIED_LISTS or (path in _COPIED_IF_TRUE and not is_falsy(node))
         ):
             self.profile.put(slot, key, node, self.layer)
-        elif string_of(node) == "" or (string_of(node) and path == ("extra", "capabilities")):
+        elif (text := string_of(node)) is not None and _survives_splitting(path, text):
             self.refuse(path, key, node, "heretic splits a string into its characters.", "warning")
         else:
+            self.profile.unknown.add(path)
             self.refuse(path, key, node, "Write `[]` to clear it." if is_null(node) else "Write its items as `- item`.")
 
     def shallow(self, slot: Slot, path: Path, key: Node, node: Node) -> None:

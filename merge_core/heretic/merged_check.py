@@ -1,5 +1,6 @@
 """What heretic refuses once the layers are merged, and what it lets through though it can't have been meant."""
 
+import math
 import ntpath
 import os
 import re
@@ -8,8 +9,9 @@ from merge_core import edits
 from merge_core.conform import TreeCheck, complaint, conforms, subject_of
 from merge_core.findings import Related, Severity
 from merge_core.heretic import fields, ports
-from merge_core.heretic.profile import Profile, current, is_falsy, is_variable
-from merge_core.nodes import Scalar, is_null, string_of
+from merge_core.heretic.js_yaml import to_number
+from merge_core.heretic.profile import Profile, current, is_aside, is_falsy, is_variable
+from merge_core.nodes import is_null, narrowest, string_of
 from merge_core.shapes import STRING, Shape
 from merge_core.tree import Slot, Write
 from merge_core.words import quoted
@@ -43,7 +45,11 @@ def _map(slot: Slot | None) -> Slot | None:
 
 
 def _values(slot: Slot | None) -> list[Write]:
-    return [write for below in (slot.below() if slot else ()) if (write := current(below))]
+    return [write for below in (slot.keyed() if slot else ()) if (write := current(below))]
+
+
+def _members(slot: Slot | None) -> list[Write]:
+    return [write for item in _items(slot) if (write := current(item))]
 
 
 class _Rules:
@@ -64,8 +70,9 @@ class _Rules:
         return False
 
     def demand_number(self, write: Write | None, shape: Shape) -> None:
-        """JavaScript compares whatever it is given, so only numbers, and null as 0, can be out of range."""
-        if write and isinstance(write.value, Scalar) and type(write.value.value) in (int, float, type(None)):
+        """JavaScript converts whatever it compares: null is 0, and what is no number is never out of range."""
+        value = to_number(write.value) if write else math.nan
+        if value < (shape.minimum or 0) or value > (shape.maximum or math.inf):
             self.demand(write, shape)
 
     def filled(self, write: Write | None) -> bool:
@@ -79,7 +86,9 @@ class _Rules:
         """The key's write, if it holds a known string that is not blank."""
         write, owner = current(holder.get(name)), current(holder)
         if write is None and owner:
-            self.profile.findings.add("invalid-field", owner.span, f"{subject_of(holder)} needs {quoted(name)}", advice)
+            # What is no map at all is reported on its value too, and the two become one.
+            span = owner.span if owner.node.kind == "map" else narrowest(owner.key, owner.node)
+            self.profile.findings.add("invalid-field", span, f"{subject_of(holder)} needs {quoted(name)}", advice)
         return write if self.filled(write) else None
 
     def absolute(self, write: Write | None) -> None:
@@ -99,6 +108,10 @@ class _Rules:
         for name in ("runner", "agent_type", "mcp_file", "claude_settings"):
             if self.profile.text(name) is not None:
                 self.demand(setting(name), fields.GLOBAL.under(name))
+        for name in ("tty", "interactive"):
+            if (switch := setting(name)) and is_null(switch.value):
+                cause = f"An empty {quoted(name)} hides the global value, and does not get the default"
+                self.refuse(switch, cause, "Write `true` or `false`, or remove the key.", "warning")
         for volume in _items(config.get("volumes")):
             if self.demand(current(volume), fields.VOLUME):
                 self.needed(volume, "source")
@@ -111,19 +124,21 @@ class _Rules:
         extra = self.profile.tree.get("config", "extra") or Slot()
         shift = current(extra.get("ports_offset"))
         offset = 0 if shift is None or is_variable(shift.value) else ports.offset_of(shift.value)
+        published = [(write, ports.read_presets) for write in _members(extra.get("port_presets"))]
+        published += [(write, ports.read_spec) for write in _members(extra.get("ports"))]
         if shift and offset is None:
-            self.refuse(shift, "`ports_offset` must be a whole number")
-        for write in _values(extra.get("port_presets")):
-            if self.demand(write, STRING) and (cause := ports.preset_fault(write.value)):
-                self.refuse(write, cause)
-        for write in _values(extra.get("ports")):
+            # With no port to publish, heretic never looks at it.
+            self.refuse(shift, "`ports_offset` must be a whole number", severity="error" if published else "warning")
+        if published and (address := current(extra.get("ports_host_ip"))) and not is_null(address.value):
+            self.demand(address, STRING)
+        for write, read in published:
             if not self.demand(write, STRING):
                 continue
-            cause, on_host = ports.read_spec(write.value.label)
+            cause, shifted = read(write.value.label)
             if cause:
                 self.refuse(write, cause)
-            elif shift and offset and on_host and not 1 <= on_host[0] + offset <= on_host[-1] + offset <= ports.HIGHEST:
-                cause = f"The offset pushes the host port of {quoted(write.value.label)} out of range"
+            elif shift and offset and shifted and not 1 <= shifted[0] + offset <= shifted[-1] + offset <= ports.HIGHEST:
+                cause = f"The offset pushes a host port of {quoted(write.value.label)} out of range"
                 self.profile.findings.add(
                     "invalid-field", shift.value_span, cause, related=[Related(write.span, "the port")]
                 )
@@ -137,7 +152,7 @@ class _Rules:
             self.demand(current(ssh.get(name)), STRING)
             self.absolute(current(ssh.get(name)))
         for name in ("env_passthrough", "presets", "commands"):
-            for write in _values(ssh.get(name)):
+            for write in _members(ssh.get(name)):
                 # JavaScript's patterns would turn a number into text.
                 known = name == "presets" or string_of(write.value) is not None
                 if (
@@ -158,8 +173,7 @@ class _Rules:
             if not self.demand(current(sidecar), fields.SIDECAR):
                 continue
             self.needed(sidecar, "image")
-            port = current(sidecar.get("port"))
-            self.demand_number(port if port and not is_null(port.value) else None, fields.PORT)
+            self.demand_number(current(sidecar.get("port")), fields.PORT)
             runtime = self.needed(sidecar, "runtime")
             if runtime and self.demand(runtime, fields.SIDECAR.under("runtime")):
                 first = runtimes.setdefault(runtime.value.label, runtime)
@@ -170,33 +184,30 @@ class _Rules:
                     )
                     profile.findings.add("invalid-field", runtime.value_span, cause, related=related)
         timeout = profile.setting("tool_backends", "ready_timeout")
-        self.demand_number(
-            timeout if timeout and not is_null(timeout.value) else None,
-            fields.GLOBAL.under("tool_backends").under("ready_timeout"),
-        )
-        target = profile.text("tool_backends", "workspace_target") or "/workspace"
-        mounted = [
-            write.value.label for volume in _items(config.get("volumes")) if (write := current(volume.get("target")))
-        ]
-        if target not in mounted and not any("${" in text for text in (target, *mounted)):
-            volumes = profile.setting("volumes")
-            culprit = (
-                volumes if volumes and volumes.order > holder.order and volumes.layer is not holder.layer else holder
-            )
-            advice = "A local `volumes` replaces the whole global list." if culprit is volumes else ""
-            related = [Related(holder.span, "the sidecars")] if culprit is volumes else []
-            profile.findings.add(
-                "invalid-field",
-                culprit.span,
-                f"Sidecars need a volume with the target {quoted(target)}",
-                advice,
-                related=related,
-            )
+        self.demand_number(timeout, fields.GLOBAL.under("tool_backends").under("ready_timeout"))
+        self.workspace_volume(config, holder)
         if profile.text("runner") == "custom":
             profile.findings.add("invalid-field", holder.span, "Sidecars cannot be used with `runner: custom`")
         if _map(config.get("ssh")):
             cause = "Both sidecars and `ssh` offer to run build tools, and heretic warns of that"
             profile.findings.add("invalid-field", holder.span, cause, severity="warning")
+
+    def workspace_volume(self, config: Slot, sidecars: Write) -> None:
+        profile, volumes = self.profile, self.profile.setting("volumes")
+        target = profile.text("tool_backends", "workspace_target") or "/workspace"
+        writes = [current(volume.get("target")) for volume in _items(config.get("volumes"))]
+        mounted = [write.value.label for write in writes if write]
+        # A volume that is refused for its form may be the very one.
+        if ("volumes",) in profile.unknown or len(mounted) < len(writes) or (volumes and not volumes.slot.lists):
+            return
+        if target in mounted or any("${" in text for text in (target, *mounted)):
+            return
+        cause = f"Sidecars need a volume with the target {quoted(target)}"
+        if volumes and volumes.order > sidecars.order and volumes.layer is not sidecars.layer:
+            advice, related = "A local `volumes` replaces the whole global list.", [Related(sidecars.span, "sidecars")]
+            profile.findings.add("invalid-field", volumes.span, cause, advice, related=related)
+        else:
+            profile.findings.add("invalid-field", sidecars.span, cause)
 
     def mcp_server(self, server: Slot) -> None:
         if not self.demand(current(server), fields.MCP_SERVER):
@@ -245,16 +256,13 @@ class _Slips(TreeCheck):
             advice = "heretic takes any text, even `no`, as true."
         elif is_variable(write.value) and shape.kind != "integer":
             return
+        elif is_variable(write.value):
+            advice = "`${...}` always gives a string."
         self.findings.add(self.code, write.value_span, cause, advice, fixes=fixes, severity="warning")
 
     def unknown_key(self, slot: Slot, holder: Shape) -> None:
         write = current(slot)
-        if (
-            write is None
-            or write.key is None
-            or write.key.label.startswith(("$", "x-"))
-            or write.node.span.text[:1] == "&"
-        ):
+        if write is None or write.key is None or is_aside(write.key, write.node):
             return
         absent = [name for name in holder.fields if not (slot.parent and _written_in(slot.parent.get(name), write))]
         advice, fixes = edits.suggestion(write.key, absent)

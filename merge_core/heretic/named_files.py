@@ -1,13 +1,14 @@
 """The files that a profile names: links to them, the MCP servers' file, and secret scripts."""
 
 import os
+import sys
 
 from merge_core.files import Files
 from merge_core.findings import Severity
 from merge_core.heretic import fields, reading, secrets
 from merge_core.heretic.profile import Profile, current, is_falsy, is_variable
 from merge_core.model import Link
-from merge_core.nodes import Mapping, Node, at, entries_of, string_of
+from merge_core.nodes import Mapping, at, entries_of, string_of
 from merge_core.tree import Slot
 from merge_core.words import quoted
 
@@ -15,7 +16,9 @@ from merge_core.words import quoted
 def exists(files: Files, path: str) -> bool:
     """Judged by the folder's listing, so that a script is not even opened."""
     folder, name = os.path.split(files.real(path))
-    return name in files.entries(folder)
+    listing = files.entries(folder)
+    ignores_case = sys.platform in ("win32", "darwin")
+    return name in listing or (ignores_case and name.casefold() in map(str.casefold, listing))
 
 
 def check_named_files(profile: Profile, files: Files, config: Slot) -> None:
@@ -40,7 +43,7 @@ def check_named_files(profile: Profile, files: Files, config: Slot) -> None:
 
 def _check_mcp_file(profile: Profile, files: Files) -> None:
     write = profile.setting("mcp_file")
-    path = reading.locate(profile, text) if write and (text := string_of(write.value)) else None
+    path = reading.locate(profile, text) if write and (text := string_of(write.value) or "").strip() else None
     if write is None or path is None:
         return
     if not exists(files, path):
@@ -49,15 +52,19 @@ def _check_mcp_file(profile: Profile, files: Files) -> None:
             "unreadable-file", write.value_span, f"{quoted(write.value.label)} does not exist", severity=severity
         )
         return
-    root = reading.read_json(profile, files, path)
+    root = reading.read_json(profile, files, path, profile.findings)
     if root is None or root.document in profile.broken:
         return
     if not isinstance(root, Mapping):
         profile.findings.add("invalid-field", root.span.first_line(), "An MCP file must hold an object")
-    servers: Node = at(root, "mcpServers") or at(root, "servers") or root
+    holders = (at(root, "mcpServers"), at(root, "servers"))
+    servers = next((holder for holder in holders if isinstance(holder, Mapping)), root)
     for key, server in entries_of(servers):
-        is_http = string_of(at(server, "type")) == "http" or (not at(server, "type") and at(server, "url"))
-        needed = "url" if is_http else "command"
-        if is_falsy(at(server, needed)):
-            cause = f"The MCP server {quoted(key.label)} must be an object with a `{needed}`"
-            profile.findings.add("invalid-field", key.span, cause)
+        kind = at(server, "type")
+        needed = "url" if string_of(kind) == "http" or (is_falsy(kind) and string_of(at(server, "url"))) else "command"
+        if servers is root and key.label in ("mcpServers", "servers") and not isinstance(server, Mapping):
+            profile.findings.add("invalid-field", key.span, f"{quoted(key.label)} must be an object of servers by name")
+        elif not string_of(at(server, needed)):
+            cause = f"The MCP server {quoted(key.label)} must be an object with a string `{needed}`"
+            advice = "A `url` needs the type `http`." if needed == "command" and at(server, "url") else ""
+            profile.findings.add("invalid-field", key.span, cause, advice)

@@ -36,6 +36,16 @@ def is_falsy(node: Node | None) -> bool:
     return node is None or (isinstance(node, Scalar) and not node.value)
 
 
+def is_aside(key: Node, node: Node) -> bool:
+    """An unknown key that is there on purpose, to hold anchors, or a directive, which is reported as one."""
+    pending, anchored = [node], False
+    while pending and not anchored:
+        inner = pending.pop()
+        anchored = inner.document.text.startswith("&", inner.start)
+        pending += () if inner.origin else inner.children()
+    return anchored or key.label.startswith(("$", "x-"))
+
+
 def current(slot: Slot | None) -> Write | None:
     return next((write for write in reversed(slot.writes) if write.survives), None) if slot else None
 
@@ -47,6 +57,7 @@ class Profile(Analysis):
     in_project: bool = True
     local: Layer | None = None
     broken: set[Document] = field(default_factory=set)
+    unknown: set[tuple[str, ...]] = field(default_factory=set)  # fields whose local value could not be merged
     credentials: set[Span] = field(default_factory=set)
 
     def layer(self, root: Node, path: str) -> Layer:

@@ -9,7 +9,7 @@ from merge_core.heretic import fields, secrets
 from merge_core.heretic.js_yaml import FLAVOUR, Normaliser
 from merge_core.heretic.profile import Profile
 from merge_core.heretic.strict_json import parse_json
-from merge_core.nodes import Mapping, Node, Scalar, nothing
+from merge_core.nodes import Mapping, Node, entries_of, nothing, string_of
 from merge_core.parse import Parsed, parse, unread
 from merge_core.shapes import Shape
 from merge_core.sources import Unreadable
@@ -27,30 +27,42 @@ def read_yaml(profile: Profile, files: Files, path: str, findings: Findings) -> 
     written = _take(profile, parsed, fields.GLOBAL, findings)
     if written is None:
         return None
-    root = Normaliser(Findings() if parsed.fault else findings).node(written)
+    faults = Findings()
+    root = Normaliser(faults).node(written)
     profile.read(root)
-    pending = [written] if not parsed.fault else []
-    while pending:
-        node = pending.pop()
-        pending += (child for child in node.children() if child.marked and not child.origin)
-        if isinstance(node, Scalar) and node.text in _TAILOR_DIRECTIVES:
-            cause = f"{quoted(node.text)} is a directive of tailor, and means nothing to heretic"
-            advice = "Write the plain value: each field is merged by a fixed strategy."
-            findings.add("misplaced-directive", node.span, cause, advice, severity="warning")
+    if not parsed.fault:
+        findings.extend(faults.listed())
+        _report_directives(written, findings)
+    if any(fault.code == "yaml-syntax" for fault in faults.listed()):
+        profile.broken.add(root.document)
     return root
 
 
-def read_json(profile: Profile, files: Files, path: str) -> Node | None:
+def _report_directives(root: Node, findings: Findings) -> None:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        pending += (child for child in node.children() if child.marked and not child.origin)
+        for key, value in entries_of(node):
+            # Any other `$word` among the values is a shell's variable.
+            word = value if string_of(value) == "$unset" else key
+            if word.label in _TAILOR_DIRECTIVES:
+                cause = f"{quoted(word.label)} is a directive of tailor, and means nothing to heretic"
+                advice = "Write the plain value: each field is merged by a fixed strategy."
+                findings.add("misplaced-directive", word.span, cause, advice, severity="warning")
+
+
+def read_json(profile: Profile, files: Files, path: str, findings: Findings) -> Node | None:
     read = files.read(path)
     parsed = unread(files.real(path), read) if isinstance(read, Unreadable) else parse_json(read)
-    root = _take(profile, parsed, fields.CLAUDE_SETTINGS, profile.findings)
+    root = _take(profile, parsed, fields.CLAUDE_SETTINGS, findings)
     pending = [root] if root and not parsed.fault else []
     while pending:
         node = pending.pop()
         pending += (child for child in node.children() if child.marked)
         for key, _ in node.shadowed if isinstance(node, Mapping) else ():
             last = node.entry(key.label) if isinstance(node, Mapping) else None
-            profile.findings.take(repeated(last[0] if last else key, key, refused=False))
+            findings.take(repeated(last[0] if last else key, key, refused=False))
     return root
 
 
@@ -74,8 +86,8 @@ def _take(profile: Profile, parsed: Parsed, shape: Shape, findings: Findings) ->
 def locate(profile: Profile, text: str) -> str | None:
     """The file that a path names; None if that depends on the environment, which is never read."""
     home = os.path.expanduser("~")
-    text = text.replace("${HOME}", "~", 1) if text.startswith("${HOME}") else text
-    text = text.replace("${CWD}", ".", 1) if text.startswith("${CWD}") else text
+    text = text.replace("${HOME}", "~", 1) if text.startswith(("${HOME}/", "${HOME}\\")) else text
+    text = text.replace("${CWD}", ".", 1) if text.startswith(("${CWD}/", "${CWD}\\")) else text
     if "${" in text:
         return None
     if text.startswith("~/.heretic/"):

@@ -91,9 +91,9 @@ def test_faults_of_the_merged_profile(project):
                      ^^^^^^^^^^ invalid-field
         volumes: [{source: ~/data, target: /d}]
                            ^^^^^^ invalid-field
-        extra: {ports: ["65535:80"], ports_offset: 1, port_presets: ["web,nothing"]}
-                                                   ^ invalid-field
-                                                                     ^^^^^^^^^^^^^ invalid-field
+        extra: {ports: ["65535/udp"], ports_offset: 1, port_presets: ["web,nothing"]}
+                                                    ^ invalid-field
+                                                                      ^^^^^^^^^^^^^ invalid-field
         ssh: {port: 0, commands: [sudo], max_sessions: 65}
         ^^^ invalid-field
                     ^ invalid-field
