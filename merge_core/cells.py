@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from merge_core.words import shorten
@@ -62,7 +64,8 @@ class CellSpace:
         if position is not None:
             for value in values:
                 for index in self._indexes[position].get(value, ()):
-                    cells |= self._firsts[position] << index * self._strides[position]
+                    own = self._firsts[position] << index * self._strides[position]
+                    cells = cells | own if cells else own
         return cells
 
     def section(self, axis: str, value: str, cells: int) -> int:
@@ -85,6 +88,18 @@ class CellSpace:
             present = {self.value(axis, cell) for cell in each(cells)}
             return [value for value in self._indexes[position] if value in present]
         return [value for value in self._indexes[position] if self.where(axis, value) & cells]
+
+    def _values_on_each_axis(self, cells: int) -> dict[str, list[str]]:
+        """Laying an axis's blocks over each other leaves the next axis a much shorter mask."""
+        if cells.bit_count() < max(len(axis.values) for axis in self.axes):
+            return {axis.name: self.values_in(axis.name, cells) for axis in self.axes}
+        found = {}
+        for axis, stride, indexes in zip(self.axes, self._strides, self._indexes, strict=True):
+            block = (1 << stride) - 1
+            blocks = [cells >> index * stride & block for index in range(len(axis.values))]
+            found[axis.name] = [value for value, own in indexes.items() if any(blocks[index] for index in own)]
+            cells = reduce(or_, blocks)
+        return found
 
     def nearest(self, wanted: Mapping[str, str], among: int = 0) -> int:
         """The first cell that has the wanted values, or as many of them as it can, the earlier ones first."""
@@ -145,7 +160,7 @@ class CellSpace:
     def _product(self, cells: int, allowed: int = 0) -> str:
         """The set as one condition per axis, or "". It may take in unselected cells and those that are allowed."""
         outside = without(self.selected, cells | allowed)
-        values = {axis.name: self.values_in(axis.name, cells) for axis in self.axes}
+        values = self._values_on_each_axis(cells)
         masks = {
             axis.name: self.where(axis.name, *values[axis.name])
             for axis in self.axes

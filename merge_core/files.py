@@ -115,6 +115,10 @@ class Files:
                         pending += user.users
         return changed
 
+    def refresh_contents(self, questions: Iterable[Question]) -> bool:
+        """Leaves out where links lead, which is slow to ask and seldom changes."""
+        return self.refresh(question for question in questions if question[0] is not _real)
+
     def refresh_file(self, path: str) -> None:
         self.refresh([(_read, path)])
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from ruamel.yaml import events as ev
 from ruamel.yaml.error import MarkedYAMLError
@@ -41,9 +41,7 @@ class _Stop(Exception):
 
 
 def parse(document: Document, flavour: Flavour) -> Parsed:
-    if flavour not in document.parses:
-        document.parses[flavour] = _recovering(document, flavour)
-    return cast(Parsed, document.parses[flavour])
+    return document.derive(_recovering, document, flavour)
 
 
 def unread(path: str, read: Unreadable) -> Parsed:

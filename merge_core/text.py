@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, TypeVarTuple, cast
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 # Editors break lines only here, unlike YAML and str.splitlines.
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
@@ -19,7 +23,14 @@ class Document:
     text: str = field(repr=False)
     marked: bool = False  # saved with a byte-order mark, which `text` leaves out
     undecodable: bool = False  # saved with bytes that are not UTF-8, which `text` shows as U+FFFD
-    parses: dict[object, object] = field(default_factory=dict, repr=False)
+    _derived: dict[object, object] = field(default_factory=dict, repr=False)
+
+    def derive(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        """The result of a function that depends on this text alone, computed once."""
+        key = (function, *arguments)
+        if key not in self._derived:
+            self._derived[key] = function(*arguments)
+        return cast(T, self._derived[key])
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -118,9 +118,8 @@ class Workspace:
     def refresh(self, roots: Iterable[Root], deeply: bool = True) -> bool:
         """Looks at the disk again for what the roots rest on, and says whether any of it changed."""
         questions = [self._question(root) for root in roots]
-        if deeply:
-            return self.files.refresh(self.files.beneath(questions))
-        return self.files.refresh([asked for question in questions for asked in self.files.inputs(question)])
+        asked = self.files.beneath(questions) if deeply else [q for own in questions for q in self.files.inputs(own)]
+        return self.files.refresh_contents(asked)
 
     def keep_only(self, roots: Iterable[Root], folders: Iterable[str]) -> set[Question]:
         """Forgets all but what these analyses and these folders' roots rest on, and returns that."""

@@ -2,7 +2,7 @@
 
 from merge_core import edits
 from merge_core.conform import complaint, conforms, fitting
-from merge_core.findings import Findings
+from merge_core.findings import Finding, Findings
 from merge_core.nodes import Entry, Mapping, Node, Refused, Scalar, Sequence, entries_of, is_null, narrowest, string_of
 from merge_core.shapes import Shape
 from merge_core.syntax_faults import repeated
@@ -16,11 +16,19 @@ _OWN_RULES = (fields.MATCH, fields.IMAGE)
 
 def check(findings: Findings, node: Node, shape: Shape, subject: str) -> set[str]:
     """Reports the faults of an image, a fragment or a manifest, and returns the fields that are wrong or misspelt."""
-    checker = _Checker(findings)
-    if not isinstance(node, Mapping):
+    found, faulty = node.document.derive(_check, node, shape, subject)
+    findings.extend(found)
+    return set(faulty)
+
+
+def _check(node: Node, shape: Shape, subject: str) -> tuple[list[Finding], set[str]]:
+    checker = _Checker(Findings())
+    if isinstance(node, Mapping):
+        faulty = checker.record(None, node, shape, subject)
+    else:
         checker.value(None, node, shape, subject)
-        return set(shape.fields) if checker.errors else set()
-    return checker.record(None, node, shape, subject)
+        faulty = set(shape.fields) if checker.errors else set()
+    return checker.findings.listed(), faulty
 
 
 class _Checker:

@@ -42,8 +42,10 @@ def lint(image: Image, effects: Effects) -> None:
             related = [Related(twin.source, "the inherited item")]
             image.findings.add("duplicate-item", write.span, cause, advice, cells=cells, related=related)
     lost = {write.span for write in image.writes if write.fates and not write.survives and _is_outermost(write)}
-    if lost:
-        for write in certain((write, write.survives) for write in image.writes if write.kind and write.span in lost):
+    if starts := {span.start for span in lost}:
+        # Making a span for every write would take a tenth of the whole analysis.
+        near = (write for write in image.writes if write.kind and (write.key or write.node).start in starts)
+        for write in certain((write, write.survives) for write in near if write.span in lost):
             related = [Related(culprit.span, "displaced here") for culprit, _ in write.fates]
             end = (
                 write.node.end if write.node.document is write.span.document and not write.node.via else write.span.end

@@ -24,7 +24,7 @@ def load(path: str, read: Document | Unreadable) -> Parsed:
 def file_faults(parsed: Parsed) -> Iterator[Finding]:
     if parsed.fault:
         yield parsed.fault
-    elif alias := _runaway_alias(parsed.root):
+    elif alias := parsed.root.document.derive(_runaway_alias, parsed.root):
         cause = f"Aliases here are followed more than {_JUMPS} times for each part of the file, which is tailor's limit"
         yield Finding("limit-exceeded", alias.span, cause)
     elif parsed.root.document.marked:

@@ -9,6 +9,8 @@ import sys
 import threading
 from typing import BinaryIO
 
+from merge_ls.lsp import memory
+
 
 def serve() -> int:
     # A stray print would corrupt the stream, so the protocol gets stdout to itself.
@@ -22,16 +24,13 @@ def serve() -> int:
 
 
 async def _run(output: BinaryIO) -> None:
-    # Imports make many objects that live for good. Collections need not search them, now or later.
-    gc.disable()
+    gc.disable()  # until the imports are done
     from pygls.io_ import StdoutWriter, run_async
 
     from merge_ls.lsp.factory import create_server
 
     server = create_server()
-    gc.freeze()
-    gc.set_threshold(50_000, 3, 3)
-    gc.enable()
+    memory.set_up()
     server.protocol.set_writer(StdoutWriter(output))
     reader = asyncio.StreamReader()
     threading.Thread(target=_pump, args=(reader, asyncio.get_running_loop()), daemon=True).start()
