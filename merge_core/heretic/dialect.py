@@ -5,6 +5,7 @@ A root's path is a project's `.heretic/cli` folder or, for a global profile by i
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from merge_core.cells import Axis
@@ -30,7 +31,7 @@ from merge_core.heretic.profile import Profile
 from merge_core.model import Analysis, Link, Mention, Outline, Root, Settings, Symbol
 from merge_core.nodes import Mapping, at, scalar_at, string_of
 from merge_core.text import start_of
-from merge_core.words import nearest, quoted
+from merge_core.words import HIDDEN, nearest, quoted
 
 DIALECT = "heretic"
 _PROJECT = (".heretic", "cli")
@@ -104,15 +105,18 @@ def analyse(files: Files, root: Root, settings: Settings, frame: Sequence[Axis] 
     folder = str(PurePath(root.path).parents[1]) if in_project else root.path
     home = _home(files, settings) if in_project or root.path == _agents(files, settings) else os.path.dirname(root.path)
     profile = Profile(root, root.name, folder, sections=_SECTIONS, shape=fields.TREE, home=home, in_project=in_project)
+    profile.reveal = settings.show_secrets
     if root.name == _STRAYS:
         _report_strays(profile, files, settings)
     else:
         _analyse_profile(profile, files, os.path.join(home, "agents") if in_project else root.path)
     for write in profile.writes:
         write.secret = (write.value.origin or write.value).span in profile.credentials
-    profile.secrets += profile.credentials
+    hidden = {write.value_span: write.value.label for write in profile.writes if write.secret and not profile.reveal}
     profile.diagnostics = [
-        found
+        replace(found, cause=found.cause.replace(quoted(hidden[found.span]), quoted(HIDDEN)))
+        if found.span in hidden
+        else found
         for found in profile.findings.diagnostics(profile.space)
         if found.span.document not in profile.broken or found.code.endswith(("-syntax", "-file", "-exceeded"))
     ]

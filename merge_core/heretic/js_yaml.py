@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from merge_core.findings import Findings
@@ -142,8 +143,9 @@ def _tag_fits(node: Node) -> bool:
 class Normaliser:
     """Gives the nodes that js-yaml would build, and reports what it would refuse."""
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, shown: Callable[[Node, str], str] = lambda key, name: name) -> None:
         self.findings = findings
+        self.shown = shown  # the name that a key goes by
 
     def node(self, node: Node) -> Node:
         kind = _TAG_KINDS.get(node.tag, "scalar")
@@ -190,5 +192,5 @@ class Normaliser:
             name = _key_text(key)
             if (first := written.setdefault(name, key)) is not key:
                 self.findings.take(repeated(key, first, refused=True))
-            entries[name] = (as_string(key, name), content)
+            entries[name] = (as_string(key, self.shown(key, name)), content)
         return list(entries.values())

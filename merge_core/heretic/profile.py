@@ -55,6 +55,7 @@ class Profile(Analysis):
     findings: Findings = field(default_factory=Findings)
     home: str = ""  # the global folder
     in_project: bool = True
+    reveal: bool = False  # messages and keys may hold credentials
     local: Layer | None = None
     broken: set[Document] = field(default_factory=set)
     unknown: set[tuple[str, ...]] = field(default_factory=set)  # fields whose local value could not be merged

@@ -9,7 +9,7 @@ from merge_core.heretic import fields, secrets
 from merge_core.heretic.js_yaml import FLAVOUR, Normaliser
 from merge_core.heretic.profile import Profile
 from merge_core.heretic.strict_json import parse_json
-from merge_core.nodes import Mapping, Node, entries_of, nothing, string_of
+from merge_core.nodes import Mapping, Node, entries_of, is_null, nothing, string_of
 from merge_core.parse import Parsed, parse, unread
 from merge_core.shapes import Shape
 from merge_core.sources import Unreadable
@@ -28,7 +28,11 @@ def read_yaml(profile: Profile, files: Files, path: str, findings: Findings) -> 
     if written is None:
         return None
     faults = Findings()
-    root = Normaliser(faults).node(written)
+
+    def shown(key: Node, name: str) -> str:
+        return secrets.masked_key(name) if key.span in profile.credentials and not profile.reveal else name
+
+    root = Normaliser(faults, shown).node(written)
     profile.read(root)
     if not parsed.fault:
         findings.extend(faults.listed())
@@ -79,7 +83,10 @@ def _take(profile: Profile, parsed: Parsed, shape: Shape, findings: Findings) ->
         profile.broken.add(document)
         profile.secrets.append(Span(document, 0, len(document.text)))
     if usable:
-        profile.credentials.update(secrets.find(parsed.root, shape, fault is not None))
+        found = list(secrets.find(parsed.root, shape, fault is not None))
+        spans = [node.span for node in found]
+        profile.credentials.update(node.span for node in found if not is_null(node))
+        profile.secrets += [*spans, *secrets.comments(document, spans)]
     return parsed.root if usable else None
 
 

@@ -1,6 +1,12 @@
+import re
+
 import pytest
 
+from merge_core.ide.completion import complete
+from merge_core.ide.hints import inlay_hints
 from merge_core.ide.hover import hover
+from merge_core.ide.preview import preview
+from merge_core.ide.symbols import document_symbols, workspace_symbols
 
 PROFILE = """
     == ~/.heretic/agents/x.yaml
@@ -41,6 +47,22 @@ COMMANDS = [
         "env: [TOKEN=hunter8]\nsecrets: hunter9\n",
         'secrets\n  A: hunter8\ngit: {token: "hunter9\n',
         "git:\n  token: *hunter8\n",
+        "env:\n  PASSWORD: #hunter8\n  PIN_TOKEN: 1 # was hunter9\nsecrets:\n  A: &hunter8\n  B: #hunter9\n",
+        "# GH_TOKEN: hunter8\n",
+        "env:\n  PASSWORD: !hunter8\n",
+        "env: {API_KEY=hunter8}\ngit: {token:hunter9}\nsecrets: {A:hunter8}\n",
+        "env:\n  API_KEY:hunter8\n",
+        "secrets:\nA: hunter8\nB: hunter9\nextra:\n  secrets: {C: hunter8}\n",
+        "ssh: {host: h, env_passthrough: [TOKEN=hunter8]}\ngit: {token: &t hunter9}\nrunner: *t\n",
+        "command: tool --api-key hunter8\nsecrets: {S: ./get.sh --password hunter9}\n",
+        "mcp: [{name: a, command: c, args: [--header, 'Authorization:hunter8'], env: {SLACK_TOKENS: hunter9}}]\n",
+        "mcp: [{name: a, command: c, env: [{name: API_KEY, value: hunter8}]}]\n",
+        "env: {DB_PW: hunter8, JWT: hunter9, ALERT_WEBHOOK_URL: 'https://example.com/hunter8'}\n",
+        "env: {A: sk-ant-hunter8hunter8hunter8, B: ghp_hunter9hunter9hunter9, C: 'u?sig=hunter8'}\n",
+        "env:\n  PEM: |\n    -----BEGIN PRIVATE KEY-----\n    hunter8\n",
+        "runner: compose\ncompose: {services: {a: {environment: [PASSWORD=hunter8], build: {args: {KEY: hunter9}}}}}",
+        "tool_backends: {sidecars: [{runtime: go, image: a, env: {NPM_TOKEN: hunter8}}]}\n"
+        "volumes: [{source: /a, target: /workspace}]\n",
     ],
 )
 def test_no_script_runs_and_no_secret_is_printed(project, run, local):
@@ -49,8 +71,15 @@ def test_no_script_runs_and_no_secret_is_printed(project, run, local):
     project.commit().put(LOCAL, local)
     printed = [text for command in COMMANDS for text in run(*command)[1:]]
     session = project.session()
-    for path, root in session.everything()[0].documents.items():
-        printed += [found.markdown for at in range(len(root.document.text)) if (found := hover(session, path, at, str))]
+    analysis = session.everything()[0]
+    printed += [preview(analysis, 0, annotate=True).text, *(found.name for found in workspace_symbols(session, "e"))]
+    for path, root in analysis.documents.items():
+        text = root.document.text
+        printed += [found.markdown for at in range(len(text)) if (found := hover(session, path, at, str))]
+        printed += [hint.label for hint in inlay_hints(session, path, 0, len(text))]
+        printed += [inner.name for entry in document_symbols(session, path) for inner in (entry, *entry.children)]
+        for colon in re.finditer(r": \{?", text if path.endswith(LOCAL) else ""):
+            printed += map(str, found.items) if (found := complete(session, path, colon.end())) else ()
     assert [text for text in printed if "hunter" in text] == []
     assert any("north" in text for text in printed)
     assert not project.path("ran").exists()
@@ -61,3 +90,23 @@ def test_show_secrets_and_what_needs_no_mask(project, run):
     masked = run("render", "--profile", "x").out
     assert all(text in masked for text in ("Robot", "north", "./get.sh", "${SCRIPT}", "********"))
     assert all(f"hunter{n}" in run("render", "--profile", "x", "--show-secrets").out for n in range(1, 8))
+
+
+def test_names_that_only_resemble_credentials_stay_readable(project, run):
+    local = """
+        runner: compose
+        command: tool --token ${SCRIPT} --auth --verbose
+        env: {MAX_TOKENS: "4096", MAX_OUTPUT_TOKENS: "8", GIT_AUTHOR_NAME: Robot}
+        compose: {services: {auth: {image: "auth:1.2", secrets: [db]}}}
+    """
+    project.put("~/.heretic/agents/x.yaml", "image: a\nrunner: docker")
+    project.put(LOCAL, local)
+    status, out, _ = run("render")
+    assert (status, "********" in out) == (0, False)
+
+
+def test_show_secrets_reaches_messages_and_keys(project, run):
+    project.write(PROFILE).put(LOCAL, "ssh: {host: h, env_passthrough: [TOKEN=hunter8]}\ngit: {token:hunter9}")
+    out = run("check", "--format", "json", "--show-secrets").out
+    assert "hunter8" in out
+    assert "hunter9" in out
