@@ -11,7 +11,7 @@ from merge_core.heretic import fields, reading
 from merge_core.heretic.named_files import exists
 from merge_core.heretic.profile import CELL, Profile, current
 from merge_core.model import Outline
-from merge_core.nodes import Mapping, Node, Scalar, Sequence, string_of
+from merge_core.nodes import Mapping, Node, Scalar, Sequence, is_null, string_of
 from merge_core.tree import Eraser, Layer, Slot, Write
 from merge_core.words import listed, quoted
 
@@ -22,7 +22,8 @@ _UNITED = {("permissions", "allow"), ("permissions", "deny")}
 
 def merge_settings(profile: Profile, files: Files) -> None:
     local_path = os.path.join(profile.root.path, LOCAL_FILE)
-    local = _layer(profile, files, local_path) if profile.in_project and exists(files, local_path) else None
+    overlay = read_settings(profile, files, local_path) if profile.in_project and exists(files, local_path) else None
+    local = _layer(profile, overlay, local_path)
     write = profile.setting("claude_settings")
     named = string_of(write.value) if write else None
     if write is None or not named or profile.text("runner") == "custom":
@@ -37,7 +38,10 @@ def merge_settings(profile: Profile, files: Files) -> None:
         advice = f"The project's {LOCAL_FILE} goes unused too." if local else ""
         profile.findings.add("settings-not-found", write.value_span, cause, advice)
         return
-    for layer in filter(None, [_layer(profile, files, path) if path else None, local]):
+    base = _layer(profile, read_settings(profile, files, path), path) if path else None
+    if overlay and is_null(overlay) and overlay.document not in profile.broken:
+        return  # heretic fails on it, and goes on without settings
+    for layer in filter(None, [base, local]):
         slot = profile.section("claudeSettings", layer.node)
         profile.layers.append(layer)
         profile.outlines.append(Outline(layer.node, fields.CLAUDE_SETTINGS, slot))
@@ -54,8 +58,7 @@ def read_settings(profile: Profile, files: Files, path: str) -> Node | None:
     return root
 
 
-def _layer(profile: Profile, files: Files, path: str) -> Layer | None:
-    root = read_settings(profile, files, path)
+def _layer(profile: Profile, root: Node | None, path: str) -> Layer | None:
     if isinstance(root, Mapping):
         return profile.layer(root, path)
     if root and root.document not in profile.broken:

@@ -123,3 +123,10 @@ def test_a_legacy_file_that_does_not_parse_is_skipped_with_a_warning(project, fa
     found = api.check(project.root, profile=profile)
     assert [item["severity"] for item in found] == ["warning", "warning"]
     assert found[0]["code"] == "ignored-file"
+
+
+def test_local_settings_of_null_give_no_settings_at_all(project):
+    project.put("~/s.json", '{"model": "a"}')
+    project.put(".heretic/cli/claude-settings.json", "null")
+    assert verdict(project, "claude_settings: ~/s.json") == WARNING
+    assert project.render()[0]["claudeSettings"] is None
