@@ -13,8 +13,8 @@ from merge_core.workspace import Workspace
 __all__ = ["UsageError", "check", "render"]
 
 
-def _analyses(path: str | os.PathLike[str], profile: str | None, heretic_home: str) -> list[Analysis]:
-    workspace = Workspace(Settings(heretic_home=heretic_home))
+def _analyses(path: str | os.PathLike[str], profile: str | None, settings: Settings) -> list[Analysis]:
+    workspace = Workspace(settings)
     return workspace.analyses(find_roots(workspace, [os.fspath(path)], profile))
 
 
@@ -22,7 +22,8 @@ def check(
     path: str | os.PathLike[str] = ".", *, profile: str | None = None, heretic_home: str = ""
 ) -> list[dict[str, Any]]:
     """The diagnostics, as `merge-ls check --format json` gives them. Raises UsageError if nothing is at the path."""
-    return [reports.diagnostic_json(found) for found in reports.diagnostics_of(_analyses(path, profile, heretic_home))]
+    analyses = _analyses(path, profile, Settings(heretic_home))
+    return [reports.diagnostic_json(found) for found in reports.diagnostics_of(analyses)]
 
 
 def render(
@@ -34,7 +35,8 @@ def render(
     show_secrets: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """The merged cells, as `merge-ls render --format json` gives them. What has an error is left out."""
-    analyses, choice = _analyses(path, profile, heretic_home), CellChoice.parse(select)
+    analyses = _analyses(path, profile, Settings(heretic_home, show_secrets=show_secrets))
+    choice = CellChoice.parse(select)
     choice.require_match(analyses)
     sound = (analysis for analysis in analyses if not analysis.failed)
     return (

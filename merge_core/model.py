@@ -157,6 +157,10 @@ class Analysis:
         """An edit that gives the key a value of its own in one cell."""
         return None
 
+    def removals(self, item: Write, cell: int, files: Files) -> list[Fix]:
+        """Edits that take a list item out of one cell and of those like it."""
+        return []
+
     @cached_property
     def writes_by_path(self) -> dict[str, list[Write]]:
         found: dict[str, list[Write]] = {}

@@ -18,6 +18,8 @@ from merge_core.sources import Unreadable
 from merge_core.text import LINE_BREAK, Document, Span, start_of
 
 _UNPRINTABLE = re.compile("[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+# YAML 1.2 also takes a tab on a line with no content, and between a list's dash and a scalar.
+_SEPARATING_TABS = re.compile(r"^[ \t]+(?=#|\r?$)|^ *-[ \t]++(?!.*:(\s|$))", re.MULTILINE)
 _RETRIES = 50
 _RECOVERIES = 3
 _RECOVERABLE_LENGTH = 50_000
@@ -68,11 +70,12 @@ def _attempt(document: Document, text: str, flavour: Flavour) -> Parsed:
         before = LINE_BREAK.split(text[: found.start()])[-1]
         readable = _attempt(document, text[: found.start() - len(before)], flavour)
         return Parsed(readable.root, syntax_faults.control_character(Span(document, *found.span())))
-    if not yaml_events.HAS_C_PARSER:
-        return _read(document, text, flavour, yaml_events.pure_events)
-    parsed = _read(document, text, flavour, yaml_events.c_events)
+    parsed = _read(
+        document, text, flavour, yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
+    )
     if parsed.fault and parsed.fault.code == "yaml-syntax" and flavour.yaml_1_2:
-        second_opinion = _read(document, text, flavour, yaml_events.pure_events)
+        spaced = _SEPARATING_TABS.sub(lambda found: found[0].replace("\t", " "), text)
+        second_opinion = _read(document, spaced, flavour, yaml_events.pure_events)
         return parsed if second_opinion.fault else second_opinion
     return parsed
 

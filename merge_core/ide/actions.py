@@ -1,4 +1,4 @@
-"""Quick fixes for the diagnostics in a range, and the action that overrides a key."""
+"""Quick fixes for the diagnostics in a range, and the actions that override a key or remove an item."""
 
 from typing import NamedTuple
 
@@ -34,4 +34,5 @@ def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
             cell = session.cell_for(analysis, write.cells) if chosen is None else chosen
             if fix := analysis.override(write.slot, cell, session.workspace.files):
                 offered.append(Action(fix))
+            offered += map(Action, analysis.removals(write, cell, session.workspace.files))
     return offered

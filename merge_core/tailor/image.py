@@ -12,7 +12,7 @@ from merge_core.model import Analysis, Mention, Symbol
 from merge_core.nodes import Node, Scalar
 from merge_core.tailor import manifest as manifests
 from merge_core.tailor.manifest import Manifest
-from merge_core.tailor.override import override
+from merge_core.tailor.override import override, removals
 from merge_core.text import Document, Span
 from merge_core.tree import Layer, Slot, Write
 
@@ -99,6 +99,9 @@ class Image(Analysis):
 
     def override(self, slot: Slot, cell: int, files: Files) -> Fix | None:
         return override(self, slot, cell, files)
+
+    def removals(self, item: Write, cell: int, files: Files) -> list[Fix]:
+        return list(removals(self, item, cell, files))
 
 
 _MALFORMED = {

@@ -110,7 +110,7 @@ def _why_not_removed(image: Image, write: Write) -> tuple[str, Write | None, boo
             if not item.cells & write.cells:
                 return f"It is in the list only for {image.space.describe(item.cells)}.", item, False
             if item.order > write.order:
-                return f"{item.layer.label} adds it only afterwards.", item, False
+                return f"{item.layer.label} adds it only afterwards. Fragments of more axes come later.", item, False
             return "An earlier layer has removed it already.", item, False
     inherited = [item for item in items if item.order < write.order and item.survives & write.cells][:_MOST_SEARCHED]
     if not inherited:

@@ -1,45 +1,78 @@
-"""Gives a key a value of its own in one cell, in the fragment that is that cell's alone."""
+"""Edits that make some cells differ, in the rightly named fragment: a key's own value, or a list without an item."""
 
 import os
+from collections.abc import Iterator
 
 from merge_core import edits, emit
 from merge_core.files import Files
-from merge_core.findings import Create, Fix
+from merge_core.findings import Create, Edit, Fix
 from merge_core.model import Analysis
-from merge_core.nodes import Scalar, at
-from merge_core.projection import Projection
+from merge_core.nodes import at, string_of
+from merge_core.projection import Projection, Value, literal
 from merge_core.sources import MISSING
 from merge_core.tailor import reading
-from merge_core.tailor.directives import REPLACE, SET
-from merge_core.tree import Slot
+from merge_core.tailor.directives import REMOVE, REPLACE, SET
+from merge_core.tree import Slot, Write
 from merge_core.words import quoted
+
+_MOST_REMOVALS = 5
 
 
 def override(image: Analysis, slot: Slot, cell: int, files: Files) -> Fix | None:
     # A layer can't reach into a list, so a key inside one is overridden with the whole list.
     steps = slot.lineage()
     steps = steps[: next((depth for depth, step in enumerate(steps) if step.name is None), len(steps))]
-    names = [step.name or "" for step in steps]
     value = Projection(image, cell, interpolate=False).value(steps[-1])
-    if value is None or names[0] not in ("config", "base", "outputs") or names == ["config"]:
-        return None
-    if not all(isinstance(step.key, Scalar) and isinstance(step.key.value, str) for step in steps):
-        return None
     label = _fragment(image, steps[-1], cell)
-    if label is None:
+    if value is None or label is None:
         return None
-    directive = REPLACE if value.items is not None else SET
+    changes = _written(image, label, steps[-1], REPLACE if value.items is not None else SET, value, files)
+    title = f"Override {quoted(steps[-1].name or '')} for {image.space.name(cell)} in {label}"
+    return Fix(title, changes) if changes else None
+
+
+def removals(image: Analysis, item: Write, cell: int, files: Files) -> Iterator[Fix]:
+    """One for each axis. Its fragment has that axis besides those of the item's own, and so comes after it."""
+    holder, cells = item.slot.parent, item.survives
+    if item.key or holder is None or not cells >> cell & 1 or (item.node.marked and item.kind != "scalar"):
+        return
+    folder = item.layer.label.partition("/")[0]
+    own = folder.removeprefix("by-").split("+") if folder.startswith("by-") else []
+    coordinates = image.space.coordinates(cell)
+    if not coordinates.keys() >= set(own):
+        return
+    value = Value(item, items=[literal(item, item.value)])
+    for axis in [name for name in coordinates if len(image.space.values_in(name, cells)) > 1][:_MOST_REMOVALS]:
+        chosen = {name: text for name, text in coordinates.items() if name == axis or name in own}
+        label = _label(chosen) if axis not in own else None
+        if label and (changes := _written(image, label, holder, REMOVE, value, files)):
+            where = ", ".join(f"{name}={text}" for name, text in chosen.items())
+            yield Fix(f"Remove {quoted(emit.inline(literal(item, item.value)))} for {where} in {label}", changes)
+
+
+def _written(image: Analysis, label: str, slot: Slot, directive: str, value: Value, files: Files) -> list[Edit] | None:
+    """The edits that put a directive at the slot, in a fragment that is created if need be."""
+    steps = slot.lineage()
+    names = [step.name or "" for step in steps]
+    if names[0] not in ("config", "base", "outputs") or names == ["config"]:
+        return None
+    if not all(string_of(step.key) is not None for step in steps):
+        return None
     block = ["", *(line.text for line in emit.lines(value, f"  {directive}:", "    "))]
-    title = f"Override {quoted(names[-1])} for {image.space.name(cell)} in {label}"
     path = os.path.join(image.folder, *label.split("/"))
     read = files.read(path)
     if read is MISSING:
-        return Fix(title, [Create(path, edits.nested([emit.scalar(name) for name in names], block) + "\n")])
+        return [Create(path, edits.nested([emit.scalar(name) for name in names], block) + "\n")]
     parsed = reading.load(path, read)
     if parsed.fault or at(parsed.root, "match"):
         return None
-    added = edits.added(parsed.root, names, block, f"{{{directive}: {emit.inline(value, flow=True)}}}")
-    return Fix(title, added) if added else None
+    return edits.added(parsed.root, names, block, f"{{{directive}: {emit.inline(value, flow=True)}}}")
+
+
+def _label(values: dict[str, str]) -> str | None:
+    if not values or any("+" in part or "/" in part for part in (*values, *values.values())):
+        return None
+    return f"by-{'+'.join(values)}/{'+'.join(values.values())}.yaml"
 
 
 def _fragment(image: Analysis, slot: Slot, cell: int) -> str | None:
@@ -51,12 +84,12 @@ def _fragment(image: Analysis, slot: Slot, cell: int) -> str | None:
         w.layer.label for step in slot.lineage() for w in step.writes if w.verb == "set" and w.cells >> cell & 1
     }
     for chosen in (varying, everything):
-        if not chosen or any("+" in part or "/" in part for part in (*chosen, *chosen.values())):
+        if (own := _label(chosen)) is None:
             continue
-        folder = f"by-{'+'.join(chosen)}"
+        folder = own.partition("/")[0]
         rivals = [
             name for name in (label.split("/")[0] for label in writers) if name.startswith("by-") and name != folder
         ]
         if len(chosen) == len(everything) > 1 or all(rival.count("+") + 1 < len(chosen) for rival in rivals):
-            return f"{folder}/{'+'.join(chosen.values())}.yaml"
+            return own
     return None

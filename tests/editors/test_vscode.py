@@ -46,6 +46,10 @@ def test_squiggle_hover_fix_completion_and_definition(project, launch):
     window.click("$include:", "layouts")
     window.keys.press("F12")
     window.expect_tab("one-disk.yaml")
+    window.click("bootType: efi", "bootType")
+    window.action("Override `bootType`")
+    window.expect_tab("small+amd64.yaml")
+    expect(window.line("$set: efi")).to_be_visible()
 
 
 def test_preview_picker_comparison_and_review(project, launch):

@@ -95,6 +95,12 @@ def test_a_syntax_error_names_its_cause(text, underlined, cause):
     assert cause in fault.cause
 
 
+@pytest.mark.parametrize("text", ["a: 'x'\n\t\nb: [1]\n", "a: 'x'\r\n\t# why\r\nb:\r\n-\t1\r\n"])
+def test_heretic_takes_tabs_that_tailor_refuses(text):
+    assert plain(literal(None, read(text, js_yaml.FLAVOUR))) == {"a": "x", "b": [1]}
+    assert parse(Document("f.yaml", text), FLAVOUR).fault.code == "yaml-syntax"
+
+
 def test_the_rest_of_a_broken_file_is_kept():
     root = parse(Document("f.yaml", "a: 1\nhalf\nb: [\nc: 2\n"), FLAVOUR).root
     assert plain(literal(None, root)) == {"a": 1, "c": 2}

@@ -125,7 +125,8 @@ def test_every_fix_mends_its_fault_and_breaks_nothing(project, name, text, fixed
 def override(project, fixture, **cell):
     project.write(fixture)
     path, offset = project.cursor
-    [action] = [action for action in actions(project.session(**cell), path, offset, offset) if not action.diagnostic]
+    offered = actions(project.session(**cell), path, offset, offset)
+    [action] = [action for action in offered if action.fix.title.startswith("Override")]
     project.apply(action.fix.edits)
     return action.fix.title
 
@@ -153,6 +154,30 @@ def test_override_adds_to_a_fragment_that_exists(project, existing, result):
     name = "by-tier+arch/small+amd64.yaml"
     override(project, f"{IMAGE.replace('chronyd', 'chro$0nyd')}== {name}\n{existing}")
     assert project.text(name) == result
+
+
+@pytest.mark.parametrize(
+    ("fixture", "titles", "left"),
+    [
+        (
+            "== image.yaml\nconfig: {k: [a, v$0im]}",
+            ["tier=large in by-tier/large.yaml", "arch=arm64 in by-arch/arm64.yaml"],
+            [["a", "vim"], ["a"], ["a", "vim"], ["a"]],
+        ),
+        (
+            "== image.yaml\nconfig: {k: [a]}\n== by-tier/large.yaml\nconfig: {k: [v$0im]}",
+            ["tier=large, arch=arm64 in by-tier+arch/large+arm64.yaml"],
+            [["a"], ["a"], ["a", "vim"], ["a"]],
+        ),
+    ],
+)
+def test_an_item_is_removed_in_a_fragment_that_comes_after_it(project, fixture, titles, left):
+    path, offset = project.write(fixture).cursor
+    offered = actions(project.session(tier="large", arch="arm64"), path, offset, offset)
+    removals = [action.fix for action in offered if action.fix.title.startswith("Remove")]
+    assert [fix.title for fix in removals] == [f"Remove `vim` for {title}" for title in titles]
+    project.apply(removals[-1].edits)
+    assert [cell["config"]["k"] for cell in project.render()] == left
 
 
 def test_override_in_a_profile_copies_what_is_replaced_whole_but_no_secret(project):

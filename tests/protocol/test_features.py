@@ -81,8 +81,12 @@ async def test_rename_move_and_override(editor, client):
         == "disk"
     )
     edit = await client.text_document_rename_async(types.RenameParams(new_name="drive", **place))
-    texts = [editor.edited(change.text_document.uri, change.edits) for change in edit.document_changes]
-    assert ("é, drive: sda}\r\n" in texts[0], '"😀${drive}"' in texts[1]) == (True, True)
+    texts = {
+        change.text_document.uri: editor.edited(change.text_document.uri, change.edits)
+        for change in edit.document_changes
+    }
+    assert "é, drive: sda}\r\n" in texts[editor.uri("image.yaml")]
+    assert '"😀${drive}"' in texts[editor.uri(LARGE)]
     with pytest.raises(JsonRpcException, match="already declared"):
         await client.text_document_rename_async(types.RenameParams(new_name="tier", **place))
     edit = await client.text_document_rename_async(

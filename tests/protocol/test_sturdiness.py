@@ -1,5 +1,6 @@
 import random
 import shutil
+import sys
 
 import pytest
 
@@ -169,7 +170,9 @@ def test_requests_are_answered_while_a_big_workspace_is_indexed(project):
     items = "".join(f"  k{n}: [a, b]\n" for n in range(300))
     for number in range(150):
         project.put(f"image{number:03}/image.yaml", f"{HEADER}config:\n os: $unset\n k:\n{items}")
-    with Wire() as wire:
+    # Progress shows only after a while, which would make this a timed test.
+    script = "from merge_ls.lsp import launch, progress; progress._QUIET_SECONDS = 0; launch.serve()"
+    with Wire([sys.executable, "-c", script]) as wire:
         wire.start(project.root, {"window": {"workDoneProgress": True}})
         wire.receive(lambda message: message.get("method") == PUBLISH)
         place = {
@@ -178,4 +181,7 @@ def test_requests_are_answered_while_a_big_workspace_is_indexed(project):
         }
         assert "name" in wire.request("textDocument/hover", place)["result"]["contents"]["value"]
         assert len(wire.diagnostics) < 150
-        wire.receive(lambda message: len(wire.diagnostics) == 150)
+        report = wire.receive(lambda message: message.get("method") == "$/progress")["params"]["value"]
+        assert report["kind"] in ("begin", "report")
+        wire.receive(lambda message: message.get("params", {}).get("value") == {"kind": "end"})
+        assert len(wire.diagnostics) == 150

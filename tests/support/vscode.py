@@ -39,6 +39,7 @@ BROWSER_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 ]
+_CENTRE = "(element) => { const box = element.getBoundingClientRect(); return [box.x, box.y + box.height / 2]; }"
 
 
 def command(prefix, folder):
@@ -120,7 +121,16 @@ class Window:
         )
 
     def click(self, line, word, group=0):
-        self.page.mouse.click(*self.point(line, word, group))
+        """A click is lost while a tab is being restored, so this goes on until the cursor is there."""
+        for _ in range(20):
+            self.page.mouse.click(*self.point(line, word, group))
+            self.page.wait_for_timeout(300)
+            x, y = self.point(line, word, group)
+            cursor = self.group(group).locator(".cursors-layer .cursor").first.evaluate(_CENTRE)
+            if abs(cursor[0] - x) < 10 and abs(cursor[1] - y) < 6:
+                return
+            self.page.wait_for_timeout(400)  # or it would be a double click
+        raise AssertionError(f"the cursor did not reach {word!r}")
 
     def hover(self, line, word, showing):
         self.click(line, word)

@@ -18,10 +18,10 @@ await build({
   external: ["vscode"],
 });
 
-// An installed extension's page can't load pictures by a relative path, so they go into its text.
-const readme = readFileSync("README.md", "utf8").replace(
-  /\]\((\.\.\/docs\/[\w/-]+\.png)\)/g,
-  (_, path) => `](data:image/png;base64,${readFileSync(path).toString("base64")})`,
+// An extension's page loads pictures only over HTTPS. Without an address for them, none is better than a broken one.
+const images = process.env.IMAGES_URL;
+const readme = readFileSync("README.md", "utf8").replace(/^!\[.*\]\(.*\)$/gm, (picture) =>
+  images ? picture.replace("../docs/images", images) : "",
 );
 writeFileSync("dist/README.md", readme);
 

@@ -136,8 +136,8 @@ def diff(server: Server, given: Any) -> Json:
 def reveal(server: Server, given: Any) -> None:
     uri, line = dig(given, "uri"), dig(given, "line")
     if isinstance(uri, str) and server.addresses.path(uri) and isinstance(line, int) and 0 <= line < 2**31:
-        start = types.Position(line, 0)
-        server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(start, start)))
+        end = types.Position(line, 2**20)  # past a line's end means its end
+        server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(end, end)))
 
 
 def content(server: Server, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
@@ -159,7 +159,8 @@ def preview_command(server: Server, uri: str, lens: Lens) -> types.Command:
 def reveal_command(server: Server, fix: Fix) -> types.Command | None:
     """Shows what an edit has put into another file."""
     edit = fix.edits[-1]
-    if not server.abilities.shows_documents or not isinstance(edit, Create | Replace):
+    # Only for our extension: clients built on lsprotocol lose the edit of an action that also has a command.
+    if not server.views.virtual or not isinstance(edit, Create | Replace):
         return None
     path, line = (edit.path, 0) if isinstance(edit, Create) else (edit.span.path, edit.span.line - 1)
     argument = {"uri": server.addresses.uri(path), "line": line + edit.text.rstrip().count("\n")}
