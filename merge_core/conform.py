@@ -8,7 +8,7 @@ from merge_core import edits
 from merge_core.findings import Findings, Fix, Related
 from merge_core.model import Analysis
 from merge_core.nodes import Node, Scalar, type_name
-from merge_core.shapes import Shape
+from merge_core.shapes import TEXT, Shape
 from merge_core.tree import Slot, Write
 from merge_core.variables import names_in
 from merge_core.words import joined, listed, quoted
@@ -123,7 +123,7 @@ class TreeCheck:
         self.findings = findings
 
     def check(self, slot: Slot, shape: Shape, nullable: bool = False) -> None:
-        if not slot.cells or shape.kind == "any":
+        if not slot.cells or shape.kind == "any" or (shape is TEXT and not slot.maps and not slot.lists):
             return
         for write in slot.writes:
             value = write.value

@@ -86,6 +86,8 @@ class Directive(NamedTuple):
 
 @dataclass(eq=False)
 class Analysis:
+    """Its slots and writes are whole only for as long as it is held."""
+
     root: Root
     name: str
     folder: str  # what labels and relative paths start from
@@ -106,6 +108,14 @@ class Analysis:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     secrets: list[Span] = field(default_factory=list)  # source text that must not be shown
     failed: bool = False  # the tool would give no result
+
+    def __del__(self) -> None:
+        # Each edit leaves an analysis behind. Without its cycles it is freed at once, and needs no collection.
+        self.tree.children = None
+        for write in self.writes:
+            slot = write.slot
+            slot.children = slot.items = None
+            slot.writes.clear()
 
     def read(self, root: Node) -> None:
         self.documents[root.document.path] = root

@@ -53,15 +53,16 @@ class Merger:
 
     def value(self, write: Write, node: Node, cells: int) -> None:
         write.value = node
-        if node.marked and not node.tag.startswith("!") and self._directed(write, node, cells):
+        tagged = node.marked and node.tag.startswith("!")
+        if node.marked and not tagged and self._directed(write, node, cells):
             return
-        kind: Kind = "scalar" if node.tag.startswith("!") else node.kind
+        kind: Kind = "scalar" if tagged else node.kind
         slot = write.slot
         if slot.cells:
             cells = conflicts.unopposed(self.image, write, kind, cells)
         slot.hold(write, kind, cells)
         if kind == "scalar":
-            if self.interpolated and type(node) is Scalar and "${" in node.text and not node.tag.startswith("!"):
+            if self.interpolated and type(node) is Scalar and "${" in node.text and not tagged:
                 write.template = node.text
                 self.image.templates.append(write)
         elif isinstance(node, Mapping):
@@ -157,8 +158,7 @@ class Merger:
     def _extend(self, parent: Write, front: list[Node], back: list[Node], cells: int, verb: Verb) -> None:
         slot = parent.slot
         index = self.effects.items.setdefault(slot, {})
-        added = [self._item(parent, node, cells, "prepend") for node in front]
-        added += [self._item(parent, node, cells, verb) for node in back]
+        added = self._items(parent, front, cells, "prepend") + self._items(parent, back, cells, verb)
         if slot.items is None:
             slot.items = added
         else:
@@ -174,10 +174,33 @@ class Merger:
         for item, identity in zip(added, identities, strict=True):
             index.setdefault(identity, []).append(item)
 
-    def _item(self, parent: Write, node: Node, cells: int, verb: Verb) -> Slot:
-        item = Slot(parent.slot)
-        self.value(self.write(item, None, node, cells, parent, verb), node, cells)
-        return item
+    def _items(self, parent: Write, nodes: list[Node], cells: int, verb: Verb) -> list[Slot]:
+        items = [Slot(parent.slot) for _ in nodes]
+        for item, node in zip(items, nodes, strict=True):
+            if node.marked:
+                self.value(self.write(item, None, node, cells, parent, verb), node, cells)
+            else:
+                self._data(item, None, node, cells, parent, verb)
+        return items
+
+    def _data(self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write, verb: Verb) -> None:
+        """What `value` does for a list item without directives, which meets nothing. Most of an image is such."""
+        writes = self.image.writes
+        write = Write(slot, key, node, self.layer, cells, len(writes), verb)
+        writes.append(write)
+        slot.writes.append(write)
+        write.via, write.kind = parent.via + node.via, node.kind
+        write.survives = slot.cells = cells
+        if type(node) is Scalar:
+            if "${" in node.text and self.interpolated:
+                write.template = node.text
+                self.image.templates.append(write)
+        elif type(node) is Mapping:
+            slot.maps = cells
+            for name, value in node.entries:
+                self._data(slot.child(name), name, value, cells, write, "write")
+        elif type(node) is Sequence:
+            slot.lists, slot.items = cells, self._items(write, node.items, cells, "write")
 
 
 def _reached(body: Sequence) -> list[Node]:

@@ -51,6 +51,8 @@ class ConfigCheck(TreeCheck):
                 return
             if self._go_takes(write, node, shape):
                 return
+        elif node.kind == ("map" if shape.kind == "record" else shape.kind):
+            return
         super().value(write, shape)
 
     def _go_takes(self, write: Write, node: Scalar, shape: Shape) -> bool:

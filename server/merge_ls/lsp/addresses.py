@@ -1,6 +1,7 @@
 """Files are known by their real path, and named to the editor in its own spelling."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ class Addresses:
         self._flavour: type[PurePath] = PureWindowsPath if uris.IS_WIN else PurePosixPath  # type: ignore[attr-defined]
         self._open: dict[str, list[str]] = {}
         self._folders: dict[PurePath, str] = {}
+        self._spell = lru_cache(maxsize=4096)(self._spell_by_folder)
 
     def path(self, uri: str) -> str | None:
         """As the editor spells it. None for what is no file, such as the old side of a diff or an untitled buffer."""
@@ -25,6 +27,7 @@ class Addresses:
     def learn(self, uri: str, path: str, is_folder: bool) -> None:
         """Notes how the editor spells the folders on this path, which it may reach through a link."""
         real, spelt, uri = self._flavour(self.real(path)), self._flavour(path), uri.removesuffix("/")
+        self._spell.cache_clear()
         if is_folder:
             self._folders[real] = uri
         while real.name and real.name == spelt.name:
@@ -48,14 +51,15 @@ class Addresses:
         return real in self._open
 
     def spellings(self, real: str) -> list[str]:
-        if real in self._open:
-            return self._open[real]
+        return self._open.get(real) or [self._spell(real)]
+
+    def _spell_by_folder(self, real: str) -> str:
         path = self._flavour(real)
         for above in (path, *path.parents):
             if above in self._folders:
                 steps = (quote(part, safe="", errors="surrogateescape") for part in path.relative_to(above).parts)
-                return ["/".join([self._folders[above], *steps])]
-        return [path.as_uri()]
+                return "/".join([self._folders[above], *steps])
+        return path.as_uri()
 
     def uri(self, real: str) -> str:
         return self.spellings(real)[0]

@@ -39,11 +39,12 @@ def _item(server: Server, word: Span, item: Item, rank: int) -> types.Completion
     if item.snippet and not is_snippet:
         margin = re.match(r"\s*", word.document.line_at(word.start).text)
         text = text.replace("$0", "").replace("\\$", "$").replace("\n", f"\n{margin[0] if margin else ''}")
+    markup = types.MarkupKind.Markdown if server.abilities.markdown_help else types.MarkupKind.PlainText
     return types.CompletionItem(
         label=item.label,
         kind=_KINDS[item.kind],
         detail=item.detail or None,
-        documentation=types.MarkupContent(types.MarkupKind.Markdown, item.help) if item.help else None,
+        documentation=types.MarkupContent(markup, item.help) if item.help else None,
         sort_text=f"{rank:04}",
         insert_text_format=types.InsertTextFormat.Snippet if is_snippet else types.InsertTextFormat.PlainText,
         text_edit=types.TextEdit(server.convert.range(word._replace(start=word.start + item.skip)), text),

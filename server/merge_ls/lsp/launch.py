@@ -9,8 +9,6 @@ import sys
 import threading
 from typing import BinaryIO
 
-from merge_ls.lsp import memory
-
 
 def serve() -> int:
     # A stray print would corrupt the stream, so the protocol gets stdout to itself.
@@ -24,13 +22,16 @@ def serve() -> int:
 
 
 async def _run(output: BinaryIO) -> None:
-    gc.disable()  # until the imports are done
+    # Imports make many objects that live for good. Collections need not search them, now or later.
+    gc.disable()
     from pygls.io_ import StdoutWriter, run_async
 
     from merge_ls.lsp.factory import create_server
 
     server = create_server()
-    memory.set_up()
+    gc.freeze()
+    gc.set_threshold(20_000, 3, 3)
+    gc.enable()
     server.protocol.set_writer(StdoutWriter(output))
     reader = asyncio.StreamReader()
     threading.Thread(target=_pump, args=(reader, asyncio.get_running_loop()), daemon=True).start()

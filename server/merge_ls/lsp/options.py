@@ -25,6 +25,7 @@ class Abilities:
     watches_files: bool = False
     progress: bool = False
     snippets: bool = False
+    markdown_help: bool = False
     prepare_rename: bool = False
     document_changes: bool = False
     file_operations: bool = False
@@ -49,6 +50,7 @@ class Abilities:
             watches_files=has("workspace.didChangeWatchedFiles.dynamicRegistration"),
             progress=has("window.workDoneProgress"),
             snippets=has("textDocument.completion.completionItem.snippetSupport"),
+            markdown_help="markdown" in among("textDocument.completion.completionItem.documentationFormat"),
             prepare_rename=has("textDocument.rename.prepareSupport"),
             document_changes=has("workspace.workspaceEdit.documentChanges") or file_operations,
             file_operations=file_operations,

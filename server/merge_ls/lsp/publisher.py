@@ -22,12 +22,14 @@ class Publisher:
         self._by_path: dict[str, dict[Root, list[tuple[str, Diagnostic]]]] = {}
         self._sent: dict[str, tuple[list[str], list[types.Diagnostic]]] = {}
         self._due: set[str] = set()
+        self._outdated: list[Analysis] = []  # freeing one takes a while, so that waits until its successor is sent
 
     def take(self, root: Root, analysis: Analysis | None) -> bool:
         """Notes a root's newest analysis, and says whether it is another than before."""
         old = self.shown.get(root)
         if old is analysis:
             return False
+        self._outdated += [old] if old else []
         for path in {found.span.path for found in old.diagnostics} if old else ():
             del self._by_path[path][root]
             self._due.add(path)
@@ -60,6 +62,7 @@ class Publisher:
                 self._sent[path] = (uris, diagnostics)
             else:
                 self._by_path.pop(path, None)
+        self._outdated.clear()
 
     def respell(self, path: str) -> None:
         self._due.add(path)

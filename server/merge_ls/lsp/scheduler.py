@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from merge_core.model import Root
-from merge_ls.lsp import memory
 from merge_ls.lsp.progress import Progress
 
 if TYPE_CHECKING:
@@ -32,7 +31,6 @@ class Scheduler:
         self._tasks: list[asyncio.Task[None]] = []
         self._refresh: asyncio.TimerHandle | None = None
         self._progress = Progress(server)
-        self._replaced = False  # an analysis has become garbage
 
     def start(self) -> None:
         self._tasks = self._tasks or [asyncio.create_task(self._work()), asyncio.create_task(self._watch())]
@@ -57,9 +55,6 @@ class Scheduler:
                 self.server.log_crash(error)
             finally:
                 self._progress.end()
-            if self._replaced and not self._wanted.is_set():
-                self._replaced = False
-                memory.tidy()
 
     async def _step_through(self, steps: Iterator[object]) -> float:
         """Returns the seconds of work."""
@@ -115,7 +110,6 @@ class Scheduler:
             analysis = None
         if not server.publisher.take(root, analysis):
             return False
-        self._replaced = True
         server.views.changed(root)
         if analysis and any(path != edited and server.addresses.is_open(path) for path in analysis.documents):
             self.refresh_hints()
