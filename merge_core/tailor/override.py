@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from merge_core import edits, emit
+from merge_core.cells import without
 from merge_core.files import Files
 from merge_core.findings import Create, Edit, Fix
 from merge_core.model import Analysis
@@ -44,7 +45,11 @@ def removals(image: Analysis, item: Write, cell: int, files: Files) -> Iterator[
     value = Value(item, items=[literal(item, item.value)])
     for axis in [name for name in coordinates if len(image.space.values_in(name, cells)) > 1][:_MOST_REMOVALS]:
         chosen = {name: text for name, text in coordinates.items() if name == axis or name in own}
-        label = _label(chosen) if axis not in own else None
+        reached = image.space.selected
+        for name, text in chosen.items():
+            reached &= image.space.where(name, text)
+        # Where there is no list, `$remove` would be a fault or make an empty one.
+        label = _label(chosen) if axis not in own and not without(reached, holder.lists) else None
         if label and (changes := _written(image, label, holder, REMOVE, value, files)):
             where = ", ".join(f"{name}={text}" for name, text in chosen.items())
             yield Fix(f"Remove {quoted(emit.inline(literal(item, item.value)))} for {where} in {label}", changes)

@@ -169,6 +169,11 @@ def test_override_adds_to_a_fragment_that_exists(project, existing, result):
             ["tier=large, arch=arm64 in by-tier+arch/large+arm64.yaml"],
             [["a"], ["a"], ["a", "vim"], ["a"]],
         ),
+        (
+            "== image.yaml\nconfig: {k: [v$0im]}\n== by-tier+arch/small+arm64.yaml\nconfig: {k: {$set: none}}",
+            ["tier=large in by-tier/large.yaml"],
+            [["vim"], "none", [], []],
+        ),
     ],
 )
 def test_an_item_is_removed_in_a_fragment_that_comes_after_it(project, fixture, titles, left):
