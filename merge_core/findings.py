@@ -27,6 +27,9 @@ _BY_SEVERITY: dict[Severity, str] = {
 # Every code, with the severity that it has unless a finding says otherwise.
 CODES = {code: severity for severity, codes in _BY_SEVERITY.items() for code in codes.split()}
 _IGNORE = re.compile(r"#\s*merge-ls:\s*ignore\[([^\]]*)\]")
+# Text pasted from a web page or typed with an input method has these where a space should be: in the indentation,
+# or after a `-` or a key's `:`.
+_FALSE_SPACE = re.compile(r"[ -]*(?:[\w$.-]+:)?([\u00a0\u2000-\u200b\u202f\u3000])")
 _MOST_RELATED = 10
 
 
@@ -147,12 +150,24 @@ class Findings:
                 continue
             severity, related = found.severity or CODES[found.code], tuple(found.related[:_MOST_RELATED])
             words = space.describe(cells) if cells else ""
+            advice = f"{_false_space(found)} {found.advice}".strip()
             result.append(
-                Diagnostic(
-                    found.code, severity, found.span, found.cause, found.advice, words, related, found.fixes, cells
-                )
+                Diagnostic(found.code, severity, found.span, found.cause, advice, words, related, found.fixes, cells)
             )
         return result
+
+
+def _false_space(finding: Finding) -> str:
+    """Names a character that looks like a space, since it leads to faults of all kinds and cannot be seen."""
+    document = finding.span.document
+    if document.text.isascii():
+        return ""
+    number = finding.span.line - 1
+    # The parser takes such a line for text, and stops only at the next.
+    for line in (number, number - 1) if finding.code == "yaml-syntax" and number else (number,):
+        if found := _FALSE_SPACE.match(document.line(line).text):
+            return f"Line {line + 1} has U+{ord(found[1]):04X}, which only looks like a space. Type a plain one there."
+    return ""
 
 
 def _silenced(finding: Finding) -> bool:

@@ -38,6 +38,8 @@ def from_parser(document: Document, error: MarkedYAMLError) -> Finding:
     opened = error.context_mark.index if error.context_mark else index
     if text[index : index + 1] == "\t":
         return _syntax(Span(document, index, index + 1), "YAML does not allow a tab as indentation", "Use spaces.")
+    if text.startswith("```", index):
+        return _syntax(_word(document, index), "This Markdown code fence is not YAML", "Remove the line.")
     if "quoted scalar" in context and "escape" not in problem and "number" not in problem:
         return _syntax(_word(document, opened), "This quote is never closed")
     if "flow" in context and index and text[index - 1 : index + 1] == "${":

@@ -105,3 +105,18 @@ def test_a_pointer_warns_only_about_the_part_that_it_selects(project):
         used: {<<: {a: 1}}
                ^^ warning merge-key
     """)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "character"),
+    [
+        ("params:\n  size:\u00a0big\n", 2, "U+00A0"),
+        ("config:\n  os:\n    hostname:\u00a0a\n    selinux: {}\n", 3, "U+00A0"),
+        ("config:\n  os:\n    hostname:\u3000a\n", 3, "U+3000"),
+        ("config:\n\u00a0\u00a0os: {}\n", 2, "U+00A0"),
+        ("rpmSources:\n-\u00a0rpms\n", 2, "U+00A0"),
+    ],
+)
+def test_a_character_that_looks_like_a_space_is_named(project, text, line, character):
+    project.write("== image.yaml\n").put("by-tier/large.yaml", text)
+    assert any(f"Line {line} has {character}" in found.message for found in project.diagnostics())

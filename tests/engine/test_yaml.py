@@ -82,6 +82,7 @@ def test_reads_what_tailor_reads(text, value):
         ('a: "open\nb: 2\n', '"open', "never closed"),
         ("a: [b, c\n", "[", "no closing `]`"),
         ("a: [${x}]\n", "${x}]", "needs quotes"),
+        ("```yaml\na: 1\n```\n", "```yaml", "code fence"),
         ("a: *nowhere\n", "*nowhere", "no anchor"),
         ("a: &a [*a]\n", "*a", "inside the value"),
         ("a: 1\n---\nb: 2\n", "---", "second YAML document"),
