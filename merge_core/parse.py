@@ -18,6 +18,8 @@ from merge_core.sources import Unreadable
 from merge_core.text import LINE_BREAK, Document, Span, start_of
 
 _UNPRINTABLE = re.compile("[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_UNQUOTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
+_LATER_VERSION = re.compile(r"^%YAML 1\.[3-9]", re.MULTILINE)
 # YAML 1.2 also takes a tab on a line with no content, and between a list's dash and a scalar.
 _SEPARATING_TABS = re.compile(r"^[ \t]+(?=#|\r?$)|^ *-[ \t]++(?!.*:(\s|$))", re.MULTILINE)
 _RETRIES = 50
@@ -67,6 +69,10 @@ def _recovering(document: Document, flavour: Flavour) -> Parsed:
 
 def _attempt(document: Document, text: str, flavour: Flavour) -> Parsed:
     if found := _UNPRINTABLE.search(text):
+        if flavour.yaml_1_2 and "\0" not in text:
+            lenient = _attempt(document, _UNPRINTABLE.sub("\ufffd", text), flavour)
+            if not (found := _refused_character(lenient.root, text)):
+                return lenient
         before = LINE_BREAK.split(text[: found.start()])[-1]
         readable = _attempt(document, text[: found.start() - len(before)], flavour)
         return Parsed(readable.root, syntax_faults.control_character(Span(document, *found.span())))
@@ -75,9 +81,24 @@ def _attempt(document: Document, text: str, flavour: Flavour) -> Parsed:
     )
     if parsed.fault and parsed.fault.code == "yaml-syntax" and flavour.yaml_1_2:
         spaced = _SEPARATING_TABS.sub(lambda found: found[0].replace("\t", " "), text)
-        second_opinion = _read(document, spaced, flavour, yaml_events.pure_events)
+        second_opinion = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), flavour, yaml_events.pure_events)
         return parsed if second_opinion.fault else second_opinion
     return parsed
+
+
+def _refused_character(root: Node, text: str) -> re.Match[str] | None:
+    """js-yaml looks for unprintable characters only in scalars, and in quotes it refuses only those that JSON does."""
+    left, seen = [root], set()
+    while left:
+        node = left.pop()
+        if isinstance(node, Scalar):
+            pattern = _UNQUOTABLE if node.style in ("'", '"') else _UNPRINTABLE
+            if found := pattern.search(text, node.start, node.end):
+                return found
+        elif id(node) not in seen:
+            seen.add(id(node))
+            left.extend(reversed(list(node.children())))
+    return None
 
 
 def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str], Iterator[Any]]) -> Parsed:

@@ -102,6 +102,27 @@ def test_heretic_takes_tabs_that_tailor_refuses(text):
     assert parse(Document("f.yaml", text), FLAVOUR).fault.code == "yaml-syntax"
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a: x # \x1b[0m\n", "x"),
+        ("# it\xe2\x80\x99s\na: x\n", "x"),
+        ('a: "\x80"\n', "\ufffd"),
+        ("%YAML 1.3\n---\na: x\n", "x"),
+    ],
+)
+def test_heretic_takes_characters_and_versions_that_tailor_refuses(text, value):
+    assert plain(literal(None, read(text, js_yaml.FLAVOUR))) == {"a": value}
+    assert parse(Document("f.yaml", text), FLAVOUR).fault.code == "yaml-syntax"
+
+
+@pytest.mark.parametrize("text", ["a: x\x80\n", "# \x07\na: ['\x1b']\n", "a: |\n  # \x1b\n", "a: x # \0\n"])
+def test_heretic_refuses_unprintable_characters_in_values(text):
+    fault = parse(Document("f.yaml", text), js_yaml.FLAVOUR).fault
+    assert "does not allow the character" in fault.cause
+    assert fault.span.text != "\x07"
+
+
 def test_the_rest_of_a_broken_file_is_kept():
     root = parse(Document("f.yaml", "a: 1\nhalf\nb: [\nc: 2\n"), FLAVOUR).root
     assert plain(literal(None, root)) == {"a": 1, "c": 2}
