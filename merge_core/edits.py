@@ -36,12 +36,16 @@ def retyped(span: Span, text: str) -> Replace:
     return Replace(span, emit.scalar(text, flow=True))
 
 
+def change_to(node: Node, text: str) -> Fix:
+    return Fix(f"Change to {quoted(text)}", [retyped(node.content, text)])
+
+
 def suggestion(node: Node, candidates: Iterable[str], otherwise: str = "") -> tuple[str, list[Fix]]:
     """Advice and a fix for a name that may be misspelt."""
     meant = nearest(node.label, candidates)
     if meant is None or not isinstance(node, Scalar):
         return otherwise, []
-    return f"Did you mean {quoted(meant)}?", [Fix(f"Change to {quoted(meant)}", [retyped(node.content, meant)])]
+    return f"Did you mean {quoted(meant)}?", [change_to(node, meant)]
 
 
 def quoting(node: Node) -> list[Fix]:

@@ -79,10 +79,6 @@ class Files:
         self._entries[question] = _Entry(answer, inputs, entry.users if entry else set())
         return answer
 
-    def is_current(self, question: Question) -> bool:
-        entry = self._entries.get(question)
-        return entry is not None and not entry.suspect
-
     def readers(self, path: str) -> set[Question]:
         entry = self._entries.get((_read, path))
         return set(entry.users) if entry else set()

@@ -44,7 +44,6 @@ class Mention(NamedTuple):
     symbol: Symbol
     span: Span
     defines: bool = False
-    cells: int | None = None  # where it is in force, if that varies
 
 
 class PathMention(NamedTuple):

@@ -190,10 +190,14 @@ def string_of(node: Node | None) -> str | None:
     return node.value if isinstance(node, Scalar) and isinstance(node.value, str) else None
 
 
+def entry_of(node: Node | None, name: str) -> Entry | None:
+    return node.entry(name) if isinstance(node, Mapping) else None
+
+
 def at(node: Node | None, *names: str) -> Node | None:
     """The node under a path of keys. Null counts as missing."""
     for name in names:
-        entry = node.entry(name) if isinstance(node, Mapping) else None
+        entry = entry_of(node, name)
         node = entry and entry[1]
     return None if is_null(node) else node
 
@@ -214,6 +218,13 @@ def items_of(node: Node | None) -> list[Node]:
 def scalars_of(node: Node | None) -> list[Scalar]:
     """The scalars of a list, or the node itself if it is one."""
     return [item for item in ([node] if isinstance(node, Scalar) else items_of(node)) if isinstance(item, Scalar)]
+
+
+def key_text(key: Node) -> str:
+    """A key where only strings can be keys."""
+    if not isinstance(key, Scalar) or not isinstance(key.value, int | float | None):
+        return key.label
+    return "null" if key.value is None else str(key.value).lower()
 
 
 def type_name(node: Node) -> str:

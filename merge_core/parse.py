@@ -88,15 +88,14 @@ def _attempt(document: Document, text: str, flavour: Flavour) -> Parsed:
 
 def _refused_character(root: Node, text: str) -> re.Match[str] | None:
     """js-yaml looks for unprintable characters only in scalars, and in quotes it refuses only those that JSON does."""
-    left, seen = [root], set()
+    left = [root]
     while left:
         node = left.pop()
         if isinstance(node, Scalar):
             pattern = _UNQUOTABLE if node.style in ("'", '"') else _UNPRINTABLE
             if found := pattern.search(text, node.start, node.end):
                 return found
-        elif id(node) not in seen:
-            seen.add(id(node))
+        elif not node.origin:
             left.extend(reversed(list(node.children())))
     return None
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from merge_core.cells import lowest, without
 from merge_core.model import Analysis
-from merge_core.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp
+from merge_core.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp, key_text
 from merge_core.tree import Slot, Write
 from merge_core.variables import Scope
 from merge_core.words import HIDDEN
@@ -86,15 +86,9 @@ def plain(value: Value) -> object:
     if value.items is not None:
         result = [plain(item) for item in value.items]
     elif value.entries is not None:
-        result = {_key_text(key): plain(inner) for key, inner in value.entries}
+        result = {key_text(key): plain(inner) for key, inner in value.entries}
     elif isinstance(result, Timestamp):
         result = result.text
     elif isinstance(result, float) and not math.isfinite(result):
         result = None
     return {value.tag: result} if value.tag else result
-
-
-def _key_text(key: Node) -> str:
-    if not isinstance(key, Scalar) or not isinstance(key.value, int | float | None):
-        return key.label
-    return "null" if key.value is None else str(key.value).lower()

@@ -10,6 +10,8 @@ from merge_core.nodes import Node
 from merge_core.text import Document, Span
 from merge_core.words import quoted
 
+# The codes of the faults that stop a file from being read.
+STOPPING_CODES = ("yaml-syntax", "unreadable-file", "limit-exceeded")
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( [^\r\n]*|(?=\r?$))", re.MULTILINE)
 _WORD = re.compile(r"[^\s]{1,40}")
 _CAUSES = {

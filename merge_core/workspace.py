@@ -55,9 +55,6 @@ class Workspace:
     def analysis_within(self, root: Root, frame: Sequence[Axis]) -> Analysis | None:
         return _DIALECTS[root.dialect].analyse(self.files, root, self.settings, frame)
 
-    def is_current(self, root: Root) -> bool:
-        return self.files.is_current(self._question(root))
-
     def folders_under(self, top: str) -> Iterator[str]:
         """A linked folder is looked at but not entered, so that no link leads round in a circle or out to `/`."""
         pending = [(self.files.real(top), True)]

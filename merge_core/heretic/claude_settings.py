@@ -16,8 +16,6 @@ from merge_core.tree import Eraser, Layer, Slot, Write
 from merge_core.words import listed, quoted
 
 LOCAL_FILE = "claude-settings.json"
-# heretic's page promises a union for these two, though the builds that were read replace them.
-_UNITED = {("permissions", "allow"), ("permissions", "deny")}
 
 
 def merge_settings(profile: Profile, files: Files) -> None:
@@ -73,7 +71,7 @@ def _merge(profile: Profile, slot: Slot, path: tuple[str, ...], key: Node | None
         profile.join(slot, key, node, layer, node)
         for name, value in node.entries:
             _merge(profile, slot.child(name), (*path, name.label), name, value, layer)
-    elif old and old.kind == "list" and isinstance(node, Sequence) and (len(path) == 1 or path in _UNITED):
+    elif old and old.kind == "list" and isinstance(node, Sequence) and (fields.is_united(path)):
         write = profile.join(slot, key, node, layer, node)
         if path == ("permissions", "deny"):
             _check_denials(profile, old, write, node)

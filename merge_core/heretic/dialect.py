@@ -52,7 +52,7 @@ def _globals(files: Files, folder: str) -> list[str]:
 
 
 def _names_in(files: Files, folder: str, settings: Settings) -> list[str]:
-    listing, known = files.entries(folder), _globals(files, os.path.join(_home(files, settings), "agents"))
+    listing, known = files.entries(folder), _globals(files, _agents(files, settings))
     names = []
     for file in listing:
         stem, extension = os.path.splitext(file)

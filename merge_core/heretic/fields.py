@@ -55,6 +55,12 @@ def strategy_of(path: tuple[str, ...]) -> Strategy:
     return "deep" if path[0] == "compose" else STRATEGIES.get(path, "replace")
 
 
+def is_united(path: tuple[str, ...]) -> bool:
+    """Whether the layers' lists at this path of the Claude settings are joined."""
+    # heretic's page promises a union for these two, though the builds that were read replace them.
+    return len(path) == 1 or path in (("permissions", "allow"), ("permissions", "deny"))
+
+
 def _one_of(*values: str) -> Shape:
     return Shape("string", choices=values)
 

@@ -18,6 +18,7 @@ from merge_core.nodes import (
     as_string,
     entries_of,
     is_null,
+    key_text,
 )
 from merge_core.parse import Flavour
 from merge_core.syntax_faults import repeated
@@ -114,10 +115,9 @@ FLAVOUR = Flavour(_typed, yaml_1_2=True)
 
 
 def _key_text(key: Node) -> str:
-    if not isinstance(key, Scalar) or not isinstance(key.value, int | float | None):
-        return key.label
-    text = "null" if key.value is None else str(key.value).lower()
-    return {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}.get(text, text)
+    text = key_text(key)
+    is_number = isinstance(key, Scalar) and isinstance(key.value, float)
+    return {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}.get(text, text) if is_number else text
 
 
 def _without_colon(key: Node, value: Node) -> Node:

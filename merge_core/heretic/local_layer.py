@@ -75,11 +75,7 @@ def _check_own(profile: Profile, root: Node) -> None:
         profile.findings.add("invalid-field", root.span.first_line(), cause, severity="warning")
     elif extends and not is_falsy(extends) and string_of(extends) != profile.name:
         name = quoted(profile.name)
-        fixes = (
-            [Fix(f"Change to {name}", [edits.retyped(extends.content, profile.name)])]
-            if isinstance(extends, Scalar)
-            else []
-        )
+        fixes = [edits.change_to(extends, profile.name)] if isinstance(extends, Scalar) else []
         advice = "The file's name chooses the profile; `extends` only confirms it."
         profile.findings.add(
             "extends-mismatch",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from merge_core import edits, emit
 from merge_core.files import Files
 from merge_core.findings import Create, Findings, Fix
-from merge_core.heretic.fields import STRATEGIES, strategy_of
+from merge_core.heretic.fields import STRATEGIES, is_united, strategy_of
 from merge_core.model import Analysis, Symbol
 from merge_core.nodes import Mapping, Node, Scalar, Sequence, as_string
 from merge_core.projection import Projection
@@ -169,7 +169,7 @@ def _replaced_with(slot: Slot) -> Slot:
 
 
 def _settings_strategy(slot: Slot, path: tuple[str, ...]) -> str:
-    if slot.lists and (len(path) == 1 or path in (("permissions", "allow"), ("permissions", "deny"))):
+    if slot.lists and is_united(path):
         return "Union: the global items, then the local ones, without duplicates."
     if len(path) == 1:
         return _SENTENCES["shallow" if slot.maps else "replace"]

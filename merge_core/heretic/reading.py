@@ -9,7 +9,7 @@ from merge_core.heretic import fields, secrets
 from merge_core.heretic.js_yaml import FLAVOUR, Normaliser
 from merge_core.heretic.profile import Profile
 from merge_core.heretic.strict_json import parse_json
-from merge_core.nodes import Mapping, Node, entries_of, is_null, nothing, string_of
+from merge_core.nodes import Mapping, Node, entries_of, entry_of, is_null, nothing, string_of
 from merge_core.parse import Parsed, parse, unread
 from merge_core.shapes import Shape
 from merge_core.sources import Unreadable
@@ -65,7 +65,7 @@ def read_json(profile: Profile, files: Files, path: str, findings: Findings) -> 
         node = pending.pop()
         pending += (child for child in node.children() if child.marked)
         for key, _ in node.shadowed if isinstance(node, Mapping) else ():
-            last = node.entry(key.label) if isinstance(node, Mapping) else None
+            last = entry_of(node, key.label)
             findings.take(repeated(last[0] if last else key, key, refused=False))
     return root
 

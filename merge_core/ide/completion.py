@@ -62,7 +62,7 @@ def complete(session: Session, path: str, offset: int) -> Completions | None:
     attempt = repaired(document, start, end, may_be_key=not variable)
     if attempt is None:
         return None
-    trial = session.workspace.with_edits([Replace(Span(document, 0, len(text)), attempt[0])])
+    trial = session.workspace.with_edits([Replace(Span(document, 0, len(text)), attempt)])
     items: dict[str, Item] = {}
     for analysis in trial.analyses(reader.root for reader in readers[:3]):
         site = Site(analysis, path, start + 1) if path in analysis.documents else None
@@ -84,7 +84,7 @@ def complete(session: Session, path: str, offset: int) -> Completions | None:
 
 def _variables(site: Site, closer: str) -> Iterator[Item]:
     analysis = site.analysis
-    if site.on_key or not site.contexts()[-1].variables:
+    if site.on_key or not site.contexts[-1].variables:
         return
     for axis in analysis.space.axes:
         yield Item(axis.name, "variable", axis.name + closer, f"axis: {shorten(', '.join(axis.values[:20]))}")
@@ -108,7 +108,7 @@ class _Spot:
         self.has_colon = (
             re.compile(r"[\"']?\s*:").match(text, word.end, word.document.line_at(word.end).end) is not None
         )
-        self.steps, self.contexts = site.steps, site.contexts()
+        self.steps, self.contexts = site.steps, site.contexts
         self.in_flow = bool(site.subject and site.subject.in_flow)
         writes = [write for step in self.steps for write in site.writes_at(step)]
         self.own: Write | None = writes[-1] if writes else None

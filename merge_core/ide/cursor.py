@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from merge_core.model import Analysis, Directive, Link, Mention
@@ -86,7 +87,7 @@ class Site:
         """Also from a quote or from the key `$include` before the path."""
         node = self.steps[-1].node
         on_path = self.subject is node or (
-            self.on_key and bool((found := self.contexts()[-1].directive) and found.includes)
+            self.on_key and bool((found := self.contexts[-1].directive) and found.includes)
         )
         span = (node.origin or node).span
         inside = (link for link in self.analysis.links if link.span.path == self.path)
@@ -105,13 +106,14 @@ class Site:
 
     def writes(self) -> list[Write]:
         """Of the innermost key or item. A directive counts as the key that it stands under."""
-        for step, context in zip(reversed(self.steps), reversed(self.contexts()), strict=True):
+        for step, context in zip(reversed(self.steps), reversed(self.contexts), strict=True):
             if not context.directive and (found := self.writes_at(step)):
                 return found
             if step.key is not None and not context.directive:
                 break
         return []
 
+    @cached_property
     def contexts(self) -> list[Context]:
         """One for each step."""
         outlines = {id(outline.node): outline for outline in self.analysis.outlines}

@@ -9,7 +9,7 @@ from merge_core.cells import without
 from merge_core.conform import expected
 from merge_core.ide import markdown as md
 from merge_core.ide.cursor import Site
-from merge_core.ide.key_hover import MOST_VALUES, Writer, field_help
+from merge_core.ide.key_hover import MOST_VALUES, Writer, chosen_first, field_help
 from merge_core.ide.navigation import definitions_of
 from merge_core.ide.session import Session
 from merge_core.model import Mention
@@ -60,7 +60,7 @@ def _variable_around(site: Site) -> Mention | None:
 
 
 def _subject(site: Site, writer: Writer) -> Iterator[str]:
-    context, analysis = site.contexts()[-1], site.analysis
+    context, analysis = site.contexts[-1], site.analysis
     bare = next((d for d in analysis.directives if d.as_value and site.subject and d.name == site.subject.label), None)
     if directive := (context.directive if site.on_key else bare if context.directives else None):
         yield f"**{md.code(directive.name)}** {directive.help}"
@@ -92,12 +92,11 @@ def _name(session: Session, writer: Writer, mention: Mention) -> Iterator[str]:
     yield f"**{md.code(symbol.name)}** {f'value of {md.code(symbol.axis)}' if symbol.axis else symbol.kind}"
     if own and symbol.kind == "axis" and any(axis.name == symbol.name for axis in space.axes):
         rows = {
-            value: f"{md.code(value)} in {counted(cells.bit_count(), 'cell')}"
-            + " · **chosen cell**" * writer.is_chosen(cells)
+            value: f"{md.code(value)} in {counted(cells.bit_count(), 'cell')}{writer.mark(cells)}"
             for value in space.values_in(symbol.name, space.selected)[: 5 * MOST_VALUES]
             if (cells := space.where(symbol.name, value) & space.selected)
         }
-        yield md.bullets(sorted(rows.values(), key=lambda row: not row.endswith("**")), MOST_VALUES)
+        yield md.bullets(chosen_first(rows.values()), MOST_VALUES)
     if fragments := [
         found.layer for found in analysis.path_mentions if found.symbol == symbol and symbol.kind == "value"
     ]:
@@ -120,9 +119,6 @@ def _param_values(writer: Writer, name: str) -> Iterator[str]:
         if len(found) > room:
             texts = {f"{md.code(binding.text)}, such as {next(iter(texts))},": binding.cells}
         for shown, cells in texts.items():
-            yield (
-                f"{shown}{writer.within(cells)} · {writer.link(binding.write.span)}"
-                + " · **chosen cell**" * writer.is_chosen(cells)
-            )
+            yield (f"{shown}{writer.within(cells)} · {writer.link(binding.write.span)}{writer.mark(cells)}")
     if missing := without(space.selected, variables.defined(name)):
         yield f"*not defined*{writer.within(missing)}"

@@ -1,6 +1,6 @@
 """The hover for a key or a list item: its values in all cells, their origins, and what they displaced."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 
@@ -19,6 +19,7 @@ from merge_core.tree import Slot, Write
 from merge_core.words import counted
 
 MOST_VALUES = 10
+_CHOSEN = " · **chosen cell**"
 _MOST_MAPS = 3
 _MOST_LINES = 14
 _MOST_ROWS = 12
@@ -42,6 +43,9 @@ class Writer:
 
     def is_chosen(self, cells: int) -> bool:
         return self.chosen is not None and bool(cells >> self.chosen & 1)
+
+    def mark(self, cells: int) -> str:
+        return _CHOSEN if self.is_chosen(cells) else ""
 
     def source(self, write: Write) -> str:
         return " ".join([self.link(origin(write)), *map(md.code, explain.directives_of(self.analysis, write))])
@@ -68,11 +72,9 @@ class Writer:
         rows = self._scalars(slot)
         if absent := without(analysis.space.selected, slot.cells):
             where = self.within(absent) if slot.name is not None or not slot.cells else ""
-            rows += [f"*not set*{where}" + " · **chosen cell**" * self.is_chosen(absent)] * (
-                bool(where) or not slot.cells
-            )
+            rows += [f"*not set*{where}{self.mark(absent)}"] * (bool(where) or not slot.cells)
         if rows:
-            yield md.bullets(sorted(rows, key=lambda row: not row.endswith("**chosen cell**")), MOST_VALUES + 2)
+            yield md.bullets(chosen_first(rows), MOST_VALUES + 2)
         yield from self._displaced(slot, write)
 
     def _scalars(self, slot: Slot) -> list[str]:
@@ -86,7 +88,7 @@ class Writer:
         row = f"{md.code(emit.inline(outcome.value))}{self.within(outcome.cells)}"
         if outcome.example:
             row += f", {'here' if chosen else 'such as'} {md.code(emit.inline(outcome.example))}"
-        return f"{row} · {self.sources(outcome.origins)}" + " · **chosen cell**" * chosen
+        return f"{row} · {self.sources(outcome.origins)}{self.mark(outcome.cells)}"
 
     def _maps(self, slot: Slot, write: Write) -> Iterator[str]:
         first = self.chosen if self.is_chosen(slot.maps) else lowest(write.cells & slot.maps or slot.maps)
@@ -94,7 +96,7 @@ class Writer:
         found = explain.outcomes(self.analysis, slot, most, first, cells=slot.maps)
         for outcome in found.outcomes:
             where = self.within(outcome.cells).strip()
-            heading = f"{where[:1].upper()}{where[1:]}{' · **chosen cell**' * self.is_chosen(outcome.cells)}"
+            heading = f"{where[:1].upper()}{where[1:]}{self.mark(outcome.cells)}"
             lines = [line.text for line in emit.lines(outcome.value)]
             yield f"{heading}\n{md.block(lines, _MOST_LINES if most == 1 else 8)}".lstrip()
         if found.unlisted:
@@ -160,6 +162,10 @@ class Writer:
             rows.append(f"{md.code(shown, 70)} from {self.link(origin(write))}: {'; '.join(told)}")
         if rows:
             yield f"Displaced\n{md.bullets(rows, 8, len(lost))}"
+
+
+def chosen_first(rows: Iterable[str]) -> list[str]:
+    return sorted(rows, key=lambda row: not row.endswith(_CHOSEN))
 
 
 def field_help(field: Field | None) -> str:

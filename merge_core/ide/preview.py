@@ -1,6 +1,5 @@
 """The merged result of one cell as YAML, with the origin of each line."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from merge_core import emit
@@ -27,9 +26,7 @@ def title(analysis: Analysis, cell: int) -> str:
     return ": ".join(filter(None, [printable(analysis.name), analysis.space.name(cell)]))
 
 
-def preview(
-    analysis: Analysis, cell: int, *, annotate: bool, reveal: bool = False, place: Callable[[Span], str] | None = None
-) -> Preview:
+def preview(analysis: Analysis, cell: int, *, annotate: bool, reveal: bool = False) -> Preview:
     rows: list[tuple[str, Span | None]] = [(f"# {title(analysis, cell)}", None)]
     if analysis.failed:
         errors = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
@@ -45,7 +42,7 @@ def preview(
             source, text = origin(line.write), line.text
             if annotate and line.leaf:
                 if source is not None and source not in notes:
-                    notes[source] = printable((place or analysis.place)(source))
+                    notes[source] = printable(analysis.place(source))
                 text = f"{text:<{_COMMENT_COLUMN - 2}}  # {notes[source]}"
             rows.append((text, source))
     return Preview("".join(f"{text}\n" for text, _ in rows), [source for _, source in rows])

@@ -10,6 +10,7 @@ from merge_core.findings import Edit, Move, Replace
 from merge_core.ide.cursor import Site
 from merge_core.ide.session import Session
 from merge_core.model import Analysis, Mention, Symbol
+from merge_core.syntax_faults import STOPPING_CODES
 from merge_core.text import Span
 from merge_core.words import quoted
 
@@ -64,7 +65,7 @@ def _entangled(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol
 
 def _check_name(analysis: Analysis, symbols: set[Symbol], name: str) -> None:
     for found in analysis.diagnostics:
-        if found.code in ("yaml-syntax", "unreadable-file", "limit-exceeded"):
+        if found.code in STOPPING_CODES:
             raise Refusal(
                 f"{analysis.label(found.span.path)} cannot be read, so uses in it would be missed. Mend it first."
             )

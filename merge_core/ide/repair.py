@@ -12,11 +12,11 @@ _AT_LINE_START = re.compile(r"\s*(- +)*")
 _CLOSERS = {"[": "]", "{": "}"}
 
 
-def repaired(document: Document, start: int, end: int, may_be_key: bool) -> tuple[str, int] | None:
-    """The text with the marker in the place of a word, and the marker's offset."""
+def repaired(document: Document, start: int, end: int, may_be_key: bool) -> str | None:
+    """The text with the marker in the place of a word."""
     for text in _attempts(document, start, end, may_be_key):
         if parse(Document(document.path, text), STRUCTURE).fault is None:
-            return text, start
+            return text
     return None
 
 

@@ -55,7 +55,7 @@ def workspace_symbols(session: Session, query: str) -> list[Found]:
 def _search(session: Session, query: str) -> Iterator[Found]:
     analyses = session.everything()
     for analysis in analyses:
-        for symbol, span, defines, _ in analysis.mentions:
+        for symbol, span, defines in analysis.mentions:
             name = f"{symbol.axis}={symbol.name}" if symbol.axis else symbol.name
             if defines and name.strip() and query in name.casefold():
                 yield Found(shorten(name), symbol.kind, printable(analysis.name), span)

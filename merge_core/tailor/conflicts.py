@@ -106,7 +106,7 @@ def replaced_non_list(image: Image, write: Write, directive: Node, cells: int) -
     if clash := without(write.slot.cells, write.slot.lists) & cells:
         rivals = write.slot.survivors(clash)
         cause = f"`$replace` turns {_subject(image, write)} from {type_name(rivals[0].value)} into a list"
-        fix = Fix("Change to `$set`", [edits.retyped(directive.content, SET)])
+        fix = edits.change_to(directive, SET)
         image.findings.add(
             "misplaced-directive",
             directive.span,

@@ -11,6 +11,7 @@ from merge_core.files import Files
 from merge_core.findings import Findings
 from merge_core.model import Analysis, Mention, Outline, Root, Settings
 from merge_core.nodes import at, scalars_of
+from merge_core.syntax_faults import STOPPING_CODES
 from merge_core.tailor import fields
 from merge_core.tailor import manifest as manifests
 from merge_core.tailor.build import build
@@ -114,7 +115,7 @@ def _finish(image: Image, files: Files) -> Analysis:
     diagnostics = [
         found
         for found in image.findings.diagnostics(image.space)
-        if found.span.document not in image.broken or found.code in ("yaml-syntax", "unreadable-file", "limit-exceeded")
+        if found.span.document not in image.broken or found.code in STOPPING_CODES
     ]
     image.diagnostics, image.failed = diagnostics, any(found.severity == "error" for found in diagnostics)
     if manifest and not manifest.broken and os.path.basename(image.root.path) == IMAGE_FILE:

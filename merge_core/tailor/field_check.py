@@ -3,7 +3,19 @@
 from merge_core import edits
 from merge_core.conform import complaint, conforms, fitting
 from merge_core.findings import Finding, Findings
-from merge_core.nodes import Entry, Mapping, Node, Refused, Scalar, Sequence, entries_of, is_null, narrowest, string_of
+from merge_core.nodes import (
+    Entry,
+    Mapping,
+    Node,
+    Refused,
+    Scalar,
+    Sequence,
+    entries_of,
+    entry_of,
+    is_null,
+    narrowest,
+    string_of,
+)
 from merge_core.shapes import Shape
 from merge_core.syntax_faults import repeated
 from merge_core.tailor import fields, reading, stray_keys
@@ -153,7 +165,7 @@ class _Checker:
 
     def base(self, key: Node, node: Node) -> None:
         """image.yaml's own base must be a whole one of some kind. Keys of other kinds don't matter yet."""
-        kinds = [kind for kind in fields.BASE_KINDS if isinstance(node, Mapping) and node.entry(kind)]
+        kinds = [kind for kind in fields.BASE_KINDS if entry_of(node, kind)]
         if not isinstance(node, Mapping) or (not kinds and any(is_directive(name) for name, _ in node.entries)):
             self.refuse(key, node, fields.BASE, "image.yaml's `base`")
             return

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from merge_core.cells import each
 from merge_core.files import Files
@@ -60,11 +60,8 @@ class Image(Analysis):
         """A fault that tailor meets only when a cell uses the layer."""
         unused = not layer.cells and finding.is_error and finding.code not in _MALFORMED
         severity = "warning" if unused else finding.severity
-        f = finding
-        cells = None if f.code in _OF_THE_FILE or not layer.cells else layer.cells
-        self.findings.add(
-            f.code, f.span, f.cause, f.advice, cells=cells, related=f.related, fixes=f.fixes, severity=severity
-        )
+        cells = None if finding.code in _OF_THE_FILE or not layer.cells else layer.cells
+        self.findings.take(replace(finding, cells=cells, severity=severity))
 
     def slugs(self, cell: int) -> list[str]:
         parts = [self.name, *self.space.coordinates(cell).values()]

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 from merge_core import limits, syntax_faults
 from merge_core.files import Files
 from merge_core.findings import Findings
 from merge_core.model import Outline
-from merge_core.nodes import Mapping, Node, at, entries_of, is_null, items_of
+from merge_core.nodes import Mapping, Node, at, entries_of, entry_of, is_null, items_of
 from merge_core.tailor import field_check, fields, fragment_paths, reading
 from merge_core.tailor.image import Image
 from merge_core.tailor.matrix import Match
@@ -66,7 +67,7 @@ def _read_fragment(image: Image, layer: Layer, first_line: Span, sound: bool) ->
     if sound and not layer.cells:
         findings.add("unused-fragment", first_line, "The selectors leave no cell that this fragment applies to")
         sound = False
-    entry = layer.node.entry("match") if isinstance(layer.node, Mapping) else None
+    entry = entry_of(layer.node, "match")
     if entry is None or is_null(entry[1]):
         return faulty
     match = Match(image)
@@ -81,14 +82,7 @@ def _read_fragment(image: Image, layer: Layer, first_line: Span, sound: bool) ->
         findings.add("unused-fragment", entry[0].span, cause, advice, fixes=fixes)
     else:
         for fault in match.undeclared:
-            findings.add(
-                fault.code,
-                fault.span,
-                f"{fault.cause}, so this never matches",
-                fault.advice,
-                fixes=fault.fixes,
-                severity="info",
-            )
+            findings.take(replace(fault, cause=f"{fault.cause}, so this never matches", severity="info"))
     return faulty
 
 

@@ -7,7 +7,7 @@ from merge_core import edits, limits
 from merge_core.cells import Axis, CellSpace, without
 from merge_core.conform import complaint, conforms
 from merge_core.findings import Finding, Related
-from merge_core.nodes import Mapping, Node, Scalar, at, entries_of, items_of, narrowest, scalars_of, string_of
+from merge_core.nodes import Mapping, Node, Scalar, at, entries_of, entry_of, items_of, narrowest, scalars_of, string_of
 from merge_core.nodes import Sequence as ListNode
 from merge_core.syntax_faults import repeated
 from merge_core.tailor import fields
@@ -44,7 +44,7 @@ def read_matrix(image: Image, definition: Node, frame: Sequence[Axis]) -> None:
 
     axes = frame or [Axis(name, values) for name, values in image.axes.items() if values]
     if math.prod(len(axis.values) for axis in axes) > limits.CELLS:
-        entry = definition.entry("matrix") if isinstance(definition, Mapping) else None
+        entry = entry_of(definition, "matrix")
         cause = f"The matrix goes past the limit of {limits.CELLS:,} cells"
         image.findings.add("limit-exceeded", (entry[0] if entry else definition).span.first_line(), cause)
         image.axes, image.vague_axes, axes = {}, None, []
@@ -75,7 +75,7 @@ def declared_values(image: Image, axis: str) -> Sequence[str] | None:
 
 def _select(image: Image, definition: Node, has_matrix: bool) -> None:
     space = image.space
-    entry = definition.entry("selectors") if isinstance(definition, Mapping) else None
+    entry = entry_of(definition, "selectors")
     key, selectors = entry or (definition, None)
     sound = "selectors" not in image.vague_fields
     if not sound and not _has_only_lists(selectors):

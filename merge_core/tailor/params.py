@@ -8,7 +8,6 @@ from itertools import islice
 from merge_core import limits
 from merge_core.cells import lowest, without
 from merge_core.findings import Fix, Related, Replace
-from merge_core.model import Mention
 from merge_core.nodes import Scalar, at, entries_of
 from merge_core.tailor.image import INPUTS, Image
 from merge_core.tree import Write
@@ -26,9 +25,7 @@ def check_variables(image: Image, inputs: set[str]) -> None:
     params = [write for slot in (holder.keyed() if holder else ()) for write in slot.writes]
     for write in params:
         name = write.slot.name or ""
-        image.mentions.append(
-            Mention(image.symbol("param", name), (write.key or write.node).content, True, write.cells)
-        )
+        image.mention("param", name, (write.key or write.node).content, defines=True)
         if name not in image.axes and write.survives:
             variables.params.setdefault(name, []).append(Binding(write.template or "", write.survives, write))
     ordered = _dependencies_first(variables)

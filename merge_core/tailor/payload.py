@@ -6,7 +6,6 @@ from itertools import islice
 from merge_core import edits
 from merge_core.conform import texts
 from merge_core.files import Files
-from merge_core.findings import Fix
 from merge_core.model import Link
 from merge_core.nodes import Node, at, scalars_of
 from merge_core.sources import Listing
@@ -54,10 +53,7 @@ class Payload:
             advice, fixes = "", []
             if meant:
                 path = f"{parent}/{meant}" if parent else meant
-                advice, fixes = (
-                    f"Did you mean {quoted(path)}?",
-                    [Fix(f"Change to {quoted(path)}", [edits.retyped(node.content, path)])],
-                )
+                advice, fixes = f"Did you mean {quoted(path)}?", [edits.change_to(node, path)]
             self.image.findings.add(
                 "file-not-found", node.span, f"{quoted(text)} does not exist yet", advice, cells=cells, fixes=fixes
             )

@@ -3,7 +3,7 @@
 from merge_core.conform import params_behind
 from merge_core.findings import Finding, Related
 from merge_core.model import Mention
-from merge_core.nodes import Mapping, Node, Scalar, at, items_of, scalar_at, scalars_of, string_of
+from merge_core.nodes import Mapping, Node, Scalar, at, entry_of, items_of, scalar_at, scalars_of, string_of
 from merge_core.tailor import manifest as manifests
 from merge_core.tailor.image import Image
 from merge_core.tailor.targets import strings
@@ -69,7 +69,7 @@ def _check_signing(image: Image) -> None:
 
 def _check_tools_dir(image: Image) -> None:
     definition = image.definition
-    entry = definition.entry("toolsDir") if isinstance(definition, Mapping) else None
+    entry = entry_of(definition, "toolsDir")
     config = at(definition, "config")
     # tailor looks at the text of this file alone, before includes and fragments.
     features = [string_of(item) for item in items_of(at(config, "previewFeatures"))]

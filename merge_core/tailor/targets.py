@@ -6,7 +6,7 @@ from merge_core import edits
 from merge_core.cells import without
 from merge_core.conform import TreeCheck, params_behind, subject_of, texts
 from merge_core.findings import Related, Severity
-from merge_core.nodes import Mapping, Node, Sequence, as_string, at, is_null, nothing, scalar_at
+from merge_core.nodes import Mapping, Node, Sequence, as_string, at, entry_of, is_null, nothing, scalar_at
 from merge_core.shapes import Shape
 from merge_core.tailor import fields
 from merge_core.tailor.fold import as_text
@@ -94,7 +94,7 @@ def _report_missing(image: Image, slot: Slot, cells: int) -> None:
     for part in slot.walk():
         damaged |= image.damaged.get(part, 0)
     if bare := without(cells, slot.cells | damaged):
-        entry = image.definition.entry("name") if isinstance(image.definition, Mapping) else None
+        entry = entry_of(image.definition, "name")
         span = (entry[0] if entry else image.definition).span.first_line()
         image.findings.add("missing-base", span, "No layer gives the image a `base`", advice, cells=bare)
     cells = without(cells & slot.cells, damaged)

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from merge_core import edits, emit
 from merge_core.conform import TreeCheck, complaint, subject_of, takes_text, texts
-from merge_core.findings import Findings, Fix, Severity
+from merge_core.findings import Findings, Severity
 from merge_core.nodes import Scalar
 from merge_core.shapes import Shape
 from merge_core.tailor.customizer.schema import CONFIG, VERSION
@@ -109,7 +109,7 @@ class ConfigCheck(TreeCheck):
         for write in slot.survivors(slot.cells):
             fixes = []
             if meant and write.key and not (rival and any(other.layer is write.layer for other in rival.writes)):
-                fixes = [Fix(f"Change to {quoted(meant)}", [edits.retyped(write.key.content, meant)])]
+                fixes = [edits.change_to(write.key, meant)]
             self.findings.add(
                 "unknown-config-key", write.span, cause, advice, cells=write.survives, fixes=fixes, severity=severity
             )

@@ -26,7 +26,7 @@ CELLS, CHOOSE_CELL, PREVIEW, DIFF, REVEAL = (
 Json = dict[str, Any]
 
 
-def _failure(reason: str) -> JsonRpcException:
+def failure(reason: str) -> JsonRpcException:
     return JsonRpcException(reason, types.LSPErrorCodes.RequestFailed.value)
 
 
@@ -46,7 +46,7 @@ def _analyses(server: Server, given: Any) -> list[Analysis]:
 def _analysis(server: Server, given: Any) -> Analysis:
     found = _analyses(server, given)
     if not found:
-        raise _failure("This file is not part of a tailor image or a heretic profile.")
+        raise failure("This file is not part of a tailor image or a heretic profile.")
     return next((analysis for analysis in found if analysis.root in server.session.chosen), found[0])
 
 
@@ -116,7 +116,7 @@ def diff(server: Server, given: Any) -> Json:
     roots = [analysis.root for analysis in analyses]
     folder = analyses[0].folder if analyses else next(iter(server.tracker.folders), None)
     if folder is None:
-        raise _failure("Open a folder, or a file of an image or a profile.")
+        raise failure("Open a folder, or a file of an image or a profile.")
     new = server.session.workspace
     try:
         with open_revision(folder, str(against)) as revision:
@@ -125,7 +125,7 @@ def diff(server: Server, given: Any) -> Json:
                 changes(old, new, roots or [*new.roots_under(folder), *old.roots_under(folder)], CellChoice({}))
             )
     except UsageError as error:
-        raise _failure(f"Cannot compare: {error}.") from None
+        raise failure(f"Cannot compare: {error}.") from None
     lines = [text for _, text in report(found, os.path.basename)] or [
         f"No merged result differs from {printable(str(against))}."
     ]

@@ -4,7 +4,6 @@ import os
 import re
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from merge_core.findings import Move
 from merge_core.ide import rename as renaming
@@ -95,7 +94,7 @@ def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | 
         if edit is None:
             raise renaming.Refusal("This renames files too, which the editor cannot do for us.")
     except renaming.Refusal as refusal:
-        raise JsonRpcException(str(refusal), types.LSPErrorCodes.RequestFailed.value) from None
+        raise commands.failure(str(refusal)) from None
     return edit
 
 
