@@ -8,13 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from merge_core.cells import Axis
-from merge_core.files import Files
-from merge_core.findings import Fix, Move
-from merge_core.heretic import fields, reading
-from merge_core.heretic.claude_settings import LOCAL_FILE, merge_settings, read_settings
-from merge_core.heretic.global_check import check_global
-from merge_core.heretic.local_layer import (
+from merge_core.base.cells import Axis
+from merge_core.base.findings import Fix, Move
+from merge_core.base.text import start_of
+from merge_core.base.words import HIDDEN, nearest, quoted
+from merge_core.files.queries import Files
+from merge_core.heretic.checks.claude_settings import LOCAL_FILE, merge_settings, read_settings
+from merge_core.heretic.checks.global_profile import check_global
+from merge_core.heretic.checks.merged import check_merged
+from merge_core.heretic.checks.named_files import check_named_files
+from merge_core.heretic.checks.placeholders import check_placeholders
+from merge_core.heretic.format import fields, reading
+from merge_core.heretic.layers.local_file import (
     COMPOSE_FILE,
     LEGACY_FILE,
     LEGACY_RULE,
@@ -23,15 +28,10 @@ from merge_core.heretic.local_layer import (
     peek,
     report_ignored,
 )
-from merge_core.heretic.merge import merge_local
-from merge_core.heretic.merged_check import check_merged
-from merge_core.heretic.named_files import check_named_files
-from merge_core.heretic.placeholders import check_placeholders
+from merge_core.heretic.merge.fold import merge_local
 from merge_core.heretic.profile import Profile
-from merge_core.model import Analysis, Link, Mention, Outline, Root, Settings, Symbol
-from merge_core.nodes import Mapping, at, scalar_at, string_of
-from merge_core.text import start_of
-from merge_core.words import HIDDEN, nearest, quoted
+from merge_core.model.analysis import Analysis, Link, Mention, Outline, Root, Settings, Symbol
+from merge_core.syntax.nodes import Mapping, at, scalar_at, string_of
 
 DIALECT = "heretic"
 _PROJECT = (".heretic", "cli")

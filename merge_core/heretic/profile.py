@@ -6,16 +6,17 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from merge_core import edits, emit
-from merge_core.files import Files
-from merge_core.findings import Create, Findings, Fix
-from merge_core.heretic.fields import STRATEGIES, is_united, strategy_of
-from merge_core.model import Analysis, Symbol
-from merge_core.nodes import Mapping, Node, Scalar, Sequence, as_string
-from merge_core.projection import Projection
-from merge_core.text import Document, Span
-from merge_core.tree import Eraser, Layer, Slot, Write
-from merge_core.words import quoted
+from merge_core.base.findings import Create, Findings, Fix
+from merge_core.base.text import Document, Span
+from merge_core.base.words import quoted
+from merge_core.editing import edits
+from merge_core.files.queries import Files
+from merge_core.heretic.format.fields import STRATEGIES, is_united, strategy_of
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis, Symbol
+from merge_core.model.projection import Projection
+from merge_core.model.tree import Eraser, Layer, Slot, Write
+from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, as_string
 
 CELL = 1  # a profile is a space of one cell
 _PLACEHOLDER = re.compile(r"\$\{[^}]+\}")

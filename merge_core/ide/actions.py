@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from merge_core.findings import Diagnostic, Fix
+from merge_core.base.findings import Diagnostic, Fix
 from merge_core.ide.cursor import Site
-from merge_core.ide.session import Session
-from merge_core.workspace import combine
+from merge_core.workspace.session import Session
+from merge_core.workspace.workspace import combine
 
 
 class Action(NamedTuple):

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from merge_core.cells import lowest, without
-from merge_core.model import Analysis
-from merge_core.projection import Projection, Value, plain, variants
-from merge_core.tree import Slot
-from merge_core.variables import names_in
+from merge_core.base.cells import lowest, without
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import Projection, Value, plain, variants
+from merge_core.model.tree import Slot
+from merge_core.model.variables import names_in
 
 Kind = Literal["added", "removed", "changed", "reordered"]
 # Past so many values for one write, its template and an example stand for them all.

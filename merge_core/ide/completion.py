@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from merge_core import emit
-from merge_core.findings import Replace
+from merge_core.base.findings import Replace
+from merge_core.base.text import Document, Span
+from merge_core.base.words import printable, shorten
 from merge_core.ide import explain
 from merge_core.ide.cursor import Context, Site
 from merge_core.ide.key_hover import field_help
 from merge_core.ide.repair import MARKER, STRUCTURE, repaired
-from merge_core.ide.session import Session
-from merge_core.model import Analysis, Directive
-from merge_core.nodes import Mapping, Node, at, entries_of, items_of
-from merge_core.parse import parse
-from merge_core.projection import literal
-from merge_core.text import Document, Span
-from merge_core.tree import Write
-from merge_core.words import printable, shorten
-from merge_core.workspace import Workspace
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis, Directive
+from merge_core.model.projection import literal
+from merge_core.model.tree import Write
+from merge_core.syntax.nodes import Mapping, Node, at, entries_of, items_of
+from merge_core.syntax.parse import parse
+from merge_core.workspace.session import Session
+from merge_core.workspace.workspace import Workspace
 
 Kind = Literal["directive", "key", "value", "variable", "file", "folder"]
 _WORD_BEFORE = re.compile(r"""[^\s\[\]{},:"']*$""")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from merge_core.model import Analysis, Directive, Link, Mention
-from merge_core.nodes import Mapping, Node, Sequence
-from merge_core.shapes import ANY, Field, Shape
-from merge_core.tree import Slot, Write
+from merge_core.model.analysis import Analysis, Directive, Link, Mention
+from merge_core.model.shapes import ANY, Field, Shape
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Mapping, Node, Sequence
 
 
 class Step(NamedTuple):

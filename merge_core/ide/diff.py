@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from merge_core import emit, limits
-from merge_core.cells import Axis, CellSpace, without
+from merge_core.base import limits
+from merge_core.base.cells import Axis, CellSpace, without
+from merge_core.base.text import Span
+from merge_core.base.words import counted, printable, quoted, shorten
 from merge_core.ide.compare import Comparison, Difference
 from merge_core.ide.preview import origin
-from merge_core.model import Analysis, Root
-from merge_core.selection import CellChoice, UsageError
-from merge_core.text import Span
-from merge_core.words import counted, printable, quoted, shorten
-from merge_core.workspace import Workspace
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis, Root
+from merge_core.workspace.selection import CellChoice, UsageError
+from merge_core.workspace.workspace import Workspace
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~", "reordered": "~"}
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from merge_core import emit
-from merge_core.cells import without
-from merge_core.model import Analysis
-from merge_core.nodes import Mapping
-from merge_core.projection import Value, literal, variants
-from merge_core.tree import Slot, Write
-from merge_core.words import HIDDEN, counted
+from merge_core.base.cells import without
+from merge_core.base.words import HIDDEN, counted
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import Value, literal, variants
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Mapping
 
 
 @dataclass

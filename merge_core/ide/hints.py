@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from merge_core.base.text import Span
+from merge_core.base.words import counted, printable, shorten
 from merge_core.ide import explain
-from merge_core.ide.session import Session, cells_of_file
-from merge_core.model import Analysis
-from merge_core.nodes import Scalar
-from merge_core.text import Span
-from merge_core.tree import Write
-from merge_core.variables import references
-from merge_core.words import counted, printable, shorten
+from merge_core.model.analysis import Analysis
+from merge_core.model.tree import Write
+from merge_core.model.variables import references
+from merge_core.syntax.nodes import Scalar
+from merge_core.workspace.session import Session, cells_of_file
 
 _MOST_VALUES = 3
 

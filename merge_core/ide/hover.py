@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from merge_core import emit
-from merge_core.cells import without
-from merge_core.conform import expected
+from merge_core.base.cells import without
+from merge_core.base.text import LINE_BREAK, Span
+from merge_core.base.words import counted
 from merge_core.ide import markdown as md
 from merge_core.ide.cursor import Site
 from merge_core.ide.key_hover import MOST_VALUES, Writer, chosen_first, field_help
 from merge_core.ide.navigation import definitions_of
-from merge_core.ide.session import Session
-from merge_core.model import Mention
-from merge_core.text import LINE_BREAK, Span
-from merge_core.tree import Write
-from merge_core.words import counted
+from merge_core.model import emit
+from merge_core.model.analysis import Mention
+from merge_core.model.conform import expected
+from merge_core.model.tree import Write
+from merge_core.workspace.session import Session
 
 _MOST_PLACES = 3
 _PREVIEW_LINES = 20

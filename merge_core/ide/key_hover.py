@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 
-from merge_core import emit
-from merge_core.cells import lowest, without
+from merge_core.base.cells import lowest, without
+from merge_core.base.text import Span
+from merge_core.base.words import counted
 from merge_core.ide import explain
 from merge_core.ide import markdown as md
 from merge_core.ide.cursor import context_of
 from merge_core.ide.explain import Outcome
 from merge_core.ide.preview import origin
-from merge_core.model import Analysis
-from merge_core.projection import Projection, variants
-from merge_core.shapes import Field
-from merge_core.text import Span
-from merge_core.tree import Slot, Write
-from merge_core.words import counted
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import Projection, variants
+from merge_core.model.shapes import Field
+from merge_core.model.tree import Slot, Write
 
 MOST_VALUES = 10
 _CHOSEN = " · **chosen cell**"

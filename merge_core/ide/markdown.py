@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from merge_core.words import printable, shorten
+from merge_core.base.words import printable, shorten
 
 
 def text(words: str) -> str:

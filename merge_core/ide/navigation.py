@@ -1,11 +1,11 @@
 """Go-to-definition, references and document links."""
 
+from merge_core.base.text import Span, start_of
+from merge_core.files.sources import FOLDER, MISSING
 from merge_core.ide import explain
 from merge_core.ide.cursor import Site
-from merge_core.ide.session import Session
-from merge_core.model import Analysis, Link, Symbol
-from merge_core.sources import FOLDER, MISSING
-from merge_core.text import Span, start_of
+from merge_core.model.analysis import Analysis, Link, Symbol
+from merge_core.workspace.session import Session
 
 
 def definitions_of(session: Session, analysis: Analysis, symbol: Symbol) -> list[Span]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from merge_core.model import Analysis
+from merge_core.model.analysis import Analysis
 
 
 class Question(NamedTuple):

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from merge_core import emit
-from merge_core.model import Analysis
-from merge_core.projection import Projection
-from merge_core.text import Span
-from merge_core.tree import Write
-from merge_core.words import counted, printable
+from merge_core.base.text import Span
+from merge_core.base.words import counted, printable
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import Projection
+from merge_core.model.tree import Write
 
 _COMMENT_COLUMN = 42
 

@@ -5,14 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from merge_core import edits
-from merge_core.findings import Edit, Move, Replace
+from merge_core.base.findings import Edit, Move, Replace
+from merge_core.base.text import Span
+from merge_core.base.words import quoted
+from merge_core.editing import edits
 from merge_core.ide.cursor import Site
-from merge_core.ide.session import Session
-from merge_core.model import Analysis, Mention, Symbol
-from merge_core.syntax_faults import STOPPING_CODES
-from merge_core.text import Span
-from merge_core.words import quoted
+from merge_core.model.analysis import Analysis, Mention, Symbol
+from merge_core.syntax.syntax_faults import STOPPING_CODES
+from merge_core.workspace.session import Session
 
 _KINDS = ("param", "axis", "value")
 # Fit for a file's name, a `${...}` and a selector on the command line.

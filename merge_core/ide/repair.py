@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from merge_core.parse import Flavour, parse
-from merge_core.text import Document
+from merge_core.base.text import Document
+from merge_core.syntax.parse import Flavour, parse
 
 MARKER = "mergelscursor"
 STRUCTURE = Flavour(lambda text, plain, tag: text if text or not plain else None)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from merge_core.ide.session import Session
-from merge_core.nodes import Node, entries_of, items_of
-from merge_core.text import Span
-from merge_core.words import printable, shorten
+from merge_core.base.text import Span
+from merge_core.base.words import printable, shorten
+from merge_core.syntax.nodes import Node, entries_of, items_of
+from merge_core.workspace.session import Session
 
 _MOST_IN_A_FILE = 5000
 _MOST_FOUND = 300

@@ -3,22 +3,24 @@
 import os
 from collections.abc import Sequence
 
-from merge_core.cells import Axis
-from merge_core.files import Files
-from merge_core.model import Mention, Root
-from merge_core.nodes import nothing, scalar_at
-from merge_core.parse import Parsed
-from merge_core.tailor import field_check, fields, fragment_paths, reading, references, targets
+from merge_core.base.cells import Axis
+from merge_core.files.queries import Files
+from merge_core.model.analysis import Mention, Root
+from merge_core.syntax.nodes import nothing, scalar_at
+from merge_core.syntax.parse import Parsed
 from merge_core.tailor import manifest as manifests
-from merge_core.tailor.directives import DIRECTIVES
-from merge_core.tailor.fold import fold
+from merge_core.tailor.checks import field_check, references, targets
+from merge_core.tailor.checks.lints import lint
+from merge_core.tailor.checks.params import check_variables
+from merge_core.tailor.format import fields, reading
+from merge_core.tailor.format.directives import DIRECTIVES
 from merge_core.tailor.image import Image
-from merge_core.tailor.includes import Includes
-from merge_core.tailor.layers import read_layers
-from merge_core.tailor.lints import lint
-from merge_core.tailor.matrix import read_matrix
-from merge_core.tailor.merge import Effects, Merger
-from merge_core.tailor.params import check_variables
+from merge_core.tailor.layers import fragment_paths
+from merge_core.tailor.layers.includes import Includes
+from merge_core.tailor.layers.layers import read_layers
+from merge_core.tailor.layers.matrix import read_matrix
+from merge_core.tailor.merge.fold import fold
+from merge_core.tailor.merge.merge import Effects, Merger
 
 _SECTIONS: dict[str, object] = {
     "config": {},

@@ -6,25 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from merge_core.cells import Axis
-from merge_core.files import Files
-from merge_core.findings import Findings
-from merge_core.model import Analysis, Mention, Outline, Root, Settings
-from merge_core.nodes import at, scalars_of
-from merge_core.syntax_faults import STOPPING_CODES
-from merge_core.tailor import fields
+from merge_core.base.cells import Axis
+from merge_core.base.findings import Findings
+from merge_core.base.text import Document
+from merge_core.files.queries import Files
+from merge_core.model.analysis import Analysis, Mention, Outline, Root, Settings
+from merge_core.syntax.nodes import at, scalars_of
+from merge_core.syntax.syntax_faults import STOPPING_CODES
 from merge_core.tailor import manifest as manifests
 from merge_core.tailor.build import build
+from merge_core.tailor.checks.payload import Payload
+from merge_core.tailor.checks.producers import check_producers
+from merge_core.tailor.checks.references import check_references
 from merge_core.tailor.customizer.check import ConfigCheck
 from merge_core.tailor.customizer.schema import CONFIG
-from merge_core.tailor.fields import IMAGE_FILE, MANIFEST_FILE
-from merge_core.tailor.fragment_paths import PREFIX
+from merge_core.tailor.format import fields
+from merge_core.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
 from merge_core.tailor.image import Image
+from merge_core.tailor.layers.fragment_paths import PREFIX
 from merge_core.tailor.manifest import DIALECT, Manifest
-from merge_core.tailor.payload import Payload
-from merge_core.tailor.producers import check_producers
-from merge_core.tailor.references import check_references
-from merge_core.text import Document
 
 _TELLTALE = re.compile(r"(^|[\r\n])(matrix|base|config):")
 _NEIGHBOURHOOD = 3  # how many folders above a lone file are searched for images that include it

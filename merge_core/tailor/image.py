@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from merge_core.cells import each
-from merge_core.files import Files
-from merge_core.findings import Finding, Findings, Fix
-from merge_core.model import Analysis, Mention, Symbol
-from merge_core.nodes import Node, Scalar
+from merge_core.base.cells import each
+from merge_core.base.findings import Finding, Findings, Fix
+from merge_core.base.text import Document, Span
+from merge_core.files.queries import Files
+from merge_core.model.analysis import Analysis, Mention, Symbol
+from merge_core.model.tree import Layer, Slot, Write
+from merge_core.syntax.nodes import Node, Scalar
 from merge_core.tailor import manifest as manifests
 from merge_core.tailor.manifest import Manifest
-from merge_core.tailor.override import override, removals
-from merge_core.text import Document, Span
-from merge_core.tree import Layer, Slot, Write
+from merge_core.tailor.refactor.override import override, removals
 
 INPUTS = "inputs."
 

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from merge_core import edits
-from merge_core.files import Files
-from merge_core.findings import Finding, Findings, Related
-from merge_core.model import Mention, Root, Symbol
-from merge_core.nodes import Mapping, Node, Scalar, at, entries_of, items_of, narrowest, scalar_at, scalars_of
-from merge_core.sources import Unreadable
-from merge_core.tailor import field_check, fields, reading
-from merge_core.tailor.fields import IMAGE_FILE, MANIFEST_FILE
-from merge_core.words import listed, quoted
+from merge_core.base.findings import Finding, Findings, Related
+from merge_core.base.words import listed, quoted
+from merge_core.editing import edits
+from merge_core.files.queries import Files
+from merge_core.files.sources import Unreadable
+from merge_core.model.analysis import Mention, Root, Symbol
+from merge_core.syntax.nodes import Mapping, Node, Scalar, at, entries_of, items_of, narrowest, scalar_at, scalars_of
+from merge_core.tailor.checks import field_check
+from merge_core.tailor.format import fields, reading
+from merge_core.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
 
 DIALECT = "tailor"
 _CATALOGUES = {

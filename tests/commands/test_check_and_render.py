@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from merge_core import api
-from merge_core.findings import CODES
+from merge_core.base.findings import CODES
 from tests.support.project import EXAMPLES
 
 CONFLICT = """

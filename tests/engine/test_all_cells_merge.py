@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from merge_core.cells import Axis, CellSpace, each
-from merge_core.reports import cell_json
+from merge_core.base.cells import Axis, CellSpace, each
+from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, cells_of, images, workspace_of
 from tests.support.reference import Cell
 

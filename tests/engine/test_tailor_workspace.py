@@ -2,8 +2,8 @@ import textwrap
 
 import pytest
 
-from merge_core.model import Settings
-from merge_core.workspace import Workspace
+from merge_core.model.analysis import Settings
+from merge_core.workspace.workspace import Workspace
 
 MANIFEST = """\
 == tailor.yaml

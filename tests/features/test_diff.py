@@ -3,10 +3,10 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from merge_core.cells import each
+from merge_core.base.cells import each
 from merge_core.ide.diff import changes
-from merge_core.reports import cell_json
-from merge_core.selection import CellChoice
+from merge_core.workspace.reports import cell_json
+from merge_core.workspace.selection import CellChoice
 from tests.support.images import ROOT, images, workspace_of
 
 

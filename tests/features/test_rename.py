@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from merge_core.cells import each
-from merge_core.findings import Move
+from merge_core.base.cells import each
+from merge_core.base.findings import Move
 from merge_core.ide.rename import Refusal, follow_moves, rename
-from merge_core.ide.session import Session
-from merge_core.reports import cell_json
+from merge_core.workspace.reports import cell_json
+from merge_core.workspace.session import Session
 from tests.support.images import ROOT, images, workspace_of
 
 FILES = """\

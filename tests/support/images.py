@@ -6,9 +6,9 @@ import os
 
 from hypothesis import strategies as st
 
-from merge_core.model import Root, Settings
-from merge_core.sources import MISSING
-from merge_core.workspace import Workspace
+from merge_core.files.sources import MISSING
+from merge_core.model.analysis import Root, Settings
+from merge_core.workspace.workspace import Workspace
 
 FOLDER = os.path.abspath("/generated")
 AXES = {"a": ["a1", "a2", "a3"], "b": ["b1", "b2"]}

@@ -10,11 +10,12 @@ import subprocess
 import textwrap
 from pathlib import Path
 
-from merge_core import api, edits
-from merge_core.findings import Create, Move, Replace
-from merge_core.ide.session import Session
-from merge_core.reports import diagnostics_of
-from merge_core.workspace import Workspace
+from merge_core import api
+from merge_core.base.findings import Create, Move, Replace
+from merge_core.editing import edits
+from merge_core.workspace.reports import diagnostics_of
+from merge_core.workspace.session import Session
+from merge_core.workspace.workspace import Workspace
 
 HEADER = "name: demo\nmatrix:\n  tier: [small, large]\n  arch: [amd64, arm64]\nbase:\n  path: base.img\n"
 EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"

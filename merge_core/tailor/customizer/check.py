@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from merge_core import edits, emit
-from merge_core.conform import TreeCheck, complaint, subject_of, takes_text, texts
-from merge_core.findings import Findings, Severity
-from merge_core.nodes import Scalar
-from merge_core.shapes import Shape
+from merge_core.base.findings import Findings, Severity
+from merge_core.base.words import nearest, quoted
+from merge_core.editing import edits
+from merge_core.model import emit
+from merge_core.model.conform import TreeCheck, complaint, subject_of, takes_text, texts
+from merge_core.model.shapes import Shape
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Scalar
+from merge_core.tailor.checks.payload import Payload
 from merge_core.tailor.customizer.schema import CONFIG, VERSION
 from merge_core.tailor.image import Image
-from merge_core.tailor.payload import Payload
-from merge_core.tree import Slot, Write
-from merge_core.words import nearest, quoted
 
 _RELEASE = VERSION.partition("+")[0]
 # Go's YAML library takes these strings for a boolean field.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.shapes import TEXT, Field, Shape, list_of, record
+from merge_core.model.shapes import TEXT, Field, Shape, list_of, record
 
 DOCS = "https://microsoft.github.io/azure-linux-image-tools/imagecustomizer/api/configuration"
 

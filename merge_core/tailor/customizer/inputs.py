@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.shapes import TEXT, Shape, either
+from merge_core.model.shapes import TEXT, Shape, either
 from merge_core.tailor.customizer.common import HOST_PATH, page
 
 OCI_PLATFORM = either(

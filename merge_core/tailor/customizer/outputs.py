@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.shapes import TEXT, Shape, choice, list_of
+from merge_core.model.shapes import TEXT, Shape, choice, list_of
 from merge_core.tailor.customizer.common import ADDITIONAL_FILES, KERNEL_COMMAND_LINE, Entry, page
 
 COSI_COMPRESSION = page(

@@ -5,7 +5,7 @@ Keys, types and choices follow its Go package `imagecustomizerapi`; its publishe
 
 from __future__ import annotations
 
-from merge_core.shapes import Shape, choice, list_of
+from merge_core.model.shapes import Shape, choice, list_of
 from merge_core.tailor.customizer.common import HOST_PATH, page
 from merge_core.tailor.customizer.inputs import INPUT
 from merge_core.tailor.customizer.outputs import ISO, OUTPUT, PXE

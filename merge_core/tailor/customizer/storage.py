@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.shapes import TEXT, Shape, choice, either, list_of
+from merge_core.model.shapes import TEXT, Shape, choice, either, list_of
 from merge_core.tailor.customizer.common import page
 
 _SIZE = "[0-9]+[KMGT]"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.shapes import BOOLEAN, TEXT, Shape, choice, list_of, map_of
+from merge_core.model.shapes import BOOLEAN, TEXT, Shape, choice, list_of, map_of
 from merge_core.tailor.customizer.common import (
     ADDITIONAL_FILES,
     HOST_PATH,

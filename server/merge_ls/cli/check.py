@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
-from merge_core.findings import Diagnostic
-from merge_core.model import Analysis
-from merge_core.reports import diagnostic_json, diagnostics_of
-from merge_core.words import counted, printable
+from merge_core.base.findings import Diagnostic
+from merge_core.base.words import counted, printable
+from merge_core.model.analysis import Analysis
+from merge_core.workspace.reports import diagnostic_json, diagnostics_of
 from merge_ls.cli import scope
 from merge_ls.cli.terminal import Painter, describe
 

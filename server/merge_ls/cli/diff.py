@@ -5,13 +5,13 @@ import os
 import sys
 from argparse import Namespace
 
+from merge_core.base.words import printable
+from merge_core.files.revision import open_revision
 from merge_core.ide.diff import Change, changes, folder_of, report
-from merge_core.projection import plain
-from merge_core.reports import Json, place_json, shown_path
-from merge_core.revision import open_revision
-from merge_core.selection import CellChoice, UsageError, find_roots
-from merge_core.words import printable
-from merge_core.workspace import Workspace
+from merge_core.model.projection import plain
+from merge_core.workspace.reports import Json, place_json, shown_path
+from merge_core.workspace.selection import CellChoice, UsageError, find_roots
+from merge_core.workspace.workspace import Workspace
 from merge_ls.cli import scope
 from merge_ls.cli.terminal import Painter
 

@@ -5,16 +5,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from merge_core import emit
-from merge_core.cells import without
+from merge_core.base.cells import without
+from merge_core.base.words import nearest, printable, quoted, shorten
 from merge_core.ide import explain
 from merge_core.ide.preview import origin
-from merge_core.model import Analysis
-from merge_core.projection import plain
-from merge_core.reports import Json, place_json, shown_path
-from merge_core.selection import UsageError
-from merge_core.tree import Slot, Write
-from merge_core.words import nearest, printable, quoted, shorten
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import plain
+from merge_core.model.tree import Slot, Write
+from merge_core.workspace.reports import Json, place_json, shown_path
+from merge_core.workspace.selection import UsageError
 from merge_ls.cli import scope
 from merge_ls.cli.terminal import Painter, place
 

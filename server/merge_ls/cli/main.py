@@ -8,8 +8,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from merge_core.findings import CODES
-from merge_core.words import nearest, printable
+from merge_core.base.findings import CODES
+from merge_core.base.words import nearest, printable
 from merge_ls import __version__
 
 
@@ -84,7 +84,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from merge_ls.lsp.launch import serve
 
         return serve()
-    from merge_core.selection import UsageError
+    from merge_core.workspace.selection import UsageError
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -6,12 +6,12 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 
-from merge_core.cells import each
+from merge_core.base.cells import each
+from merge_core.base.words import printable
 from merge_core.ide.preview import preview
-from merge_core.model import Analysis
-from merge_core.reports import cell_json, diagnostics_of
-from merge_core.selection import UsageError
-from merge_core.words import printable
+from merge_core.model.analysis import Analysis
+from merge_core.workspace.reports import cell_json, diagnostics_of
+from merge_core.workspace.selection import UsageError
 from merge_ls.cli import scope
 from merge_ls.cli.check import print_diagnostics
 

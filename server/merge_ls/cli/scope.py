@@ -4,9 +4,9 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 
-from merge_core.model import Analysis, Settings
-from merge_core.selection import CellChoice, find_roots
-from merge_core.workspace import Workspace
+from merge_core.model.analysis import Analysis, Settings
+from merge_core.workspace.selection import CellChoice, find_roots
+from merge_core.workspace.workspace import Workspace
 
 
 def open_workspace(options: Namespace) -> Workspace:

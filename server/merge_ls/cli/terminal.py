@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from merge_core.findings import Diagnostic
-from merge_core.reports import shown_path
-from merge_core.text import Span
-from merge_core.words import printable
+from merge_core.base.findings import Diagnostic
+from merge_core.base.text import Span
+from merge_core.base.words import printable
+from merge_core.workspace.reports import shown_path
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "info": "1;34", "hint": "1;36", "bold": "1", "faint": "2"}
 _COLOURS |= {"added": "32", "removed": "31", "changed": "33", "reordered": "33"}

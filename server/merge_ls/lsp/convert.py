@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from lsprotocol import types
 
-from merge_core.findings import Create, Diagnostic, Edit, Move, Replace
-from merge_core.text import BYTE_ORDER_MARK, Document, Span
+from merge_core.base.findings import Create, Diagnostic, Edit, Move, Replace
+from merge_core.base.text import BYTE_ORDER_MARK, Document, Span
 from merge_ls.lsp.addresses import Addresses
 from merge_ls.lsp.options import Abilities
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from merge_ls.lsp import commands, editing, reading, sync
+from merge_ls.lsp.handlers import commands, editing, reading, sync
 from merge_ls.lsp.server import Server
 
 Handler = Callable[[Server, Any], Any]

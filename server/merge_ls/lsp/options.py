@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from merge_core.model import Settings
+from merge_core.model.analysis import Settings
 
 SECTION = "mergeLs"
 _ENCODINGS = ("utf-8", "utf-16", "utf-32")

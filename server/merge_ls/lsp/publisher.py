@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from merge_core.findings import Diagnostic
-from merge_core.model import Analysis, Root
-from merge_core.workspace import combine
+from merge_core.base.findings import Diagnostic
+from merge_core.model.analysis import Analysis, Root
+from merge_core.workspace.workspace import combine
 
 if TYPE_CHECKING:
     from merge_ls.lsp.server import Server

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from merge_core.model import Root
+from merge_core.model.analysis import Root
 from merge_ls.lsp.progress import Progress
 
 if TYPE_CHECKING:

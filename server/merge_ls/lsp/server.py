@@ -9,10 +9,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from merge_core.ide.session import Session
-from merge_core.ide.tracker import Tracker
-from merge_core.text import Document
-from merge_core.workspace import Workspace
+from merge_core.base.text import Document
+from merge_core.workspace.session import Session
+from merge_core.workspace.tracker import Tracker
+from merge_core.workspace.workspace import Workspace
 from merge_ls import __version__
 from merge_ls.lsp.addresses import Addresses
 from merge_ls.lsp.convert import Converter

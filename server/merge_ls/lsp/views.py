@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lsprotocol import types
 
 from merge_core.ide.preview import Preview, preview
-from merge_core.model import Root
+from merge_core.model.analysis import Root
 
 if TYPE_CHECKING:
     from merge_ls.lsp.server import Server

@@ -1,0 +1,1 @@
+"""What every layer uses: positions in text, words, limits, sets of cells, and findings."""

@@ -1,0 +1,1 @@
+"""Where text comes from, and what must be redone when it changes."""

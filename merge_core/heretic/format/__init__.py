@@ -1,0 +1,1 @@
+"""What heretic's files may hold, and how they are read."""

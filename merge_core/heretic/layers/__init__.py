@@ -1,0 +1,1 @@
+"""Which files are the layers of a profile and of its Claude settings."""

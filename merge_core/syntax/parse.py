@@ -1,0 +1,231 @@
+"""YAML text to nodes. Scalar typing belongs to the dialect."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import events as ev
+from ruamel.yaml.error import MarkedYAMLError
+
+from merge_core.base import limits
+from merge_core.base.findings import Finding
+from merge_core.base.text import LINE_BREAK, Document, Span, start_of
+from merge_core.files.sources import Unreadable
+from merge_core.syntax import syntax_faults, yaml_events
+from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, nothing
+
+_UNPRINTABLE = re.compile("[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_UNQUOTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
+_LATER_VERSION = re.compile(r"^%YAML 1\.[3-9]", re.MULTILINE)
+# YAML 1.2 also takes a tab on a line with no content, and between a list's dash and a scalar.
+_SEPARATING_TABS = re.compile(r"^[ \t]+(?=#|\r?$)|^ *-[ \t]++(?!.*:(\s|$))", re.MULTILINE)
+_RETRIES = 50
+_RECOVERIES = 3
+_RECOVERABLE_LENGTH = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Flavour:
+    typed: Callable[[str, bool, str], Primitive]  # from the text, whether it is plain, and the tag
+    yaml_1_2: bool = False  # the tool takes syntax that libyaml refuses
+
+
+@dataclass(frozen=True)
+class Parsed:
+    root: Node  # beside a fault, as much as could be read
+    fault: Finding | None = None
+
+
+class _Stop(Exception):
+    def __init__(self, fault: Finding) -> None:
+        self.fault = fault
+
+
+def parse(document: Document, flavour: Flavour) -> Parsed:
+    return document.derive(_recovering, document, flavour)
+
+
+def unread(path: str, read: Unreadable) -> Parsed:
+    span = start_of(path)
+    return Parsed(nothing(span.document), Finding(read.code, span, f"This file {read.reason}"))
+
+
+def _recovering(document: Document, flavour: Flavour) -> Parsed:
+    """Blanks out lines that don't parse, so that the rest of a half-typed file keeps its hover."""
+    text = document.text
+    first = latest = _attempt(document, text, flavour)
+    for _ in range(_RECOVERIES if len(text) < _RECOVERABLE_LENGTH else 0):
+        if latest.fault is None or latest.fault.code != "yaml-syntax":
+            break
+        opening = [other.span for other in latest.fault.related if other.span.text in "[{"]
+        line = document.line_at((opening[0] if opening else latest.fault.span).start)
+        text = text[: line.start] + " " * (line.end - line.start) + text[line.end :]
+        latest = _attempt(document, text, flavour)
+    return Parsed(max(first.root, latest.root, key=lambda root: root.size), first.fault)
+
+
+def _attempt(document: Document, text: str, flavour: Flavour) -> Parsed:
+    if found := _UNPRINTABLE.search(text):
+        if flavour.yaml_1_2 and "\0" not in text:
+            lenient = _attempt(document, _UNPRINTABLE.sub("\ufffd", text), flavour)
+            if not (found := _refused_character(lenient.root, text)):
+                return lenient
+        before = LINE_BREAK.split(text[: found.start()])[-1]
+        readable = _attempt(document, text[: found.start() - len(before)], flavour)
+        return Parsed(readable.root, syntax_faults.control_character(Span(document, *found.span())))
+    parsed = _read(
+        document, text, flavour, yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
+    )
+    if parsed.fault and parsed.fault.code == "yaml-syntax" and flavour.yaml_1_2:
+        spaced = _SEPARATING_TABS.sub(lambda found: found[0].replace("\t", " "), text)
+        second_opinion = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), flavour, yaml_events.pure_events)
+        return parsed if second_opinion.fault else second_opinion
+    return parsed
+
+
+def _refused_character(root: Node, text: str) -> re.Match[str] | None:
+    """js-yaml looks for unprintable characters only in scalars, and in quotes it refuses only those that JSON does."""
+    left = [root]
+    while left:
+        node = left.pop()
+        if isinstance(node, Scalar):
+            pattern = _UNQUOTABLE if node.style in ("'", '"') else _UNPRINTABLE
+            if found := pattern.search(text, node.start, node.end):
+                return found
+        elif not node.origin:
+            left.extend(reversed(list(node.children())))
+    return None
+
+
+def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str], Iterator[Any]]) -> Parsed:
+    retries = 0
+    while True:
+        builder = _Builder(document, flavour, restore=retries > 0)
+        try:
+            builder.consume(events(text))
+        except _Stop as stop:
+            return Parsed(builder.finish(), stop.fault)
+        except MarkedYAMLError as error:
+            hidden = yaml_events.hide_flow_indicators(text, error)
+            if hidden is not None and retries == _RETRIES and events is yaml_events.c_events:
+                return _read(document, text.translate(yaml_events.RESTORE), flavour, yaml_events.pure_events)
+            if hidden is None or retries == _RETRIES:
+                return Parsed(builder.finish(), syntax_faults.from_parser(document, error))
+            text, retries = hidden, retries + 1
+        except (ValueError, OverflowError, AssertionError):
+            # The pure parser fails this way on an escape beyond Unicode or a version it doesn't know.
+            return Parsed(builder.finish(), syntax_faults.unreadable(document.line_at(builder.reached)))
+        else:
+            return Parsed(builder.finish())
+
+
+class _Builder:
+    """Works without recursion and counts as it goes, so that no input can exhaust the stack or the memory."""
+
+    def __init__(self, document: Document, flavour: Flavour, restore: bool) -> None:
+        self.document = document
+        self.typed = flavour.typed
+        self.restore = restore
+        self.anchors: dict[str, Node | None] = {}  # None while the anchored collection is open
+        self.open: list[tuple[Any, list[Node]]] = []  # start events, each with its siblings so far
+        self.siblings: list[Node] = []
+        self.count = 0
+        self.reached = 0
+
+    def consume(self, events: Iterator[Any]) -> None:
+        for event in events:
+            kind = type(event)
+            self.reached = event.start_mark.index
+            if kind is ev.ScalarEvent:
+                self._scalar(event)
+            elif kind is ev.MappingStartEvent or kind is ev.SequenceStartEvent:
+                self._start(event)
+            elif kind is ev.MappingEndEvent or kind is ev.SequenceEndEvent:
+                self._end(event.end_mark.index)
+            elif kind is ev.AliasEvent:
+                self._alias(event)
+            elif kind is ev.DocumentStartEvent and self.siblings:
+                raise _Stop(syntax_faults.second_document(self.document.line_at(self.reached)))
+            if self.count > limits.NODES:
+                raise _Stop(syntax_faults.too_many_nodes(self._span(event)))
+
+    def finish(self) -> Node:
+        while self.open:
+            self._end(None)
+        return self.siblings[0] if self.siblings else nothing(self.document)
+
+    def _span(self, event: Any) -> Span:
+        start = event.start_mark.index
+        return Span(self.document, start, max(event.end_mark.index, start + 1))
+
+    def _scalar(self, event: Any) -> None:
+        text, style, tag = event.value, event.style or "", event.tag or ""
+        start, end = event.start_mark.index, event.end_mark.index
+        if self.restore:
+            text = text.translate(yaml_events.RESTORE)
+        if style == "|" or style == ">":
+            end = start + len(self.document.text[start:end].rstrip())
+        elif not (text or style or tag or event.anchor):
+            start = end = self._after_indicator(start)
+        value = self.typed(text, not style, tag)
+        node = Scalar(self.document, start, end, text, value, style)
+        if tag or text[:1] == "$" or text == "<<" or type(value) is Refused:
+            node.tag, node.marked = tag, True
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        self.siblings.append(node)
+        self.count += 1
+
+    def _after_indicator(self, reported: int) -> int:
+        """Where an empty value stands. The pure parser reports the next token instead."""
+        if self.open and type(self.open[-1][0]) is ev.MappingStartEvent and len(self.siblings) % 2:
+            key_end = self.siblings[-1].end
+            found = re.compile(r"[ \t]*:").match(self.document.text, key_end)
+            return found.end() if found else key_end
+        return reported
+
+    def _start(self, event: Any) -> None:
+        if len(self.open) >= limits.NESTING:
+            raise _Stop(syntax_faults.too_deep(self._span(event)))
+        if event.anchor:
+            self.anchors[event.anchor] = None
+        self.open.append((event, self.siblings))
+        self.siblings = []
+        self.count += 1
+
+    def _end(self, closed_at: int | None) -> None:
+        children = self.siblings
+        event, self.siblings = self.open.pop()
+        start, flow = event.start_mark.index, bool(event.flow_style)
+        # A block collection's own end overshoots into the comments that follow it.
+        end = children[-1].end if children else start
+        if flow and closed_at and self.document.text[closed_at - 1] in "]}":
+            end = closed_at
+        for child in children if flow else ():
+            child.in_flow = True
+        node: Node
+        if type(event) is ev.SequenceStartEvent:
+            node = Sequence(self.document, start, end, children, flow)
+        else:
+            node = Mapping(self.document, start, end, list(zip(children[::2], children[1::2], strict=False)), flow)
+        if event.tag:
+            node.tag, node.marked = event.tag, True
+        if event.anchor and self.anchors[event.anchor] is None:
+            self.anchors[event.anchor] = node
+        self.siblings.append(node)
+
+    def _alias(self, event: Any) -> None:
+        span = self._span(event)
+        anchored = self.anchors.get(event.anchor)
+        if anchored is None:
+            raise _Stop(syntax_faults.bad_alias(span, inside_its_anchor=event.anchor in self.anchors))
+        if len(self.open) + anchored.height > limits.NESTING:
+            raise _Stop(syntax_faults.too_deep(span))
+        node = copy(anchored)
+        node.start, node.end, node.origin, node.in_flow = span.start, span.end, anchored, False
+        self.siblings.append(node)
+        self.count += node.size

@@ -1,0 +1,123 @@
+"""What stops a YAML file from being read, in words that name the cause."""
+
+import re
+
+from ruamel.yaml.error import MarkedYAMLError
+
+from merge_core.base import limits
+from merge_core.base.findings import Finding, Related
+from merge_core.base.text import Document, Span
+from merge_core.base.words import quoted
+from merge_core.syntax.nodes import Node
+
+# The codes of the faults that stop a file from being read.
+STOPPING_CODES = ("yaml-syntax", "unreadable-file", "limit-exceeded")
+_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( [^\r\n]*|(?=\r?$))", re.MULTILINE)
+_WORD = re.compile(r"[^\s]{1,40}")
+_CAUSES = {
+    "mapping values are not allowed": (
+        "A `key: value` cannot start here",
+        "Check the indentation, or quote a value that holds `: `.",
+    ),
+    "could not find expected ':'": ("This key has no `:` after it", ""),
+    "expected key|expected <block end>|expected '-' indicator": (
+        "This does not line up with the entries above it",
+        "Check its indentation, and the quotes before it.",
+    ),
+    "cannot start any token": ("A value cannot start with this character", "Put it in quotes."),
+    "unknown escape|hexdecimal|hexadecimal|invalid Unicode": (
+        "This is no valid escape in double quotes",
+        "Double the backslash, or use single quotes.",
+    ),
+}
+
+
+def from_parser(document: Document, error: MarkedYAMLError) -> Finding:
+    text, problem, context = document.text, str(error.problem), str(error.context)
+    if marker := _CONFLICT_MARKER.search(text):
+        return _syntax(Span(document, *marker.span()), "The file holds git conflict markers", "Resolve the conflict.")
+    index = min(error.problem_mark.index, len(text))
+    opened = error.context_mark.index if error.context_mark else index
+    if text[index : index + 1] == "\t":
+        return _syntax(Span(document, index, index + 1), "YAML does not allow a tab as indentation", "Use spaces.")
+    if text.startswith("```", index):
+        return _syntax(_word(document, index), "This Markdown code fence is not YAML", "Remove the line.")
+    if "quoted scalar" in context and "escape" not in problem and "number" not in problem:
+        return _syntax(_word(document, opened), "This quote is never closed")
+    if "flow" in context and index and text[index - 1 : index + 1] == "${":
+        return _syntax(_word(document, index - 1), "Inside `[...]` or `{...}`, a value with `${` needs quotes")
+    if "flow" in context and "expected ','" in problem:
+        closer = "]" if "sequence" in context else "}"
+        opening = Span(document, opened, opened + 1)
+        if not text[index:].strip():
+            return _syntax(opening, f"This bracket has no closing `{closer}`")
+        fault = _syntax(_word(document, index), f"A `,` or `{closer}` is missing before this")
+        fault.related.append(Related(opening, "the bracket opens here"))
+        return fault
+    span = _word(document, opened if "simple key" in context else index)
+    for pattern, (cause, advice) in _CAUSES.items():
+        if re.search(pattern, problem):
+            return _syntax(span, cause, advice)
+    # The pure parser quotes the text that it found, which may be a secret.
+    return _syntax(span, f"This is not valid YAML: {problem.split(', but')[0]}")
+
+
+def _word(document: Document, index: int) -> Span:
+    index = min(index, max(len(document.text.rstrip()) - 1, 0))
+    found = _WORD.match(document.text, index)
+    return Span(document, index, found.end() if found else index)
+
+
+def _syntax(span: Span, cause: str, advice: str = "") -> Finding:
+    return Finding("yaml-syntax", span, cause, advice)
+
+
+def unreadable(span: Span) -> Finding:
+    return _syntax(span, "This is not valid YAML", "Check its escapes and any `%YAML` line.")
+
+
+def control_character(span: Span) -> Finding:
+    return _syntax(span, f"YAML does not allow the character U+{ord(span.text):04X}", "Remove it.")
+
+
+def second_document(span: Span) -> Finding:
+    return _syntax(span, "A second YAML document starts here, and the file may hold only one")
+
+
+def bad_alias(span: Span, inside_its_anchor: bool) -> Finding:
+    if inside_its_anchor:
+        return _syntax(span, "This alias stands inside the value that it refers to")
+    return _syntax(span, "This alias has no anchor earlier in the file", "If it is text, put it in quotes.")
+
+
+def too_deep(span: Span) -> Finding:
+    return Finding("limit-exceeded", span, f"Nesting goes past the limit of {limits.NESTING} levels")
+
+
+def too_many_nodes(span: Span) -> Finding:
+    cause = f"With aliases and includes expanded, this goes past the limit of {limits.NODES:,} nodes"
+    return Finding("limit-exceeded", span, cause)
+
+
+def not_utf8(document: Document, tool: str) -> Finding:
+    if "\0" in document.text:
+        span, cause = Span(document, 0, 0), f"The file is saved as UTF-16 or is binary, and {tool} reads only UTF-8"
+    else:
+        index = document.text.find("\ufffd")
+        span, cause = (
+            Span(document, max(index, 0), index + 1),
+            f"This is not UTF-8, the only encoding that {tool} reads",
+        )
+    return Finding("unreadable-file", span, cause, "Save the file as UTF-8.")
+
+
+def repeated(key: Node, first: Node, refused: bool) -> Finding:
+    cause = f"{quoted(key.label)} is in this map twice" + ("" if refused else ", and only this one counts")
+    return Finding(
+        "duplicate-key",
+        key.span,
+        cause,
+        "Keep one of them.",
+        related=[Related(first.span, "it is first here")],
+        severity=None if refused else "warning",
+    )

@@ -1,0 +1,1 @@
+"""What tailor refuses or ignores. A check reports findings and changes nothing else."""

@@ -1,0 +1,1 @@
+"""What one of tailor's files may hold: its fields, scalars and directives."""

@@ -1,0 +1,1 @@
+"""Folds an image's layers into one tree for all cells."""

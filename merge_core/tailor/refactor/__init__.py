@@ -1,0 +1,1 @@
+"""Edits that change which layer says what."""

@@ -1,0 +1,64 @@
+"""Diagnostics and merged results in the JSON forms that the command line and the Python API promise."""
+
+import os
+from collections.abc import Iterable
+from copy import copy
+from typing import Any
+
+from merge_core.base.findings import Diagnostic
+from merge_core.base.text import Span
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import Projection, plain
+from merge_core.workspace.selection import CellChoice
+from merge_core.workspace.workspace import combine
+
+Json = dict[str, Any]
+
+
+def shown_path(path: str) -> str:
+    """Relative to the working directory when it is under it."""
+    here = os.path.realpath(os.getcwd())
+    inside = path == here or path.startswith(os.path.join(here, ""))
+    return os.path.relpath(path, here).replace(os.sep, "/") if inside else path
+
+
+def diagnostics_of(analyses: Iterable[Analysis], choice: CellChoice | None = None) -> list[Diagnostic]:
+    found = []
+    for analysis in analyses:
+        cells = choice.cells(analysis) if choice else -1
+        found += [(analysis.name, d) for d in analysis.diagnostics if not d.mask or d.mask & cells]
+    return combine(found)
+
+
+def place_json(span: Span) -> Json:
+    line, column = span.document.position(span.start)
+    return {"file": shown_path(span.path), "line": line + 1, "column": column + 1}
+
+
+def diagnostic_json(diagnostic: Diagnostic) -> Json:
+    line, column = diagnostic.span.document.position(diagnostic.span.end)
+    return {
+        **place_json(diagnostic.span),
+        "endLine": line + 1,
+        "endColumn": column + 1,
+        "severity": diagnostic.severity,
+        "code": diagnostic.code,
+        "message": diagnostic.message,
+        "cells": diagnostic.cells,
+        "related": [{**place_json(other.span), "message": other.message} for other in diagnostic.related],
+    }
+
+
+def cell_json(analysis: Analysis, cell: int, reveal: bool) -> Json:
+    projection = Projection(analysis, cell, reveal=reveal)
+    result: Json = {
+        "name": analysis.name,
+        "path": shown_path(analysis.folder),
+        "axes": analysis.space.coordinates(cell),
+        "slugs": analysis.slugs(cell),
+        "order": [layer.label for layer in analysis.layers if projection.has(layer.cells)],
+    }
+    for name, default in analysis.sections.items():
+        value = projection.value(analysis.tree.get(name))
+        result[name] = plain(value) if value else copy(default)
+    return result
