@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from merge_core.base.cells import each
+from merge_core.base.errors import UsageError
 from merge_core.model.analysis import Analysis, Settings
 from merge_core.workspace import reports
-from merge_core.workspace.selection import CellChoice, UsageError, find_roots
+from merge_core.workspace.selection import CellChoice, find_roots
 from merge_core.workspace.workspace import Workspace
 
 __all__ = ["UsageError", "check", "render"]

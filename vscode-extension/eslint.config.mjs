@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
 export default typescript.config(js.configs.recommended, {
-  files: ["src/**/*.ts"],
+  files: ["src/**/*.ts", "webview/**/*.ts"],
   extends: [typescript.configs.recommendedTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },
 });

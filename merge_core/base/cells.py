@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -25,12 +25,30 @@ def without(cells: int, removed: int) -> int:
     return cells ^ shared if shared else cells
 
 
+def combined(cells: int, more: int) -> int:
+    """`cells | more`, but the same object if the first is empty. A mask can be 125 kB, so copies are avoided."""
+    return cells | more if cells else more
+
+
+def common(cells: int, others: int) -> int:
+    """`cells & others`, but the same object if they are one, as the masks within a list item are."""
+    return cells if cells is others else cells & others
+
+
+def union(masks: Iterable[int]) -> int:
+    return reduce(or_, masks, 0)
+
+
 def lowest(cells: int) -> int:
     return (cells ^ (cells - 1)).bit_length() - 1
 
 
 def each(cells: int) -> Iterator[int]:
-    return (cell for cell, bit in enumerate(reversed(f"{cells:b}")) if bit == "1")
+    bits = f"{cells:b}"[::-1]
+    cell = bits.find("1")
+    while cell >= 0:
+        yield cell
+        cell = bits.find("1", cell + 1)
 
 
 class CellSpace:
@@ -40,16 +58,18 @@ class CellSpace:
         self.every = (1 << self.size) - 1
         self.selected = self.every  # what the selectors leave
         self._positions = {axis.name: position for position, axis in enumerate(axes)}
-        self._strides: list[int] = []
+        self._strides: list[int] = []  # for each axis, how many cells in a row have the same value
         self._firsts: list[int] = []  # for each axis, the cells of its first value; the others are shifts of it
-        self._indexes: list[dict[str, list[int]]] = []
+        self._indexes: list[dict[str, list[int]]] = []  # for each axis, where each value is listed
         self._words: dict[int, str] = {}
         period = self.size
         for axis in axes:
             stride = period // len(axis.values)
+            # The first value has a run of `stride` cells at the start of every period. Doubling repeats the run.
             first, length = (1 << stride) - 1, period
             while length < self.size:
-                first, length = first | first << length, length * 2
+                first |= first << length
+                length *= 2
             self._strides.append(stride)
             self._firsts.append(first & self.every)
             self._indexes.append({})
@@ -64,8 +84,7 @@ class CellSpace:
         if position is not None:
             for value in values:
                 for index in self._indexes[position].get(value, ()):
-                    own = self._firsts[position] << index * self._strides[position]
-                    cells = cells | own if cells else own
+                    cells = combined(cells, self._firsts[position] << index * self._strides[position])
         return cells
 
     def section(self, axis: str, value: str, cells: int) -> int:
@@ -86,7 +105,7 @@ class CellSpace:
         position = self._positions[axis]
         if cells.bit_count() < len(self._indexes[position]):
             present = {self.value(axis, cell) for cell in each(cells)}
-            return [value for value in self._indexes[position] if value in present]
+            return sorted(present, key=lambda value: self._indexes[position][value])
         return [value for value in self._indexes[position] if self.where(axis, value) & cells]
 
     def _values_on_each_axis(self, cells: int) -> dict[str, list[str]]:
@@ -127,6 +146,7 @@ class CellSpace:
         return self._words[cells]
 
     def _clauses(self, cells: int, most: int) -> list[str] | None:
+        """The set as at most this many conditions, of which a cell meets at least one."""
         if clause := self._product(cells):
             return [clause]
         if most == 1:
@@ -141,9 +161,11 @@ class CellSpace:
             present = self.values_in(axis.name, cells)[: _MOST_VALUES * 4]
             whole = [v for v in present if not without(self.where(axis.name, v) & self.selected, cells)]
             taken = self.where(axis.name, *whole) & self.selected
-            if taken and taken != cells and (clause := self._product(taken)):
+            clause = self._product(taken) if taken and taken != cells else ""
+            if clause:
                 rest = without(cells, taken)
-                others = [wider] if (wider := self._product(rest, cells)) else self._clauses(rest, most - 1)
+                wider = self._product(rest, allowed=cells)
+                others = [wider] if wider else self._clauses(rest, most - 1)
                 return [clause, *others] if others else None
         return None
 
@@ -178,12 +200,17 @@ class CellSpace:
             return ""
         for name in reversed(masks):
             fewer = [other for other in needed if other != name]
-            needed = fewer if exact(fewer) else needed
+            if exact(fewer):
+                needed = fewer
         conditions = [self._condition(name, values[name]) for name in needed]
         return ", ".join(conditions) if all(conditions) else ""
 
     def _condition(self, axis: str, values: list[str]) -> str:
-        present = set(values)
-        others = [value for value in self._indexes[self._positions[axis]] if value not in present]
-        sign, shown = ("!=", others) if len(values) > 3 and len(others) < len(values) else ("=", values)
-        return f"{shorten(axis)}{sign}{'|'.join(map(shorten, shown))}" if len(shown) <= _MOST_VALUES else ""
+        declared = self._indexes[self._positions[axis]]
+        sign, shown = "=", values
+        if len(values) > 3 and len(declared) - len(values) < len(values):
+            present = set(values)
+            sign, shown = "!=", [value for value in declared if value not in present]
+        if len(shown) > _MOST_VALUES:
+            return ""
+        return f"{shorten(axis)}{sign}{'|'.join(map(shorten, shown))}"

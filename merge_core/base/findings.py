@@ -5,65 +5,29 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from merge_core.base.cells import CellSpace, without
-from merge_core.base.text import Span
+from merge_core.base.cells import CellSpace, union
+from merge_core.base.codes import Code, Severity
+from merge_core.base.edits import Fix
+from merge_core.base.text import Document, Span
 
-Severity = Literal["error", "warning", "info", "hint"]
-
-_BY_SEVERITY: dict[Severity, str] = {
-    "error": """scalar-conflict type-conflict exclusive-directives directive-not-sole misplaced-directive invalid-unset
-        directive-value unknown-directive reserved-directive include-not-found include-cycle undefined-variable
-        unterminated-variable param-conflict param-cycle unknown-axis unknown-axis-value fragment-path empty-axis
-        empty-selection missing-base ambiguous-base arch-mismatch unknown-reference dependency-cycle producer-cell
-        profile-not-found extends-mismatch yaml-syntax json-syntax duplicate-key unknown-field invalid-field
-        unreadable-file limit-exceeded""",
-    "warning": """remove-no-match unset-no-match ignored-key ignored-file unused-fragment merge-key byte-order-mark
-        unknown-config-key invalid-config-value permission-not-repeated settings-not-found""",
-    "info": "unreleased-syntax duplicate-item file-not-found",
-    "hint": "overridden-value redundant-set unused-param",
-}
-# Every code, with the severity that it has unless a finding says otherwise.
-CODES = {code: severity for severity, codes in _BY_SEVERITY.items() for code in codes.split()}
-_IGNORE = re.compile(r"#\s*merge-ls:\s*ignore\[([^\]]*)\]")
+_IGNORE = re.compile(r"#[ \t]*merge-ls:[ \t]*ignore\[([^\]\r\n]*)\]")
 # Text pasted from a web page or typed with an input method has these where a space should be: in the indentation,
 # or after a `-` or a key's `:`.
 _FALSE_SPACE = re.compile(r"[ -]*(?:[\w$.-]+:)?([\u00a0\u2000-\u200b\u202f\u3000])")
-_MOST_RELATED = 10
-
-
-class Replace(NamedTuple):
-    span: Span
-    text: str
-
-
-class Create(NamedTuple):
-    path: str
-    text: str
-
-
-class Move(NamedTuple):
-    old: str
-    new: str
-
-
-Edit = Replace | Create | Move
-
-
-class Fix(NamedTuple):
-    title: str
-    edits: Sequence[Edit]
+MOST_RELATED = 10
 
 
 class Related(NamedTuple):
     span: Span
     message: str
+    cells: int = 0  # those of the finding's cells in which this place takes part, if that is known
 
 
 @dataclass
 class Finding:
-    code: str
+    code: Code
     span: Span
     cause: str
     advice: str = ""
@@ -71,17 +35,18 @@ class Finding:
     related: list[Related] = field(default_factory=list)
     fixes: Sequence[Fix] = ()  # the likeliest first
     severity: Severity | None = None
+    topic: str = ""  # tells apart independent faults with one code and one place
 
     @property
     def is_error(self) -> bool:
-        return (self.severity or CODES[self.code]) == "error"
+        return (self.severity or self.code.severity) == "error"
 
 
 @dataclass(frozen=True)
 class Diagnostic:
     """A finding as users see it."""
 
-    code: str
+    code: Code
     severity: Severity
     span: Span
     cause: str
@@ -90,6 +55,7 @@ class Diagnostic:
     related: tuple[Related, ...]
     fixes: Sequence[Fix]
     mask: int  # the cells as a set; 0 if the fault lies in the text itself
+    topic: str = ""
 
     @property
     def message(self) -> str:
@@ -101,8 +67,7 @@ class Findings:
     """Gathers an analysis's findings, each once however many cells and layers lead to it."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[str, Span], Finding] = {}
-        self.unknown = 0  # cells with a layer that could not be read, of which nothing can be said
+        self._found: dict[tuple[Code, Span, str], Finding] = {}
 
     def __len__(self) -> int:
         return len(self._found)
@@ -113,7 +78,7 @@ class Findings:
 
     def add(
         self,
-        code: str,
+        code: Code,
         span: Span,
         cause: str,
         advice: str = "",
@@ -126,12 +91,12 @@ class Findings:
         self.take(Finding(code, span, cause, advice, cells, list(related), [fix for fix in fixes if fix], severity))
 
     def take(self, finding: Finding) -> None:
-        place = (finding.code, finding.span)
+        place = (finding.code, finding.span, finding.topic)
         known = self._found.get(place)
         if known is not None:
             lead = finding if finding.is_error and not known.is_error else known
             cells = None if known.cells is None or finding.cells is None else known.cells | finding.cells
-            related = list(dict.fromkeys([*known.related, *finding.related]))[:_MOST_RELATED]
+            related = _each_once([*known.related, *finding.related])[:MOST_RELATED]
             finding = replace(lead, cells=cells, related=related)
         self._found[place] = finding
 
@@ -139,22 +104,77 @@ class Findings:
         for finding in findings:
             self.take(finding)
 
+    def copy(self) -> Findings:
+        twin = Findings()
+        twin._found = dict(self._found)
+        return twin
+
     def listed(self) -> list[Finding]:
         return list(self._found.values())
 
     def diagnostics(self, space: CellSpace) -> list[Diagnostic]:
-        result = []
-        for found in self._found.values():
-            cells = without(found.cells, self.unknown) if found.cells else 0
-            if (found.cells and not cells) or (not found.is_error and _silenced(found)):
-                continue
-            severity, related = found.severity or CODES[found.code], tuple(found.related[:_MOST_RELATED])
-            words = space.describe(cells) if cells else ""
-            advice = f"{_false_space(found)} {found.advice}".strip()
-            result.append(
-                Diagnostic(found.code, severity, found.span, found.cause, advice, words, related, found.fixes, cells)
-            )
-        return result
+        return [diagnostic_of(finding, space) for finding in self._found.values() if not is_silenced(finding)]
+
+
+def _each_once(related: list[Related]) -> list[Related]:
+    cells: dict[tuple[Span, str], int] = {}
+    for other in related:
+        cells[other.span, other.message] = cells.get((other.span, other.message), 0) | other.cells
+    return [Related(span, message, own) for (span, message), own in cells.items()]
+
+
+def one_for_each_place(findings: Iterable[Finding], space: CellSpace) -> list[Finding]:
+    """Independent faults with one code and one place are told in one message, as they share one squiggle."""
+    groups: dict[tuple[Code, Span, Severity | None], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.code, finding.span, finding.severity), []).append(finding)
+    return [group[0] if len(group) == 1 else _joined(group, space) for group in groups.values()]
+
+
+def _joined(group: list[Finding], space: CellSpace) -> Finding:
+    in_text = any(finding.cells is None for finding in group)
+    cells = None if in_text else union(finding.cells or 0 for finding in group)
+    # A message names its cells after its first cause, so that must be one that holds in all of them.
+    lead = next((finding for finding in group if finding.cells == cells), None)
+    sentences = [lead.advice] if lead else []
+    for finding in group:
+        if finding is not lead:
+            where = f" (in {space.describe(finding.cells)})" if finding.cells and finding.cells != cells else ""
+            sentences += [f"{finding.cause}{where}.", finding.advice]
+    return replace(
+        group[0],
+        cause=lead.cause if lead else "Several things are wrong here",
+        advice=" ".join(filter(None, sentences)),
+        cells=cells,
+        related=_each_once([other for finding in group for other in finding.related]),
+        fixes=[fix for finding in group for fix in finding.fixes],
+        topic="\n".join(finding.topic for finding in group),
+    )
+
+
+def _with_its_cells(related: Related, finding: Finding, space: CellSpace) -> Related:
+    """A place that takes part in only some of the finding's cells says which."""
+    if not related.cells:
+        return related
+    cells = related.cells & (finding.cells or 0)
+    if not cells or cells == finding.cells:
+        return Related(related.span, related.message)
+    return Related(related.span, f"{related.message} (in {space.describe(cells)})")
+
+
+def diagnostic_of(finding: Finding, space: CellSpace) -> Diagnostic:
+    return Diagnostic(
+        code=finding.code,
+        severity=finding.severity or finding.code.severity,
+        span=finding.span,
+        cause=finding.cause,
+        advice=f"{_false_space(finding)} {finding.advice}".strip(),
+        cells=space.describe(finding.cells) if finding.cells else "",
+        related=tuple(_with_its_cells(other, finding, space) for other in finding.related[:MOST_RELATED]),
+        fixes=finding.fixes,
+        mask=finding.cells or 0,
+        topic=finding.topic,
+    )
 
 
 def _false_space(finding: Finding) -> str:
@@ -162,21 +182,36 @@ def _false_space(finding: Finding) -> str:
     document = finding.span.document
     if document.text.isascii():
         return ""
-    number = finding.span.line - 1
-    # The parser takes such a line for text, and stops only at the next.
-    for line in (number, number - 1) if finding.code == "yaml-syntax" and number else (number,):
-        if found := _FALSE_SPACE.match(document.line(line).text):
-            return f"Line {line + 1} has U+{ord(found[1]):04X}, which only looks like a space. Type a plain one there."
+    lines = [document.line(finding.span.line - 1)]
+    if finding.code == Code.YAML_SYNTAX:
+        # The parser takes such a line for text, and stops only at the next that is not blank.
+        lines.append(document.line_at(len(document.text[: lines[0].start].rstrip())))
+    for line in lines:
+        if found := _FALSE_SPACE.match(document.text, line.start, line.end):
+            return f"Line {line.line} has U+{ord(found[1]):04X}, which only looks like a space. Type a plain one there."
     return ""
 
 
-def _silenced(finding: Finding) -> bool:
-    document = finding.span.document
-    number = finding.span.line - 1
-    above = document.line(number - 1).text if number else ""
-    # A comment that trails the line above is about that line.
-    for line in (document.line(number).text, above if above.lstrip().startswith("#") else ""):
-        found = _IGNORE.search(line)
-        if found and finding.code in re.split(r"[\s,]+", found[1]):
-            return True
-    return False
+def is_silenced(finding: Finding) -> bool:
+    """An error cannot be silenced."""
+    return not finding.is_error and is_silenced_at(finding.span, finding.code)
+
+
+def is_silenced_at(span: Span, code: Code) -> bool:
+    """Whether a `# merge-ls: ignore[code]` comment stands on its line or above it."""
+    silenced = span.document.derive(_silenced_codes, span.document)
+    return bool(silenced) and (span.line - 1, code) in silenced
+
+
+def _silenced_codes(document: Document) -> set[tuple[int, str]]:
+    """Each code that a comment silences, with the number of a line, from 0, on which it does."""
+    silenced = set()
+    for found in _IGNORE.finditer(document.text):
+        number, _ = document.position(found.start())
+        # A comment that trails a line is about that line only.
+        stands_alone = document.line(number).text.lstrip().startswith("#")
+        for code in re.split(r"[\s,]+", found[1]):
+            silenced.add((number, code))
+            if stands_alone:
+                silenced.add((number + 1, code))
+    return silenced

@@ -51,8 +51,11 @@ class Document:
         if number >= len(self.line_starts):
             return Span(self, len(self.text), len(self.text))
         start = self.line_starts[number]
-        found = LINE_BREAK.search(self.text, start)
-        return Span(self, start, found.start() if found else len(self.text))
+        if number + 1 == len(self.line_starts):
+            return Span(self, start, len(self.text))
+        following = self.line_starts[number + 1]
+        break_length = 2 if self.text.endswith("\r\n", start, following) else 1
+        return Span(self, start, following - break_length)
 
     def line_at(self, offset: int) -> Span:
         return self.line(self.position(offset)[0])
@@ -81,7 +84,7 @@ class Span(NamedTuple):
 
     def first_line(self) -> Span:
         found = LINE_BREAK.search(self.document.text, self.start, self.end)
-        return self._replace(end=found.start()) if found else self
+        return Span(self.document, self.start, found.start()) if found else self
 
 
 def start_of(path: str) -> Span:

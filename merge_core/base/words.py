@@ -18,6 +18,12 @@ def shorten(text: str, width: int = 60) -> str:
     return printable(text if len(text) <= width else text[: width - 1] + "…")
 
 
+def shared_start(one: str, other: str) -> int:
+    """How many characters two texts start with alike."""
+    differences = (index for index, (own, their) in enumerate(zip(one, other, strict=False)) if own != their)
+    return next(differences, min(len(one), len(other)))
+
+
 def quoted(text: str) -> str:
     return f"`{shorten(text)}`"
 

@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 import stat
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal, Protocol
 
 from merge_core.base import limits
+from merge_core.base.codes import Code
 from merge_core.base.text import BYTE_ORDER_MARK, Document
 
 EntryKind = Literal["file", "folder", "linked folder"]
 Listing = dict[str, EntryKind]
+# Equal for as long as a file or a folder's listing stays the same. None where that cannot be told.
+Stamp = tuple[object, ...] | None
 
 
 @dataclass(frozen=True)
@@ -21,15 +25,16 @@ class Unreadable:
     """A missing file is a value like any other, so that its creation is noticed as a change."""
 
     reason: str
-    code: str = "unreadable-file"
+    code: Code = Code.UNREADABLE_FILE
     missing: bool = False
 
 
 MISSING = Unreadable("does not exist", missing=True)
 FOLDER = Unreadable("is a folder", missing=True)
-TOO_LARGE = Unreadable(f"is larger than the limit of {limits.FILE_BYTES >> 20} MiB", "limit-exceeded")
+TOO_LARGE = Unreadable(f"is larger than the limit of {limits.FILE_BYTES >> 20} MiB", Code.LIMIT_EXCEEDED)
 # File times are this coarse on some systems, so a file that young may change again and keep its time.
 _SETTLING_SECONDS = 2
+_LONG_LISTING = 500  # one with so many entries is worth its memory, and is kept
 
 
 class Source(Protocol):
@@ -50,14 +55,22 @@ def decode(path: str, data: bytes) -> Document | Unreadable:
 
 def _same(old: Document | Unreadable | None, new: Document | Unreadable) -> Document | Unreadable:
     """The old document if nothing differs, so that its parse and all that was derived from it stay valid."""
-    if isinstance(old, Document) and isinstance(new, Document):
-        return old if (old.text, old.marked, old.undecodable) == (new.text, new.marked, new.undecodable) else new
-    return new
+    if not isinstance(old, Document) or not isinstance(new, Document):
+        return new
+    return old if (old.text, old.marked, old.undecodable) == (new.text, new.marked, new.undecodable) else new
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    if abs(time.time() - status.st_mtime) <= _SETTLING_SECONDS:
+        return None
+    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
 
 
 class Disk:
     def __init__(self) -> None:
-        self._known: dict[str, tuple[object, Document | Unreadable]] = {}
+        self._known: dict[str, tuple[Stamp, Document | Unreadable]] = {}
+        self._long_listings: dict[str, tuple[Stamp, Listing]] = {}
+        self._links: dict[str, list[str]] = {}  # the links that a folder held when it was last listed
 
     def real(self, path: str) -> str:
         try:
@@ -79,22 +92,49 @@ class Disk:
         if stat.S_ISDIR(status.st_mode):
             return FOLDER
         if not stat.S_ISREG(status.st_mode):
-            return Unreadable("is a pipe or a device, and only regular files are read", "limit-exceeded")
-        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+            return Unreadable("is a pipe or a device, and only regular files are read", Code.LIMIT_EXCEEDED)
+        stamp = _stamp(status)
         known_stamp, known = self._known.get(path, (None, None))
-        if known is not None and known_stamp == stamp:
+        if known is not None and stamp is not None and known_stamp == stamp:
             return known
         with open(path, "rb") as file:
             answer = _same(known, decode(path, file.read(min(status.st_size, limits.FILE_BYTES) + 1)))
-        self._known[path] = (stamp if abs(time.time() - status.st_mtime) > _SETTLING_SECONDS else None, answer)
+        self._known[path] = (stamp, answer)
         return answer
 
     def entries(self, folder: str) -> Listing:
+        stamp = None
+        if folder in self._long_listings:
+            stamp = self.folder_stamp(folder)
+            known_stamp, listing = self._long_listings[folder]
+            if stamp is not None and stamp == known_stamp:
+                return listing
+            del self._long_listings[folder]
+        listing = self._list(folder)
+        if len(listing) >= _LONG_LISTING:
+            self._long_listings[folder] = (stamp, listing)
+        return listing
+
+    def _list(self, folder: str) -> Listing:
+        self._links.pop(folder, None)
         try:
-            with os.scandir(folder) as found:
-                return {entry.name: _kind(entry) for entry in sorted(found, key=lambda entry: entry.name)}
+            with os.scandir(folder) as scan:
+                found = sorted(scan, key=lambda entry: entry.name)
+            if links := [entry.path for entry in found if entry.is_symlink()]:
+                self._links[folder] = links
+            return {entry.name: _kind(entry) for entry in found}
         except (OSError, ValueError):
             return {}
+
+    def folder_stamp(self, folder: str) -> Stamp:
+        """Far cheaper than a listing. A link's target can come or go without touching the link's folder."""
+        try:
+            stamp = _stamp(os.stat(folder))
+        except (OSError, ValueError):
+            return ("missing",)
+        if stamp is None:
+            return None
+        return (*stamp, *map(os.path.isdir, self._links.get(folder, ())))
 
 
 def _kind(entry: os.DirEntry[str]) -> EntryKind:
@@ -104,24 +144,56 @@ def _kind(entry: os.DirEntry[str]) -> EntryKind:
 
 
 class Overlay:
-    """Texts that take the place of a source's files. None stands for a file that is gone."""
+    """An editor's buffers, which take the place of a source's files.
+
+    A buffer stops counting when its file is moved or deleted, until it is edited again. Editors keep such buffers open
+    unseen, as VS Code does after undoing a rename, and they would give problems in files that no longer exist.
+    """
 
     def __init__(self, base: Source) -> None:
         self.base = base
-        self.texts: dict[str, str | None] = {}
+        self._texts: dict[str, str] = {}
         self._documents: dict[str, Document | Unreadable] = {}
+        self._saved: set[str] = set()  # buffers that have had a file
+        self._vanished: set[str] = set()  # those of them that were last found without it
+
+    def set_text(self, path: str, text: str | None) -> None:
+        """None takes the buffer away."""
+        if text is None or path in self._vanished:
+            self._saved.discard(path)
+            self._vanished.discard(path)
+        if text is None:
+            self._texts.pop(path, None)
+            self._documents.pop(path, None)
+            return
+        self._texts[path] = text
+        if path not in self._saved and self.base.read(path) is not MISSING:
+            self._saved.add(path)
+
+    def is_unsaved(self, path: str) -> bool:
+        """Whether a file is there only because of its buffer."""
+        return path in self._texts and path not in self._saved
+
+    def note_deleted(self, paths: Iterable[str]) -> None:
+        """For files and folders that were there, though perhaps only before we looked."""
+        prefixes = tuple(os.path.join(path, "") for path in paths)
+        self._saved.update(path for path in self._texts if os.path.join(path, "").startswith(prefixes))
 
     def real(self, path: str) -> str:
         return self.base.real(path)
 
     def read(self, path: str) -> Document | Unreadable:
         saved = self.base.read(path)
-        if path not in self.texts:
-            self._documents.pop(path, None)
-            return saved
-        text = self.texts[path]
+        text = self._texts.get(path)
         if text is None:
+            return saved
+        if saved is not MISSING:
+            self._saved.add(path)
+            self._vanished.discard(path)
+        elif path in self._saved:
+            self._vanished.add(path)
             return MISSING
+        # No character takes more than four bytes, so most texts need no encoding.
         if len(text) > limits.FILE_BYTES // 4 and len(text.encode(errors="replace")) > limits.FILE_BYTES:
             return TOO_LARGE
         # Editors hide how a file is encoded, but save it the same way again.
@@ -132,14 +204,11 @@ class Overlay:
         return self._documents[path]
 
     def entries(self, folder: str) -> Listing:
-        listing = dict(self.base.entries(folder))
+        listing = self.base.entries(folder)
         prefix = os.path.join(folder, "")
-        for path, text in self.texts.items():
-            if not path.startswith(prefix):
-                continue
-            name, *deeper = PurePath(path[len(prefix) :]).parts
-            if text is not None:
-                listing.setdefault(name, "folder" if deeper else "file")
-            elif not deeper:
-                listing.pop(name, None)
-        return dict(sorted(listing.items()))
+        added: Listing = {}
+        for path in self._texts:
+            if self.is_unsaved(path) and path.startswith(prefix):
+                name, *deeper = PurePath(path[len(prefix) :]).parts
+                added[name] = "folder" if deeper else "file"
+        return dict(sorted((added | listing).items())) if added else listing

@@ -1,11 +1,27 @@
-"""Quick fixes for the diagnostics in a range, and the actions that override a key or remove an item."""
+"""The quick fixes for the diagnostics in a range, and the refactorings at its start.
 
+Listing leaves out what cannot be written, where that is cheap to find. Whether an edit does only what it says
+is found by `proven`, which costs a merge of each image concerned.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from merge_core.base.findings import Diagnostic, Fix
+from merge_core.base.codes import Code
+from merge_core.base.edits import NO_CHANGE, Edit, Fix, Intent, Move, Refusal
+from merge_core.base.findings import Diagnostic
+from merge_core.editing.templates_in_flow import quoting_fix
 from merge_core.ide.cursor import Site
+from merge_core.model.analysis import Analysis, Caret
 from merge_core.workspace.session import Session
+from merge_core.workspace.trial import tried
 from merge_core.workspace.workspace import combine
+
+# A file that hundreds of images include would otherwise get the same offers from each.
+_MOST_IMAGES = 3
+_DASH = re.compile(r"- +")
+_OF_A_KEY = (Code.UNKNOWN_FIELD, Code.UNKNOWN_CONFIG_KEY, Code.IGNORED_KEY, Code.UNKNOWN_DIRECTIVE, Code.UNSET_NO_MATCH)
 
 
 class Action(NamedTuple):
@@ -16,23 +32,87 @@ class Action(NamedTuple):
 
 def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
     readers = session.readers(path)
-    touched = [
+    offered = list(_quick_fixes(readers, path, start, end))
+    for analysis in readers[:_MOST_IMAGES]:
+        titles = {action.fix.title for action in offered}
+        for fix in _refactorings(session, analysis, path, start):
+            if fix.title not in titles and (fix.is_costly or _can_be_written(fix)):
+                offered.append(Action(fix))
+    return offered
+
+
+def proven(session: Session, action: Action) -> Sequence[Edit]:
+    """The action's edits, once their trial has passed. Raises Refusal."""
+    edits = action.fix.edits
+    session.everything()  # so that it is known which images read the files
+    tried(session.workspace, edits, _intent(action), action.diagnostic)
+    return edits
+
+
+def _intent(action: Action) -> Intent:
+    if action.fix.intent is not None:
+        return action.fix.intent
+    if action.diagnostic is None:
+        return NO_CHANGE
+    edits = action.fix.edits
+    if moved := [edit.old for edit in edits if isinstance(edit, Move)]:
+        return Intent(files=moved)
+    return Intent([action.diagnostic.span], steers=True)
+
+
+def _can_be_written(fix: Fix) -> bool:
+    try:
+        return bool(fix.edits)
+    except Refusal:
+        return False
+
+
+def _quick_fixes(readers: list[Analysis], path: str, start: int, end: int) -> Iterator[Action]:
+    near = [
         (analysis.name, found)
         for analysis in readers
         for found in analysis.diagnostics
-        # Anywhere on the line will do, as editors ask with the cursor wherever it is.
-        if found.fixes
-        and found.span.path == path
-        and found.span.document.line_at(found.span.start).start <= end
-        and start <= found.span.document.line_at(found.span.end).end
+        if found.span.path == path and _shares_a_line(found, start, end)
     ]
-    offered = [Action(fix, found, index == 0) for found in combine(touched) for index, fix in enumerate(found.fixes)]
-    for analysis in readers[:3]:
-        site = Site(analysis, path, start)
-        for write in site.writes()[:1] if site.subject else ():
-            chosen = session.chosen_cell(analysis)
-            cell = session.cell_for(analysis, write.cells) if chosen is None else chosen
-            if fix := analysis.override(write.slot, cell, session.workspace.files):
-                offered.append(Action(fix))
-            offered += map(Action, analysis.removals(write, cell, session.workspace.files))
-    return offered
+    for found in combine(near):
+        fixes = list(found.fixes)
+        if found.code == Code.YAML_SYNTAX and (fix := quoting_fix(found.span)):
+            fixes.append(fix)
+        for index, fix in enumerate(filter(_can_be_written, fixes)):
+            yield Action(fix, found, preferred=index == 0)
+
+
+def _shares_a_line(found: Diagnostic, start: int, end: int) -> bool:
+    """Anywhere on the line will do, as editors ask with the cursor wherever it is."""
+    document = found.span.document
+    return document.line_at(found.span.start).start <= end and start <= document.line_at(found.span.end).end
+
+
+def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) -> list[Fix]:
+    site = Site(analysis, path, offset)
+    dash = _DASH.match(site.steps[0].node.document.text, offset)
+    if dash and site.subject is None:
+        site = Site(analysis, path, dash.end())
+    # On the bracket or the anchor that opens an item, the item is meant.
+    key, node = site.steps[-1]
+    opens_item = key is None and len(site.steps) > 1 and node.start == site.offset
+    subject = site.subject or (node if opens_item else None)
+    if subject is None or _is_mistaken(analysis, site):
+        return []
+    write = next(iter(site.writes()), None)
+    cell = session.chosen_cell(analysis)
+    if cell is None:
+        cell = session.cell_for(analysis, write.cells if write else analysis.space.selected)
+    return analysis.refactorings(Caret(subject, write, cell, session.workspace.files))
+
+
+def _is_mistaken(analysis: Analysis, site: Site) -> bool:
+    """A misspelt key, what stands under it and a value with an error want mending, not copying."""
+    keys = {step.key.span for step in site.steps if step.key is not None}
+    own = site.steps[-1].node.span
+    for found in analysis.diagnostics:
+        if found.span in keys and (found.fixes or found.severity == "error") and found.code in _OF_A_KEY:
+            return True
+        if found.severity == "error" and found.span == own:
+            return True
+    return False

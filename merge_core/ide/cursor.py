@@ -50,6 +50,10 @@ def context_of(analysis: Analysis, slot: Slot) -> Context:
     return context
 
 
+def _is_at(node: Node, other: Node) -> bool:
+    return node.start == other.start and node.end == other.end and node.document is other.document
+
+
 class Site:
     """The nodes that hold an offset, from the file's root inwards."""
 
@@ -81,28 +85,33 @@ class Site:
         return node if (node.kind == "scalar" or node.origin) and node.span.holds(self.offset) else None
 
     def mention(self) -> Mention | None:
-        return next((m for m in self.analysis.mentions if m.span.path == self.path and m.span.holds(self.offset)), None)
+        """The name at the offset. The `${` before a variable's name counts as part of it."""
+        document = self.steps[0].node.document
+        for mention in self.analysis.mentions_in(self.path):
+            span = mention.span
+            start = span.start - 2 if document.text.endswith("${", 0, span.start) else span.start
+            if start <= self.offset <= span.end:
+                return mention
+        return None
 
     def links(self) -> list[Link]:
         """Also from a quote or from the key `$include` before the path."""
         node = self.steps[-1].node
-        on_path = self.subject is node or (
-            self.on_key and bool((found := self.contexts[-1].directive) and found.includes)
-        )
+        directive = self.contexts[-1].directive if self.on_key else None
+        if self.subject is not node and not (directive and directive.includes):
+            return []
         span = (node.origin or node).span
-        inside = (link for link in self.analysis.links if link.span.path == self.path)
-        return [link for link in inside if on_path and span.start <= link.span.start and link.span.end <= span.end]
+        inside = (link for link in self.analysis.links if link.span.document is span.document)
+        return [link for link in inside if span.start <= link.span.start and link.span.end <= span.end]
 
     def writes_at(self, step: Step) -> list[Write]:
         """There are several where a file is included, or an anchor used, in several places."""
-        candidates = self.analysis.writes_by_path.get(self.path, [])
-        if step.key is not None:
-            span = step.key.span
-            if found := [write for write in candidates if write.key and write.key.span == span]:
-                return found
-        span = step.node.span
-        same = (w for w in candidates if w.node.span == span and w.node.kind == step.node.kind)
-        return list(same) or [w for w in candidates if w.value.via and w.value.span == span]
+        candidates = self.analysis.writes_in(self.path)
+        key, node = step
+        if key is not None and (found := [write for write in candidates if write.key and _is_at(write.key, key)]):
+            return found
+        same = [write for write in candidates if _is_at(write.node, node) and write.node.kind == node.kind]
+        return same or [write for write in candidates if write.value.via and _is_at(write.value, node)]
 
     def writes(self) -> list[Write]:
         """Of the innermost key or item. A directive counts as the key that it stands under."""
@@ -128,10 +137,12 @@ class Site:
             elif not anchored and (writes := self.writes_at(step)):
                 # An included file learns where it stands from what it wrote.
                 context, anchored = context_of(self.analysis, writes[0].slot), True
-                context = context.under(None, None) if writes[0].verb == "remove" else context
-            elif contexts:
+                if writes[0].verb == "remove":
+                    context = context.under(None, None)
+            elif step.key is not None:
                 children = context.slot.children if context.slot else None
-                slot = children.get(step.key.identity) if children and step.key is not None else None
-                context = context.under(None if step.key is None else step.key.label, slot)
+                context = context.under(step.key.label, children.get(step.key.identity) if children else None)
+            elif contexts:
+                context = context.under(None, None)
             contexts.append(context)
         return contexts

@@ -1,16 +1,52 @@
-"""A key's effective values with their cells, and what became of each write to it."""
+"""The facts that hover and `explain` tell of a key: its values with their cells, and what became of each write."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from merge_core.base.cells import without
+from merge_core.base.cells import lowest, union, without
 from merge_core.base.words import HIDDEN, counted
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import Value, literal, variants
-from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Mapping
+from merge_core.model.places import Place
+from merge_core.model.projection import Value, expansions, variants, written
+from merge_core.model.tree import Write
+from merge_core.syntax.nodes import Kind, Mapping
+
+T = TypeVar("T")
+
+# Cells that come by one value in different ways are found one way at a time, so more are looked at than listed.
+_LOOKS_PER_VALUE = 4
+_MOST_INLINE = 20
+_SUMMARY_WIDTH = 60
+_FATES = {"unset": "unset", "remove": "removed"}
+
+
+class Focus(NamedTuple):
+    """The cells that the reader cares for most."""
+
+    chosen: int = 0  # the mask of one cell, if there is such a one
+    own: int = 0  # the cells of the text in hand
+
+    def narrowed(self, cells: int) -> int:
+        return cells & self.chosen or cells & self.own or cells
+
+    def first_cell(self, cells: int) -> int:
+        return lowest(self.narrowed(cells))
+
+    def ranked(self, things: Iterable[T], cells_of: Callable[[T], int]) -> list[T]:
+        """What holds in the chosen cell, then in just the cells in hand, then in some of them, then the rest."""
+
+        def rank(thing: T) -> tuple[bool, bool, bool]:
+            cells = cells_of(thing)
+            own = cells & self.own
+            return (not cells & self.chosen, not own, own != cells and own != self.own)
+
+        return sorted(things, key=rank)
+
+
+NO_FOCUS = Focus()
 
 
 @dataclass
@@ -22,8 +58,13 @@ class Outcome:
 
 
 class Explanation(NamedTuple):
-    outcomes: list[Outcome]  # the one for the first cell first
+    outcomes: list[Outcome]  # those in focus first
     unlisted: int  # cells whose values there was no room for
+
+
+class Survivor(NamedTuple):
+    write: Write
+    cells: int  # where it gives a place its value, or a part of that
 
 
 class Fate(NamedTuple):
@@ -32,89 +73,164 @@ class Fate(NamedTuple):
     cells: int
 
 
-def outcomes(
-    analysis: Analysis, slot: Slot, most: int, first: int | None = None, *, cells: int, reveal: bool = False
-) -> Explanation:
-    """Lists at most so many, and looks at no more, however many cells there are."""
-    cells &= slot.cells
-    found = list(islice(variants(analysis, slot, cells, first, reveal=reveal), most + 1))
-    listed: dict[str, Outcome] = {}
-    if len(found) > most and not cells & (slot.maps | slot.lists):
-        for write in sorted(slot.survivors(cells), key=lambda write: first is None or not write.survives >> first & 1):
-            if len(listed) < most:
-                value, alike = next(variants(analysis, slot, own := write.survives & cells, first, reveal=reveal))
-                template = Value(write, write.template) if write.template and alike != own else None
-                _note(listed, Outcome(template or value, own, example=value if template else None))
+def survivors(place: Place) -> list[Survivor]:
+    """In the order of the merge."""
+    found = []
+    for slot, cells in place.parts:
+        for write in slot.writes:
+            if own := write.survives & cells:
+                found.append(Survivor(write, own))
+    return sorted(found, key=lambda survivor: survivor.write.order)
+
+
+def holding(place: Place, kind: Kind) -> int:
+    """The cells in which the place has a value of this kind."""
+    return union(slot.holding(kind) & cells for slot, cells in place.parts)
+
+
+def outcomes(place: Place, most: int, focus: Focus = NO_FOCUS, *, reveal: bool = False) -> Explanation:
+    """Lists at most so many values, and looks at few more, however many cells there are."""
+    sources = survivors(place)
+    if all(write.kind == "scalar" for write, _ in sources):
+        found = _scalars(place.analysis, sources, most, focus, reveal)
     else:
-        for value, alike in found[:most]:
-            _note(listed, Outcome(value, alike))
-    for outcome in listed.values():
-        outcome.origins = slot.survivors(outcome.cells)
-        cells = without(cells, outcome.cells)
-    return Explanation(list(listed.values()), cells)
+        found = list(islice(_whole_values(place, focus, reveal), most * _LOOKS_PER_VALUE))
+    listed = focus.ranked(_joined(found), lambda outcome: outcome.cells)[:most]
+    for outcome in listed:
+        outcome.origins = [write for write, cells in sources if cells & outcome.cells]
+    return Explanation(listed, without(place.cells, union(outcome.cells for outcome in listed)))
 
 
-def _note(listed: dict[str, Outcome], outcome: Outcome) -> None:
-    known = listed.setdefault(emit.inline(outcome.value), outcome)
-    known.cells |= outcome.cells
+def _scalars(analysis: Analysis, sources: list[Survivor], most: int, focus: Focus, reveal: bool) -> list[Outcome]:
+    """Reads the writes, not the cells. Only templates need more, and only those that may be listed get it."""
+    found: list[Outcome] = []
+    templates: dict[str, list[Survivor]] = {}
+    for source in sources:
+        if source.write.template is None:
+            found.append(Outcome(written(analysis, source.write, reveal=reveal), source.cells))
+        else:
+            templates.setdefault(source.write.template, []).append(source)
+    if not templates:
+        return found
+    groups = focus.ranked(templates.values(), lambda group: union(cells for _, cells in group))
+    expanded = (
+        Outcome(value, cells)
+        for group in groups
+        for source in focus.ranked(group, lambda source: source.cells)
+        for value, cells in variants(analysis, source.write.slot, source.cells, reveal=reveal)
+    )
+    if len(groups) <= most and (listed := _if_few(expanded, most)):
+        return sorted(found + listed, key=lambda outcome: outcome.value.write.order)
+    return found + [_template(analysis, group, focus, reveal) for group in groups[:most]]
+
+
+def _if_few(found: Iterator[Outcome], most: int) -> list[Outcome]:
+    """All of them, or none if they have more values than that."""
+    listed, values = [], set()
+    for outcome in found:
+        listed.append(outcome)
+        values.add(outcome.value.scalar)
+        if len(values) > most or len(listed) > most * _LOOKS_PER_VALUE:
+            return []
+    return listed
+
+
+def _template(analysis: Analysis, group: list[Survivor], focus: Focus, reveal: bool) -> Outcome:
+    """A template's one value if it has only one, else the template with an example."""
+    cells = union(own for _, own in group)
+    cell = focus.first_cell(cells)
+    write = next(write for write, own in group if own >> cell & 1)
+    value, _ = next(variants(analysis, write.slot, 1 << cell, reveal=reveal))
+    _, alike = next(expansions(analysis, write.template or "", cells, cell))
+    if alike == cells:
+        return Outcome(value, cells)
+    return Outcome(written(analysis, write, reveal=reveal), cells, example=value)
+
+
+def _whole_values(place: Place, focus: Focus, reveal: bool) -> Iterator[Outcome]:
+    for slot, cells in focus.ranked(place.parts, lambda part: part.cells):
+        if cells:
+            for value, alike in variants(place.analysis, slot, cells, focus.first_cell(cells), reveal=reveal):
+                yield Outcome(value, alike)
+
+
+def _joined(found: list[Outcome]) -> list[Outcome]:
+    by_text: dict[object, Outcome] = {}
+    for outcome in found:
+        text = emit.inline(outcome.value)
+        # Two credentials look the same, and are not.
+        behind_mask = outcome.value.write.value.identity if HIDDEN in text else None
+        known = by_text.setdefault((text, behind_mask, outcome.example is None), outcome)
+        if known is not outcome:
+            known.cells |= outcome.cells
+    return list(by_text.values())
 
 
 def fates(write: Write) -> list[Fate]:
-    verbs = {"unset": "unset", "remove": "removed"}
-    return [Fate(verbs.get(culprit.verb, "overridden"), culprit, cells) for culprit, cells in write.fates]
+    return [Fate(_FATES.get(culprit.verb, "overridden"), culprit, cells) for culprit, cells in write.fates]
+
+
+def removals(item: Write) -> list[Fate]:
+    """The fates that an item met by itself, and not along with its list."""
+    return [fate for fate in fates(item) if fate.culprit.verb == "remove" and fate.culprit.slot is item.slot.parent]
+
+
+def displaced_items(place: Place) -> list[Write]:
+    return [item.writes[0] for slot, _ in place.parts for item in slot.items or () if item.writes[0].fates]
 
 
 def removed_by(removal: Write) -> list[Write]:
-    return [item.writes[0] for item in removal.slot.items or () if any(c is removal for c, _ in item.writes[0].fates)]
+    items = (item.writes[0] for item in removal.slot.items or ())
+    return [item for item in items if any(culprit is removal for culprit, _ in item.fates)]
+
+
+def cells_in_words(analysis: Analysis, cells: int) -> str:
+    """Empty where there is only one cell, and so nothing to tell apart."""
+    selected = analysis.space.selected
+    if cells & selected and selected.bit_count() == 1:
+        return ""
+    return analysis.space.describe(cells)
+
+
+def is_plain_item(place: Place) -> bool:
+    write = place.parts[0].slot.writes[-1]
+    return write.key is None and write.kind == "scalar"
 
 
 def directives_of(analysis: Analysis, write: Write) -> list[str]:
     """The directives that a write is made with, as its author spelt them."""
-    names = {directive.name for directive in analysis.directives}
     if isinstance(write.node, Mapping):
+        names = {directive.name for directive in analysis.directives}
         return [key.label for key, _ in write.node.entries if key.label in names]
     return [write.node.label] if write.verb == "unset" else []
 
 
 def as_written(analysis: Analysis, write: Write, reveal: bool = False) -> str:
     """One write's own value on one line, before interpolation."""
-    if write.secret and not reveal:
-        return HIDDEN
     if write.kind == "scalar" or write.verb == "remove":
-        return emit.inline(literal(write, write.value))
-    own = [
-        found
-        for below in write.slot.below()
-        for found in below.writes
-        if found.layer is write.layer and found.order > write.order
-    ]
-    if write.kind == "list":
-        return f"[{', '.join(as_written(analysis, item, reveal) for item in own[:20])}{', …' * (len(own) > 20)}]"
-    if write.kind == "map" and own:
-        pairs = (f"{emit.key(w.key or w.node)}: {as_written(analysis, w, reveal)}" for w in own[:20])
-        return f"{{{', '.join(pairs)}{', …' * (len(own) > 20)}}}"
-    return "{}" if write.kind == "map" else " ".join(directives_of(analysis, write))
+        return emit.inline(written(analysis, write, reveal=reveal))
+    if write.kind is None:
+        return " ".join(directives_of(analysis, write))
+    own = _writes_below(write)
+    parts = [as_written(analysis, inner, reveal) for inner in own[:_MOST_INLINE]]
+    if write.kind == "map":
+        parts = [f"{emit.key(inner.key or inner.node)}: {part}" for inner, part in zip(own, parts, strict=False)]
+    if len(own) > _MOST_INLINE:
+        parts.append("…")
+    text = ", ".join(parts)
+    return f"[{text}]" if write.kind == "list" else f"{{{text}}}"
 
 
 def summary(analysis: Analysis, write: Write, reveal: bool = False) -> str:
-    """As written if that is short, else its size."""
-    text = as_written(analysis, write, reveal) if write.value.size < 200 else ""
-    if write.kind in ("map", "list") and not 0 < len(text) <= 80:
-        size = sum(any(w.layer is write.layer for w in below.writes) for below in write.slot.below())
-        return counted(size, "key" if write.kind == "map" else "item")
-    return text
+    """As written, or for a map or list that would be too long, its size."""
+    if write.kind not in ("map", "list"):
+        return as_written(analysis, write, reveal)
+    if write.value.size < _SUMMARY_WIDTH and len(text := as_written(analysis, write, reveal)) <= _SUMMARY_WIDTH:
+        return text
+    return f"a {write.kind} of {counted(len(_writes_below(write)), 'key' if write.kind == 'map' else 'item')}"
 
 
-def find_slots(analysis: Analysis, dotted: str) -> list[Slot]:
-    """The slots that a key path names. Keys may hold dots, `[]` stands for each item, and the section is optional."""
-
-    def below(slot: Slot, rest: str) -> list[Slot]:
-        if not rest:
-            return [slot]
-        if rest.startswith("[]"):
-            return [found for item in slot.items or () for found in below(item, rest[2:])]
-        names = ((child, f".{child.name}") for child in slot.keyed())
-        return [found for child, name in names if rest.startswith(name) for found in below(child, rest[len(name) :])]
-
-    starts = (analysis.tree, *analysis.tree.keyed())
-    return next((found for start in starts if (found := below(start, f".{dotted}"))), [])
+def _writes_below(write: Write) -> list[Write]:
+    """The keys or items that one write brings."""
+    below = (inner for slot in write.slot.below() for inner in slot.writes)
+    return [inner for inner in below if inner.layer is write.layer and inner.order > write.order]

@@ -1,125 +1,167 @@
-"""Inlay hints and code lenses: what becomes of a file's values, and where the file stands in the merge."""
+"""Inlay hints: what becomes of a file's values, and what its `${name}`s stand for."""
 
+import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
+from merge_core.base.cells import union
 from merge_core.base.text import Span
-from merge_core.base.words import counted, printable, shorten
+from merge_core.base.words import printable, shorten
 from merge_core.ide import explain
+from merge_core.ide import markdown as md
+from merge_core.ide.explain import Fate, Focus
+from merge_core.ide.page import Address, Page
 from merge_core.model.analysis import Analysis
+from merge_core.model.projection import expansions
 from merge_core.model.tree import Write
 from merge_core.model.variables import references
 from merge_core.syntax.nodes import Scalar
-from merge_core.workspace.session import Session, cells_of_file
+from merge_core.workspace.session import Session
 
+# VS Code cuts the hints of a line when together they are longer than this.
+LINE_ROOM = 43
+_LEAST_ROOM = 8
 _MOST_VALUES = 3
+_VALUE_WIDTH = 24
+_MOST_ROWS = 6
 
 
 class Hint(NamedTuple):
     offset: int
     label: str
-    target: Span | None = None
+    tooltip: str  # in Markdown
 
 
-class Lens(NamedTuple):
-    span: Span
-    title: str
-    analysis: Analysis
-    cells: int
+class _Draft(NamedTuple):
+    offset: int
+    labels: list[str]  # ways to say it, the best first
+    tooltip: str
 
 
-def inlay_hints(session: Session, path: str, start: int, end: int) -> list[Hint]:
-    hints: dict[int, Hint] = {}
+def inlay_hints(session: Session, path: str, start: int, end: int, address: Address) -> list[Hint]:
+    readers = session.readers(path)
+    if not readers:
+        return []
     # In a file that several images share, one of them speaks; hover has the rest.
-    readers = sorted(session.readers(path), key=lambda analysis: analysis.root not in session.chosen)
-    for analysis in readers[:1]:
-        chosen = session.chosen_cell(analysis)
-        for write in analysis.writes_by_path.get(path, ()):
-            if not (write.fates or write.template) or not write.cells:
-                continue
-            # A fragment that the chosen cell doesn't use still gets hints, for its own cells.
-            cell = chosen if chosen is not None and write.cells >> chosen & 1 else None
-            span = write.value.span if write.value.document.path == path else write.span
-            if span.start <= end and start <= span.end:
-                for hint in (*_values(analysis, write, cell, path), *_fate(analysis, write, cell, path)):
-                    known = hints.setdefault(hint.offset, hint)
-                    if known is not hint and hint.target and not known.target:
-                        hints[hint.offset] = hint._replace(label=f"{known.label}  {hint.label}")
-    return sorted(hints.values(), key=lambda hint: hint.offset)
+    analysis = next((reader for reader in readers if reader.root in session.chosen), readers[0])
+    page = Page(analysis, address, Focus(session.chosen_mask(analysis)))
+    drafts: list[_Draft] = []
+    for writes in _places(analysis, path, start, end):
+        drafts += _values(page, writes, path)
+        drafts += _fate(page, writes, path)
+    drafts.sort(key=lambda draft: draft.offset)
+    document = analysis.documents[path].document
+    lines = groupby(drafts, key=lambda draft: document.position(draft.offset)[0])
+    return [hint for _, own in lines for hint in _fitted(list(own))]
 
 
-def _values(analysis: Analysis, write: Write, cell: int | None, path: str) -> Iterator[Hint]:
+def _places(analysis: Analysis, path: str, start: int, end: int) -> list[list[Write]]:
+    """For each text that may get a hint, its writes: several where it is included in several places."""
+    writes = [write for write in analysis.writes_in(path) if write.cells]
+    wanted = {write.span for write in writes if write.fates or write.template}
+    places: dict[Span, list[Write]] = {}
+    for write in writes:
+        span = write.value.span if write.value.document.path == path else write.span
+        if span.start <= end and start <= span.end and write.span in wanted:
+            places.setdefault(write.span, []).append(write)
+    return list(places.values())
+
+
+def _fitted(drafts: list[_Draft]) -> Iterator[Hint]:
+    """The hints of one line, each in the best words that leave the others their share of the room."""
+    room = LINE_ROOM
+    for index, draft in enumerate(drafts):
+        reserved = sum(len(later.labels[-1]) for later in drafts[index + 1 : index + LINE_ROOM])
+        own = max(room - reserved, _LEAST_ROOM)
+        label = next((label for label in draft.labels if len(label) <= own), shorten(draft.labels[-1], own))
+        room -= len(label)
+        yield Hint(draft.offset, label, draft.tooltip)
+
+
+def _values(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
+    write, variables = writes[0], page.analysis.variables
     node = write.value
-    if write.template is None or not isinstance(node, Scalar) or node.document.path != path or node.origin:
+    if write.template is None or not isinstance(node, Scalar):
         return
+    if node.document.path != path or node.origin:
+        return
+    applies = union(write.cells for write in writes)
+    # A fragment that the chosen cell doesn't use still gets hints, for its own cells.
+    shown = page.focus.narrowed(applies)
     for reference in references(node):
-        cells = (write.cells if cell is None else 1 << cell) & analysis.variables.defined(reference.name)
-        found = list(islice(analysis.variables.expand(f"${{{reference.name}}}", cells), _MOST_VALUES + 1))
-        texts = list(dict.fromkeys(shorten(text, 24) or '""' for text, _ in found))
-        if texts and reference.closed:
-            yield Hint(
-                reference.span.end, f"= {' | '.join(texts[:_MOST_VALUES])}{' | …' * (len(found) > _MOST_VALUES)}"
-            )
+        cells = shown & variables.defined(reference.name)
+        if not reference.closed or not cells:
+            continue
+        found = list(islice(expansions(page.analysis, f"${{{reference.name}}}", cells), _MOST_VALUES + 1))
+        texts = list(dict.fromkeys(shorten(text, _VALUE_WIDTH) or '""' for text, _ in found[:_MOST_VALUES]))
+        complete = len(found) <= _MOST_VALUES
+        labels = [f"= {' | '.join(texts[:count])} | …" for count in range(len(texts), 0, -1)]
+        if complete:
+            labels[0] = f"= {' | '.join(texts)}"
+        if cells != shown:  # the other cells don't define it
+            where = printable(explain.cells_in_words(page.analysis, cells))
+            labels = [f"{labels[0]} in {where}", *(f"{label} in some cells" for label in labels)]
+        rows = [f"{md.code(text)}{page.within(alike)}{page.mark(alike)}" for text, alike in found[:_MOST_VALUES]]
+        if not complete:
+            rows.append("… and other values")
+        yield _Draft(reference.span.end, labels, md.bullets(rows))
 
 
-def _fate(analysis: Analysis, write: Write, cell: int | None, path: str) -> Iterator[Hint]:
-    # What is lost along with its parent is said there.
-    above = [w for w in write.slot.parent.writes if w.layer is write.layer] if write.slot.parent else []
-    inherited = {id(culprit) for parent in above if parent.span.path == path for culprit, _ in parent.fates}
-    fates = [
-        f for f in explain.fates(write) if id(f.culprit) not in inherited and (cell is None or f.cells >> cell & 1)
-    ]
-    if not fates or write.span.path != path:
+def _fate(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
+    write = writes[0]
+    if write.span.path != path:
         return
-    cells = 0
-    for fate in fates:
-        cells |= fate.cells
-    verbs = " or ".join(dict.fromkeys(fate.verb for fate in fates))
-    culprits = list(dict.fromkeys(printable(analysis.label(fate.culprit.span.path)) for fate in fates))
-    where = analysis.space.describe(cells)
-    if cell is None and where and (verbs != "overridden" or len(culprits) > 1 or culprits == [analysis.label(path)]):
-        label = f"{verbs} in {shorten(where)}"
-    else:
-        label = f"{verbs} by {culprits[0]}"
+    fates = [fate for write in writes for fate in _own_fates(write, path)]
+    applies = union(write.cells for write in writes)
+    shown = page.focus.narrowed(applies)
+    told = [fate for fate in fates if fate.cells & shown]
+    if not told:
+        return
+
+    def row(fate: Fate) -> str:
+        return page.fate(fate) + page.mark(fate.cells)
+
+    tooltip = md.bullets(page.rows(page.focus.ranked(fates, lambda fate: fate.cells), row, _MOST_ROWS))
+    yield _Draft(_end_of(write, path), _fate_labels(page.analysis, told, applies, path), tooltip)
+
+
+def _own_fates(write: Write, path: str) -> list[Fate]:
+    """What is lost along with its parent is said there."""
+    parent = write.slot.parent
+    if parent is None or not write.fates:
+        return explain.fates(write)
+    above = [other for other in parent.writes if other.layer is write.layer and other.span.path == path]
+    inherited = {culprit for other in above for culprit, _ in other.fates}
+    return [fate for fate in explain.fates(write) if fate.culprit not in inherited]
+
+
+def _fate_labels(analysis: Analysis, fates: list[Fate], applies: int, path: str) -> list[str]:
+    """A file is blamed only if the value is left in no cell. Otherwise the cells are the news."""
+    verbs = list(dict.fromkeys(fate.verb for fate in fates))
+    verb = " or ".join(verbs) if len(verbs) < 3 else "displaced"
+    lost = union(fate.cells for fate in fates)
+    files = {fate.culprit.span.path for fate in fates}
+    if lost == applies and len(files) == 1:
+        culprit = fates[0].culprit.span
+        if culprit.path == path and len(fates) == 1:
+            return [f"{verb} by line {culprit.line}", verb]
+        if culprit.path != path:
+            names = [analysis.label(culprit.path), os.path.basename(culprit.path)]
+            return [*(f"{verb} by {printable(name)}" for name in names), verb]
+    words = explain.cells_in_words(analysis, lost)
+    if not words:
+        return [verb]
+    count = f"{lost.bit_count():,} of {analysis.space.selected.bit_count():,} cells"
+    return [f"{verb} in {printable(words)}", f"{verb} in {count}", f"lost in {count}"]
+
+
+def _end_of(write: Write, path: str) -> int:
+    """Where a hint about the whole value goes: after a short value in brackets, or else at the end of its line."""
     node = write.node
-    short = node.document.path == path and node.span.first_line() == node.span and node.kind == "scalar"
-    anchor = node.span if short else write.span
+    is_short = node.document.path == path and node.kind == "scalar" and node.span.first_line() == node.span
+    anchor = node.span if is_short else write.span
+    if node.in_flow:
+        return anchor.end
     line = anchor.document.line_at(anchor.start)
-    yield Hint(anchor.end if node.in_flow else line.start + len(line.text.rstrip()), label, fates[0].culprit.span)
-
-
-def code_lenses(session: Session, path: str) -> list[Lens]:
-    lenses = []
-    readers = [analysis for analysis in session.readers(path) if analysis.sections]
-    for analysis in readers[:3]:
-        own = [(index, layer) for index, layer in enumerate(analysis.layers) if layer.node.document.path == path]
-        name = f"{printable(analysis.name)}: " * (len(readers) > 1)
-        for count, (index, layer) in enumerate(own):
-            span = layer.node.span.first_line() if count else layer.node.document.line(0)
-            earlier = next((other for other in reversed(analysis.layers[:index]) if other.cells & layer.cells), None)
-            place = f"layer {index + 1} of {len(analysis.layers)}"
-            place += (
-                f", after {printable(analysis.label(earlier.path))}" if earlier and earlier.path != layer.path else ""
-            )
-            lenses.append(Lens(span, name + _title(analysis, layer.cells, place), analysis, layer.cells))
-        included = [write for write in analysis.writes_by_path.get(path, ()) if write.via]
-        if included and not own:
-            cells, first = cells_of_file(analysis, path), included[0]
-            includer = printable(analysis.label(first.via[-1].document.path))
-            place = f"included at {shorten(analysis.key_path(first.slot))} by {includer}"
-            lenses.append(
-                Lens(analysis.documents[path].document.line(0), name + _title(analysis, cells, place), analysis, cells)
-            )
-    return lenses
-
-
-def _title(analysis: Analysis, cells: int, place: str) -> str:
-    space = analysis.space
-    if not space.axes:
-        return f"Preview · {place}"
-    count = counted(space.selected.bit_count(), "cell")
-    words = f"all {count}" if cells == space.selected else space.describe(cells)
-    if cells and cells != space.selected and "cells" not in words:
-        words += f" ({cells.bit_count():,} of {count})"
-    return f"Preview · {words} · {place}"
+    return line.start + len(line.text.rstrip())

@@ -5,35 +5,55 @@ from collections.abc import Sequence
 
 from merge_core.base.words import printable, shorten
 
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&~|!$#@:]|(?<=www)\.")
+_BACKTICKS = re.compile("`+")
+_BLOCK_WIDTH = 160
+
 
 def text(words: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&~|!$#@:]|(?<=www)\.", r"\\\g<0>", printable(words))
+    return _SPECIAL.sub(r"\\\g<0>", printable(words))
 
 
 def code(words: str, width: int = 100) -> str:
     words = shorten(words, width)
-    fence = _fence(words, 1)
+    marks = fence(words, 1)
     padding = " " if words[:1] in ("`", " ", "") or words[-1] in "` " else ""
-    return f"{fence}{padding}{words}{padding}{fence}"
+    return f"{marks}{padding}{words}{padding}{marks}"
 
 
-def block(lines: Sequence[str], most: int) -> str:
-    shown = [shorten(line.replace("\t", "  "), 160) for line in lines[:most]]
-    shown += [f"# … {len(lines) - most:,} more lines"] * (len(lines) > most)
+def block(lines: Sequence[str], most: int, language: str = "yaml") -> str:
+    shown = [shorten(line.replace("\t", "  "), _BLOCK_WIDTH) for line in lines[:most]]
+    if len(lines) > most:
+        shown.append(f"# … {len(lines) - most:,} more lines")
     body = "\n".join(shown)
-    fence = _fence(body, 3)
-    return f"{fence}yaml\n{body}\n{fence}"
+    marks = fence(body, 3)
+    return f"{marks}{language}\n{body}\n{marks}"
 
 
 def link(label: str, address: str) -> str:
     # A colon can start nothing inside a link's label.
-    return f"[{text(label).replace(chr(92) + ':', ':')}]({address.replace('(', '%28').replace(')', '%29')})"
+    label = text(label).replace("\\:", ":")
+    address = address.replace("(", "%28").replace(")", "%29")
+    return f"[{label}]({address})"
 
 
-def bullets(items: Sequence[str], most: int, total: int = 0) -> str:
-    rest = max(total, len(items)) - min(most, len(items))
-    return "\n".join(f"- {item}" for item in [*items[:most], *[f"… and {rest:,} more"] * (rest > 0)])
+def bullets(items: Sequence[str]) -> str:
+    """An item of several lines keeps them inside its bullet."""
+    return "\n".join("- " + item.replace("\n", "\n  ") for item in items)
 
 
-def _fence(body: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", body))])
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> str:
+    """Hovers draw tables with no space between columns, so each cell brings its own."""
+
+    def line(cells: Sequence[str]) -> str:
+        return "|" + "|".join(f"{text(shorten(cell)).replace(' ', '&nbsp;')}&emsp;" for cell in cells) + "|"
+
+    lines = [line(headings), "|" + ":--|" * len(headings), *map(line, rows[:most])]
+    if len(rows) > most:
+        lines.append(line([f"… {len(rows) - most:,} more"]))
+    return "\n".join(lines)
+
+
+def fence(body: str, least: int) -> str:
+    longest = max((len(run) for run in _BACKTICKS.findall(body)), default=0)
+    return "`" * max(least, longest + 1)

@@ -1,45 +1,64 @@
 """Go-to-definition, references and document links."""
 
+import os
+
+from merge_core.base.cells import union
 from merge_core.base.text import Span, start_of
-from merge_core.files.sources import FOLDER, MISSING
 from merge_core.ide import explain
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis, Link, Symbol
-from merge_core.workspace.session import Session
+from merge_core.model.places import places_of
+from merge_core.model.tree import Write
+from merge_core.workspace.session import Session, cells_at
+
+# Finding the layer of a definition is a search, which is not done for more than so many.
+_MOST_NARROWED = 20
 
 
-def definitions_of(session: Session, analysis: Analysis, symbol: Symbol) -> list[Span]:
+def definitions_of(session: Session, analysis: Analysis, symbol: Symbol, cells: int = 0) -> list[Span]:
+    """Of those in the analysis itself, only the ones that stand in a layer of these cells, if any do."""
+
     def found_in(analyses: list[Analysis]) -> list[Span]:
-        return [m.span for other in analyses for m in other.mentions if m.defines and m.symbol == symbol]
+        mentions = (mention for other in analyses for mention in other.mentions)
+        return list(dict.fromkeys(found.span for found in mentions if found.defines and found.symbol == symbol))
 
-    return list(dict.fromkeys(found_in([analysis]) or found_in(session.everything(symbol))))
-
-
-def _opens(session: Session, link: Link) -> bool:
-    return link.target is not None or session.workspace.files.source.read(link.path) not in (MISSING, FOLDER)
+    own = found_in([analysis])
+    if cells and 1 < len(own) <= _MOST_NARROWED:
+        return [span for span in own if cells_at(analysis, span.path, span.start) & cells] or own
+    return own or found_in(session.everything(symbol))
 
 
 def definition(session: Session, path: str, offset: int) -> list[Span]:
-    """From a key, the earlier writes that it overrides or extends, the nearest first."""
-    found: list[Span] = []
-    for analysis in session.readers(path):
-        site = Site(analysis, path, offset)
-        mention = site.mention()
-        if mention and not mention.defines:
-            found += definitions_of(session, analysis, mention.symbol)
-        elif links := site.links():
-            found += [
-                link.target.first_line() if link.target else start_of(link.path)
-                for link in links
-                if _opens(session, link)
-            ]
-        elif site.subject:
-            for write in site.writes():
-                earlier = [old for old in write.slot.writes if old.order < write.order and old.cells & write.cells]
-                found += [
-                    old.source for old in (explain.removed_by(write) if write.verb == "remove" else earlier[::-1])
-                ]
+    found = [span for analysis in session.readers(path) for span in _definition(session, Site(analysis, path, offset))]
     return list(dict.fromkeys(found))
+
+
+def _definition(session: Session, site: Site) -> list[Span]:
+    mention, subject = site.mention(), site.subject
+    if subject and subject.origin:
+        return [subject.origin.span.first_line()]
+    if mention and not mention.defines:
+        cells = union(write.cells for write in site.writes())
+        return definitions_of(session, site.analysis, mention.symbol, cells)
+    if links := site.links():
+        opening = [link for link in links if _opens(session, site.analysis, link)]
+        return [link.target.first_line() if link.target else start_of(link.path) for link in opening]
+    if subject is None:
+        return []
+    return [old.source for write in site.writes() for old in _earlier(site.analysis, write)]
+
+
+def _earlier(analysis: Analysis, write: Write) -> list[Write]:
+    """The writes that it overrides, extends or removes, the nearest first."""
+    if write.verb == "remove":
+        return explain.removed_by(write)
+    return [old for old in reversed(_namesakes(analysis, write)) if old.order < write.order and old.cells & write.cells]
+
+
+def _namesakes(analysis: Analysis, write: Write) -> list[Write]:
+    """Every write to the same key of the same item, in the order of the merge."""
+    found = {other for place in places_of(analysis, write.slot) for other in place.writes()}
+    return sorted(found, key=lambda other: other.order)
 
 
 def references(session: Session, path: str, offset: int, with_definitions: bool = True) -> list[Span]:
@@ -49,22 +68,47 @@ def references(session: Session, path: str, offset: int, with_definitions: bool 
         site = Site(analysis, path, offset)
         links = site.links()
         if mention := site.mention():
-            for other in session.everything(mention.symbol):
-                found += [
-                    m.span for m in other.mentions if m.symbol == mention.symbol and (with_definitions or not m.defines)
-                ]
-                found += [m.layer.node.document.line(0) for m in other.path_mentions if m.symbol == mention.symbol]
+            found += _uses_of_name(session, mention.symbol, with_definitions)
         elif not links and site.subject and (writes := site.writes()):
-            found += [other.span for write in writes for other in write.slot.writes if other.verb != "default"]
-            found += [culprit.span for write in writes for culprit, _ in write.fates]
-            found += [item.span for write in writes if write.verb == "remove" for item in explain.removed_by(write)]
-            found += [include.entries[0][1].content for write in writes for include in write.via[-1:]]
+            found += [span for write in writes for span in _uses_of_key(analysis, write)]
         else:
             targets = {link.path for link in links} or {path}
             found += [link.span for other in session.everything() for link in other.links if link.path in targets]
     return list(dict.fromkeys(found))
 
 
+def _uses_of_name(session: Session, symbol: Symbol, with_definitions: bool) -> list[Span]:
+    found = []
+    for analysis in session.everything(symbol):
+        mentions = [mention for mention in analysis.mentions if mention.symbol == symbol]
+        found += [mention.span for mention in mentions if with_definitions or not mention.defines]
+        found += [named.layer.node.document.line(0) for named in analysis.path_mentions if named.symbol == symbol]
+    return found
+
+
+def _uses_of_key(analysis: Analysis, write: Write) -> list[Span]:
+    """Its writes, what displaces or is removed by this one, and the include that brings it."""
+    found = [other.span for other in _namesakes(analysis, write) if other.verb != "default"]
+    found += [culprit.span for culprit, _ in write.fates]
+    if write.verb == "remove":
+        found += [item.span for item in explain.removed_by(write)]
+    if write.via:
+        found.append(write.via[-1].entries[0][1].content)
+    return found
+
+
 def document_links(session: Session, path: str) -> list[Link]:
-    links = (link for analysis in session.readers(path) for link in analysis.links if link.span.path == path)
-    return list({link.span: link for link in links if _opens(session, link)}.values())
+    links = {}
+    for analysis in session.readers(path):
+        for link in analysis.links:
+            if link.span.path == path and _opens(session, analysis, link):
+                links[link.span] = link
+    return list(links.values())
+
+
+def _opens(session: Session, analysis: Analysis, link: Link) -> bool:
+    """A payload file may be large, so its folder is asked, and the file is not read."""
+    if link.target is not None or link.path in analysis.documents:
+        return True
+    folder, name = os.path.split(link.path)
+    return session.workspace.files.entries(folder).get(name) == "file"

@@ -15,10 +15,25 @@ def next_question(analysis: Analysis, answers: Mapping[str, str]) -> Question | 
     """None once the answers leave one cell. Values that the selectors rule out are not offered."""
     space = analysis.space
     cells = space.selected
-    for axis, value in answers.items():
-        cells = cells & space.where(axis, value) or cells
-    for axis in (axis.name for axis in space.axes if axis.name not in answers):
-        values = space.values_in(axis, cells)
+    for name, value in answers.items():
+        left = cells & space.where(name, value)
+        if left:  # an answer that fits no cell is passed over
+            cells = left
+    for axis in space.axes:
+        if axis.name in answers:
+            continue
+        values = space.values_in(axis.name, cells)
         if len(values) > 1:
-            return Question(axis, {value: (cells & space.where(axis, value)).bit_count() for value in values})
+            counts = {value: (cells & space.where(axis.name, value)).bit_count() for value in values}
+            return Question(axis.name, counts)
     return None
+
+
+def telling_values(analysis: Analysis, cell: int) -> dict[str, str]:
+    """A cell's values, without the axes on which all cells agree."""
+    space = analysis.space
+    return {
+        axis: value
+        for axis, value in space.coordinates(cell).items()
+        if space.where(axis, value) & space.selected != space.selected
+    }

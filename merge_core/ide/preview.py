@@ -1,20 +1,34 @@
 """The merged result of one cell as YAML, with the origin of each line."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from merge_core.base.text import Span
 from merge_core.base.words import counted, printable
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import Projection
+from merge_core.model.projection import result_of
 from merge_core.model.tree import Write
 
 _COMMENT_COLUMN = 42
+_MOST_ERRORS = 3
+
+
+class Row(NamedTuple):
+    text: str
+    origin: Span | None = None
+    write: Write | None = None  # None for a comment
 
 
 class Preview(NamedTuple):
-    text: str
-    origins: list[Span | None]  # one for each line
+    rows: list[Row]
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{row.text}\n" for row in self.rows)
+
+    def row(self, line: int) -> Row:
+        return self.rows[line] if 0 <= line < len(self.rows) else Row("")
 
 
 def origin(write: Write) -> Span | None:
@@ -22,27 +36,36 @@ def origin(write: Write) -> Span | None:
     return None if write.verb == "default" and write.node.end == 0 else write.source
 
 
+def preview(analysis: Analysis, cell: int, *, annotate: bool, reveal: bool = False) -> Preview:
+    rows = list(_heading(analysis, cell))
+    projection = result_of(analysis, cell, reveal=reveal)
+    for name in analysis.sections:
+        value = projection.value(analysis.tree.get(name))
+        if value is None:
+            continue
+        for line in emit.lines(value, f"{name}:", "  "):
+            rows.append(Row(annotated(analysis, line) if annotate else line.text, origin(line.write), line.write))
+    return Preview(rows)
+
+
+def annotated(analysis: Analysis, line: emit.Line) -> str:
+    """The line with its value's origin as a comment."""
+    if not line.leaf:
+        return line.text
+    source = origin(line.write)
+    note = printable(analysis.place(source)) if source else "the default"
+    return f"{line.text:<{_COMMENT_COLUMN - 2}}  # {note}"
+
+
 def title(analysis: Analysis, cell: int) -> str:
     return ": ".join(filter(None, [printable(analysis.name), analysis.space.name(cell)]))
 
 
-def preview(analysis: Analysis, cell: int, *, annotate: bool, reveal: bool = False) -> Preview:
-    rows: list[tuple[str, Span | None]] = [(f"# {title(analysis, cell)}", None)]
-    if analysis.failed:
-        errors = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
-        rows.append(
-            (f"# {counted(len(errors), 'error')}: this is the best result so far, not one that can be built.", None)
-        )
-        rows += [(f"#   {printable(analysis.place(e.span))}: {printable(e.cause)}", e.span) for e in errors[:3]]
-    projection = Projection(analysis, cell, reveal=reveal)
-    notes: dict[Span | None, str] = {None: "the default"}
-    for name in analysis.sections:
-        value = projection.value(analysis.tree.get(name))
-        for line in emit.lines(value, f"{name}:", "  ") if value else ():
-            source, text = origin(line.write), line.text
-            if annotate and line.leaf:
-                if source is not None and source not in notes:
-                    notes[source] = printable(analysis.place(source))
-                text = f"{text:<{_COMMENT_COLUMN - 2}}  # {notes[source]}"
-            rows.append((text, source))
-    return Preview("".join(f"{text}\n" for text, _ in rows), [source for _, source in rows])
+def _heading(analysis: Analysis, cell: int) -> Iterator[Row]:
+    yield Row(f"# {title(analysis, cell)}")
+    if not analysis.failed:
+        return
+    errors = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
+    yield Row(f"# {counted(len(errors), 'error')}: this is the best result so far, not one that can be built.")
+    for error in errors[:_MOST_ERRORS]:
+        yield Row(f"#   {printable(analysis.place(error.span))}: {printable(error.cause)}", error.span)

@@ -1,154 +1,175 @@
-"""Renames a param, an axis or an axis value everywhere, and keeps paths right when files move."""
+"""Renames a param, an axis, an axis value or a device's id everywhere, with the files that carry the name."""
 
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 
-from merge_core.base.findings import Edit, Move, Replace
+from merge_core.base.edits import Edit, Intent, Move, Refusal, Replace
 from merge_core.base.text import Span
-from merge_core.base.words import quoted
-from merge_core.editing import edits
+from merge_core.base.words import joined, quoted
+from merge_core.editing import strings
+from merge_core.editing.tracking import Moves
 from merge_core.ide.cursor import Site
+from merge_core.ide.file_moves import Plan, follow_moves
+from merge_core.ide.payload_moves import payload_moves
 from merge_core.model.analysis import Analysis, Mention, Symbol
 from merge_core.syntax.syntax_faults import STOPPING_CODES
 from merge_core.workspace.session import Session
+from merge_core.workspace.trial import OtherChange, Outcome, tried
 
-_KINDS = ("param", "axis", "value")
+# Names of one group must differ: axes and params share those of `${...}`.
+_GROUPS = {"param": "variable", "axis": "variable", "value": "value", "device": "device"}
 # Fit for a file's name, a `${...}` and a selector on the command line.
 _NAME = re.compile(r"\w[\w.-]*")
-
-
-class Refusal(Exception):
-    """Its text tells the user why."""
+_MOST_NAMED = 6
 
 
 def renamable(session: Session, path: str, offset: int) -> Mention | None:
     for analysis in session.readers(path):
         mention = Site(analysis, path, offset).mention()
-        if mention and mention.symbol.kind in _KINDS:
+        if mention and mention.symbol.kind in _GROUPS:
             return mention
     return None
 
 
-def rename(session: Session, path: str, offset: int, name: str) -> list[Edit]:
+def rename(session: Session, path: str, offset: int, name: str) -> Plan:
+    """The edits have been tried. The notes say which results change. Raises Refusal."""
     mention = renamable(session, path, offset)
     if mention is None:
-        raise Refusal("Only a param, an axis or an axis value can be renamed.")
-    if name == mention.symbol.name:
-        return []
-    if not _NAME.fullmatch(name):
-        raise Refusal("A name must start with a letter or a digit, and may hold only those, `_`, `.` and `-`.")
-    analyses = session.everything(mention.symbol)
-    symbols, spans = _entangled(analyses, mention.symbol)
-    owners = [analysis for analysis in analyses if any(symbol.owner == analysis.root for symbol in symbols)]
+        raise Refusal("Only a param, an axis, an axis value or a device's id can be renamed.")
+    symbol = mention.symbol
+    if name == symbol.name:
+        return Plan([], [])
+    _check_spelling(symbol, name)
+    analyses = session.everything(symbol)
+    symbols, spans = _entangled(analyses, symbol)
+    roots = {found.owner for found in symbols}
+    owners = [analysis for analysis in analyses if analysis.root in roots]
     for analysis in owners:
         _check_name(analysis, symbols, name)
-    changes: list[Edit] = [_replacement(span, mention.symbol.name, name) for span in spans]
+
     moves = _moves(session, owners, symbols, name)
-    changes += [*follow_moves(session, moves), *moves]
-    _check_outcome(session, analyses, changes, moves)
-    return changes
+    paths = follow_moves(session, moves, may_create=False).edits if moves else []
+    edits: list[Edit] = [*(_replacement(span, symbol.name, name) for span in spans), *paths, *moves]
+    try:
+        outcomes = tried(session.workspace, edits, _intent(analyses, symbols, spans, paths))
+    except OtherChange as change:
+        if symbol.kind == "value":
+            why = "Fragments go by their names, both in which cells they serve and in their order."
+            raise Refusal(f"{change} {why}") from None
+        raise
+    for outcome in outcomes:
+        _check_paths(outcome, Moves(moves))
+    return Plan(edits, _notes(outcomes, symbol, owners, moves), rewrites_paths=bool(paths))
 
 
-def _entangled(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol], dict[Span, None]]:
+def _check_spelling(symbol: Symbol, name: str) -> None:
+    if symbol.kind != "device":
+        if not _NAME.fullmatch(name):
+            raise Refusal("A name must start with a letter or a digit, and may hold only those, `_`, `.` and `-`.")
+    elif not name.strip() or not name.isprintable() or "${" in name or name.startswith("$"):
+        raise Refusal("An id must be one line of text, and may neither start with `$` nor hold `${`.")
+
+
+def _entangled(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol], list[Span]]:
     """A file that two images include names a param of each, so both must be renamed."""
-    mentions = [m for analysis in analyses for m in analysis.mentions if m.symbol.name == symbol.name]
+    mentions = [found for analysis in analyses for found in analysis.mentions if found.symbol.name == symbol.name]
     symbols = {symbol}
     while True:
-        spans = dict.fromkeys(m.span for m in mentions if m.symbol in symbols)
-        wider = symbols | {m.symbol for m in mentions if m.span in spans}
+        spans = dict.fromkeys(found.span for found in mentions if found.symbol in symbols)
+        wider = symbols | {found.symbol for found in mentions if found.span in spans}
         if wider == symbols:
-            return symbols, spans
+            return symbols, list(spans)
         symbols = wider
 
 
 def _check_name(analysis: Analysis, symbols: set[Symbol], name: str) -> None:
     for found in analysis.diagnostics:
         if found.code in STOPPING_CODES:
-            raise Refusal(
-                f"{analysis.label(found.span.path)} cannot be read, so uses in it would be missed. Mend it first."
-            )
-    for symbol in (symbol for symbol in symbols if symbol.owner == analysis.root):
+            label = analysis.label(found.span.path)
+            raise Refusal(f"{label} cannot be read, so uses in it would be missed. Mend it first.")
+    for symbol in symbols:
+        if symbol.owner != analysis.root:
+            continue
         if reason := analysis.fixed_name(symbol) or analysis.fixed_name(symbol._replace(name=name)):
             raise Refusal(reason)
         for other in analysis.mentions:
-            # Axes and params share the names of `${...}`.
-            rival = (
-                other.symbol.name == name and other.symbol.owner == symbol.owner and other.symbol.axis == symbol.axis
-            )
-            if rival and other.symbol.kind in _KINDS:
+            same_group = _GROUPS.get(other.symbol.kind) == _GROUPS.get(symbol.kind)
+            if same_group and other.symbol._replace(kind=symbol.kind) == symbol._replace(name=name):
                 use = "declared" if other.defines else "used"
-                raise Refusal(
-                    f"The {other.symbol.kind} {quoted(name)} is already {use} at {analysis.place(other.span)}."
-                )
+                where = analysis.place(other.span)
+                raise Refusal(f"The {other.symbol.kind} {quoted(name)} is already {use} at {where}.")
 
 
 def _replacement(span: Span, old: str, new: str) -> Replace:
     if span.text != old:
-        raise Refusal(
-            f"Line {span.line} of {os.path.basename(span.path)} spells the name with escapes. Write it plainly first."
-        )
-    return Replace(span, new) if span.document.text.endswith("${", 0, span.start) else edits.retyped(span, new)
+        where = f"Line {span.line} of {os.path.basename(span.path)}"
+        raise Refusal(f"{where} spells the name with escapes or builds it from `${{...}}`. Write it plainly first.")
+    return Replace(span, new) if _is_in_braces(span) else strings.retyped(span, new)
+
+
+def _is_in_braces(span: Span) -> bool:
+    return span.document.text.endswith("${", 0, span.start)
 
 
 def _moves(session: Session, owners: Sequence[Analysis], symbols: set[Symbol], name: str) -> list[Move]:
+    files = session.workspace.files
     moves: dict[Move, None] = {}
-    for mention in (m for analysis in owners for m in analysis.path_mentions if m.symbol in symbols):
-        path = mention.layer.path
-        end = path.find(os.sep, mention.end)
-        old = path if end < 0 else path[:end]
-        new = old[: mention.start] + name + old[mention.end :]
-        if os.path.basename(new) in session.workspace.files.entries(os.path.dirname(new)):
-            raise Refusal(f"{os.path.basename(new)} exists already.")
-        moves[Move(old, new)] = None
-    return list(moves)
+    for analysis in owners:
+        for mention in analysis.path_mentions:
+            if mention.symbol in symbols:
+                # The name is part of the file's own name, or of its folder's.
+                path = mention.layer.path
+                end = path.find(os.sep, mention.end)
+                old = path if end < 0 else path[:end]
+                new = old[: mention.start] + name + old[mention.end :]
+                folder = files.real(os.path.dirname(old))
+                moves[Move(*(os.path.join(folder, os.path.basename(entry)) for entry in (old, new)))] = None
+        for symbol in symbols:
+            if symbol.kind == "value" and symbol.owner == analysis.root:
+                moves |= dict.fromkeys(payload_moves(analysis, symbol, name, files))
+    for move in moves:
+        if os.path.basename(move.new) in files.entries(os.path.dirname(move.new)):
+            raise Refusal(f"{os.path.basename(move.new)} exists already.")
+    # What lies in a folder moves before the folder does.
+    return sorted(moves, key=lambda move: -move.old.count(os.sep))
 
 
-def _check_outcome(session: Session, analyses: Sequence[Analysis], changes: list[Edit], moves: list[Move]) -> None:
-    """Tries the rename out, because names also decide the order of some layers and pair cells across images."""
-    touched = {change.span.path for change in changes if isinstance(change, Replace)}
-    trial = session.workspace.with_edits(changes)
-    for before in analyses:
-        named = any(mention.symbol.kind == "image" and not mention.defines for mention in before.mentions)
-        after = trial.analysis(before.root) if named or not touched.isdisjoint(before.documents) else None
-        if after is None:
-            continue
-        known = Counter(found.code for found in before.diagnostics if found.severity == "error")
-        for found in (found for found in after.diagnostics if found.severity == "error"):
-            known[found.code] -= 1
-            if known[found.code] < 0:
-                raise Refusal(f"That would cause an error in {after.name}: {found.message}")
-        places = {layer.path: index for index, layer in enumerate(after.layers) if layer.path != after.root.path}
-        order = [(places.get(_moved(layer.path, moves), -1), layer) for layer in before.layers]
-        for position, (index, layer) in enumerate(order):
-            for later_index, later in order[position + 1 :]:
-                if 0 <= later_index < index and layer.cells & later.cells:
-                    raise Refusal(
-                        f"That would merge {later.label} before {layer.label}, as such files go by their names."
-                    )
+def _intent(analyses: Sequence[Analysis], symbols: set[Symbol], spans: list[Span], paths: list[Edit]) -> Intent:
+    """Only strings that spell the name may change: ids, paths to payload files, and those built from `${axis}`."""
+    includes = {link.span for analysis in analyses for link in analysis.links if link.target}
+    retyped = [edit.span for edit in paths if isinstance(edit, Replace)]
+    places = [span for span in retyped if not any(_overlap(span, include) for include in includes)]
+    if any(symbol.kind == "device" for symbol in symbols):
+        places += spans
+    return Intent(places, variables=[symbol.axis for symbol in symbols if symbol.kind == "value"])
 
 
-def _moved(path: str, moves: Sequence[Move]) -> str:
-    for old, new in moves:
-        if path == old or path.startswith(os.path.join(old, "")):
-            return new + path[len(old) :]
-    return path
+def _overlap(one: Span, other: Span) -> bool:
+    return one.document is other.document and one.start < other.end and other.start < one.end
 
 
-def follow_moves(session: Session, moves: Sequence[Move]) -> list[Replace]:
-    """The edits that keep includes and other paths pointing at files that are about to move."""
-    changes: dict[Span, Replace] = {}
-    for link in (link for analysis in session.everything() for link in analysis.links if link.base):
-        target, base = _moved(link.path, moves), _moved(link.base, moves)
-        written = link.span.text
-        name = re.split(r"#(?=/|$)", written)[0]
-        if "${" in name or name[:1] in "\"'" or (target, base) == (link.path, link.base):
-            continue
-        if os.path.isabs(name):
-            path = target
-        elif (path := edits.relative(target, base)) == edits.relative(link.path, link.base):
-            continue
-        path = f"./{path}" if name.startswith("./") and not path.startswith("..") else path
-        changes.setdefault(link.span, edits.retyped(link.span, path + written[len(name) :]))
-    return list(changes.values())
+def _check_paths(outcome: Outcome, moves: Moves) -> None:
+    """A payload file that is missing is no error, so the trial would let it pass."""
+    linked = {link.path for link in outcome.after.links}
+    for link in outcome.before.links:
+        path = moves.forward(link.path)
+        if link.target is None and path != link.path and path not in linked:
+            image = outcome.before
+            needed = quoted(image.label(link.path))
+            raise Refusal(f"That would move {needed}, which {image.name} needs at {image.place(link.span)}.")
+
+
+def _notes(outcomes: list[Outcome], symbol: Symbol, owners: Sequence[Analysis], moves: list[Move]) -> list[str]:
+    if symbol.kind == "device":
+        return []  # its ids are all that changes, as the user expects
+    notes = []
+    for outcome in outcomes:
+        keys = list(dict.fromkeys(quoted(difference.at.key) for difference in outcome.differences))
+        if keys:
+            notes.append(f"In {outcome.before.name}, this also changes {joined(keys, most=_MOST_NAMED)}.")
+    fragments = {layer.path for analysis in owners for layer in analysis.layers}
+    payload = [quoted(owners[0].label(move.old)) for move in moves if move.old not in fragments]
+    if payload and symbol.kind == "value":
+        notes.append(f"It renames {joined(payload, most=_MOST_NAMED)} to match.")
+    return notes

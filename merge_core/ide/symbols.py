@@ -1,16 +1,20 @@
-"""A file's outline, and the search for names and keys across the workspace."""
+"""A file's outline, and the search for names, keys and values across the workspace."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from merge_core.base.text import Span
 from merge_core.base.words import printable, shorten
+from merge_core.ide.find import excerpt, find
+from merge_core.model.analysis import Analysis
+from merge_core.model.template_texts import Query
 from merge_core.syntax.nodes import Node, entries_of, items_of
 from merge_core.workspace.session import Session
 
 _MOST_IN_A_FILE = 5000
 _MOST_FOUND = 300
+_MOST_VALUES = 8  # of one template
 
 
 class Entry(NamedTuple):
@@ -23,7 +27,7 @@ class Entry(NamedTuple):
 
 class Found(NamedTuple):
     name: str
-    kind: str  # of the symbol, or "key"
+    kind: str  # of the symbol, or "key", or "text" for a merged value
     container: str
     span: Span
 
@@ -49,20 +53,37 @@ def document_symbols(session: Session, path: str) -> list[Entry]:
 
 
 def workspace_symbols(session: Session, query: str) -> list[Found]:
-    return list({found.span: found for found in islice(_search(session, query.casefold()), _MOST_FOUND)}.values())
-
-
-def _search(session: Session, query: str) -> Iterator[Found]:
+    """Names first, then keys, then merged values."""
     analyses = session.everything()
+    found = _names(analyses, query.casefold())
+    if query.strip():
+        found = chain(found, _keys(analyses, query.casefold()), _values(analyses, query))
+    return list({(symbol.span, symbol.name): symbol for symbol in islice(found, _MOST_FOUND)}.values())
+
+
+def _names(analyses: list[Analysis], query: str) -> Iterator[Found]:
     for analysis in analyses:
         for symbol, span, defines in analysis.mentions:
             name = f"{symbol.axis}={symbol.name}" if symbol.axis else symbol.name
             if defines and name.strip() and query in name.casefold():
                 yield Found(shorten(name), symbol.kind, printable(analysis.name), span)
+
+
+def _keys(analyses: list[Analysis], query: str) -> Iterator[Found]:
     last = query.rpartition(".")[2]
-    for analysis in analyses if query else ():
+    for analysis in analyses:
         for write in analysis.writes:
             if write.key and write.verb != "default" and last in write.key.label.casefold():
                 key = analysis.key_path(write.slot)
                 if query in key.casefold():
                     yield Found(shorten(key, 120), "key", printable(analysis.name), write.span)
+
+
+def _values(analyses: list[Analysis], text: str) -> Iterator[Found]:
+    query = Query(text, ignore_case=True)
+    for analysis in analyses:
+        for hit in find(analysis, query, analysis.space.selected, _MOST_VALUES, keys=False):
+            if hit.source:
+                cells = analysis.space.describe(hit.cells) if analysis.space.selected.bit_count() > 1 else ""
+                where = f"{printable(analysis.name)}: {analysis.spelt(hit.at).brief()}"
+                yield Found(excerpt(hit, query), "text", f"{where}, in {cells}" if cells else where, hit.source)

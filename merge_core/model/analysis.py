@@ -4,18 +4,30 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
-from merge_core.base.cells import Axis, CellSpace
-from merge_core.base.findings import Diagnostic, Fix
+from merge_core.base import pause
+from merge_core.base.cells import CellSpace, without
+from merge_core.base.codes import Code
+from merge_core.base.edits import Fix
+from merge_core.base.findings import Diagnostic, Findings, diagnostic_of, is_silenced, one_for_each_place
 from merge_core.base.text import Span
 from merge_core.files.queries import Files
+from merge_core.model.build_inputs import BuildInputs
+from merge_core.model.doubts import Doubts
+from merge_core.model.paths import At
+from merge_core.model.secrecy import Secrecy
 from merge_core.model.shapes import ANY, Shape
+from merge_core.model.tables import Table
 from merge_core.model.tree import Layer, Slot, Verb, Write
 from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Node
+from merge_core.syntax.syntax_faults import STOPPING_CODES
+
+# The faults that are reported even in a file that could not be read to its end.
+_FILE_FAULTS = {*STOPPING_CODES, Code.JSON_SYNTAX}
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,8 @@ class Settings:
     heretic_home: str = ""  # "" for ~/.heretic
     image_customizer: bool = True
     show_secrets: bool = False
+    plain_configs: tuple[str, ...] = ()  # globs of plain Image Customizer files
+    folders: tuple[str, ...] = ()  # where the relative ones among them start
 
 
 class Root(NamedTuple):
@@ -64,6 +78,15 @@ class Link(NamedTuple):
     base: str = ""  # the folder that the path starts from, if it can be rewritten when the file moves
 
 
+class Caret(NamedTuple):
+    """Where a user asks for refactorings."""
+
+    node: Node  # the key or scalar that the cursor is on
+    write: Write | None  # of that key or item; a value of the matrix, for one, has none
+    cell: int  # the chosen one, or else one that the write applies to
+    files: Files
+
+
 class Outline(NamedTuple):
     """A document, or a part of one, whose fields are known."""
 
@@ -75,17 +98,26 @@ class Outline(NamedTuple):
 class Directive(NamedTuple):
     name: str
     help: str
-    snippet: str
     on_lists: bool = False  # its value holds items for the list that it stands for
     combines: bool = False  # it may share a map with others that do
     names_inherited: bool = False  # those items are among the inherited ones
     includes: bool = False
+    overrides: bool = False  # its value takes the place of any inherited one
     as_value: bool = False  # it is written as a bare value
+
+
+@lru_cache(maxsize=1024)  # a hover names a dozen files, and `relpath` is slow
+def relative_label(path: str, folder: str) -> str:
+    """A file's name as users know it."""
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        return path
 
 
 @dataclass(eq=False)
 class Analysis:
-    """Its slots and writes are whole only for as long as it is held."""
+    """All that is known of one image or profile. Hold it for as long as you walk upwards from its slots or writes."""
 
     root: Root
     name: str
@@ -94,51 +126,79 @@ class Analysis:
     layers: list[Layer] = field(default_factory=list)
     tree: Slot = field(default_factory=Slot)
     writes: list[Write] = field(default_factory=list)
+    item_removals: list[Write] = field(default_factory=list)  # the writes that name an item to take out of its list
     variables: Variables = field(default_factory=lambda: Variables(CellSpace()))
     # The keys of the tree that make up a result, each with the value that stands for none.
     sections: Mapping[str, object] = field(default_factory=dict)
     shape: Shape = ANY  # of the tree
     outlines: list[Outline] = field(default_factory=list)
     directives: Sequence[Directive] = ()
-    mentions: list[Mention] = field(default_factory=list)
     path_mentions: list[PathMention] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     documents: dict[str, Node] = field(default_factory=dict)  # the root of each file that was read, by real path
+    findings: Findings = field(default_factory=Findings)  # what the checks add to
+    doubts: Doubts = field(default_factory=Doubts)  # what they ask first
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    secrets: list[Span] = field(default_factory=list)  # source text that must not be shown
+    secrecy: Secrecy = field(default_factory=Secrecy)  # what must not be shown
     failed: bool = False  # the tool would give no result
+    _written: list[Slot] = field(default_factory=list)  # holds the slots of writes, even if the tree drops them
 
-    def __del__(self) -> None:
-        # Each edit leaves an analysis behind. Without its cycles it is freed at once, and needs no collection.
-        self.tree.children = None
-        for write in self.writes:
-            slot = write.slot
-            slot.children = slot.items = None
-            slot.writes.clear()
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """No check needs them, so a dialect may put off finding them until they are asked for."""
+        return []
+
+    @property
+    def has_errors(self) -> bool:
+        """Whether the tool refuses it. An image that the tool passes over can be `failed` without that."""
+        return any(found.severity == "error" for found in self.diagnostics)
 
     def read(self, root: Node) -> None:
         self.documents[root.document.path] = root
 
     def write(self, slot: Slot, key: Node | None, node: Node, layer: Layer, cells: int, verb: Verb = "write") -> Write:
         write = Write(slot, key, node, layer, cells, len(self.writes), verb)
+        write.opens = without(cells, slot.cells)
         self.writes.append(write)
-        if verb != "remove":  # it names an item, and says nothing of the list's own slot
-            slot.writes.append(write)
+        self._written.append(slot)
+        slot.writes.append(write)
         return write
 
+    def conclude(self) -> None:
+        """Turns the findings into diagnostics, leaving out those that only follow from another fault."""
+        reported = []
+        for finding in self.findings.listed():
+            pause.point()
+            # What was recovered from a file that doesn't parse serves hover and completion, but proves nothing.
+            if not self.doubts.may_report(finding.span.document) and finding.code not in _FILE_FAULTS:
+                continue
+            if finding.cells:
+                finding = replace(finding, cells=self.doubts.reportable(finding.cells))
+                if not finding.cells:
+                    continue
+            if not is_silenced(finding):
+                reported.append(finding)
+        self.diagnostics = [diagnostic_of(finding, self.space) for finding in one_for_each_place(reported, self.space)]
+        self.failed = self.has_errors
+
     def label(self, path: str) -> str:
-        """A file's name as users know it."""
-        try:
-            return os.path.relpath(path, self.folder).replace(os.sep, "/")
-        except ValueError:  # on another drive
-            return path
+        return relative_label(path, self.folder)
+
+    def shape_at(self, slot: Slot) -> Shape:
+        shape = self.shape
+        for step in slot.lineage():
+            shape = shape.under(step.name)
+        return shape
 
     def place(self, span: Span) -> str:
         return f"{self.label(span.path)}:{span.line}"
 
     def key_path(self, slot: Slot) -> str:
-        steps = ("[]" if step.name is None else f".{step.name}" for step in slot.lineage())
-        return "".join(steps).removeprefix(".")
+        return slot.key_path()
+
+    def spelt(self, at: At) -> At:
+        """A path as users of the tool write it."""
+        return at
 
     def strategy(self, slot: Slot) -> str:
         """How layers combine at this key, where that is worth a sentence."""
@@ -158,29 +218,51 @@ class Analysis:
         """The names of a kind that may be used here."""
         return list(dict.fromkeys(m.symbol for m in self.mentions if m.defines and m.symbol.kind == kind))
 
+    def other_variables(self, section: str) -> dict[str, str]:
+        """The names beside axes and params that `${name}` takes under a top-level key, each with what it is."""
+        return {}
+
+    def include_steps(self, typed: str, files: Files) -> list[str] | None:
+        """Once a half-typed include points inside a file: what may stand after its last slash."""
+        return None
+
+    def table(self, write: Write, cell: int) -> Table | None:
+        """What the write's value amounts to in a cell, where a table says it best."""
+        return None
+
+    def build_inputs(self, files: Files) -> BuildInputs:
+        return BuildInputs()
+
     def fixed_name(self, symbol: Symbol) -> str:
         """Why the symbol must keep its name, or ""."""
         return ""
 
-    def override(self, slot: Slot, cell: int, files: Files) -> Fix | None:
-        """An edit that gives the key a value of its own in one cell."""
-        return None
-
-    def removals(self, item: Write, cell: int, files: Files) -> list[Fix]:
-        """Edits that take a list item out of one cell and of those like it."""
+    def refactorings(self, caret: Caret) -> list[Fix]:
+        """The edits that are offered at a place that has no fault."""
         return []
 
+    def writes_in(self, path: str) -> list[Write]:
+        """Those whose key or value stands in a file."""
+        return self._writes_by_path.get(path, [])
+
     @cached_property
-    def writes_by_path(self) -> dict[str, list[Write]]:
-        found: dict[str, list[Write]] = {}
-        for write in self.writes:
-            if write.verb == "default" and write.node.start == write.node.end:
-                continue
-            path = write.node.document.path
-            found.setdefault(path, []).append(write)
-            if write.key and write.key.document.path != path:
-                found.setdefault(write.key.document.path, []).append(write)
-        return found
+    def _writes_by_path(self) -> dict[str, list[Write]]:
+        return by_path(self.writes)
+
+    def mentions_in(self, path: str) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.span.document.path == path]
+
+
+def by_path(writes: Iterable[Write]) -> dict[str, list[Write]]:
+    found: dict[str, list[Write]] = {}
+    for write in writes:
+        if write.verb == "default" and write.node.start == write.node.end:
+            continue
+        path = write.node.document.path
+        found.setdefault(path, []).append(write)
+        if write.key and write.key.document.path != path:
+            found.setdefault(write.key.document.path, []).append(write)
+    return found
 
 
 class Dialect(Protocol):
@@ -190,5 +272,5 @@ class Dialect(Protocol):
     def roots_near(self, files: Files, path: str, settings: Settings) -> Iterable[Iterable[Root]]:
         """Roots that may read a file or hold a folder, in ever wider circles."""
 
-    def analyse(self, files: Files, root: Root, settings: Settings, frame: Sequence[Axis] = ()) -> Analysis | None:
-        """None if the root is gone. A frame is a wider matrix to number the cells by, so that two revisions line up."""
+    def analyse(self, files: Files, root: Root, settings: Settings) -> Analysis | None:
+        """None if the root is gone."""

@@ -1,17 +1,16 @@
-"""Whether a value has its shape, for nodes as they are written and for the merged tree."""
+"""Whether a value has its shape."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import Protocol
 
-from merge_core.base.findings import Findings, Fix, Related
+from merge_core.base.findings import Related
 from merge_core.base.words import joined, listed, quoted
-from merge_core.editing import edits
-from merge_core.model.analysis import Analysis
-from merge_core.model.shapes import TEXT, Shape
+from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
-from merge_core.model.variables import names_in
-from merge_core.syntax.nodes import Node, Scalar, type_name
+from merge_core.model.variables import Variables, names_in
+from merge_core.syntax.nodes import Node, Scalar
 
 _KINDS = {
     "text": "a single value",
@@ -26,6 +25,13 @@ _KINDS = {
 _TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
 # A template can have a text for every cell. This many are checked.
 _MOST_TEXTS = 256
+
+
+class Interpolating(Protocol):
+    """An analysis, or a merge that is not one yet."""
+
+    @property
+    def variables(self) -> Variables: ...
 
 
 def expected(shape: Shape) -> str:
@@ -80,90 +86,22 @@ def conforms(shape: Shape, node: Node) -> bool:
     return takes_text(option, node.text) and in_range(option, node)
 
 
-def complaint(subject: str, shape: Shape, node: Node) -> tuple[str, str, list[Fix]]:
-    """The cause, the advice and the fixes for a node that does not conform."""
-    option = fitting(shape, node)
-    must = f"{subject} must be {expected(shape)}"
-    if option is not None and isinstance(node, Scalar) and node.text:
-        advice, fixes = edits.suggestion(node, filter(None, option.choices))
-        return f"{must}, not {quoted(node.text)}", advice, fixes
-    fixes = edits.quoting(node) if shape.option("string") and not shape.choices else []
-    return f"{must}, but it is {type_name(node)}", "Put it in quotes." if fixes else "", fixes
-
-
 def subject_of(slot: Slot) -> str:
     if slot.name is not None:
         return quoted(slot.name)
     return f"An item of {subject_of(slot.parent)}" if slot.parent and slot.parent.name else "This item"
 
 
-def texts(analysis: Analysis, write: Write, cells: int) -> Iterator[tuple[str, int]]:
+def texts(analysis: Interpolating, write: Write, cells: int) -> Iterator[tuple[str, int]]:
     """A scalar write's texts after interpolation, with their cells."""
     if write.template is not None:
         return islice(analysis.variables.expand(write.template, cells), _MOST_TEXTS)
     return iter([(write.value.label, cells)])
 
 
-def params_behind(analysis: Analysis, write: Write, cells: int) -> list[Related]:
+def params_behind(analysis: Interpolating, write: Write, cells: int) -> list[Related]:
     return [
-        Related(binding.write.value_span, f"{quoted(name)} is {quoted(binding.text)} here")
+        Related(binding.write.value_span, f"{quoted(name)} is {quoted(binding.text)} here", binding.cells)
         for name in names_in(write.template or "")
-        for binding in analysis.variables.params.get(name, ())
-        if binding.cells & cells
+        for binding in analysis.variables.bindings_in(name, cells)
     ]
-
-
-class TreeCheck:
-    """Checks what survives the merge, in all cells at once, and reports at its source."""
-
-    code = "invalid-field"
-
-    def __init__(self, analysis: Analysis, findings: Findings) -> None:
-        self.analysis = analysis
-        self.findings = findings
-
-    def check(self, slot: Slot, shape: Shape, nullable: bool = False) -> None:
-        if not slot.cells or shape.kind == "any" or (shape is TEXT and not slot.maps and not slot.lists):
-            return
-        for write in slot.writes:
-            value = write.value
-            if write.survives and not (nullable and type(value) is Scalar and value.value is None):
-                self.value(write, shape)
-        if slot.lists and (holder := shape.option("list")) and holder.item:
-            for item in slot.items or ():
-                self.check(item, holder.item, self.takes_null_items)
-        if slot.maps and (holder := shape.option("record", "map")):
-            self.keys(slot, holder)
-
-    takes_null_items = False
-
-    def keys(self, slot: Slot, shape: Shape) -> None:
-        for child in slot.keyed():
-            if known := shape.fields.get(child.name or ""):
-                self.check(child, known.shape, known.nullable and not known.required)
-            elif shape.item:
-                self.check(child, shape.item, self.takes_null_items)
-            elif child.cells:
-                self.unknown_key(child, shape)
-
-    def value(self, write: Write, shape: Shape) -> None:
-        if write.template is not None and (option := fitting(shape, write.value)):
-            if option.choices or option.pattern:
-                self._interpolated(write, option)
-        elif not conforms(shape, write.value):
-            self.refuse(write, shape)
-
-    def refuse(self, write: Write, shape: Shape) -> None:
-        cause, advice, fixes = complaint(subject_of(write.slot), shape, write.value)
-        self.findings.add(self.code, write.value_span, cause, advice, cells=write.survives, fixes=fixes)
-
-    def _interpolated(self, write: Write, shape: Shape) -> None:
-        for text, cells in texts(self.analysis, write, write.survives):
-            # What is left of a `${` is reported as a variable, or is a path that is known only at build time.
-            if "${" not in text and not takes_text(shape, text):
-                cause = f"{subject_of(write.slot)} must be {expected(shape)}, but this gives {quoted(text)}"
-                related = params_behind(self.analysis, write, cells)
-                self.findings.add(self.code, write.value_span, cause, cells=cells, related=related)
-
-    def unknown_key(self, slot: Slot, holder: Shape) -> None:
-        raise NotImplementedError

@@ -12,14 +12,25 @@ from merge_core.syntax.nodes import Node, Primitive, Scalar, Timestamp
 
 # Plain only where every YAML version reads it as this very string.
 _PLAIN = re.compile(
-    r"(?!---|\.\.\.)(?:[^\s\-?:,\[\]{}#&*!|>'\"%@`<=~]|[-~][^\s,\[\]{}])(?:[^:#]|:(?=\S)|(?<=\S)#)*(?<! )"
+    r"(?!---|\.\.\.)(?:[^\s\-?:,\[\]{}#&*!|>'\"%@`<=~]|[-~][^\s,\[\]{}])(?:[^:#]++|:(?=\S)|(?<=\S)#)*+(?<! )"
 )
 _TYPED = re.compile(
     r"true|false|null|y|n|yes|no|on|off|[-+]?\.(inf|nan)|[-+]?0[xob][\da-f_]+"
     r"|[-+]?(\d[\d_:]*\.?[\d_]*|\.[\d_]+)(e[-+]?\d+)?|\d{4}-\d\d?-\d\d?([t ].*)?",
     re.IGNORECASE,
 )
+ENDS_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}:?]")
 _ESCAPES = {'"': '\\"', "\\": "\\\\"}
+
+
+class Style(NamedTuple):
+    """How far a file indents what stands under a key."""
+
+    maps: int = 2
+    lists: int = 2
+
+
+USUAL_STYLE = Style()
 
 
 class Line(NamedTuple):
@@ -34,13 +45,20 @@ def double_quoted(text: str) -> str:
 
 def scalar(value: Primitive, *, flow: bool = False) -> str:
     if isinstance(value, str):
-        safe = value.isprintable() and _PLAIN.fullmatch(value) and not _TYPED.fullmatch(value)
-        return value if safe and not (flow and re.search(r"[,\[\]{}:?]", value)) else double_quoted(value)
+        return value if _may_be_plain(value, flow) else double_quoted(value)
     if isinstance(value, Timestamp):
         return value.text
-    if isinstance(value, float) and not math.isfinite(value):
-        return ".nan" if math.isnan(value) else "-.inf" if value < 0 else ".inf"
+    if isinstance(value, float) and math.isnan(value):
+        return ".nan"
+    if isinstance(value, float) and math.isinf(value):
+        return "-.inf" if value < 0 else ".inf"
     return "null" if value is None else str(value).lower()
+
+
+def _may_be_plain(text: str, flow: bool) -> bool:
+    if flow and ENDS_PLAIN_IN_FLOW.search(text):
+        return False
+    return text.isprintable() and _PLAIN.fullmatch(text) is not None and not _TYPED.fullmatch(text)
 
 
 def key(node: Node, *, flow: bool = False) -> str:
@@ -51,15 +69,14 @@ def inline(value: Value, *, flow: bool = False) -> str:
     if value.items is not None:
         text = f"[{', '.join(inline(item, flow=True) for item in value.items)}]"
     elif value.entries is not None:
-        text = (
-            f"{{{', '.join(f'{key(name, flow=True)}: {inline(inner, flow=True)}' for name, inner in value.entries)}}}"
-        )
+        entries = (f"{key(name, flow=True)}: {inline(inner, flow=True)}" for name, inner in value.entries)
+        text = "{" + ", ".join(entries) + "}"
     else:
         text = scalar(value.scalar, flow=flow)
     return f"{printable(value.tag)} {text}" if value.tag else text
 
 
-def lines(value: Value, lead: str = "", indent: str = "") -> Iterator[Line]:
+def lines(value: Value, lead: str = "", indent: str = "", style: Style = USUAL_STYLE) -> Iterator[Line]:
     """The value after a lead such as `key:` or `-`; what is nested goes at the indent."""
     if value.tag or not (value.items or value.entries):
         yield from _leaf(value, f"{lead} " if lead else "", indent or "  ")
@@ -68,9 +85,12 @@ def lines(value: Value, lead: str = "", indent: str = "") -> Iterator[Line]:
     start = f"{lead} " if lead.endswith("-") else indent
     if lead.endswith(":"):
         yield Line(lead, value.write)
-    nested = [("-", item) for item in value.items or ()] + [(f"{key(k)}:", inner) for k, inner in value.entries or ()]
-    for opening, inner in nested:
-        yield from lines(inner, start + opening, indent + "  ")
+    for item in value.items or ():
+        yield from lines(item, f"{start}-", indent + "  ", style)
+        start = indent
+    for name, inner in value.entries or ():
+        width = style.lists if inner.items else style.maps
+        yield from lines(inner, f"{start}{key(name)}:", indent + " " * width, style)
         start = indent
 
 

@@ -24,10 +24,16 @@ class Shape:
     expects: str = ""  # the pattern in words, such as "a size such as 512M"
     names: str = ""  # the kind of symbol that the value names, such as "file"; for a map, that its keys name
     open: bool = False  # the tool drops a record's unknown keys instead of refusing them
+    named_by: tuple[str, ...] = ()  # of a list of maps: an item's name is the first of these fields that it has
+    unordered: bool = False  # of a list: the order of its items means nothing to the tool
+    secret: bool = False  # the value is a credential, whatever it looks like
 
     def option(self, *kinds: Kind) -> Shape | None:
         """This shape, or the first of its alternatives, that has one of the kinds."""
-        return next((shape for shape in self.options or (self,) if shape.kind in kinds), None)
+        for shape in self.options or (self,):
+            if shape.kind in kinds:
+                return shape
+        return None
 
     def under(self, key: str | None) -> Shape:
         """The shape of the value at a key, or of a list item when the key is None."""
@@ -62,8 +68,8 @@ def choice(*values: str) -> Shape:
     return Shape("text", choices=values)
 
 
-def list_of(item: Shape) -> Shape:
-    return Shape("list", item=item)
+def list_of(item: Shape, *, named_by: tuple[str, ...] = (), unordered: bool = False) -> Shape:
+    return Shape("list", item=item, named_by=named_by, unordered=unordered)
 
 
 def map_of(value: Shape) -> Shape:

@@ -1,16 +1,41 @@
-"""The merged result of all cells at once: a slot for each key path, holding every write to it."""
+"""The merged result of all cells at once: a slot for each key path, holding every write to it.
+
+Links that point upwards (`Slot.parent`, `Write.slot`) are weak. The tree thus has no cycles, and the analysis that an
+edit leaves behind is freed at once, with no work for the garbage collector. Only then may a later merge adopt its
+branches.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeVar, TypeVarTuple, cast
+from weakref import ref
 
-from merge_core.base.cells import without
+from merge_core.base import pause
+from merge_core.base.cell_index import CellIndex, T
+from merge_core.base.cells import combined, without
 from merge_core.base.text import Span
 from merge_core.syntax.nodes import Kind, Mapping, Node, Scalar, narrowest
 
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
 Verb = Literal["write", "set", "replace", "prepend", "append", "remove", "unset", "default"]
+
+_DROPPED = "This part of the tree has outlived its analysis"
+
+# For each axis that a layer's path names, the values that it allows.
+Condition = dict[str, tuple[str, ...]]
+
+
+class Rank(NamedTuple):
+    """A layer's place in the merge order. A layer of a higher rank is merged later."""
+
+    stage: int = 0
+    axis_count: int = 0
+    positions: tuple[int, ...] = ()  # of its axes in the matrix
+    narrowness: int = 0  # minus the number of its values
+    values: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -18,13 +43,17 @@ class Layer:
     label: str  # as `order` lists it
     path: str  # as its folder lists it, which may be a link to the node's document
     node: Node
-    cells: int
+    cells: int  # where it applies
+    rank: Rank = field(default_factory=Rank)
+    condition: Condition = field(default_factory=dict)
+    has_match: bool = False  # its own text narrows the condition
 
 
 class Write:
     """One layer's word on one slot."""
 
     __slots__ = (
+        "_slot",
         "cells",
         "fates",
         "key",
@@ -33,8 +62,6 @@ class Write:
         "node",
         "opens",
         "order",
-        "secret",
-        "slot",
         "survives",
         "template",
         "value",
@@ -45,7 +72,7 @@ class Write:
     def __init__(
         self, slot: Slot, key: Node | None, node: Node, layer: Layer, cells: int, order: int, verb: Verb = "write"
     ) -> None:
-        self.slot = slot
+        self._slot = ref(slot)
         self.key = key  # None for a list item
         self.node = node  # as written, with any directive around it
         self.value = node  # what the directive holds
@@ -54,12 +81,20 @@ class Write:
         self.order = order
         self.verb = verb
         self.kind: Kind | None = None  # None if it gives the slot no value
-        self.survives = 0
-        self.opens = without(cells, slot.cells) if slot.cells else cells  # where it fixes the key's position
+        self.survives = 0  # where it is part of the result
+        self.opens = (
+            cells  # where the key is new, so that it fixes its position; whoever adds it to a slot narrows this
+        )
         self.fates: tuple[tuple[Write, int], ...] = ()  # the writes that displaced it, and where
         self.via: tuple[Mapping, ...] = ()  # the includes that lead to it
-        self.secret = False
         self.template: str | None = None  # its text, if `${name}` in there is replaced
+
+    @property
+    def slot(self) -> Slot:
+        slot = self._slot()
+        if slot is None:
+            raise ReferenceError(_DROPPED)
+        return slot
 
     @property
     def span(self) -> Span:
@@ -76,21 +111,60 @@ class Write:
 
 
 class Slot:
-    __slots__ = ("cells", "children", "items", "key", "lists", "maps", "name", "parent", "writes")
+    __slots__ = (
+        "__weakref__",
+        "_derived",
+        "_parent",
+        "cells",
+        "children",
+        "items",
+        "key",
+        "lists",
+        "maps",
+        "name",
+        "writes",
+    )
 
     def __init__(self, parent: Slot | None = None, key: Node | None = None, name: str | None = None) -> None:
-        self.parent = parent
+        self._parent = None if parent is None else ref(parent)
         self.key = key
         self.name = name  # None for the root and for list items
         self.writes: list[Write] = []
-        self.cells = self.maps = self.lists = 0  # where it has any value, a map, a list
+        self.cells = 0  # where it has any value
+        self.maps = 0  # where that is a map
+        self.lists = 0  # where that is a list
         self.children: dict[Hashable, Slot] | None = None
         self.items: list[Slot] | None = None  # one order serves all cells, because layers have one order
+        self._derived: dict[object, object] | None = None
+
+    def derive(self, function: Callable[[Slot, *Arguments], Result], *arguments: *Arguments) -> Result:
+        """The result of a function of this finished branch, computed once, however many analyses take the branch over.
+
+        It may rest on the values and masks in the branch, and hold its writes and lower slots. Edits move the writes,
+        so it may neither rest on nor hold a node, span, layer or order.
+        """
+        if self._derived is None:
+            self._derived = {}
+        key = (function, *arguments)
+        if key not in self._derived:
+            self._derived[key] = function(self, *arguments)
+        return cast(Result, self._derived[key])
+
+    @property
+    def parent(self) -> Slot | None:
+        if self._parent is None:
+            return None
+        parent = self._parent()
+        if parent is None:
+            raise ReferenceError(_DROPPED)
+        return parent
 
     def get(self, *names: str) -> Slot | None:
-        slot: Slot | None = self
+        slot = self
         for name in names:
-            slot = slot.children.get(name) if slot and slot.children else None
+            if not slot.children or name not in slot.children:
+                return None
+            slot = slot.children[name]
         return slot
 
     def child(self, key: Node) -> Slot:
@@ -101,6 +175,13 @@ class Slot:
         if slot is None:
             slot = self.children[identity] = Slot(self, key, key.label)
         return slot
+
+    def adopt(self, identity: Hashable, child: Slot) -> None:
+        """Takes in a branch of a tree that is out of use."""
+        if self.children is None:
+            self.children = {}
+        self.children[identity] = child
+        child._parent = ref(self)
 
     def keyed(self) -> list[Slot]:
         return list(self.children.values()) if self.children else []
@@ -118,34 +199,50 @@ class Slot:
 
     def lineage(self) -> list[Slot]:
         """The slots from just below the root down to this one."""
-        return [*self.parent.lineage(), self] if self.parent else []
+        parent = self.parent
+        return [] if parent is None else [*parent.lineage(), self]
+
+    def key_path(self) -> str:
+        """Such as `config.os.users[].name`."""
+        steps = ("[]" if step.name is None else f".{step.name}" for step in self.lineage())
+        return "".join(steps).removeprefix(".")
 
     def holding(self, kind: Kind) -> int:
         if kind == "scalar":
             return without(self.cells, self.maps | self.lists)
         return self.maps if kind == "map" else self.lists
 
-    def survivors(self, cells: int) -> list[Write]:
-        return [write for write in self.writes if write.survives & cells]
+    def survivors(self, cells: int, index: CellIndex | None = None) -> list[Write]:
+        """The writes that give it its value in some of the cells."""
+        if not self.cells & cells:
+            return []
+        writes = index.candidates(self.writes, cells) if index else self.writes
+        return [write for write in writes if write.survives & cells]
 
     def scalars(self) -> list[tuple[Write, Scalar]]:
         """The scalar writes that survive somewhere."""
         return [(w, w.value) for w in self.writes if w.survives and isinstance(w.value, Scalar)]
 
     def hold(self, write: Write, kind: Kind, cells: int) -> None:
+        """Lets the write give the slot its value in these cells."""
         write.kind, write.survives = kind, cells
-        self.cells = self.cells | cells if self.cells else cells
+        before = self.cells
+        self.cells = combined(before, cells)
+        # A slot nearly always has one kind, and then one mask serves for both.
         if kind == "map":
-            self.maps = self.maps | cells if self.maps else cells
+            self.maps = self.cells if self.maps is before else combined(self.maps, cells)
         elif kind == "list":
-            self.lists = self.lists | cells if self.lists else cells
+            self.lists = self.cells if self.lists is before else combined(self.lists, cells)
 
 
 class Eraser:
     """Takes values out of some cells. Masks that were one object stay one, as each can be 125 kB."""
 
-    def __init__(self, cells: int) -> None:
+    def __init__(self, cells: int, index: CellIndex | None = None, displaced: list[Write] | None = None) -> None:
         self.cells = cells
+        self._index = index
+        self._displaced = [] if displaced is None else displaced  # gets the writes that a culprit leaves no cell
+        # By the id of a mask: its two parts, and the mask itself, held so that its id is not used again.
         self._splits: dict[int, tuple[int, int, int]] = {}
 
     def split(self, mask: int) -> tuple[int, int]:
@@ -153,8 +250,8 @@ class Eraser:
         known = self._splits.get(id(mask))
         if known is None:
             lost = mask & self.cells
-            # Holding the mask keeps its id from being used again.
-            known = self._splits[id(mask)] = (lost, mask ^ lost if lost else mask, mask)
+            kept = mask ^ lost if lost else mask
+            known = self._splits[id(mask)] = (lost, kept, mask)
         return known[0], known[1]
 
     def erase(self, slot: Slot, culprit: Write | None) -> int:
@@ -162,11 +259,20 @@ class Eraser:
         erased, slot.cells = self.split(slot.cells)
         if not erased:
             return 0
-        slot.maps, slot.lists = self.split(slot.maps)[1], self.split(slot.lists)[1]
-        for write in slot.writes:
-            lost, write.survives = self.split(write.survives)
-            if lost and culprit:
-                write.fates += ((culprit, lost),)
-        for below in slot.below():
-            self.erase(below, culprit)
+        _, slot.maps = self.split(slot.maps)
+        _, slot.lists = self.split(slot.lists)
+        for write in self._candidates(slot.writes):
+            if write.survives:
+                lost, write.survives = self.split(write.survives)
+                if lost and culprit:
+                    write.fates += ((culprit, lost),)
+                    if not write.survives:
+                        self._displaced.append(write)
+        if slot.children or slot.items:
+            pause.point()
+            for below in (*slot.keyed(), *self._candidates(slot.items or ())):
+                self.erase(below, culprit)
         return erased
+
+    def _candidates(self, things: Sequence[T]) -> Sequence[T]:
+        return self._index.candidates(things, self.cells) if self._index else things

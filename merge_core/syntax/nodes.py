@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from merge_core.base.text import Document, Span
 
@@ -25,10 +25,24 @@ class Timestamp:
 
 
 Primitive = str | int | float | bool | Timestamp | Refused | None
+_NUMBER_OR_NULL = (int, float, type(None))
 
 
 class Node:
-    __slots__ = ("_identity", "document", "end", "height", "in_flow", "marked", "origin", "size", "start", "tag", "via")
+    __slots__ = (
+        "_identity",
+        "_span",
+        "document",
+        "end",
+        "height",
+        "in_flow",
+        "marked",
+        "origin",
+        "size",
+        "start",
+        "tag",
+        "via",
+    )
     kind: Kind
 
     def __init__(self, document: Document, start: int, end: int) -> None:
@@ -45,10 +59,13 @@ class Node:
         self.via: tuple[Mapping, ...] = ()  # the includes that put it here, the outermost first
         self.in_flow = False  # it stands inside brackets
         self._identity: Hashable = None
+        self._span: Span | None = None
 
     @property
     def span(self) -> Span:
-        return Span(self.document, self.start, self.end)
+        if self._span is None:
+            self._span = Span(self.document, self.start, self.end)
+        return self._span
 
     @property
     def label(self) -> str:
@@ -73,6 +90,24 @@ class Node:
     def children(self) -> Iterator[Node]:
         return iter(())
 
+    def reached_through(self, includes: tuple[Mapping, ...]) -> Self:
+        """The node as it stands in the place of these includes."""
+        if not includes:
+            return self
+        twin = self.__copy__()
+        twin.via = includes + self.via
+        return twin
+
+    def __copy__(self) -> Self:
+        # Written out here and below, because `copy`'s own way is five times as slow, and long lists are spliced.
+        twin = object.__new__(type(self))
+        twin.document, twin.start, twin.end = self.document, self.start, self.end
+        twin.tag, twin.marked, twin.in_flow = self.tag, self.marked, self.in_flow
+        twin.size, twin.height, twin._identity = self.size, self.height, self._identity
+        twin.origin, twin.via = self.origin, self.via
+        twin._span = None  # the copy for an alias is moved to where the alias stands
+        return twin
+
 
 class Scalar(Node):
     __slots__ = ("style", "text", "value")
@@ -83,6 +118,11 @@ class Scalar(Node):
         self.text = text
         self.value = value
         self.style = style  # "" when plain, else the quote or block indicator
+
+    def __copy__(self) -> Self:
+        twin = super().__copy__()
+        twin.text, twin.value, twin.style = self.text, self.value, self.style
+        return twin
 
     @property
     def label(self) -> str:
@@ -117,6 +157,11 @@ class Sequence(Node):
         self.flow = flow
         _sum_up(self, items)
 
+    def __copy__(self) -> Self:
+        twin = super().__copy__()
+        twin.items, twin.flow = self.items, self.flow
+        return twin
+
     def _bare_identity(self) -> Hashable:
         return (list, *(item.identity for item in self.items))
 
@@ -143,8 +188,16 @@ class Mapping(Node):
             self.shadowed = [entry for entry in entries if last[entry[0].identity] is not entry]
             self.marked = True
 
+    def __copy__(self) -> Self:
+        twin = super().__copy__()
+        twin.entries, twin.shadowed, twin.flow = self.entries, self.shadowed, self.flow
+        return twin
+
     def entry(self, name: str) -> Entry | None:
-        return next((entry for entry in self.entries if entry[0].label == name), None)
+        for entry in self.entries:
+            if entry[0].label == name:
+                return entry
+        return None
 
     def written(self) -> list[Entry]:
         """Every entry in the order of the text, repeated keys too."""
@@ -222,7 +275,7 @@ def scalars_of(node: Node | None) -> list[Scalar]:
 
 def key_text(key: Node) -> str:
     """A key where only strings can be keys."""
-    if not isinstance(key, Scalar) or not isinstance(key.value, int | float | None):
+    if not isinstance(key, Scalar) or not isinstance(key.value, _NUMBER_OR_NULL):
         return key.label
     return "null" if key.value is None else str(key.value).lower()
 

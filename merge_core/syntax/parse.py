@@ -11,14 +11,15 @@ from typing import Any
 from ruamel.yaml import events as ev
 from ruamel.yaml.error import MarkedYAMLError
 
-from merge_core.base import limits
+from merge_core.base import limits, pause
+from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import LINE_BREAK, Document, Span, start_of
 from merge_core.files.sources import Unreadable
-from merge_core.syntax import syntax_faults, yaml_events
+from merge_core.syntax import measure, syntax_faults, yaml_events
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, nothing
 
-_UNPRINTABLE = re.compile("[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _UNQUOTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
 _LATER_VERSION = re.compile(r"^%YAML 1\.[3-9]", re.MULTILINE)
 # YAML 1.2 also takes a tab on a line with no content, and between a list's dash and a scalar.
@@ -32,6 +33,7 @@ _RECOVERABLE_LENGTH = 50_000
 class Flavour:
     typed: Callable[[str, bool, str], Primitive]  # from the text, whether it is plain, and the tag
     yaml_1_2: bool = False  # the tool takes syntax that libyaml refuses
+    reads_one_document: bool = False  # the tool stops before a second one, instead of refusing the file
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,14 @@ def unread(path: str, read: Unreadable) -> Parsed:
 
 def _recovering(document: Document, flavour: Flavour) -> Parsed:
     """Blanks out lines that don't parse, so that the rest of a half-typed file keeps its hover."""
+    if measure.Tally().goes_past_the_limit_with(document):
+        return Parsed(nothing(document), syntax_faults.too_many_nodes(document.line(0)))
     text = document.text
     first = latest = _attempt(document, text, flavour)
-    for _ in range(_RECOVERIES if len(text) < _RECOVERABLE_LENGTH else 0):
-        if latest.fault is None or latest.fault.code != "yaml-syntax":
+    if len(text) >= _RECOVERABLE_LENGTH:
+        return first
+    for _ in range(_RECOVERIES):
+        if latest.fault is None or latest.fault.code != Code.YAML_SYNTAX:
             break
         opening = [other.span for other in latest.fault.related if other.span.text in "[{"]
         line = document.line_at((opening[0] if opening else latest.fault.span).start)
@@ -80,7 +86,7 @@ def _attempt(document: Document, text: str, flavour: Flavour) -> Parsed:
     parsed = _read(
         document, text, flavour, yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
     )
-    if parsed.fault and parsed.fault.code == "yaml-syntax" and flavour.yaml_1_2:
+    if parsed.fault and parsed.fault.code == Code.YAML_SYNTAX and flavour.yaml_1_2:
         spaced = _SEPARATING_TABS.sub(lambda found: found[0].replace("\t", " "), text)
         second_opinion = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), flavour, yaml_events.pure_events)
         return parsed if second_opinion.fault else second_opinion
@@ -129,6 +135,7 @@ class _Builder:
     def __init__(self, document: Document, flavour: Flavour, restore: bool) -> None:
         self.document = document
         self.typed = flavour.typed
+        self.reads_one_document = flavour.reads_one_document
         self.restore = restore
         self.anchors: dict[str, Node | None] = {}  # None while the anchored collection is open
         self.open: list[tuple[Any, list[Node]]] = []  # start events, each with its siblings so far
@@ -149,9 +156,13 @@ class _Builder:
             elif kind is ev.AliasEvent:
                 self._alias(event)
             elif kind is ev.DocumentStartEvent and self.siblings:
+                if self.reads_one_document:
+                    return
                 raise _Stop(syntax_faults.second_document(self.document.line_at(self.reached)))
             if self.count > limits.NODES:
                 raise _Stop(syntax_faults.too_many_nodes(self._span(event)))
+            if not self.count % pause.STRIDE:
+                pause.point()
 
     def finish(self) -> Node:
         while self.open:
@@ -205,8 +216,9 @@ class _Builder:
         end = children[-1].end if children else start
         if flow and closed_at and self.document.text[closed_at - 1] in "]}":
             end = closed_at
-        for child in children if flow else ():
-            child.in_flow = True
+        if flow:
+            for child in children:
+                child.in_flow = True
         node: Node
         if type(event) is ev.SequenceStartEvent:
             node = Sequence(self.document, start, end, children, flow)

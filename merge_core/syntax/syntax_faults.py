@@ -5,18 +5,26 @@ import re
 from ruamel.yaml.error import MarkedYAMLError
 
 from merge_core.base import limits
+from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Replace
 from merge_core.base.findings import Finding, Related
 from merge_core.base.text import Document, Span
 from merge_core.base.words import quoted
 from merge_core.syntax.nodes import Node
 
 # The codes of the faults that stop a file from being read.
-STOPPING_CODES = ("yaml-syntax", "unreadable-file", "limit-exceeded")
+STOPPING_CODES = (Code.YAML_SYNTAX, Code.UNREADABLE_FILE, Code.LIMIT_EXCEEDED)
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( [^\r\n]*|(?=\r?$))", re.MULTILINE)
 _WORD = re.compile(r"[^\s]{1,40}")
+# The parser has given up, so the rest of the line is split by pattern: into quoted text, a comment, a dash, an anchor
+# or tag, and plain text that may hold variables.
+_FLOW_TOKEN = re.compile(
+    r""""(?:[^"\\]|\\.)*+"|'[^']*+'|#.*|- |[&!]\S+"""
+    r"|(?P<plain>(?=[^\s:])(?:\$\{[^{}]*+\}|:(?=[^\s,\[\]{}])|[ \t](?!#)|[^\s:,\[\]{}])++)"
+)
 _CAUSES = {
     "mapping values are not allowed": (
-        "A `key: value` cannot start here",
+        "A key with its value cannot start here",
         "Check the indentation, or quote a value that holds `: `.",
     ),
     "could not find expected ':'": ("This key has no `:` after it", ""),
@@ -45,7 +53,7 @@ def from_parser(document: Document, error: MarkedYAMLError) -> Finding:
     if "quoted scalar" in context and "escape" not in problem and "number" not in problem:
         return _syntax(_word(document, opened), "This quote is never closed")
     if "flow" in context and index and text[index - 1 : index + 1] == "${":
-        return _syntax(_word(document, index - 1), "Inside `[...]` or `{...}`, a value with `${` needs quotes")
+        return _unquoted_variable(document, index - 1)
     if "flow" in context and "expected ','" in problem:
         closer = "]" if "sequence" in context else "}"
         opening = Span(document, opened, opened + 1)
@@ -62,6 +70,25 @@ def from_parser(document: Document, error: MarkedYAMLError) -> Finding:
     return _syntax(span, f"This is not valid YAML: {problem.split(', but')[0]}")
 
 
+def _unquoted_variable(document: Document, dollar: int) -> Finding:
+    """The fix quotes each such value from here to the end of the line. It repeats none, as one may be a secret."""
+    fault = _syntax(_word(document, dollar), "Inside `[...]` or `{...}`, a value with `${` needs quotes")
+    line = document.line_at(dollar)
+    edits = []
+    for found in _FLOW_TOKEN.finditer(document.text, line.start, line.end):
+        text = (found["plain"] or "").rstrip()
+        if "${" not in text or found.end() <= dollar:
+            continue
+        quote = "'" if '"' in text or "\\" in text else '"'
+        if quote in text:
+            return fault
+        for offset in (found.start(), found.start() + len(text)):
+            edits.append(Replace(Span(document, offset, offset), quote))
+    if edits:
+        fault.fixes = [Fix("Put it in quotes", edits)]
+    return fault
+
+
 def _word(document: Document, index: int) -> Span:
     index = min(index, max(len(document.text.rstrip()) - 1, 0))
     found = _WORD.match(document.text, index)
@@ -69,7 +96,7 @@ def _word(document: Document, index: int) -> Span:
 
 
 def _syntax(span: Span, cause: str, advice: str = "") -> Finding:
-    return Finding("yaml-syntax", span, cause, advice)
+    return Finding(Code.YAML_SYNTAX, span, cause, advice)
 
 
 def unreadable(span: Span) -> Finding:
@@ -91,12 +118,12 @@ def bad_alias(span: Span, inside_its_anchor: bool) -> Finding:
 
 
 def too_deep(span: Span) -> Finding:
-    return Finding("limit-exceeded", span, f"Nesting goes past the limit of {limits.NESTING} levels")
+    return Finding(Code.LIMIT_EXCEEDED, span, f"Nesting goes past the limit of {limits.NESTING} levels")
 
 
 def too_many_nodes(span: Span) -> Finding:
     cause = f"With aliases and includes expanded, this goes past the limit of {limits.NODES:,} nodes"
-    return Finding("limit-exceeded", span, cause)
+    return Finding(Code.LIMIT_EXCEEDED, span, cause)
 
 
 def not_utf8(document: Document, tool: str) -> Finding:
@@ -108,13 +135,13 @@ def not_utf8(document: Document, tool: str) -> Finding:
             Span(document, max(index, 0), index + 1),
             f"This is not UTF-8, the only encoding that {tool} reads",
         )
-    return Finding("unreadable-file", span, cause, "Save the file as UTF-8.")
+    return Finding(Code.UNREADABLE_FILE, span, cause, "Save the file as UTF-8.")
 
 
 def repeated(key: Node, first: Node, refused: bool) -> Finding:
     cause = f"{quoted(key.label)} is in this map twice" + ("" if refused else ", and only this one counts")
     return Finding(
-        "duplicate-key",
+        Code.DUPLICATE_KEY,
         key.span,
         cause,
         "Keep one of them.",

@@ -24,6 +24,11 @@ def c_events(text: str) -> Iterator[Any]:
     return iter(CParser(text.replace("%YAML 1.2", "%YAML 1.1", 1) if _declares_version(text) else text).get_event, None)
 
 
+def count_c_events(stream: object) -> int:
+    count: int = CParser(stream).raw_parse()
+    return count
+
+
 def _declares_version(text: str) -> bool:
     return "%YAML" in text and re.match(r"(\s*#[^\n]*\n)*\s*%YAML 1\.2", text) is not None
 

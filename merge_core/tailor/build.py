@@ -1,26 +1,22 @@
-"""Analyses one image as far as it can be without looking at other images."""
+"""Analyses one image as far as it can be without looking at other images: each step gets what those before it gave."""
 
-import os
-from collections.abc import Sequence
-
-from merge_core.base.cells import Axis
 from merge_core.files.queries import Files
-from merge_core.model.analysis import Mention, Root
-from merge_core.syntax.nodes import nothing, scalar_at
-from merge_core.syntax.parse import Parsed
-from merge_core.tailor import manifest as manifests
-from merge_core.tailor.checks import field_check, references, targets
+from merge_core.model.analysis import Outline, Root
 from merge_core.tailor.checks.lints import lint
-from merge_core.tailor.checks.params import check_variables
-from merge_core.tailor.format import fields, reading
+from merge_core.tailor.checks.param_cycles import check_param_cycles
+from merge_core.tailor.checks.targets import check_targets
+from merge_core.tailor.checks.variables import check_variables
+from merge_core.tailor.format import fields
 from merge_core.tailor.format.directives import DIRECTIVES
 from merge_core.tailor.image import Image
 from merge_core.tailor.layers import fragment_paths
-from merge_core.tailor.layers.includes import Includes
-from merge_core.tailor.layers.layers import read_layers
-from merge_core.tailor.layers.matrix import read_matrix
+from merge_core.tailor.layers.includes import report_include_faults
+from merge_core.tailor.layers.layers import read_head
+from merge_core.tailor.layers.stack import read_stack
 from merge_core.tailor.merge.fold import fold
-from merge_core.tailor.merge.merge import Effects, Merger
+from merge_core.tailor.merge.spares import spares_of
+from merge_core.tailor.merge.targets import settle_targets
+from merge_core.tailor.notes import Notes
 
 _SECTIONS: dict[str, object] = {
     "config": {},
@@ -32,41 +28,51 @@ _SECTIONS: dict[str, object] = {
 }
 
 
-def build(files: Files, root: Root, frame: Sequence[Axis] = ()) -> Image:
-    folder = os.path.dirname(root.path)
-    image = Image(
-        root, os.path.basename(folder), folder, sections=_SECTIONS, shape=fields.MERGED, directives=DIRECTIVES
-    )
-    if manifest_path := manifests.path_above(files, folder):
-        image.manifest = files.ask(manifests.load, manifest_path)
-    parsed = reading.load(files.real(root.path), files.read(root.path))
-    if root.name and image.manifest:
-        parsed = Parsed(image.manifest.inline[int(root.name)], parsed.fault)
-    definition = parsed.root
-    image.read(definition)
-    image.findings.extend(reading.file_faults(parsed))
-    if parsed.fault:
-        image.broken.add(definition.document)
-    if parsed.fault and parsed.fault.code == "limit-exceeded":
-        definition = nothing(definition.document)
-    if name := scalar_at(definition, "name"):
-        image.name = name.text
-        symbol = image.manifest.symbol("image", name.text) if image.manifest else image.symbol("image", name.text)
-        image.mentions.append(Mention(symbol, name.content, defines=True))
+def build(files: Files, root: Root) -> Image:
+    """The image's own analysis and those of the images that need it share the result, so none may change it."""
+    head = files.ask_as_part(read_head, root)
+    definition, matrix = head.definition, head.matrix
+    notes = Notes.of(root)
+    notes.take(head.notes)
+    layers, includes = read_stack(notes, files, head)
+    merged = fold(notes, matrix, layers, includes, files.ask(spares_of))
 
-    image.vague_fields = field_check.check(image.findings, definition, fields.IMAGE, "An image")
-    read_matrix(image, definition, frame)
-    if parsed.fault or definition.kind != "map":
-        image.findings.unknown, image.vague_axes = image.space.every, None
-    effects, includes = Effects(), Includes(image, files)
-    for layer, faulty in read_layers(image, files, definition, root.path):
-        image.layers.append(layer)
-        fold(Merger(image, layer, effects), includes, faulty)
-    includes.report()
-    fragment_paths.report_ignored(image, files)
-    check_variables(image, references.read_inputs(image))
-    lint(image, effects)
-    targets.check_base(image)
-    targets.check_outputs(image)
-    targets.check_flags(image)
-    return image
+    report_include_faults(notes, includes, merged.log.fillings)
+    fragment_paths.report_ignored(notes, files, matrix)
+    check_param_cycles(notes.findings, merged.variables)
+    check_variables(notes, definition, matrix, merged)
+    lint(notes, layers, merged)
+    check_targets(notes, definition, matrix, merged)
+    targets = settle_targets(notes, definition, matrix, merged)
+
+    outlines = [Outline(definition.node, fields.IMAGE, merged.tree)]
+    outlines += [Outline(read.layer.node, fields.FRAGMENT, merged.tree) for read in layers[1:]]
+    return Image(
+        root=root,
+        name=definition.name,
+        folder=notes.folder,
+        space=matrix.space,
+        layers=[read.layer for read in layers],
+        tree=merged.tree,
+        writes=merged.log.writes,
+        item_removals=[write for write, _ in merged.log.removals if write.verb == "remove"],
+        variables=merged.variables,
+        sections=_SECTIONS,
+        shape=fields.MERGED,
+        outlines=outlines,
+        directives=DIRECTIVES,
+        noted_mentions=notes.mentions,
+        path_mentions=notes.path_mentions,
+        links=notes.links,
+        documents=notes.documents,
+        findings=notes.findings,
+        doubts=notes.doubts,
+        runs=merged.log.runs,
+        manifest=definition.manifest,
+        axes=matrix.axes,
+        features=matrix.features,
+        architectures=targets.architectures,
+        formats=targets.formats,
+        skipped=merged.skipped,
+        loading_faults=definition.faults,
+    )

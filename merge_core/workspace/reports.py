@@ -8,7 +8,7 @@ from typing import Any
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import Projection, plain
+from merge_core.model.projection import plain, result_of
 from merge_core.workspace.selection import CellChoice
 from merge_core.workspace.workspace import combine
 
@@ -49,15 +49,20 @@ def diagnostic_json(diagnostic: Diagnostic) -> Json:
     }
 
 
-def cell_json(analysis: Analysis, cell: int, reveal: bool) -> Json:
-    projection = Projection(analysis, cell, reveal=reveal)
-    result: Json = {
+def cell_heading(analysis: Analysis, cell: int, path: str) -> Json:
+    """The fields that say which cell this is. The path is that of the analysis's folder, as it is shown."""
+    return {
         "name": analysis.name,
-        "path": shown_path(analysis.folder),
+        "path": path,
         "axes": analysis.space.coordinates(cell),
         "slugs": analysis.slugs(cell),
-        "order": [layer.label for layer in analysis.layers if projection.has(layer.cells)],
+        "order": [layer.label for layer in analysis.layers if layer.cells >> cell & 1],
     }
+
+
+def cell_json(analysis: Analysis, cell: int, reveal: bool) -> Json:
+    projection = result_of(analysis, cell, reveal=reveal)
+    result = cell_heading(analysis, cell, shown_path(analysis.folder))
     for name, default in analysis.sections.items():
         value = projection.value(analysis.tree.get(name))
         result[name] = plain(value) if value else copy(default)

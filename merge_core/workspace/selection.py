@@ -4,13 +4,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from merge_core.base.errors import UsageError
 from merge_core.base.words import listed, quoted
 from merge_core.model.analysis import Analysis, Root
 from merge_core.workspace.workspace import Workspace
-
-
-class UsageError(ValueError):
-    """The request names nothing that exists."""
 
 
 def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None = None) -> list[Root]:
@@ -25,12 +22,17 @@ def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None =
         elif not (found := workspace.roots_reading(full)):
             nearby = workspace.roots_under(os.getcwd()) if nearby is None else nearby
             found = [a.root for a in workspace.analyses(nearby) if workspace.files.real(full) in a.documents]
+            if not found and workspace.looks_like_a_plain_config(full):
+                found = [workspace.plain_config(full)]
         if profile is not None:
             named = workspace.profile(full if os.path.isdir(full) else os.path.dirname(full), profile)
             found = [root for root in found if (root.dialect, root.name) == (named.dialect, profile)] or [named]
         roots += found
     if not roots:
-        raise UsageError(f"found no tailor image or heretic profile at {', '.join(paths[:5])}")
+        message = f"found no tailor image or heretic profile at {', '.join(paths[:5])}"
+        if any(os.path.isdir(path) for path in paths):
+            raise UsageError(f"{message}; a plain Image Customizer file must be named by itself")
+        raise UsageError(f"{message}, and no Image Customizer config either")
     return list(dict.fromkeys(roots))
 
 
@@ -50,6 +52,11 @@ class CellChoice:
                 raise UsageError(f"a selector is written axis=value, not {quoted(pair)}")
             values.setdefault(axis, []).append(value)
         return CellChoice(values, slugs)
+
+    @staticmethod
+    def of_one_cell(spelling: str) -> "CellChoice":
+        """`axis=value,...`, or a slug."""
+        return CellChoice.parse([spelling]) if "=" in spelling else CellChoice({}, [spelling])
 
     def __bool__(self) -> bool:
         return bool(self.values or self.slugs)

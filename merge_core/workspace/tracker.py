@@ -1,126 +1,163 @@
-"""Which images and profiles an editor has in view, as folders, files and buffers come and go."""
+"""Which images and profiles an editor has in view, as folders, files and buffers come and go.
+
+The methods that are told of a change only take note of it, so they are quick, and safe in the middle of an analysis.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
-from pathlib import PurePath
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
-from merge_core.files.queries import Question
-from merge_core.model.analysis import Root
+from merge_core.files.queries import Busy, Question
+from merge_core.files.sources import Stamp
+from merge_core.model.analysis import Root, Settings
+from merge_core.workspace.folders import FolderIndex
 from merge_core.workspace.session import Session
-from merge_core.workspace.workspace import is_skipped
 
 
 class Tracker:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, stamp: Callable[[str], Stamp]) -> None:
         self.session = session
         self.workspace = session.workspace
-        self.folders: list[str] = []
-        self.unsearched: list[str] = []
-        self._open: dict[str, str] = {}  # the path that each open file was opened by, under its real one
-        self._found: dict[str, list[Root]] = {}  # by the folder that holds them
-        self._loose: dict[str, list[Root]] = {}  # found from a file, which no root in the folders reads
+        self.index = FolderIndex(self.workspace, stamp)
+        self._found: dict[Root, None] = {}  # what `check` would find in the folders
+        self._bare_folders: list[str] = []  # workspace folders that hold no root, and so may lie inside one
+        # These three are by real path.
+        self._spelt: dict[str, str] = {}  # the editor's path for each file that is open or loose
+        self._open: set[str] = set()
+        self._loose: dict[str, list[Root]] = {}  # the roots of a file that no root in the folders reads
+        self._unplaced: set[str] = set()  # files whose roots must be looked for
+        self._edited: set[str] = set()
 
-    def _in_view(self, path: str) -> bool:
-        inside = (folder for folder in self.folders if PurePath(path).is_relative_to(folder))
-        return any(not is_skipped(PurePath(path).relative_to(folder)) for folder in inside)
+    @property
+    def folders(self) -> list[str]:
+        return self.index.tops
 
-    def _gather(self) -> None:
-        self.session.roots = dict.fromkeys(
-            root for by in (self._found, self._loose) for roots in by.values() for root in roots
-        )
-
-    def _look_in(self, folder: str) -> None:
-        roots = self.workspace.roots_in(folder)
-        if roots != self._found.get(folder, []):
-            self._found[folder] = roots
-            self._gather()
+    def is_open(self, real: str) -> bool:
+        return real in self._open
 
     def add_folder(self, folder: str) -> None:
-        self.folders.append(folder)
-        self.unsearched.append(folder)
+        self.index.add_top(folder)
+        self.configure(self.workspace.settings)
+        self.doubt_places()
 
     def remove_folder(self, folder: str) -> None:
-        if folder in self.folders:
-            self.folders.remove(folder)
-        self._found, self._loose = {}, {}
-        self.unsearched = list(self.folders)
-        # In one go, so that the problems of the folders that stay don't flicker.
-        for _ in self.search():
-            pass
+        self.index.remove_top(folder)
+        self.configure(self.workspace.settings)
+        for real in self._spelt.keys() - self._open:
+            self._drop(real)
+        self.doubt_places()
 
-    def search(self) -> Iterator[None]:
-        """Looks through the folders that are new, pausing after each one under them."""
-        while self.unsearched:
-            top = self.unsearched.pop()
-            for folder in self.workspace.folders_under(top):
-                if self._in_view(top):
-                    self._look_in(folder)
-                    yield
-        self.settle()
+    def configure(self, settings: Settings) -> None:
+        # Only globs depend on the folders. Without any, a new folder leaves the other analyses as they are.
+        settings = replace(settings, folders=tuple(self.folders) if settings.plain_configs else ())
+        if settings != self.workspace.settings:
+            self.workspace.settings = settings
+            self.index.distrust_all()
+            self.doubt_places()
 
-    def settle(self) -> None:
-        """Looks again at each folder that has held a root, and for the roots of open files."""
-        self._found = {folder: self.workspace.roots_in(folder) for folder in self._found}
-        self._gather()
-        for real, path in self._open.items():
-            if real in self._loose or not self.workspace.known_readers(real):
-                self._adopt(real, path)
+    def set_text(self, path: str, real: str, text: str) -> None:
+        """For a buffer that is opened or edited."""
+        if self.workspace.set_text(real, text):
+            self.index.note_change(real)
+        if real in self._open:
+            self._edited.add(real)
+        else:
+            self._open.add(real)
+            self._spelt[real] = path
+            self._unplaced.add(real)
 
-    def _adopt(self, real: str, path: str) -> None:
-        found = {root for roots in self._found.values() for root in roots}
-        if found.intersection(self.workspace.known_readers(real)):
+    def close(self, real: str) -> None:
+        if self.workspace.set_text(real, None):
+            self.index.note_change(real)
+        self._open.discard(real)
+        self._unplaced.add(real)
+
+    def changed_on_disk(self, changed: Sequence[str], created: Sequence[str] = (), deleted: Sequence[str] = ()) -> None:
+        self.workspace.note_deleted(self._names(deleted))
+        self.workspace.files.refresh_under(self._names([*changed, *created, *deleted]))
+        for path in self._names([*created, *deleted]):
+            self.index.note_change(path)
+        self.doubt_places()
+
+    def _names(self, paths: Iterable[str]) -> set[str]:
+        """A link is an entry of its folder, and stands for another file."""
+        real = self.workspace.files.source.real
+        names = set()
+        for path in paths:
+            names.add(os.path.join(real(os.path.dirname(path)), os.path.basename(path)))
+            names.add(real(path))
+        return names
+
+    def doubt_places(self) -> None:
+        """After a change on disk, a file may belong to other roots than before."""
+        self._unplaced.update(self._spelt)
+
+    def gather(self) -> None:
+        """Brings the session's roots up to date with the folders that the index has found."""
+        found: dict[Root, None] = {}
+        holders = []
+        for folder in self.index.candidates():
+            if roots := self.workspace.roots_in(folder):
+                found.update(dict.fromkeys(roots))
+                holders.append(os.path.join(folder, ""))
+        prefixes = {top: os.path.join(top, "") for top in self.folders}
+        self._bare_folders = [top for top in self.folders if not any(h.startswith(prefixes[top]) for h in holders)]
+        for folder in self._bare_folders:
+            found.update(dict.fromkeys(self.workspace.roots_around(folder)))
+        self._found = found
+        self._share_roots()
+
+    def _share_roots(self) -> None:
+        roots = dict(self._found)
+        for own in self._loose.values():
+            roots.update(dict.fromkeys(own))
+        self.session.roots = roots
+
+    def place_all(self) -> None:
+        """Finds the roots of the files that have none in the folders. Those must have been analysed by now."""
+        while self._edited or self._unplaced:
+            self.roots_of(next(iter(self._edited or self._unplaced)))
+
+    def roots_of(self, real: str) -> list[Root]:
+        """The roots in view that read a file."""
+        if real in self._edited:
+            self._edited.discard(real)
+            # An edit can make a root of a file, or change what a loose one reads.
+            if real in self._loose and (self._loose[real] or self.workspace.roots_in(os.path.dirname(real))):
+                self._unplaced.add(real)
+        if real in self._unplaced:
+            self._place(real)
+        return [root for root in self.workspace.known_readers(real) if root in self.session.roots]
+
+    def _place(self, real: str) -> None:
+        self._unplaced.discard(real)
+        if real not in self._spelt:
+            return
+        before = self._loose.get(real)
+        if any(root in self._found for root in self.workspace.known_readers(real)):
             self._loose.pop(real, None)
         else:
-            self._loose[real] = self.workspace.roots_reading(path)
-        self._gather()
+            try:
+                self._loose[real] = self.workspace.roots_reading(self._spelt[real])
+            except Busy:
+                self._unplaced.add(real)
+                raise
+        if real not in self._open and not self._loose.get(real):
+            self._drop(real)
+        if self._loose.get(real) != before:
+            self._share_roots()
 
-    def set_text(self, path: str, text: str | None) -> None:
-        """For a buffer that is opened, edited or, with None, closed."""
-        real = self.workspace.files.source.real(path)
-        is_new = real not in self._open
-        self.workspace.set_text(real, text)
-        folder = os.path.dirname(real)
-        if self._in_view(folder):
-            self._look_in(folder)
-        if text is None:
-            self._open.pop(real, None)
-        elif is_new or self.workspace.roots_in(folder) or self._loose.get(real):
-            self._open[real] = path
-            if is_new or real in self._loose:
-                self._adopt(real, path)
+    def _drop(self, real: str) -> None:
+        self._spelt.pop(real, None)
+        self._loose.pop(real, None)
 
-    def ensure(self, path: str) -> None:
+    def ensure(self, path: str, real: str) -> None:
         """Before a request: its file has its roots, and they are fresh, whether or not the editor watches files."""
-        real = self.workspace.files.source.real(path)
         if not self.session.readers(real):
-            self._adopt(real, path)
+            self._spelt.setdefault(real, path)
+            self._place(real)
         self.workspace.refresh(analysis.root for analysis in self.session.readers(real))
-
-    def changed_on_disk(self, paths: Iterable[str], created: Iterable[str]) -> None:
-        real = self.workspace.files.source.real
-        self.workspace.files.refresh_under(
-            {name for path in paths for name in _names(real(os.path.dirname(path)), path, real(path))}
-        )
-        for path in map(real, created):
-            if self._in_view(path) and os.path.isdir(path):
-                self.unsearched.append(path)
-                path = os.path.dirname(path)
-            elif self._in_view(path) and path.endswith((".yaml", ".yml", ".json")):
-                # A workspace file makes images of what lies under it, and a fragment of what lies above.
-                self.unsearched.append(os.path.dirname(path))
-                path = os.path.dirname(os.path.dirname(path))
-            else:
-                continue
-            if self._in_view(path):
-                self._look_in(path)
-        self.unsearched = list(dict.fromkeys(self.unsearched))
-        self.settle()
 
     def watched(self) -> set[Question]:
         """All that the roots in view rest on. The rest is forgotten."""
-        return self.workspace.keep_only(self.session.roots, self._found)
-
-
-def _names(folder: str, path: str, real: str) -> tuple[str, str]:
-    """A link is an entry of its folder, and stands for another file."""
-    return os.path.join(folder, os.path.basename(path)), real
+        return self.workspace.keep_only(self.session.roots, self.index.candidates(), self._bare_folders)

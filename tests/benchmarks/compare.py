@@ -1,9 +1,10 @@
 """Measures merge-ls and yaml-language-server side by side, over stdio. It reads /proc, so it needs Linux.
 
-usage: python -m tests.benchmarks.compare PATH/TO/yaml-language-server
+usage: python -m tests.benchmarks.compare PATH/TO/yaml-language-server [--pyodide BUNDLE/pyodide/main.js]
 """
 
 import argparse
+import compileall
 import re
 import statistics
 import subprocess
@@ -12,8 +13,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import merge_core
+import merge_ls
+from tests.benchmarks import shapes
+from tests.benchmarks.growth import write
 from tests.benchmarks.make_image import make
-from tests.support.project import HEADER
+from tests.support.project import HEADER, Project
 from tests.support.wire import Wire
 
 OURS = [sys.executable, "-m", "merge_ls"]
@@ -95,18 +100,49 @@ def start_time(command, image):
     return statistics.median(times)
 
 
-def check_time(folder):
+def command_time(folder, *arguments, status=0):
     times = []
     for _ in range(5):
         started = time.perf_counter()
-        subprocess.run([*OURS, "check", folder], check=True, capture_output=True)
+        done = subprocess.run([*OURS, *arguments], cwd=folder, capture_output=True)
         times.append(time.perf_counter() - started)
+        assert done.returncode == status, done.stderr
     return statistics.median(times)
+
+
+def check_time(folder):
+    return command_time(folder, "check")
+
+
+def questions_about_all_cells(huge):
+    check = check_time(huge)
+    row("`find`, 100,000 cells, against `check`", command_time(huge, "find", "pkg3"), check, 3)
+    for key in ("os.hostname", "os.packages.install"):
+        table = command_time(huge, "table", "--key", key)
+        row(f"`table --key {key}`, 100,000 cells, against `check`", table, check, 3)
+    image = Project(huge).commit()
+    image.put(EDITED, image.text(EDITED).replace("-pkg0", "-other"))
+    row("`diff`, 100,000 cells, against `check`", command_time(huge, "diff", status=1), check, 3)
+
+
+def on_pyodide(script, usual):
+    """Its targets are fixed times, so these stand where the peer's figures do in other rows."""
+    command = ["node", script, "serve"]
+    row("on Pyodide, start to first diagnostic, against 5 s", start_time(command, usual), 5, 1)
+    driver = Driver(command, usual, usual)
+    with driver.wire:
+        row("on Pyodide, edit to diagnostics, p95, 16 cells, against 50 ms", driver.edits(200), 0.05, 1)
+        print(f"| on Pyodide, peak memory, 16 cells | {driver.megabytes():.1f} MB | | | |", flush=True)
 
 
 def many(folder, count):
     for number in range(count):
         make(folder / f"image{number:03}", "usual")
+    return folder
+
+
+def independent(folder, count):
+    write(folder, shapes.independent(count).files)
     return folder
 
 
@@ -126,14 +162,23 @@ def row(measure, ours, base, target, unit="ms"):
     print(f"| {measure} | {figures} | {ours / base:.3f} | {target}{verdict} |", flush=True)
 
 
+def compile_as_pip_does():
+    """An installed copy has its bytecode. A checkout may not, where Python is told to write none."""
+    for package in (merge_core, merge_ls):
+        compileall.compile_dir(Path(package.__file__).parent, quiet=1)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", help="the yaml-language-server command")
-    peer, ours = [parser.parse_args().peer, "--stdio"], [*OURS, "serve"]
+    parser.add_argument("--pyodide", help="the bundle's pyodide/main.js")
+    arguments = parser.parse_args()
+    peer, ours = [arguments.peer, "--stdio"], [*OURS, "serve"]
+    compile_as_pip_does()
     print("| Measure | merge-ls | Compared with | Ratio | At most |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
         top = Path(scratch).resolve()
-        sizes = {"usual": ("16", 0.05, 0.8), "large": ("1,024", 0.1, None), "huge": ("100,000", 0.5, 2.5)}
+        sizes = {"usual": ("16", 0.05, 0.8), "large": ("1,024", 0.07, None), "huge": ("100,000", 0.2, 1.1)}
         lone = {}
         for size, (cells, speed, memory) in sizes.items():
             make(top / size, size)
@@ -145,10 +190,12 @@ def main():
                 lone[size] = driver.edits(200)
                 row(f"edit to diagnostics, p95, {cells} cells", lone[size], their_edit, speed)
                 if size == "huge":
-                    row(f"hover, p95, {cells} cells", driver.hovers(3), their_edit, 0.1)
+                    row(f"hover, p95, {cells} cells", driver.hovers(3), their_edit, 0.05)
                 if memory:
                     row(f"peak memory, {cells} cells", driver.megabytes(), their_memory, memory, "MB")
-        row("start to first diagnostic", start_time(ours, top / "usual"), start_time(peer, top / "usual"), 1.2)
+        row("start to first diagnostic", start_time(ours, top / "usual"), start_time(peer, top / "usual"), 1.0)
+        if arguments.pyodide:
+            on_pyodide(arguments.pyodide, top / "usual")
 
         driver = Driver(ours, many(top / "200", 200), top / "200" / "image100")
         with driver.wire:
@@ -170,6 +217,9 @@ def main():
         row("`check`, 200 images, against 20", check_time(top / "200"), check_time(many(top / "20", 20)), 11)
         lists = (check_time(long_list(top / f"list{count}", count)) for count in (20_000, 2_000))
         row("`check`, 20,000 items, against 2,000", *lists, 11)
+        axes = (check_time(independent(top / f"independent{count}", count)) for count in (19, 2))
+        row("`check`, 19 independent axes, against 2", *axes, 3)
+        questions_about_all_cells(top / "huge")
 
 
 if __name__ == "__main__":

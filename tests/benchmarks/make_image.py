@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write a valid tailor image directory of a given size, for benchmarks.
+"""Write an image directory of a given size that tailor and Image Customizer both accept, for benchmarks.
 
 usage: make_image.py FOLDER SIZE, where SIZE is usual, large, huge or a list such as 4x4x2.
 Every fragment touches the same package list and kernel line, so every cell renders differently.
@@ -23,7 +23,8 @@ def image(matrix: dict[str, list[str]]) -> str:
     axes = "".join(f"  {axis}: [{', '.join(values)}]\n" for axis, values in matrix.items())
     return (
         f"name: bench\nmatrix:\n{axes}base:\n  path: base.img\noutputs:\n  - format: cosi\n"
-        "config:\n  os:\n    hostname: bench\n    selinux:\n      mode: disabled\n"
+        "config:\n  os:\n    bootloader:\n      resetType: hard-reset\n"
+        "    hostname: bench\n    selinux:\n      mode: disabled\n"
         f"    kernelCommandLine:\n      extraCommandLine:\n{bullets(8, [f'base.option{i}=1' for i in range(10)])}"
         f"    packages:\n      install:\n{bullets(8, [f'base-{i}' for i in range(80)])}"
         f"    additionalFiles:\n{files(6, [f'base-{i}' for i in range(30)])}"
@@ -53,6 +54,8 @@ def layout(index: int) -> str:
     mounts = "".join(
         f"  - deviceId: part{i}\n    type: ext4\n    mountPoint:\n      path: /mnt/p{i}\n" for i in range(6)
     )
+    parts = "      - id: esp\n        type: esp\n        size: 64M\n" + parts
+    mounts = "  - deviceId: esp\n    type: fat32\n    mountPoint: /boot/efi\n" + mounts.replace("/mnt/p0", "/")
     return f"bootType: efi\ndisks:\n  - partitionTableType: gpt\n    partitions:\n{parts}filesystems:\n{mounts}"
 
 
@@ -66,7 +69,10 @@ def make(folder: Path, size: str) -> None:
     for index, value in enumerate(matrix["axis0"]):
         texts[f"layouts/{value}.yaml"] = layout(index)
     if len(counts) > 1:
-        texts["by-axis0+axis1/a0v0+a1v0.yaml"] = "config:\n  storage:\n    bootType:\n      $set: legacy\n"
+        texts["by-axis0+axis1/a0v0+a1v0.yaml"] = (
+            "config:\n  storage:\n    filesystems:\n      $remove:\n"
+            "        - {deviceId: part5, type: ext4, mountPoint: {path: /mnt/p5}}\n"
+        )
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from merge_core import api
-from merge_core.base.findings import CODES
+from merge_core.base.codes import Code
 from tests.support.project import EXAMPLES
 
 CONFLICT = """
@@ -158,7 +158,7 @@ def test_the_examples_are_clean(run):
 
 def test_every_code_is_documented():
     manual = (EXAMPLES.parent / "diagnostics.md").read_text(encoding="utf-8")
-    assert [code for code in CODES if f"`{code}`" not in manual] == []
+    assert [code for code in Code if f"`{code}`" not in manual] == []
 
 
 def test_checking_does_not_load_the_server(project):

@@ -76,7 +76,7 @@ def test_no_script_runs_and_no_secret_is_printed(project, run, local):
     for path, root in analysis.documents.items():
         text = root.document.text
         printed += [found.markdown for at in range(len(text)) if (found := hover(session, path, at, str))]
-        printed += [hint.label for hint in inlay_hints(session, path, 0, len(text))]
+        printed += map(str, inlay_hints(session, path, 0, len(text), str))
         printed += [inner.name for entry in document_symbols(session, path) for inner in (entry, *entry.children)]
         for colon in re.finditer(r": \{?", text if path.endswith(LOCAL) else ""):
             printed += map(str, found.items) if (found := complete(session, path, colon.end())) else ()
@@ -110,3 +110,25 @@ def test_show_secrets_reaches_messages_and_keys(project, run):
     out = run("check", "--format", "json", "--show-secrets").out
     assert "hunter8" in out
     assert "hunter9" in out
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "{os: {users: [{name: a, password: {type: plain-text, value: hunter1}}]}}",
+        "{os: {users: [{name: a, password: {type: plain-text, value: 'x-${outer}'}}]}}",
+        "{os: {users: [{name: a, password: {type: plain-text, value: {$include: word.yaml}}}]}}",
+        "{os: {users: [{name: a, password: {type: plain-text, valeu: hunter1}}]}}",
+        "{os: {users: [{name: a, password: hunter1}]}}",
+        "{os: {users: [{name: a, pasword: {value: hunter1}}]}}",
+        "{os: {users: {$remove: [{name: a, password: {value: hunter1}}]}}}",
+        "{users: [{name: a, password: {value: hunter1}}]}",
+        "{os: {additionalFiles: [{destination: /a.ini, content: 'password = hunter1'}]}}",
+    ],
+)
+def test_an_image_s_password_is_only_in_render(project, run, config):
+    params = "params: {outer: '${inner}', inner: hunter1}\n" if "outer" in config else ""
+    project.write(f"== image.yaml\n{params}config: {config}\n== word.yaml\nhunter1\n")
+    commands = [["check"], ["explain", ".", "config"], ["explain", ".", "params"], ["find", "e"], ["find", "1"]]
+    assert [text for command in commands for text in run(*command)[1:] if "hunter" in text] == []
+    assert ("hunter1" in run("render").out) == ("$remove" not in config)

@@ -1,4 +1,7 @@
-"""These tests need real editors. .ci/run installs them, and names them in MERGE_LS_CODE_SERVER and MERGE_LS_NVIM."""
+"""These tests need real editors and Wine.
+
+.ci/run installs them, and names them in MERGE_LS_CODE_SERVER, _NVIM, _HELIX and _WINDOWS_NODE.
+"""
 
 import os
 import shutil

@@ -59,7 +59,7 @@ def test_preview_picker_comparison_and_review(project, launch):
     window.keys.press("Control+b")
     page.get_by_label("Open Merged Preview to the Side").click()
     expect(window.line("hostname: kiosk-wall-amd64", 1)).to_contain_text("by-tier/large.yaml:3")
-    page.locator(".statusbar-item", has_text="tier=large, arch=amd64").click()
+    page.locator(".statusbar-item", has_text="all 4 cells").click()
     window.pick("large")
     window.pick("arm64")
     expect(window.line("hostname: kiosk-wall-arm64", 1)).to_be_visible()
@@ -91,7 +91,7 @@ def test_preview_picker_comparison_and_review(project, launch):
 
 
 def test_a_profile_with_a_python_that_has_spaces_and_an_old_pygls(project, launch):
-    environment = project.path("~/my python")
+    environment = project.path("~/José’s python")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": environment}))
     (packages / "pygls.py").write_text("raise ImportError('too old')")
@@ -101,15 +101,13 @@ def test_a_profile_with_a_python_that_has_spaces_and_an_old_pygls(project, launc
         "mergeLs.hereticHome": str(EXAMPLES / "agent" / "global"),
     }
     window = launch(".heretic/cli/reviewer.yaml", settings).ready()
-    expect(window.hover("volumes:", "volumes", "Replace")).to_contain_text("/var/cache/agents")
+    expect(window.hover("volumes:", "volumes", "Replace")).to_contain_text("a list of 2 items")
     window.shot("profile")
     window.keys.press("Escape")
     expect(window.hover("env:", "env", "REVIEW_TOKEN")).not_to_contain_text("not-a-real-token")
     window.open("claude-settings.json")
     window.ready().hover('"allow"', "allow", "Union")
-    window.run("merge-ls: Restart Server")
-    window.run("merge-ls: Show Log")
-    expect(window.page.locator(".panel .view-line", has_text="bundled")).to_have_count(2)
+    window.restart()
 
 
 def test_an_untrusted_folder_is_checked_but_its_settings_run_nothing(project, launch):
@@ -127,7 +125,7 @@ def test_an_untrusted_folder_is_checked_but_its_settings_run_nothing(project, la
 
 
 def test_without_a_fit_python_one_message_says_what_was_tried(project, launch):
-    project.write("== image.yaml\n").put("~/old", "#!/bin/sh\necho 3 9 /old\n")
+    project.write("== image.yaml\n").put("~/old", "#!/bin/sh\necho 3 9 '\"/old\"'\n")
     project.path("~/old").chmod(0o755)
     window = launch("image.yaml", {"mergeLs.python": "~/old"})
     toast = window.page.locator(".notification-toast", has_text="merge-ls needs Python 3.11")

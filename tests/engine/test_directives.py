@@ -248,3 +248,29 @@ def test_a_fault_in_a_shared_file_names_each_image(project):
                   ^^^^^^^^^^ undefined-variable
     """)
     assert found.cells == "all cells of demo; size=m of second"
+
+
+def overridden(project):
+    return [found.span.text for found in project.diagnostics() if found.code == "overridden-value"]
+
+
+@pytest.mark.parametrize(
+    "twice",
+    [
+        "== image.yaml\nconfig: {a: &both {k: 1}, b: *both}\n",
+        "== image.yaml\nconfig: {a: {$include: both.yaml}, b: {$include: both.yaml}}\n== both.yaml\nk: 1\n",
+    ],
+)
+def test_text_that_counts_in_one_of_its_uses_is_not_called_overridden(project, twice):
+    later = "".join(f"== by-tier/{tier}.yaml\nconfig: {{a: {{k: {{$set: 2}}}}}}\n" for tier in ("small", "large"))
+    assert overridden(project.write(twice + later)) == []
+    assert overridden(project.write(later.replace("{a: ", "{b: {k: $unset}, a: "))) == ["k: 1"]
+
+
+def test_a_linked_fragment_that_counts_under_one_name_is_not_called_overridden(project):
+    project.write("== image.yaml\n== by-tier/small.yaml\nconfig: {k: 1}\n")
+    project.put("by-tier+arch/small+amd64.yaml", "config: {k: $unset}\n")
+    project.put("by-tier+arch/small+arm64.yaml", "config: {k: $unset}\n")
+    assert overridden(project) == ["k: 1"]
+    project.path("by-tier/large.yaml").symlink_to("small.yaml")
+    assert overridden(project) == []

@@ -210,9 +210,3 @@ def test_a_cells_targets(project):
     assert large["base"] == {"path": "x_l.img", "arch": "arm64"}
     assert (large["outputs"], large["rpmSources"]) == ([{"format": "raw"}, {"format": "iso"}], ["2024", "more"])
     assert project.session().everything()[0].cells_named("demo_x_l_arm64_iso") == 0b10
-
-
-def test_an_image_yaml_of_another_tool_is_not_ours(project):
-    project.put("other/image.yaml", "name: x\nlayers: [\n")
-    project.put("ours/image.yaml", "name: x\nconfig: [\n")
-    assert [found.span.path for found in project.diagnostics()] == [str(project.path("ours/image.yaml"))]

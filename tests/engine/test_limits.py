@@ -66,6 +66,63 @@ def test_params_that_double_nothing_are_no_bomb(project):
     assert project.config() == {"k": ""}
 
 
+TWO_MIB = "params:\n  p0: aaaaaaaa\n" + doubling(19, '  p{n}: "${{p{last}}}${{p{last}}}"\n')
+
+
+def uses(count):
+    return "config:\n  x:\n" + "  - ${p18}\n" * count
+
+
+def tenfold(levels):
+    lists = {f"i{n}.yaml": f"- {{$include: i{n + 1}.yaml}}\n" * 10 for n in range(levels)}
+    return lists | {f"i{levels}.yaml": "- x\n"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"image.yaml": TWO_MIB + uses(40)},
+        {"image.yaml": TWO_MIB + uses(12), "by-tier/large.yaml": uses(12), "by-arch/arm64.yaml": uses(12)},
+        {"image.yaml": TWO_MIB + "  q0: x${p18}\n" + doubling(40, "  q{n}: x${{q{last}}}\n")},
+        {"image.yaml": "config:\n  x:\n" + "  - $include: text.yaml\n" * 70, "text.yaml": "a" * 2**20},
+    ],
+    ids=["one list", "layers that meet", "params", "includes"],
+)
+def test_the_text_of_one_cell_is_limited(project, files):
+    assert "64 MiB" in refusal(project, files)
+
+
+def test_the_limit_on_text_is_for_each_cell_and_names_them(project):
+    project.put("image.yaml", HEADER + TWO_MIB)
+    project.put("by-tier/small.yaml", uses(30))
+    project.put("by-tier/large.yaml", uses(29))
+    assert project.errors() == []
+    project.put("by-arch/arm64.yaml", uses(2))
+    [found] = [found for found in project.diagnostics() if found.severity == "error"]
+    assert (found.cells, project.places([found.span])) == ("tier=small, arch=arm64", ["arm64.yaml:4:${p18}"])
+
+
+def test_a_string_that_is_too_long_in_one_cell_of_many_is_found(project):
+    values = ", ".join(f"v{n}" for n in range(200))
+    project.put(
+        "image.yaml",
+        f"name: x\nbase: {{path: b}}\nmatrix: {{v: [{values}]}}\n{TWO_MIB}config: {{k: '${{q}}${{q}}${{v}}'}}",
+    )
+    for n in range(200):
+        project.put(f"by-v/v{n}.yaml", "params: {q: '${p18}'}" if n == 150 else f"params: {{q: x{n}}}")
+    assert [(found.code, found.cells) for found in project.diagnostics() if found.severity == "error"] == [
+        ("limit-exceeded", "v=v150")
+    ]
+
+
+def test_the_limit_on_nodes_counts_all_layers_and_nothing_is_built(project):
+    fragment = "config: {x: [{$include: i0.yaml}, {$include: i0.yaml}, {$include: i0.yaml}]}\n"
+    names = ("by-tier/small.yaml", "by-tier/large.yaml", "by-arch/amd64.yaml", "by-arch/arm64.yaml")
+    assert "1,000,000 nodes" in refusal(project, {"image.yaml": ""} | dict.fromkeys(names, fragment) | tenfold(5))
+    [image] = project.session().everything()
+    assert len(image.writes) < 100
+
+
 def test_just_below_the_limits_all_works(project):
     items = "".join(f"  - item{n}\n" for n in range(20_000))
     removed = "".join(f"    - item{n}\n" for n in range(0, 20_000, 2))

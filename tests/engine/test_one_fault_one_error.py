@@ -112,6 +112,7 @@ def test_a_pointer_warns_only_about_the_part_that_it_selects(project):
     [
         ("params:\n  size:\u00a0big\n", 2, "U+00A0"),
         ("config:\n  os:\n    hostname:\u00a0a\n    selinux: {}\n", 3, "U+00A0"),
+        ("config:\n  os:\n    hostname:\u00a0a\n\n    selinux: {}\n", 3, "U+00A0"),
         ("config:\n  os:\n    hostname:\u3000a\n", 3, "U+3000"),
         ("config:\n\u00a0\u00a0os: {}\n", 2, "U+00A0"),
         ("rpmSources:\n-\u00a0rpms\n", 2, "U+00A0"),
@@ -120,3 +121,22 @@ def test_a_pointer_warns_only_about_the_part_that_it_selects(project):
 def test_a_character_that_looks_like_a_space_is_named(project, text, line, character):
     project.write("== image.yaml\n").put("by-tier/large.yaml", text)
     assert any(f"Line {line} has {character}" in found.message for found in project.diagnostics())
+
+
+def test_each_place_in_a_conflict_names_its_own_cells(project):
+    project.write("""
+        == image.yaml
+        == by-tier/small.yaml
+        config: {os: {hostname: one}}
+        == by-tier/large.yaml
+        config: {os: {hostname: two}}
+        == by-arch/arm64.yaml
+        config: {os: {hostname: three}}
+    """)
+    [found] = project.diagnostics()
+    assert found.cells == "arch=arm64"
+    assert "`two` in by-tier/large.yaml, and it differs in other layers too" in found.cause
+    assert [other.message for other in found.related] == [
+        "it is `two` here (in tier=large, arch=arm64)",
+        "it is `one` here (in tier=small, arch=arm64)",
+    ]

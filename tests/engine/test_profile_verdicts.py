@@ -30,7 +30,7 @@ def verdict(project, inherited="", local="{}"):
         ("ports: ['80'], ports_offset: '1_0'", ERROR),
         ("ports_offset: many", WARNING),
         ("ports: ['80'], ports_host_ip: 1", ERROR),
-        ("ports: ['[::1]:1-2:3-4/UDP', ':80', ' 80 ', '0000000080']", FINE),
+        ("ports: ['[::1]:1-2:3-4/UDP', ':80', ' 81 ', '0000000082']", FINE),
         ("ports: [':80:80']", ERROR),
         ("ports: ['[::1]:80']", ERROR),
         ("port_presets: [Web]", ERROR),
@@ -49,6 +49,25 @@ def test_ports(project, extra, expected):
         ("ssh: {host: h, port: '22'}", WARNING),
         ("ssh: {host: h, port:}", ERROR),
         ("ssh: a-host", ERROR),
+        ("ssh: {host: h, presets: node}", ERROR),
+        ("ssh: {host: h, presets: {node: true}}", ERROR),
+        ("ssh: {host: h, presets: '${P}'}", WARNING),
+        ("ssh: {host: h, presets:}", FINE),
+        ("ssh: {host: h, connect_timeout: '${T}'}", ERROR),
+        ("ssh: {host: h, control_persist: '60'}", ERROR),
+        ("ssh: {host: h, max_sessions: 1.5}", ERROR),
+        ("ssh: {host: h, max_sessions: 2.0}", FINE),
+        ("ssh: {host: h, env_passthrough: [123]}", ERROR),
+        ("ssh: {host: h, env_passthrough: [true]}", WARNING),
+        ("ssh: {host: h, env_passthrough: {A: b}}", ERROR),
+        ("ssh: {host: h, commands: {make: true}}", ERROR),
+        ("ssh: {host: h, commands: 1}", ERROR),
+        ("ssh: {host: h, commands: [123]}", WARNING),
+        ("ssh: {host: h, commands: [{a: b}]}", ERROR),
+        ("ssh: {host: h, commands: make}", WARNING),
+        ("ssh: {host: h, commands: make test}", ERROR),
+        ("ssh: {host: 1}", ERROR),
+        ("mcp: [{name: a, command: ' '}]", ERROR),
         ("tool_backends: {sidecars: ''}", ERROR),
         ("tool_backends: {sidecars: [{runtime: go, image: a, port: null}]}", ERROR),
         ("tool_backends: {sidecars: [{runtime: go, image: a}], ready_timeout: null}", ERROR),
@@ -91,6 +110,9 @@ def test_one_mistake_is_one_error(project, inherited, local):
         ('{"a": {"type": "", "url": "u"}}', FINE),
         ('{"mcpServers": 0, "servers": {"a": {"command": "c"}}}', FINE),
         ('{"mcpServers": []}', ERROR),
+        ('{"mcpServers": {"a": {"command": " "}}}', ERROR),
+        ('{"mcpServers": {"a": {"type": "http", "url": " "}}}', ERROR),
+        ('{"mcpServers": {" ": {"command": "c"}}}', ERROR),
         ('{"mcpServers": {"a": {"command": ["c"]}}}', ERROR),
         ('{"servers": {"a": {"type": "sse", "url": "u"}}}', ERROR),
     ],
@@ -130,3 +152,55 @@ def test_local_settings_of_null_give_no_settings_at_all(project):
     project.put(".heretic/cli/claude-settings.json", "null")
     assert verdict(project, "claude_settings: ~/s.json") == WARNING
     assert project.render()[0]["claudeSettings"] is None
+
+
+def test_a_blank_command_is_fine_in_a_server_that_the_profile_replaces(project):
+    project.put("mcp.json", '{"a": {"command": " "}}')
+    assert verdict(project, "mcp_file: mcp.json", "mcp: [{name: a, command: c}]") == FINE
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [("key.sh", WARNING), ("key.sh --fast", WARNING), ("./key.sh", FINE), ("other.sh", ERROR), ("sh key.sh", FINE)],
+)
+def test_a_secret_s_script(project, script, expected):
+    project.put("key.sh", "")
+    assert verdict(project, local=f"secrets: {{K: {script}}}") == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "on_windows", "elsewhere"),
+    [
+        ("/var/run/docker.sock", FINE, FINE),
+        (r"C:\data", FINE, WARNING),
+        (r"\\host\share", FINE, WARNING),
+        ("C:data", ERROR, ERROR),
+        ("data", ERROR, ERROR),
+    ],
+)
+def test_absolute_paths_are_those_of_node(project, monkeypatch, source, on_windows, elsewhere):
+    local = f"volumes: [{{source: '{source}', target: /t}}]"
+    for is_windows, expected in ((True, on_windows), (False, elsewhere)):
+        monkeypatch.setattr("merge_core.heretic.checks.demands.on_windows", lambda answer=is_windows: answer)
+        assert verdict(project, local=local) == expected
+
+
+@pytest.mark.parametrize(
+    ("local", "underlined"),
+    [
+        ("volumes: [{source: /a, target: /t}, {source: /b, target: /t/}]", ["/t/"]),
+        ("volumes: [{source: /a, target: /t}, {source: /b, target: /t/inner}]", []),
+        ("mcp: [{name: a, command: one}, {name: 'a', command: two}]", ["'a'"]),
+        ("extra: {ports: ['8080:80', '8081:80']}", ["'8081:80'"]),
+        ("extra: {ports: ['8080:80', '8080:81']}", ["'8080:81'"]),
+        ("extra: {ports: ['8080:80', '8080:80', '8080:80/udp', '10.0.0.1:90:1', '10.0.0.2:90:2']}", []),
+        ("extra: {user: bob, run_as_root: true}", ["bob"]),
+        ("extra: {user: root, run_as_root: true}", []),
+        ("runner: compose\ncompose: {services: {agent: {init: true}}}", ["agent"]),
+        ("runner: compose\ncompose: {services: {agent: {image: own}}}", []),
+    ],
+)
+def test_contradictions(project, local, underlined):
+    verdict(project, local=local)
+    found = [(one.code, one.severity, one.span.text, len(one.related)) for one in project.diagnostics()]
+    assert found == [("config-contradiction", "warning", text, 1) for text in underlined]

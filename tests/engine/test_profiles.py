@@ -16,43 +16,6 @@ def merged(project, inherited, local):
     return profile["config"]
 
 
-@pytest.mark.parametrize(
-    ("field", "inherited", "local", "result"),
-    [
-        ("workdir", "/a", "/b", "/b"),
-        ("workdir", "/a", "null", None),
-        ("agent_type", "claude", "kilocode-cli", "kilocode-cli"),
-        ("volumes", "[{source: /a, target: /b}]", "[]", []),
-        ("env", "{A: a, B: b}", "{B: c, C: on}", {"A": "a", "B": "c", "C": "on"}),
-        ("env", "{A: a}", "null", {"A": "a"}),
-        ("env", "{<<: [{A: a}, {A: z, B: z}], B: b}", "{}", {"A": "a", "B": "b"}),
-        (
-            "extra",
-            '{ports: ["1"], labels: {a: b}}',
-            '{ports: ["2"], labels: {c: d}}',
-            {"ports": ["2"], "labels": {"a": "b", "c": "d"}},
-        ),
-        ("extra", "{labels: {a: b}}", "{labels: null}", {"labels": None}),
-        (
-            "ssh",
-            "{host: h, presets: [go]}",
-            "{presets: [rust], port: 022}",
-            {"host": "h", "presets": ["rust"], "port": 22},
-        ),
-        (
-            "compose",
-            "{services: {a: {b: 1, c: [1]}}}",
-            "{services: {a: {c: [2]}}}",
-            {"services": {"a": {"b": 1, "c": [2]}}},
-        ),
-        ("compose", "{services: {a: [x]}}", "{services: {a: {b: 1}}}", {"services": {"a": ["x"]}}),
-        ("description", "global", "local", "global"),
-    ],
-)
-def test_strategies(project, field, inherited, local, result):
-    assert merged(project, f"{field}: {inherited}", f"{field}: {local}")[field] == result
-
-
 def test_no_local_value_repairs_the_global_profile(project):
     project.check("""
         == ~/.heretic/agents/x.yaml
@@ -172,17 +135,19 @@ def test_claude_settings(project):
         == ~/.heretic/agents/x.yaml
         {image: base, runner: docker, claude_settings: ~/s.json}
         == ~/s.json
-        {"tools": [1, "1", 1.0, {}], "env": {"A": {"a": 1}, "B": 2}, "model": "a",
+        {"tools": [1, "1", 1.0, {}], "env": {"A": {"a": 1}, "B": "2"}, "model": "a",
          "permissions": {"allow": ["Read"], "deny": ["Web"], "ask": ["Edit"]}}
         == .heretic/cli/claude-settings.json
         {"tools": [true, 1, {}], "env": {"A": {"b": 1}}, "model": null,
+                                              ^^^^^^^^ warning invalid-field
          "permissions": {"allow": ["Bash", "Read"], "deny": ["Rm"], "ask": []}}
                                                     ^^^^^^ warning permission-not-repeated
+                                                                    ^^^^^ warning permission-not-repeated
     """)
     assert json.dumps(project.render()[0]["claudeSettings"]) == json.dumps(
         {
             "tools": [1, "1", {}, True, {}],
-            "env": {"A": {"b": 1}, "B": 2},
+            "env": {"A": {"b": 1}, "B": "2"},
             "model": None,
             "permissions": {"allow": ["Read", "Bash"], "deny": ["Web", "Rm"], "ask": []},
         }

@@ -25,8 +25,8 @@ LAYERS = """
 
 def test_each_value_with_its_cells_and_origin_and_what_was_displaced(project):
     text = shown(project, LAYERS)
-    assert text.startswith("**`config.os.hostname`**")
-    assert text.endswith(
+    assert text.startswith(
+        "**`config.os.hostname`**\n\n"
         "- `one` in tier=small, arch=amd64 · [image.yaml:9]\n"
         "- `big-amd64` in tier=large, arch=amd64 · [by-tier/large.yaml:1] `$set`\n"
         "- `big-arm64` in tier=large, arch=arm64 · [by-tier/large.yaml:1] `$set`\n"
@@ -54,8 +54,12 @@ def test_a_list_shows_each_items_origin(project):
           li$0st: {$remove: [b], $prepend: [first]}
     """,
     )
-    assert "- `first` in tier=large · [by-tier/large.yaml:2]\n- `a` · [image.yaml:7]\n- `b` in tier=small" in text
-    assert "`${arch}` (`amd64` or `arm64`)" in text
+    assert "- **all cells** have `a` · [image.yaml:7]" in text
+    assert (
+        "- **tier=large**\n  - prepends `first` · [by-tier/large.yaml:2]\n  - lacks `b` · [by-tier/large.yaml:2]"
+        in text
+    )
+    assert "- **arch=arm64** adds `arm64` · [image.yaml:7]" in text
     assert "`b` from [image.yaml:7]: removed by [by-tier/large.yaml:2] in tier=large" in text
 
 
@@ -64,14 +68,14 @@ def test_too_many_values_give_the_template_and_an_example(project):
     text = shown(
         project, f'== image.yaml\nname: x\nmatrix: {{a: [{values}], b: [{values}]}}\nconfig: {{k$0: "${{a}}-${{b}}"}}\n'
     )
-    assert text.endswith("- `${a}-${b}` in all cells, such as `v0-v0` · [image.yaml:3]")
+    assert "\n- `${a}-${b}` in all cells, such as `v0-v0` · [image.yaml:3]\n" in text
 
 
 def test_a_long_list_is_capped(project):
     items = ", ".join(f"item{n}" for n in range(5000))
     text = shown(project, f"== image.yaml\nconfig: {{k$0: [{items}]}}\n")
-    assert "and 4,994 more" in text
-    assert len(text) < 300
+    assert "5,000 items" in text
+    assert len(text) < 600
 
 
 def test_a_key_in_an_included_file_has_each_of_its_paths(project):
@@ -87,7 +91,7 @@ def test_a_key_in_an_included_file_has_each_of_its_paths(project):
     """,
     )
     assert "**`config.a.size`**\n\n- `1` in all cells" in text
-    assert "**`config.b[].size`**\n\n- `1` in tier=large" in text
+    assert "**`config.b[0].size`**\n\n- `1` in tier=large" in text
 
 
 @pytest.mark.parametrize(
@@ -98,7 +102,7 @@ def test_a_key_in_an_included_file_has_each_of_its_paths(project):
         ("config: {k: {$include: pa$0rt.yaml}}", "[part.yaml:1]\n```yaml\nsize: 1\n```"),
         ('config: {k: "a $$0{p}"}', "- `amd64!` in arch=amd64 · [image.yaml:7]"),
         ('config: {k: "${ti$0er}"}', "- `large` in 2 cells"),
-        ("config: {o$0s: {hostname: h}}", "In all cells\n```yaml\nhostname: h\n```"),
+        ("config: {o$0s: {hostname: h}}", "- `hostname: h` · [image.yaml:8]"),
         ("config: {os: {selinux: {$set: {mo$0de: disabled}}}}", "[Documentation]"),
         ("operat$0ion: convert", "One of `customize` or `convert`."),
         ("config:\n  k$0: 1\n  half\n", "- `1` in all cells"),
@@ -120,7 +124,8 @@ def test_users_text_stays_text(project):
         config: {k$0: "`` [y](command:z) ${a}\\n# h\\e"}
     """)
     text = hover(project.session(), *project.cursor, lambda path: "file").markdown
-    assert '- ```"`` [y](command:z) <b>\\n# h\\x1b"``` in a=\\<b\\>' in text
+    assert "- ``` `` [y](command:z) <b> (2 lines) ``` in a=\\<b\\>" in text
+    assert "\x1b" not in text
     assert "a=\\[x\\](http\\://a)" in text
 
 
@@ -134,6 +139,215 @@ def test_a_profile_shows_the_strategy_and_what_is_dropped(project):
         volu$0mes: [{source: /data, target: /d}]
     """,
     )
-    assert text.startswith("**`volumes`**\n\nFolders to mount. Replace: a local value takes the place")
-    assert "- `{source: /data, target: /d}` · [.heretic/cli/x.yaml:1]" in text
-    assert "`{source: /cache, target: /c}` from [\\~/.heretic/agents/x.yaml:1]: overridden by" in text
+    assert "Folders to mount. Replace: a local value takes the place" in text
+    assert "- `target: /d, source: /data` · [.heretic/cli/x.yaml:1]" in text
+    assert "`[{source: /cache, target: /c}]` from [\\~/.heretic/agents/x.yaml:1]: overridden by" in text
+
+
+DISKS = """
+    == image.yaml
+    config:
+      storage:
+        disks:
+          - partitionTableType: gpt
+            partitions: [{id: esp, size: 8M}, {id: root, size: 1G}]
+    == by-tier/large.yaml
+    config:
+      storage:
+        disks:
+          $set:
+            - partitionTableType: gpt
+              partitions: [{id: boot, size: 2G}, {id: esp, size: 32M}, {id: root}]
+"""
+
+
+def at(fixture, text):
+    """Puts the cursor at the last such text."""
+    before, _, after = fixture.rpartition(text)
+    return f"{before}$0{text}{after}"
+
+
+def rows(text):
+    return [line.partition(" · ")[0] for line in text.partition("Displaced")[0].splitlines() if "- " in line[:4]]
+
+
+def test_an_item_is_the_same_in_all_layers_by_its_name(project):
+    text = shown(project, at(DISKS, "size: 32M"))
+    assert text.startswith("**`config.storage.disks[0].partitions[id=esp].size`**")
+    assert rows(text) == ["- `32M` in tier=large", "- `8M` in tier=small"]
+
+
+def test_a_missing_item_is_told_from_a_missing_key(project):
+    assert rows(shown(project, at(DISKS, "size: 2G"))) == ["- `2G` in tier=large", "- *no such item* in tier=small"]
+    assert rows(shown(project, at(DISKS, "size: 1G"))) == ["- `1G` in tier=small", "- *not set* in tier=large"]
+
+
+def test_a_list_of_maps_gives_names_and_differences(project):
+    assert rows(shown(project, at(DISKS, "partitions"))) == [
+        "- **all cells** have `esp`, `root`",
+        "- **tier=large**",
+        "  - adds `boot`",
+        "  - has `[id=esp].size: 32M`",
+        "  - lacks `size: 1G` in `[id=root]`",
+        "- **tier=small** has `[id=esp].size: 8M`",
+    ]
+
+
+def test_a_value_that_comes_back_is_not_called_displaced(project):
+    assert "Displaced" not in shown(project, at(DISKS, "partitionTableType"))
+
+
+def test_a_replaced_list_is_one_row(project):
+    old = ", ".join(f"p{n}" for n in range(37))
+    text = shown(
+        project, f"== image.yaml\nconfig: {{k: [{old}]}}\n== by-tier/large.yaml\nconfig: {{k$0: {{$set: [p1]}}}}"
+    )
+    assert text.endswith(
+        "Displaced\n- a list of 37 items from [image.yaml:7]: overridden by [by-tier/large.yaml:1] in tier=large"
+    )
+
+
+def test_a_plain_item_names_the_other_cells_that_get_it(project):
+    fixture = "== image.yaml\n== by-arch/arm64.yaml\nconfig: {k: [vim]}\n== by-tier/large.yaml\nconfig: {k: [v$0im]}\n"
+    assert rows(shown(project, fixture)) == [
+        "- `vim` in tier=large",
+        "- `vim` in arch=arm64",
+        "- *absent* in tier=small, arch=amd64",
+    ]
+
+
+def test_a_map_names_only_the_layers_that_have_a_part_in_this_files_cells(project):
+    text = shown(
+        project,
+        """
+        == image.yaml
+        == by-tier/small.yaml
+        config: {os: {a: 1}}
+        == by-tier/large.yaml
+        config: {o$0s: {a: 2}}
+    """,
+    )
+    assert "\n\nSet in tier=large by [by-tier/large.yaml:1]\n\n" in text
+
+
+def test_the_keys_of_an_item_to_remove_say_what_is_removed(project):
+    fixture = "== image.yaml\nconfig: {k: [{a: 1}]}\n== by-tier/large.yaml\nconfig: {k: {$remove: [{a$0: 1}]}}\n"
+    assert shown(project, fixture) == "**`config.k[]`**\n\nRemoves the item from\n- [image.yaml:7] in tier=large"
+
+
+def many_hostnames():
+    values = [f"v{n}" for n in range(14)]
+    fragments = "".join(f"== by-v/{value}.yaml\nconfig: {{os: {{hostname: h{value}}}}}\n" for value in values)
+    return at(f"== image.yaml\nname: x\nmatrix: {{v: [{', '.join(values)}]}}\n{fragments}", "hostname")
+
+
+def test_among_too_many_values_the_files_own_is_first(project):
+    found = rows(shown(project, many_hostnames()))
+    assert found[0] == "- `hv13` in v=v13"
+    assert found[-1].startswith("- … other values in v")
+
+
+def test_only_a_hover_with_more_than_fits_links_to_the_matrix(project):
+    def title(fixture):
+        found = hover(project.write(fixture).session(), *project.cursor, str, lambda key: f"matrix:{key}")
+        return found.markdown.partition("\n")[0]
+
+    assert title(many_hostnames()).endswith("[Show all in the matrix](matrix:config.os.hostname)")
+    assert title("== image.yaml\nconfig: {k$0: 1}\n") == "**`config.k`**"
+
+
+LAYOUT = """
+    == image.yaml
+    config:
+      storage:
+        disks: [{partitionTableType: gpt, partitions: [{id: esp, size: 8M}]}]
+    == by-arch/amd64.yaml
+    config: {storage: {filesystems: [{deviceId: esp, type: fat32, mountPoint: /boot/efi}]}}
+    == by-arch/arm64.yaml
+    config: {storage: {filesystems: [{deviceId: esp, type: fat32, mountPoint: /boot/efi}]}}
+"""
+
+
+def test_a_disk_has_its_table_for_all_cells_that_share_it(project):
+    text = shown(project, at(LAYOUT, "disks")).replace("&emsp;", "").replace("&nbsp;", " ")
+    assert "In all cells:\n\n|Partition|Start|Size|File system|Mount|" in text
+    assert "|esp|1M|8M|fat32|/boot/efi|" in text
+
+
+def test_a_partitions_id_shows_the_partition_and_its_uses(project):
+    assert "\n- `id: esp, size: 8M` in arch=arm64 · [image.yaml:9]" in shown(project, at(LAYOUT, "esp"))
+    assert "Used in [by-arch/amd64.yaml:1], [by-arch/arm64.yaml:1]" in shown(project, at(LAYOUT, "esp, size"))
+
+
+def test_a_list_says_that_other_cells_have_the_same(project):
+    assert "set by [by-arch/arm64.yaml:1]; the same in all cells" in shown(project, at(LAYOUT, "filesystems"))
+
+
+def test_scripts_that_start_alike_are_told_by_a_line_of_their_own(project):
+    fixture = r"""
+        == image.yaml
+        config: {scripts: {postCustomization: [{content: "# Our banner\necho one"}]}}
+        == by-tier/large.yaml
+        config: {scripts: {postCustomization$0: [{content: "# Our banner\necho two"}]}}
+    """
+    assert rows(shown(project, fixture)) == [
+        "- **all cells** have `echo one (2 lines)`",
+        "- **tier=large** adds `echo two (2 lines)`",
+    ]
+
+
+def test_masked_values_that_differ_are_not_called_the_same(project):
+    fixture = """
+        == image.yaml
+        == by-tier/small.yaml
+        config: {os: {users: [{name: a, password: {type: plain-text, value: hunter1}}]}}
+        == by-tier/large.yaml
+        config: {os: {users: [{name: a, password$0: {type: plain-text, value: hunter2}}]}}
+    """
+    assert rows(shown(project, fixture))[1:] == [
+        '- **tier=large** has `value: "********"`',
+        '- **tier=small** has `value: "********"`',
+    ]
+
+
+def test_a_hover_admits_errors(project):
+    text = shown(project, "== image.yaml\nconfig: {k: 1}\n== by-tier/large.yaml\nconfig: {k$0: 2}\n")
+    assert text.endswith("*There are errors, so this is the best result so far.*")
+
+
+def test_a_dash_stands_for_its_item(project):
+    text = shown(project, at(DISKS, "- partitionTableType"))
+    assert text.startswith("**`config.storage.disks[0]`**\n\nSet in tier=large by [by-tier/large.yaml:5]")
+
+
+def test_groups_without_the_cells_in_hand_stand_apart(project):
+    here, _, others = shown(project, at(DISKS, "partitions")).partition("Other cells\n")
+    assert ("**tier=large**" in here, "**tier=small**" in here) == (True, False)
+    assert others.startswith("- **tier=small** has")
+
+
+def test_in_a_shared_file_the_image_that_uses_the_text_is_named(project):
+    images = "".join(
+        f"== {name}/image.yaml\nname: {name}\nbase: {{path: b}}\nconfig: {{k: {{$include: ../all.yaml#/{name}}}}}\n"
+        for name in ("one", "two")
+    )
+    assert shown(project, f"{images}== all.yaml\none: 1\ntw$0o: 2\n").startswith("In two\n\n**`config.k`**")
+
+
+@pytest.mark.parametrize(("count", "first"), [(4, "k0"), (5, "own")])
+def test_the_layer_in_hand_goes_first_only_where_not_all_fits(project, count, first):
+    def maps(value):
+        return ", ".join(f"k{number}: {{v: {value}}}" for number in range(count))
+
+    text = shown(
+        project,
+        f"""
+        == image.yaml
+        config: {{m: {{{maps(1)}, own: {{v: 1}}}}}}
+        == by-tier/large.yaml
+        config: {{m: {{{maps("{$set: 2}")}}}}}
+        == by-tier+arch/large+arm64.yaml
+        config: {{$0m: {{own: {{v: {{$set: 2}}}}}}}}
+        """,
+    )
+    assert first in rows(text)[1]

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from merge_core.ide import hints, navigation, symbols
+from merge_core.ide import hints, lenses, navigation, symbols
 from merge_core.ide.picker import next_question
 from merge_core.ide.preview import preview
 
@@ -127,7 +127,7 @@ def test_definition_in_a_profile(project, local, target):
 
 def hinted(project, name, **cell):
     text = project.text(name)
-    for hint in reversed(hints.inlay_hints(project.session(**cell), str(project.path(name)), 0, len(text))):
+    for hint in reversed(hints.inlay_hints(project.session(**cell), str(project.path(name)), 0, len(text), str)):
         text = f"{text[: hint.offset]}«{hint.label}»{text[hint.offset :]}"
     return [line.strip() for line in text.splitlines() if "«" in line]
 
@@ -136,10 +136,10 @@ def test_inlay_hints_follow_the_chosen_cell_and_are_otherwise_quiet(project):
     project.copy_example("kiosk")
     assert hinted(project, "image.yaml") == [
         "platform: linux/${arch}«= amd64 | arm64»",
-        "outputs:«overridden by by-tier+arch/small+arm64.yaml»",
-        "hostname: kiosk«overridden by by-tier/large.yaml»",
+        "outputs:«overridden in tier=small, arch=arm64»",
+        "hostname: kiosk«overridden in tier=large»",
         "selinux:«unset in tier=small, arch=arm64»",
-        "mode: permissive«overridden by by-tier/large.yaml»",
+        "mode: permissive«overridden in tier=large»",
         "- intel-microcode«removed in arch=arm64»",
         "- ${bootloader}«= grub2-efi-x64 | grub2-efi-aa64»",
     ]
@@ -150,12 +150,22 @@ def test_inlay_hints_follow_the_chosen_cell_and_are_otherwise_quiet(project):
     assert hinted(project, "layouts/one-disk.yaml") == []
 
 
+def test_a_hint_for_some_cells_says_which(project):
+    project.write("""
+        == image.yaml
+        config: {k: "${p}"}
+        == by-tier/large.yaml
+        params: {p: x}
+    """)
+    assert hinted(project, "image.yaml") == ['config: {k: "${p}«= x in tier=large»"}']
+
+
 def test_code_lenses_give_the_cells_and_the_place_in_the_order(project):
     session = project.copy_example("kiosk").session()
     titles = [
         lens.title
         for name in ("image.yaml", "by-arch/arm64.yaml", "layouts/one-disk.yaml")
-        for lens in hints.code_lenses(session, str(project.path(name)))
+        for lens in lenses.code_lenses(session, str(project.path(name)))
     ]
     assert titles == [
         "Preview · all 4 cells · layer 1 of 5",
@@ -195,7 +205,7 @@ def test_the_preview_has_an_origin_for_each_line_and_admits_errors(project):
         list:
         - x # image.yaml:7
         - y1 # by-tier/large.yaml:3""")
-    assert project.places([result.origins[7]]) == ["large.yaml:3:y1"]
+    assert project.places([result.row(7).origin]) == ["large.yaml:3:y1"]
 
 
 def test_the_picker_asks_only_what_is_left_to_choose(project):

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
-from merge_core.base.findings import Move
-from merge_core.ide.rename import Refusal, follow_moves, rename
+from merge_core.base.edits import Move, Refusal
+from merge_core.ide.file_moves import follow_moves
+from merge_core.ide.rename import rename
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.session import Session
 from tests.support.images import ROOT, images, workspace_of
@@ -29,8 +30,10 @@ match: {tier: large}
 
 def renamed(project, marked, name, files=FILES):
     project.write(files.replace(marked.replace("$0", ""), marked, 1))
-    project.apply(rename(project.session(), *project.cursor, name))
+    plan = rename(project.session(), *project.cursor, name)
+    project.apply(plan.edits)
     assert project.errors() == []
+    return plan.notes
 
 
 def names(project):
@@ -88,9 +91,9 @@ def test_a_rename_changes_no_cell_beyond_the_renamed_text(layers, old, new):
     before = workspace.analysis(ROOT)
     span = next(mention.span for mention in before.mentions if mention.defines and mention.symbol.name == old)
     try:
-        changes = rename(Session(workspace, {ROOT: None}), span.path, span.start, new)
+        changes = rename(Session(workspace, {ROOT: None}), span.path, span.start, new).edits
     except Refusal as refusal:
-        assert "as such files go by their names" in str(refusal)
+        assert "go by their names" in str(refusal)
         return
     after = workspace.with_edits(changes).analysis(ROOT)
     assert not after.failed
@@ -120,6 +123,91 @@ def test_includers_follow_a_move(project, old, new, paths):
         2
     """)
     move = Move(str(project.path(old)), str(project.path(new)))
-    project.apply([*follow_moves(project.session(), [move]), move])
+    project.apply([*follow_moves(project.session(), [move]).edits, move])
     assert project.config() == {"a": 1, "c": 2}
     assert [link.span.text for link in project.session().everything()[0].links] == paths
+
+
+TIERED = """\
+== image.yaml
+params: {home: "files/${tier}"}
+config:
+  os:
+    hostname: h-${tier}
+    additionalFiles:
+      - {source: "${home}/${tier}.conf", destination: /a}
+      - {source: files/small/motd, destination: /b}
+== by-tier/small.yaml
+match: {tier: small}
+== files/small/small.conf
+== files/small/motd
+== files/large/large.conf
+"""
+
+
+def test_payload_follows_a_value_and_the_user_is_told_what_changes(project):
+    notes = renamed(project, "{tier: sm$0all}", "tiny", TIERED)
+    assert sorted(path.name for path in project.path("files/tiny").iterdir()) == ["motd", "tiny.conf"]
+    system = project.config("tier=tiny,arch=arm64")["os"]
+    assert [entry["source"] for entry in system["additionalFiles"]] == ["files/tiny/tiny.conf", "files/tiny/motd"]
+    assert notes == [
+        "In demo, this also changes `config.os.hostname` and `config.os.additionalFiles[].source`.",
+        "It renames `files/small/small.conf` and `files/small` to match.",
+    ]
+
+
+def test_payload_that_another_image_needs_is_not_taken_away(project):
+    own = 'config: {os: {additionalFiles: [{source: "../files/${tier}/motd", destination: /a}]}}\n'
+    files = f"== a/image.yaml\n{own}== a/by-tier/small.yaml\nmatch: {{tier: small}}\n== b/image.yaml\n{own}"
+    with pytest.raises(Refusal, match=r"would move `\.\./files/small/motd`"):
+        renamed(project, "{tier: sm$0all}", "tiny", files + "== files/small/motd\n")
+
+
+@pytest.mark.parametrize(("marked", "name"), [("{tier: sm$0all}", "tiny"), ("{ti$0er: small}", "size")])
+def test_fragments_that_another_image_links_to_keep_their_names(project, marked, name):
+    project.write("== b/image.yaml\n").path("b/by-tier").symlink_to("../a/by-tier", target_is_directory=True)
+    with pytest.raises(Refusal, match="That would"):
+        renamed(
+            project,
+            marked,
+            name,
+            "== a/image.yaml\nselectors: {include: [{tier: small}]}\n== a/by-tier/small.yaml\nconfig: {k: 1}\n",
+        )
+
+
+def moved(project, old, new):
+    before = [cell["config"] for cell in project.render()]
+    move = Move(str(project.path(old)), str(project.path(new)))
+    plan = follow_moves(project.session(), [move])
+    project.apply([*plan.edits, move])
+    assert project.errors() == []
+    assert [cell["config"] for cell in project.render()] == before
+    return plan.notes
+
+
+def test_an_image_that_moves_away_from_shared_nested_includes_gets_its_own(project):
+    image = "config: {$include: ../lib/top.yaml}\n"
+    project.write(f"== a/image.yaml\n{image}== b/image.yaml\n{image}")
+    project.write("== lib/top.yaml\nk: {$include: ../lib/inner.yaml} # why\n== lib/inner.yaml\n1\n")
+    [note] = moved(project, "a", "a0/deep")
+    assert "its own copy of `../lib/top.yaml`" in note
+    assert project.text("a0/deep/top.yaml") == "k: {$include: ../../lib/inner.yaml} # why\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "path"),
+    [("link.yaml", "other.yaml", "other.yaml"), ("real.yaml", "other.yaml", "other.yaml")],
+)
+def test_an_include_that_is_a_link_follows(project, old, new, path):
+    project.write("== image.yaml\nconfig: {$include: link.yaml}\n== real.yaml\nk: 1\n")
+    project.path("link.yaml").symlink_to("real.yaml")
+    moved(project, old, new)
+    assert f"{{$include: {path}}}" in project.text("image.yaml")
+
+
+def test_a_path_with_a_variable_follows_its_folder(project):
+    project.write(TIERED.replace("${home}", "files/${tier}"))
+    move = Move(str(project.path("files")), str(project.path("my, files")))
+    project.apply([*follow_moves(project.session(), [move]).edits, move])
+    sources = [entry["source"] for entry in project.config()["os"]["additionalFiles"]]
+    assert sources == ["my, files/large/large.conf", "my, files/small/motd"]

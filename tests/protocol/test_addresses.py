@@ -1,15 +1,15 @@
 import ntpath
 
 import pytest
-from pygls import uris
 
+from merge_core.base import system
 from merge_ls.lsp.addresses import Addresses
 
 
 @pytest.fixture
 def windows(monkeypatch):
     """Windows gives a real path a capital drive letter, whatever the editor sent."""
-    monkeypatch.setattr(uris, "IS_WIN", True)
+    monkeypatch.setattr(system, "host", "win32")
     return Addresses(lambda path: ntpath.normpath(path[0].upper() + path[1:]))
 
 
@@ -33,10 +33,13 @@ def test_two_spellings_of_a_drive_are_one_file(windows):
     for uri in (first, second):
         windows.opened(uri, windows.path(uri))
     assert windows.spellings(r"D:\img\a+b.yaml") == [first, second]
-    assert windows.closed(first, windows.path(first)) == [second]
+    assert windows.closed(first) == [second]
     assert windows.uri(r"E:\other.yaml") == "file:///E:/other.yaml"
+    assert windows.uri(r"\\server\share\é.yaml") == "file://server/share/%C3%A9.yaml"
 
 
-@pytest.mark.parametrize("uri", ["git:/d%3A/a.yaml?x", "untitled:Untitled-1", "file:///d:/a%00.yaml", "file://[", ""])
+@pytest.mark.parametrize(
+    "uri", ["git:/d%3A/a.yaml?x", "untitled:Untitled-1", "file:///d:/a%00.yaml", "file://[", "file:a.yaml", ""]
+)
 def test_what_is_no_file(windows, uri):
     assert windows.path(uri) is None

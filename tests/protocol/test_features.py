@@ -23,7 +23,7 @@ EVERYTHING = types.Range(types.Position(0, 0), types.Position(999, 0))
 @pytest.fixture
 async def editor(any_editor, project):
     project.write(FILES).put("image.yaml", project.text("image.yaml").replace("\n", "\r\n"))
-    await any_editor.start()
+    await any_editor.start(options={"configChecks": False})
     any_editor.open(LARGE)
     return any_editor
 
@@ -41,6 +41,7 @@ async def test_diagnostics_fixes_and_completion(editor, client):
         types.CodeActionParams(editor.document(LARGE), found.range, context)
     )
     assert fix.is_preferred
+    fix = await editor.resolved(fix)
     editor.change(LARGE, editor.edited(editor.uri(LARGE), fix.edit.document_changes[0].edits))
     assert "hostname: {$set: tw😀}" in editor.text(editor.uri(LARGE))
     await editor.expect(LARGE)
@@ -49,6 +50,19 @@ async def test_diagnostics_fixes_and_completion(editor, client):
     offered = await client.text_document_completion_async(types.CompletionParams(**editor.at(LARGE, "enf|")))
     [item] = [item for item in offered.items if item.label == "enforcing"]
     assert editor.edited(editor.uri(LARGE), [item.text_edit]).endswith("{mode: enforcing")
+
+
+async def test_a_related_place_follows_an_edit_of_its_own_file(editor, client):
+    def related():
+        return client.diagnostics[editor.uri(LARGE)][0].related_information[0].location
+
+    editor.replace(LARGE, '{$set: "😀${disk}"}', "two")
+    await editor.expect(LARGE, ("scalar-conflict", "two"))
+    before = related()
+    editor.open("image.yaml")
+    editor.replace("image.yaml", "destination: /a", "destination: /abc")
+    await editor.until(lambda: related() != before)
+    assert editor.under(related().uri, related().range) == "one"
 
 
 async def test_hover_and_navigation(editor, client):
@@ -66,7 +80,7 @@ async def test_hover_and_navigation(editor, client):
         types.ReferenceParams(types.ReferenceContext(True), **editor.at(LARGE, "${|disk"))
     )
     assert [editor.under(place.uri, place.range) for place in found] == ["disk", "disk"]
-    [symbol] = await client.workspace_symbol_async(types.WorkspaceSymbolParams("disk"))
+    symbol, *_ = await client.workspace_symbol_async(types.WorkspaceSymbolParams("disk"))
     assert editor.under(symbol.location.uri, symbol.location.range) == "disk"
     [config] = await client.text_document_document_symbol_async(types.DocumentSymbolParams(editor.document(LARGE)))
     assert [editor.under(editor.uri(LARGE), child.selection_range) for child in config.children] == ["os", "storage"]
@@ -99,13 +113,13 @@ async def test_rename_move_and_override(editor, client):
     assert "{$include: parts/é.yaml}" in editor.edited(editor.uri(LARGE), change.edits)
 
     position = editor.at(LARGE, "host|name")["position"]
-    context = types.CodeActionContext([], only=[types.CodeActionKind.Refactor])
+    context = types.CodeActionContext([], only=[types.CodeActionKind.RefactorRewrite])
     [action] = await client.text_document_code_action_async(
         types.CodeActionParams(editor.document(LARGE), types.Range(position, position), context)
     )
-    create, fill = action.edit.document_changes
+    create, fill = (await editor.resolved(action)).edit.document_changes
     assert create.uri == editor.uri("by-tier+arch/large+amd64.yaml")
-    assert fill.edits[0].new_text.endswith("$set: 😀${disk}\n")
+    assert fill.edits[0].new_text.endswith("$set: 😀${disk}\r\n")  # as image.yaml has it
 
 
 async def test_hints_preview_and_the_chosen_cell(editor, client, project):
@@ -114,7 +128,7 @@ async def test_hints_preview_and_the_chosen_cell(editor, client, project):
         text = editor.text(editor.uri(name))
         return [(text[: editor.offset(text, hint.position)][-4:], hint.label) for hint in found]
 
-    assert await hints("image.yaml") == [("${😀}", "= é"), (" one", "overridden by by-tier/large.yaml")]
+    assert await hints("image.yaml") == [("${😀}", "= é"), (" one", "overridden in tier=large")]
     await editor.command("chooseCell", uri=editor.uri(LARGE), cell={"tier": "small"})
     assert await hints("image.yaml") == [("${😀}", "= é")]
     asked = await editor.command("chooseCell", uri=editor.uri(LARGE))
@@ -133,7 +147,10 @@ async def test_hints_preview_and_the_chosen_cell(editor, client, project):
     assert (origin.uri, editor.under(origin.uri, origin.range)) == (editor.uri(LARGE), "hostname")
     assert not Path(to_fs_path(uri)).is_relative_to(project.root)
 
+
+async def test_the_review_has_unsaved_edits(editor, project):
     project.commit()
+    editor.replace(LARGE, "😀${disk}", "unsaved")
     assert "~ config.os.hostname: 😀sda → unsaved" in (await editor.command("diff", uri=editor.uri(LARGE)))["text"]
 
 

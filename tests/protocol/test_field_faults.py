@@ -107,7 +107,7 @@ async def test_changes_outside_the_editor_need_no_keystroke(editor, project, wat
     outside("img/by-tier/large.yaml", "config: {os: {hostname: two}}", FileChangeType.Created)
     await editor.expect("img/by-tier/large.yaml", TWO)
     outside("img/lib/os.yaml", "hostname: two", FileChangeType.Changed)
-    await editor.expect("img/by-tier/large.yaml")
+    await editor.expect("img/by-tier/large.yaml", ("repeated-value", "hostname"))
     outside("new/image.yaml", "name: n\nconfig: {}\n", FileChangeType.Created)
     await editor.expect("new/image.yaml", ("missing-base", "name"))
     outside("new/image.yaml", None, FileChangeType.Deleted)

@@ -2,12 +2,13 @@
 
 import asyncio
 import re
-import sys
 from pathlib import Path
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 from pytest_lsp import ClientServerConfig, client_capabilities, make_test_lsp_client
+
+from tests.support.wire import COMMAND
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 PROFILES = {"utf-16": "visual-studio-code", "utf-8": "neovim", "utf-32": "emacs"}
@@ -25,7 +26,7 @@ def _client():
     return client
 
 
-SERVER = ClientServerConfig([sys.executable, "-m", "merge_ls", "serve", "--stdio"], client_factory=_client)
+SERVER = ClientServerConfig([*COMMAND, "serve", "--stdio"], client_factory=_client)
 
 
 class Editor:
@@ -142,6 +143,10 @@ class Editor:
     async def definition(self, name, marked):
         found = await self.client.text_document_definition_async(types.DefinitionParams(**self.at(name, marked)))
         return [(place.uri, self.under(place.uri, place.range)) for place in found]
+
+    async def resolved(self, action):
+        """A client that can resolve gets an action's edit only when it asks."""
+        return action if action.edit else await self.client.code_action_resolve_async(action)
 
     async def command(self, name, **argument):
         return await self.client.workspace_execute_command_async(

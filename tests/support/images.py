@@ -105,3 +105,25 @@ def workspace_of(layers):
         text = "".join(f"{key}: {json.dumps(value, indent=1)}\n" for key, value in layer.items())
         workspace.set_text(os.path.join(FOLDER, *name.split("/")), text)
     return workspace
+
+
+def at_path(result, at):
+    """What a path with named items leads to in a rendered cell: a list of one value, or of none."""
+    found = [result]
+    for step in at.steps:
+        if isinstance(step, str):
+            found = [value[step] for value in found if isinstance(value, dict) and step in value]
+            continue
+        items = [item for value in found if isinstance(value, list) for item in value]
+        if step.value is not None:
+            items = [item for item in items if _name_of(item, step.field) == step.value]
+        found = items[step.position or 0 :][:1]
+    return found
+
+
+def _name_of(item, field):
+    if field:
+        item = item.get(field, []) if isinstance(item, dict) else []
+    if isinstance(item, dict | list):
+        return None
+    return item if isinstance(item, str) else json.dumps(item)

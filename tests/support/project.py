@@ -11,14 +11,20 @@ import textwrap
 from pathlib import Path
 
 from merge_core import api
-from merge_core.base.findings import Create, Move, Replace
-from merge_core.editing import edits
+from merge_core.base.edits import Create, Delete, Move, Replace
+from merge_core.editing import splice
 from merge_core.workspace.reports import diagnostics_of
 from merge_core.workspace.session import Session
 from merge_core.workspace.workspace import Workspace
 
 HEADER = "name: demo\nmatrix:\n  tier: [small, large]\n  arch: [amd64, arm64]\nbase:\n  path: base.img\n"
 EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
+
+
+def manual_block(page, language):
+    """The first block of code in a language on a page of the manual."""
+    text = (EXAMPLES.parent / page).read_text(encoding="utf-8")
+    return re.search(f"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
 class Project:
@@ -80,7 +86,7 @@ class Project:
         marked = {label.split()[-1] for *_, label in self.expected} | set(also)
         found = set()
         for item in diagnostics:
-            if item.code in marked or (item.severity in ("error", "warning") and "-config-" not in item.code):
+            if item.code in marked or (item.severity in ("error", "warning") and "config" not in item.code):
                 span = item.span.first_line()
                 line, column = span.document.position(span.start)
                 label = item.code if item.severity == "error" else f"{item.severity} {item.code}"
@@ -99,13 +105,15 @@ class Project:
         replacements = [change for change in changes if isinstance(change, Replace)]
         for document in {change.span.document for change in replacements}:
             own = [change for change in replacements if change.span.document is document]
-            Path(document.path).write_bytes(edits.applied(document.text, own).encode())
+            Path(document.path).write_bytes(splice.applied(document.text, own).encode())
         for change in changes:
             if isinstance(change, Create):
                 self.put(change.path, change.text)
             elif isinstance(change, Move):
                 Path(change.new).parent.mkdir(parents=True, exist_ok=True)
                 Path(change.old).rename(change.new)
+            elif isinstance(change, Delete):
+                Path(change.path).unlink()
 
     def places(self, spans):
         return [f"{Path(span.path).name}:{span.line}:{span.text}" for span in spans]

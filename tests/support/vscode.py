@@ -9,10 +9,10 @@ import subprocess
 import time
 import urllib.parse
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playwright.sync_api import expect
+from playwright.sync_api import TimeoutError, expect
 
 SETTINGS = {
     "telemetry.telemetryLevel": "off",
@@ -98,6 +98,13 @@ class Window:
         self.page.wait_for_selector(".codelens-decoration a")
         return self
 
+    def restart(self):
+        """The old server's code lens stays for a moment, so the log must show the new one's start first."""
+        self.run("merge-ls: Restart Server")
+        self.run("merge-ls: Show Log")
+        expect(self.page.locator(".panel .view-line", has_text="bundled")).to_have_count(2)
+        return self.ready()
+
     def group(self, number=0):
         return self.page.locator(".editor-group-container").nth(number)
 
@@ -144,15 +151,22 @@ class Window:
         self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
 
     def run(self, title):
-        self.keys.press("F1")
-        self.page.locator(".quick-input-box input").fill(f">{title}")
-        self.pick(title)
+        self._choose("F1", f">{title}", title)
 
     def open(self, name):
-        self.keys.press("Control+p")
-        self.page.locator(".quick-input-box input").fill(name)
-        self.pick(Path(name).name)
+        self._choose("Control+p", name, Path(name).name)
         self.expect_tab(Path(name).name)
+
+    def _choose(self, key, typed, row):
+        """An editor that is still opening takes the focus, which closes the list. Then it is opened again."""
+        rows = self.page.locator(".quick-input-list .monaco-list-row", has_text=row)
+        for _ in range(6):
+            self.keys.press(key)
+            with suppress(TimeoutError):
+                self.page.locator(".quick-input-box input").fill(typed, timeout=10_000)
+                rows.first.click(timeout=10_000)
+                return
+        raise AssertionError(f"{row!r} was not offered")
 
     def expect_tab(self, name, group=0):
         expect(self.group(group).locator(".tab.active")).to_contain_text(name)

@@ -1,14 +1,29 @@
 """A bare JSON-RPC client over a process's standard streams, for what a typed client would refuse to send."""
 
 import json
+import os
 import queue
+import shlex
 import subprocess
 import sys
 import threading
 
+# MERGE_LS_COMMAND puts another build under test, such as the extension's on Pyodide.
+COMMAND = shlex.split(os.environ.get("MERGE_LS_COMMAND", "")) or [sys.executable, "-m", "merge_ls"]
+PUBLISH = "textDocument/publishDiagnostics"
+AT_A_POSITION = ["hover", "definition", "references", "completion", "prepareRename", "rename"]
+ON_A_DOCUMENT = ["documentLink", "inlayHint", "codeLens", "documentSymbol", "codeAction"]
+WATCHING = {
+    "workspace": {
+        "didChangeWatchedFiles": {"dynamicRegistration": True},
+        "workspaceEdit": {"resourceOperations": ["create", "rename"]},
+    }
+}
+CREATED, CHANGED, DELETED = 1, 2, 3
+
 
 class Wire:
-    def __init__(self, command=(sys.executable, "-m", "merge_ls", "serve"), settings=None):
+    def __init__(self, command=(*COMMAND, "serve"), settings=None):
         self.settings = settings or {}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.messages, self.diagnostics, self.seen, self.requests = queue.SimpleQueue(), {}, [], 0
@@ -32,6 +47,7 @@ class Wire:
             elif not line.strip():
                 self.messages.put(json.loads(stream.read(length)))
         stream.close()
+        self.messages.put(None)
 
     def write(self, *bodies):
         self.process.stdin.write(b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(body), body) for body in bodies))
@@ -48,8 +64,9 @@ class Wire:
         """The next message that is wanted. Requests from the server are answered on the way."""
         while True:
             message = self.messages.get(timeout=timeout)
+            assert message is not None, "the server has ended"
             self.seen.append(message.get("method"))
-            if message.get("method") == "textDocument/publishDiagnostics":
+            if message.get("method") == PUBLISH:
                 self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
             elif message.get("method") == "workspace/configuration":
                 sections = [self.settings.get(item.get("section")) for item in message["params"]["items"]]
@@ -59,10 +76,27 @@ class Wire:
             if wanted(message):
                 return message
 
-    def request(self, method, params):
+    def ask(self, method, params):
+        """Sends a request without waiting, and returns its id."""
         self.requests += 1
         self.write(self.encode(id=self.requests, method=method, params=params))
-        return self.receive(lambda message: "method" not in message and message["id"] == self.requests)
+        return self.requests
+
+    def answer(self, request):
+        return self.receive(lambda message: "method" not in message and message["id"] == request)
+
+    def request(self, method, params):
+        return self.answer(self.ask(method, params))
+
+    def announce(self, path, kind):
+        self.notify("workspace/didChangeWatchedFiles", {"changes": [{"uri": path.as_uri(), "type": kind}]})
+
+    def codes(self, path):
+        return [found["code"] for found in self.diagnostics.get(path.as_uri(), ())]
+
+    def until(self, condition, timeout=30):
+        if not condition():
+            self.receive(lambda message: condition(), timeout)
 
     def start(self, folder, capabilities=None, **params):
         answer = self.request(

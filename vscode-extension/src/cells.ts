@@ -7,6 +7,8 @@ export interface Subject {
   name: string;
   cells: number;
   chosen: Cell | null;
+  /** The chosen cell without the axes on which all cells agree. */
+  chosenInShort?: Cell | null;
   next: { axis: string; values: { value: string; cells: number }[] } | null;
 }
 
@@ -28,9 +30,16 @@ export async function pickSubject(server: Server, uri: string): Promise<Subject 
     throw new Error("Open a file of a tailor image or a heretic profile first.");
   }
   const items = subjects.map((subject) => ({ label: plain(subject.name), subject }));
-  return items.length === 1
-    ? subjects[0]
-    : (await vscode.window.showQuickPick(items, { title: "This file is part of" }))?.subject;
+  if (items.length === 1) {
+    return subjects[0];
+  }
+  return (await vscode.window.showQuickPick(items, { title: "This file is part of" }))?.subject;
+}
+
+export function requireSeveralCells(subject: Subject): void {
+  if (!subject.next) {
+    throw new Error(`${subject.name} has only one merged result.`);
+  }
 }
 
 /** Asks one axis at a time. With `anyCell`, the first list also offers to choose none, which gives `{}`. */
@@ -42,7 +51,8 @@ export async function pickCell(
   anyCell = false,
 ): Promise<Cell | undefined> {
   const cell: Cell = {};
-  for (let next = subject.next; next;) {
+  let next = subject.next;
+  while (next) {
     const { axis, values } = next;
     const items: (vscode.QuickPickItem & { value?: string })[] = values.map(({ value, cells }) => ({
       value,
@@ -69,11 +79,12 @@ export async function pickCell(
 export async function chooseCell(server: Server): Promise<void> {
   const uri = activeUri();
   const subject = await pickSubject(server, uri);
-  if (subject && !subject.next) {
-    throw new Error(`${subject.name} has only one merged result.`);
+  if (!subject) {
+    return;
   }
-  const cell = subject && (await pickCell(server, uri, subject, "Choose a cell", true));
-  if (subject && cell) {
+  requireSeveralCells(subject);
+  const cell = await pickCell(server, uri, subject, "Choose a cell", true);
+  if (cell) {
     await server.command("chooseCell", { uri, root: subject.root, cell });
   }
 }
@@ -93,9 +104,13 @@ export function showStatus(server: Server): vscode.Disposable {
       return;
     }
     await vscode.commands.executeCommand("setContext", "mergeLs.active", subjects.length > 0);
+    const hasSeveralCells = subjects.some(({ cells }) => cells > 1);
+    await vscode.commands.executeCommand("setContext", "mergeLs.severalCells", hasSeveralCells);
     const subject = subjects.find(({ chosen }) => chosen) ?? subjects[0];
     if (subject && subject.cells > 1) {
-      item.text = `$(layers) ${subject.chosen ? describe(subject.chosen) : `all ${subject.cells.toLocaleString()} cells`}`;
+      // An installed server may be older than this extension.
+      const chosen = subject.chosenInShort ?? subject.chosen;
+      item.text = `$(layers) ${chosen ? describe(chosen) : `all ${subject.cells.toLocaleString()} cells`}`;
       item.show();
     } else {
       item.hide();

@@ -1,8 +1,10 @@
 import * as vscode from "vscode";
 import { chooseCell, showStatus } from "./cells";
+import { MatrixViews } from "./matrix";
 import { Previews } from "./previews";
 import { plain, Server, type Target } from "./server";
 import { SECTION } from "./settings";
+import { keepPreviewsInSight } from "./tabs";
 
 let server: Server | undefined;
 
@@ -18,17 +20,26 @@ function command<A extends unknown[]>(name: string, run: (...args: A) => unknown
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("merge-ls", { log: true });
-  const current = (server = new Server(context, log));
+  const current = new Server(context, log);
+  server = current;
   const previews = new Previews(current);
+  const matrices = new MatrixViews(current, context.extensionUri);
   context.subscriptions.push(
     log,
     current,
     previews,
+    matrices,
+    keepPreviewsInSight(),
     showStatus(current),
     // A title button passes its file, and then an object of VS Code's own; a code lens passes a target.
     command("openPreview", (file?: vscode.Uri, target?: Target) => previews.open(file, target)),
+    // A hover's link passes a key instead.
+    command("showMatrix", (file?: vscode.Uri | string, key?: unknown) =>
+      matrices.show(file, typeof key === "string" ? key : ""),
+    ),
     command("chooseCell", () => chooseCell(current)),
     command("compareCells", () => previews.compare()),
+    command("listDifferences", () => previews.listDifferences()),
     command("diff", () => previews.showChanges()),
     command("restart", () => current.restart()),
     command("showLog", () => log.show()),

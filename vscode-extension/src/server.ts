@@ -4,6 +4,8 @@ import { findServer } from "./python";
 import { SECTION, serverSettings } from "./settings";
 
 export const SCHEME = "merge-ls";
+/** The one command that a link in a hover may run. */
+const MATRIX_COMMAND = `${SECTION}.showMatrix`;
 export type Cell = Record<string, string>;
 
 export interface Target {
@@ -11,7 +13,11 @@ export interface Target {
   root?: string;
   cell?: Cell;
   pinned?: boolean;
+  follow?: boolean;
+  position?: vscode.Position;
   against?: string;
+  left?: Cell;
+  right?: Cell;
 }
 
 /** Starts and stops the language server, and carries its commands. */
@@ -36,7 +42,8 @@ export class Server implements vscode.Disposable {
   }
 
   private async start(): Promise<void> {
-    const executable = { ...(await findServer(this.context, this.log)), options: { cwd: this.context.extensionPath } };
+    const { command, args, env } = await findServer(this.context, this.log);
+    const executable = { command, args, options: { cwd: this.context.extensionPath, env } };
     const options: LanguageClientOptions = {
       documentSelector: [
         ...["yaml", "json", "jsonc"].map((language) => ({ scheme: "file", language })),
@@ -45,7 +52,13 @@ export class Server implements vscode.Disposable {
         { scheme: SCHEME, language: "yaml" },
       ],
       outputChannel: this.log,
-      initializationOptions: () => ({ ...serverSettings(), virtualDocuments: true }),
+      initializationOptions: () => ({
+        ...serverSettings(),
+        virtualDocuments: true,
+        matrixCommand: MATRIX_COMMAND,
+        choices: this.context.workspaceState.get("choices"),
+      }),
+      markdown: { isTrusted: { enabledCommands: [MATRIX_COMMAND] } },
       initializationFailedHandler: () => false,
       connectionOptions: { maxRestartCount: 2 },
       middleware: {
@@ -58,6 +71,9 @@ export class Server implements vscode.Disposable {
     };
     const client = (this.client = new LanguageClient(SECTION, "merge-ls", executable, options));
     client.onNotification("merge-ls/changed", () => this.changes.fire());
+    client.onNotification("merge-ls/choices", (choices: unknown) => {
+      void this.context.workspaceState.update("choices", choices);
+    });
     client.onDidChangeState(() => this.changes.fire());
     await client.start();
   }
@@ -91,7 +107,7 @@ export class Server implements vscode.Disposable {
     return this.client.sendRequest<T>(method, params);
   }
 
-  command<T>(name: "cells" | "chooseCell" | "preview" | "diff", target: Target): Promise<T> {
+  command<T>(name: "cells" | "chooseCell" | "preview" | "diff" | "compare", target: Target): Promise<T> {
     return this.request<T>("workspace/executeCommand", { command: `merge-ls.${name}`, arguments: [target] });
   }
 

@@ -23,5 +23,6 @@ export function serverSettings(): object {
   return {
     hereticHome: pathSetting("hereticHome"),
     configChecks: vscode.workspace.getConfiguration(SECTION).get<unknown>("configChecks"),
+    plainConfigs: vscode.workspace.getConfiguration(SECTION).get<unknown>("plainConfigs"),
   };
 }

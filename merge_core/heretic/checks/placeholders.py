@@ -2,12 +2,15 @@
 
 import re
 
-from merge_core.heretic.format.fields import STRATEGIES
-from merge_core.heretic.profile import Profile, current
-from merge_core.model.tree import Slot
+from merge_core.base.codes import Code
+from merge_core.base.findings import Findings
+from merge_core.heretic.merge.fold import current
+from merge_core.heretic.merge.strategies import PROFILE
+from merge_core.heretic.merge.view import MergedView
 from merge_core.syntax.nodes import string_of
 
-_SLIPS = (
+# Each with its cause and its advice.
+_MISUSES = (
     (
         re.compile(r"(?<!\$)\$\{\w+:[-=?+][^}$]*+[}$]"),
         "heretic has no `${NAME:-default}`: it takes all between the braces as the name, and puts in nothing",
@@ -21,12 +24,12 @@ _SLIPS = (
 )
 
 
-def check_placeholders(profile: Profile, config: Slot) -> None:
-    for section in config.keyed():
+def check_placeholders(findings: Findings, config: MergedView) -> None:
+    for field in config.slot.keyed():
         # Secrets are resolved before anything is substituted.
-        if (section.name,) not in STRATEGIES or section.name == "secrets":
+        if field.name == "secrets" or not PROFILE.declared((field.name or "",)):
             continue
-        for write in filter(None, map(current, section.walk())):
-            for pattern, cause, advice in _SLIPS:
+        for write in filter(None, map(current, field.walk())):
+            for pattern, cause, advice in _MISUSES:
                 if pattern.search(string_of(write.value) or ""):
-                    profile.findings.add("invalid-field", write.value_span, cause, advice, severity="warning")
+                    findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, severity="warning")

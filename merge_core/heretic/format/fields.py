@@ -1,7 +1,6 @@
-"""A profile's fields, and the strategy by which each is merged."""
+"""A profile's fields."""
 
-from typing import Literal
-
+from merge_core.heretic.format.claude_fields import CLAUDE_SETTINGS
 from merge_core.model.shapes import (
     ANY,
     BOOLEAN,
@@ -16,49 +15,7 @@ from merge_core.model.shapes import (
     open_record,
 )
 
-Strategy = Literal["replace", "shallow", "deep"]
-
-# A local key that is not here is dropped. Below these, a local value replaces the global one whole.
-STRATEGIES: dict[tuple[str, ...], Strategy] = {
-    ("image",): "replace",
-    ("runner",): "replace",
-    ("agent_type",): "replace",
-    ("provider",): "replace",
-    ("volumes",): "replace",
-    ("env",): "shallow",
-    ("workdir",): "replace",
-    ("command",): "replace",
-    ("interactive",): "replace",
-    ("tty",): "replace",
-    ("extra",): "shallow",
-    ("extra", "ports"): "replace",
-    ("extra", "port_presets"): "replace",
-    ("extra", "capabilities"): "replace",
-    ("extra", "labels"): "shallow",
-    ("compose",): "deep",
-    ("ssh",): "shallow",
-    ("tool_backends",): "shallow",
-    ("mcp",): "replace",
-    ("mcp_file",): "replace",
-    ("mcp_override",): "replace",
-    ("git",): "shallow",
-    ("dind",): "replace",
-    ("secrets",): "shallow",
-    ("claude_settings",): "replace",
-    ("opencode_settings",): "replace",
-    ("kilocode_mcp_settings",): "replace",
-}
 PATH_FIELDS = ("mcp_file", "claude_settings", "opencode_settings", "kilocode_mcp_settings")
-
-
-def strategy_of(path: tuple[str, ...]) -> Strategy:
-    return "deep" if path[0] == "compose" else STRATEGIES.get(path, "replace")
-
-
-def is_united(path: tuple[str, ...]) -> bool:
-    """Whether the layers' lists at this path of the Claude settings are joined."""
-    # heretic's page promises a union for these two, though the builds that were read replace them.
-    return len(path) == 1 or path in (("permissions", "allow"), ("permissions", "deny"))
 
 
 def _one_of(*values: str) -> Shape:
@@ -92,7 +49,7 @@ EXTRA = open_record(
     ),
     ports_host_ip=Field(STRING, "The host address to publish ports on."),
     ports_offset=Field(either(INTEGER, STRING), "Added to each host port."),
-    capabilities=Field(_STRINGS, "Linux capabilities to add."),
+    capabilities=Field(list_of(STRING, unordered=True), "Linux capabilities to add."),
     labels=Field(map_of(STRING), "Labels for the container."),
 )
 SSH = open_record(
@@ -129,9 +86,15 @@ SIDECAR = open_record(
     port=Field(PORT, "The port that it listens on. Default: 8080."),
     command=Field(_STRINGS, "Its command."),
     env_passthrough=Field(_STRINGS, "Variables to pass along."),
-    cache_volumes=Field(list_of(ANY), "Volumes that keep its caches."),
+    cache_volumes=Field(list_of(ANY, named_by=("target", "name")), "Volumes that keep its caches."),
     env=Field(map_of(ANY), "Its environment."),
     healthcheck=Field(map_of(ANY), "How to tell that it is ready."),
+)
+TOOL_BACKENDS = open_record(
+    workspace_target=Field(STRING, "The volume target that sidecars share. Default: /workspace."),
+    ready_timeout=Field(Shape("number", minimum=1), "Seconds to wait for sidecars. Default: 60."),
+    run_as_caller_uid=Field(BOOLEAN, "Runs sidecars as the calling user. Default: on."),
+    sidecars=Field(list_of(SIDECAR, named_by=("runtime",)), "One container for each toolchain."),
 )
 MCP_SERVER = open_record(
     name=Field(STRING, "The server's name.", required=True),
@@ -143,7 +106,7 @@ MCP_SERVER = open_record(
     env=Field(map_of(ANY), "Its environment."),
 )
 GIT = open_record(
-    token=Field(STRING, "The access token."),
+    token=Field(Shape("string", secret=True), "The access token."),
     author_name=Field(STRING, "The author of the agent's commits."),
     author_email=Field(STRING, "That author's address."),
 )
@@ -154,7 +117,7 @@ _MERGED = {
         _one_of("claude", "aider", "copilot-cli", "kilocode-cli", "generic"), "The agent. Default: `claude`."
     ),
     "provider": Field(_one_of("anthropic", "thirdparty", "copilot", "kilocode"), "Who serves the model."),
-    "volumes": Field(list_of(VOLUME), "Folders to mount."),
+    "volumes": Field(list_of(VOLUME, named_by=("target",)), "Folders to mount."),
     "env": Field(map_of(STRING), "The container's environment. Values must be strings."),
     "workdir": Field(STRING, "The working folder in the container."),
     "command": Field(either(STRING, list_of(ANY)), "The command. A string is not split into words."),
@@ -170,16 +133,8 @@ _MERGED = {
         "Additions to the Compose file, for `runner: compose`.",
     ),
     "ssh": Field(SSH, "Runs build tools on another machine."),
-    "tool_backends": Field(
-        open_record(
-            workspace_target=Field(STRING, "The volume target that sidecars share. Default: /workspace."),
-            ready_timeout=Field(Shape("number", minimum=1), "Seconds to wait for sidecars. Default: 60."),
-            run_as_caller_uid=Field(BOOLEAN, "Runs sidecars as the calling user. Default: on."),
-            sidecars=Field(list_of(SIDECAR), "One container for each toolchain."),
-        ),
-        "Runs build tools in sidecar containers.",
-    ),
-    "mcp": Field(list_of(MCP_SERVER), "MCP servers, added after those of `mcp_file`."),
+    "tool_backends": Field(TOOL_BACKENDS, "Runs build tools in sidecar containers."),
+    "mcp": Field(list_of(MCP_SERVER, named_by=("name",)), "MCP servers, added after those of `mcp_file`."),
     "mcp_file": Field(_PATH, "A JSON file of MCP servers."),
     "mcp_override": Field(BOOLEAN, "Uses these MCP servers even if the project has its own."),
     "git": Field(GIT, "Git's identity and token."),
@@ -197,15 +152,6 @@ GLOBAL = open_record(
 )
 LOCAL = open_record(
     extends=Field(Shape("string", names="profile"), "Confirms which global profile this file overrides."), **_MERGED
-)
-CLAUDE_SETTINGS = open_record(
-    permissions=Field(
-        open_record(
-            allow=Field(_STRINGS, "What Claude may do without asking."),
-            deny=Field(_STRINGS, "What Claude may never do."),
-        ),
-        "Claude's permission rules.",
-    )
 )
 TREE = open_record(
     config=Field(GLOBAL, "The merged profile."), claudeSettings=Field(CLAUDE_SETTINGS, "The merged Claude settings.")

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
+from merge_core.base.codes import Code
 from merge_core.base.findings import Findings
-from merge_core.base.words import quoted
+from merge_core.heretic.format.javascript import number, to_string
 from merge_core.syntax.nodes import (
     Entry,
     Mapping,
@@ -19,7 +20,6 @@ from merge_core.syntax.nodes import (
     as_string,
     entries_of,
     is_null,
-    key_text,
 )
 from merge_core.syntax.parse import Flavour
 from merge_core.syntax.syntax_faults import repeated
@@ -29,10 +29,11 @@ _WORDS |= {"true": True, "True": True, "TRUE": True, "false": False, "False": Fa
 _RADIX = re.compile(r"[-+]?0(x[0-9a-fA-F_]*[0-9a-fA-F]|o[0-7_]*[0-7]|b[01_]*[01])")
 _DECIMAL = re.compile(r"([-+]?[0-9][0-9_]*(\.[0-9_]*)?|\._*[0-9][0-9_]*)([eE][-+]?[0-9]+)?(?<!_)")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
-_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
+_DATE = re.compile(r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)", re.ASCII)
 _DATE_TIME = re.compile(
-    r"(\d{4})-(\d\d?)-(\d\d?)(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.(\d*))?"
-    r"(?:[ \t]*(?:Z|([-+])(\d\d?)(?::(\d\d))?))?",
+    r"(?P<year>\d{4})-(?P<month>\d\d?)-(?P<day>\d\d?)(?:[Tt]|[ \t]+)"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d):(?P<second>\d\d)(?:\.(?P<fraction>\d*))?"
+    r"(?:[ \t]*(?:Z|(?P<sign>[-+])(?P<zone_hours>\d\d?)(?::(?P<zone_minutes>\d\d))?))?",
     re.ASCII,
 )
 _CORE = "tag:yaml.org,2002:"
@@ -47,42 +48,26 @@ _SPELLINGS = {
     "binary": re.compile(r"(([\r\n]*[A-Za-z0-9+/=]){4})*[\r\n]*"),
     "merge": re.compile(r"(<<)?"),
 }
-_NUMERIC_TEXT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_RADIX_TEXT = re.compile(r"0(x[0-9a-f]{1,200}|o[0-7]{1,200}|b[01]{1,200})", re.IGNORECASE)
-
-
-def number(value: float) -> int | float:
-    """JavaScript has one type of number, and prints a whole one without a point."""
-    return int(value) if math.isfinite(value) and value.is_integer() and abs(value) < 1e21 else value
-
-
-def to_number(node: Node) -> float:
-    """As JavaScript's `Number()` converts it: NaN if it is no number."""
-    if isinstance(node, Sequence) and len(node.items) < 2:
-        return to_number(node.items[0]) if node.items else 0.0
-    if not isinstance(node, Scalar) or not isinstance(node.value, str | int | float | None):
-        return math.nan
-    if not isinstance(node.value, str):
-        return float(node.value or 0)
-    text = node.value.strip() or "0"
-    if _RADIX_TEXT.fullmatch(text):
-        return float(int(text, 0))
-    return float(text) if _NUMERIC_TEXT.fullmatch(text) else math.nan
 
 
 def _timestamp(found: re.Match[str]) -> Timestamp:
-    parts = [*found.groups(default=""), *[""] * 7]
-    year, month, day, hour, minute, second, _, _, zone_hours, zone_minutes = (
-        int(part) if part.isdigit() and len(part) < 5 else 0 for part in parts[:10]
-    )
-    zone = timedelta(hours=zone_hours, minutes=zone_minutes) * (-1 if parts[7] == "-" else 1)
+    parts = found.groupdict(default="")
+
+    def part(name: str) -> int:
+        return int(parts.get(name) or 0)
+
+    zone = timedelta(hours=part("zone_hours"), minutes=part("zone_minutes"))
+    if parts.get("sign") == "-":
+        zone = -zone
+    # An impossible date rolls over into the next month or year.
+    years, month = divmod(part("month") - 1, 12)
+    since_first = timedelta(part("day") - 1, hours=part("hour"), minutes=part("minute"), seconds=part("second"))
     try:
-        # An impossible date rolls over into the next month or year.
-        start = datetime(year + (month - 1) // 12, (month - 1) % 12 + 1, 1)
-        moment = start + timedelta(day - 1, hours=hour, minutes=minute, seconds=second) - zone
+        moment = datetime(part("year") + years, month + 1, 1) + since_first - zone
     except (ValueError, OverflowError):
         return Timestamp(found[0])
-    return Timestamp(f"{moment.isoformat()}.{parts[6][:3]:0<3}Z")
+    milliseconds = parts.get("fraction", "")[:3].ljust(3, "0")
+    return Timestamp(f"{moment.isoformat()}.{milliseconds}Z")
 
 
 def _plain(text: str) -> Primitive:
@@ -99,25 +84,18 @@ def _plain(text: str) -> Primitive:
 
 
 def _typed(text: str, plain: bool, tag: str) -> Primitive:
-    if not tag or tag == "?":
-        return _plain(text) if plain or tag else text
-    if tag == "!":
+    if tag == "?" or (plain and not tag):
+        return _plain(text)
+    if tag in ("", "!"):
         return None if plain and not text else text
     name = tag.removeprefix(_CORE)
     value = _plain(text) if name in _SCALAR_TAGS else text
-    fits = type(value) in _SCALAR_TAGS.get(name, (str,)) and (
-        name not in _SPELLINGS or _SPELLINGS[name].fullmatch(text)
-    )
-    return value if fits else Refused(f"This is not a valid `!!{name}`")
+    has_its_type = type(value) in _SCALAR_TAGS.get(name, (str,))
+    is_spelt_right = name not in _SPELLINGS or _SPELLINGS[name].fullmatch(text)
+    return value if has_its_type and is_spelt_right else Refused(f"This is not a valid `!!{name}`")
 
 
 FLAVOUR = Flavour(_typed, yaml_1_2=True)
-
-
-def _key_text(key: Node) -> str:
-    text = key_text(key)
-    is_number = isinstance(key, Scalar) and isinstance(key.value, float)
-    return {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}.get(text, text) if is_number else text
 
 
 def _without_colon(key: Node, value: Node) -> Node:
@@ -149,14 +127,16 @@ class Normaliser:
 
     def node(self, node: Node) -> Node:
         kind = _TAG_KINDS.get(node.tag, "scalar")
+        # A collection's tag with nothing after it is an empty collection.
         if kind != "scalar" and isinstance(node, Scalar) and not (node.text or node.style):
-            return (Mapping if kind == "map" else Sequence)(node.document, node.start, node.end, [])
+            collection = Mapping if kind == "map" else Sequence
+            return collection(node.document, node.start, node.end, [])
         start = node.span._replace(end=node.start + 1)
         if node.tag not in ("", "!", "?", *_TAG_KINDS):
             advice = "Only YAML's standard tags work. If this is text, put it in quotes."
-            self.findings.add("yaml-syntax", start, "heretic does not know this tag", advice)
+            self.findings.add(Code.YAML_SYNTAX, start, "heretic does not know this tag", advice)
         elif node.tag in _TAG_KINDS and not _tag_fits(node):
-            self.findings.add("yaml-syntax", start, f"This is not a valid `!!{node.tag.removeprefix(_CORE)}`")
+            self.findings.add(Code.YAML_SYNTAX, start, f"This is not a valid `!!{node.tag.removeprefix(_CORE)}`")
         result: Node
         if isinstance(node, Mapping):
             result = Mapping(node.document, node.start, node.end, self._entries(node), node.flow)
@@ -164,33 +144,40 @@ class Normaliser:
             result = Sequence(node.document, node.start, node.end, [self.node(i) for i in node.items], node.flow)
         else:
             if isinstance(node, Scalar) and isinstance(node.value, Refused):
-                self.findings.add("yaml-syntax", node.span, node.value.reason)
+                self.findings.add(Code.YAML_SYNTAX, node.span, node.value.reason)
             return as_string(node) if node.tag.startswith("!") else node
         result.origin, result.in_flow = node.origin, node.in_flow
         return result
-
-    def _refuse_merging(self, key: Node, source: Node) -> None:
-        cause = f"{quoted('<<')} can merge only maps"
-        if isinstance(source, Scalar) and not isinstance(source.value, Timestamp):
-            self.findings.add("yaml-syntax", key.span, cause)
-        else:  # to JavaScript, lists and dates are objects too
-            self.findings.add("invalid-field", key.span, cause, severity="warning")
 
     def _entries(self, node: Mapping) -> list[Entry]:
         entries: dict[str, Entry] = {}
         written: dict[str, Node] = {}
         for key, value in node.written():
-            key, content = _without_colon(self.node(key) if key.tag else key, value), self.node(value)
+            key = _without_colon(self.node(key) if key.tag else key, value)
+            content = self.node(value)
             if isinstance(key, Scalar) and key.text == "<<" and not key.style:
-                for source in content.items if isinstance(content, Sequence) else [content]:
-                    if not isinstance(source, Mapping):
-                        self._refuse_merging(key, source)
-                        break
-                    for entry in source.entries:
-                        entries.setdefault(entry[0].label, entry)
+                for entry in self._merged_in(key, content):
+                    entries.setdefault(entry[0].label, entry)
                 continue
-            name = _key_text(key)
-            if (first := written.setdefault(name, key)) is not key:
+            name = to_string(key) if isinstance(key, Scalar) else key.label
+            first = written.setdefault(name, key)
+            if first is not key:
                 self.findings.take(repeated(key, first, refused=True))
             entries[name] = (as_string(key, self.shown(key, name)), content)
         return list(entries.values())
+
+    def _merged_in(self, key: Node, content: Node) -> Iterator[Entry]:
+        """The entries that a `<<` brings in. Of two with one key, the first counts."""
+        sources = content.items if isinstance(content, Sequence) else [content]
+        for source in sources:
+            if not isinstance(source, Mapping):
+                self._refuse_merging(key, source)
+                return
+            yield from source.entries
+
+    def _refuse_merging(self, key: Node, source: Node) -> None:
+        cause = "`<<` can merge only maps"
+        if isinstance(source, Scalar) and not isinstance(source.value, Timestamp):
+            self.findings.add(Code.YAML_SYNTAX, key.span, cause)
+        else:  # to JavaScript, lists and dates are objects too
+            self.findings.add(Code.INVALID_FIELD, key.span, cause, severity="warning")

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from merge_core.base.words import listed, quoted
 from merge_core.heretic.format.fields import PORT_PRESETS
-from merge_core.heretic.format.js_yaml import to_number
-from merge_core.heretic.profile import is_variable
-from merge_core.syntax.nodes import Node, string_of
+from merge_core.heretic.format.javascript import to_number
+from merge_core.syntax.nodes import Node
 
 HIGHEST = 65535
 _SPEC = re.compile(
-    r"(?:(?:\[[^\]]*\]:|[^:\[][^:]*:)?(?P<host>[^:]*):)?(?P<container>[^:/]*)(?:/(?P<protocol>.*))?",
+    r"(?:(?P<address>\[[^\]]*\]:|[^:\[][^:]*:)?(?P<host>[^:]*):)?(?P<container>[^:/]*)(?:/(?P<protocol>.*))?",
 )
 _RANGE = re.compile(r"0*([0-9]{1,9})(?:-0*([0-9]{1,9}))?")
 # Each preset's lowest and highest port, which is all that an offset can push out of range.
@@ -30,34 +29,43 @@ _PRESET_BOUNDS = {
 class Ports(NamedTuple):
     fault: str = ""
     shifted: Sequence[int] = ()  # what `ports_offset` moves: only ports for which no host port is written
+    published: str = ""  # the container's side of a spec, spelt in one way
+    bound: str = ""  # the host's side likewise, if it is written out
+
+    def can_shift_by(self, offset: int) -> bool:
+        return not self.shifted or (self.shifted[0] + offset >= 1 and self.shifted[-1] + offset <= HIGHEST)
 
 
-def _range(text: str) -> range | None:
+def _range(text: str) -> range:
+    """Empty if the text is no port, and no rising range of ports."""
     found = _RANGE.fullmatch(text)
-    first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
-    return range(first, last + 1) if 1 <= first <= last <= HIGHEST else None
+    if found is None:
+        return range(0)
+    first, last = int(found[1]), int(found[2] or found[1])
+    return range(first, last + 1) if 1 <= first <= last <= HIGHEST else range(0)
 
 
 def read_spec(text: str) -> Ports:
     found = _SPEC.fullmatch(text.strip())
     if found is None or not found["container"]:
         return Ports("A port is written `C`, `H:C`, `IP:H:C` or `[IPv6]:H:C`")
-    if found["protocol"] is not None and found["protocol"].lower() not in ("tcp", "udp", "sctp"):
+    protocol = "tcp" if found["protocol"] is None else found["protocol"].lower()
+    if protocol not in ("tcp", "udp", "sctp"):
         return Ports("The protocol must be `tcp`, `udp` or `sctp`")
-    for part in (found["container"], *filter(None, [found["host"]])):
-        if _range(part) is None:
-            return Ports(f"{quoted(part)} is not a port from 1 to {HIGHEST}, or a rising range of them")
-    container = _range(found["container"]) or range(0)
-    if found["host"] == "":
-        return Ports("A range of container ports needs host ports" if len(container) > 1 else "")
-    if found["host"] is None:
-        return Ports("", container)
-    return Ports("" if len(_range(found["host"]) or ()) == len(container) else "The two port ranges differ in length")
-
-
-def spec_fault(node: Node) -> str:
-    text = string_of(node)
-    return "" if text is None or is_variable(node) else read_spec(text).fault
+    for part in (found["container"], found["host"]):
+        if part and not _range(part):
+            # Other text that has strayed here may be a part of a password.
+            subject = quoted(part) if re.fullmatch(r"[\d -]+", part) else "This"
+            return Ports(f"{subject} is not a port from 1 to {HIGHEST}, or a rising range of them")
+    container, host = _range(found["container"]), found["host"]
+    if host == "" and len(container) > 1:
+        return Ports("A range of container ports needs host ports")
+    if host and len(_range(host)) != len(container):
+        return Ports("The two port ranges differ in length")
+    published = f"{container}/{protocol}"
+    if host is None:
+        return Ports(shifted=container, published=published)
+    return Ports(published=published, bound=f"{found['address'] or ''}{_range(host)}/{protocol}" if host else "")
 
 
 def read_presets(text: str) -> Ports:
@@ -65,10 +73,6 @@ def read_presets(text: str) -> Ports:
     if unknown := [name for name in names if name not in PORT_PRESETS]:
         return Ports(f"{quoted(unknown[0])} is not one of the presets {listed(PORT_PRESETS, 'and')}")
     return Ports("", sorted(port for name in names for port in _PRESET_BOUNDS[name]))
-
-
-def preset_fault(node: Node) -> str:
-    return "" if is_variable(node) else read_presets(string_of(node) or "").fault
 
 
 def offset_of(node: Node) -> int | None:

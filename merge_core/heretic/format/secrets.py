@@ -1,102 +1,112 @@
-"""Finds credentials, so that they can be masked. Nothing here resolves or runs a secret."""
+"""Finds the credentials of a profile that only their place gives away. Nothing here resolves or runs a secret.
+
+It reads a file as it is written, so that it also sees what stands under repeated and misspelt keys.
+"""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
-from merge_core.base.text import Document, Span
-from merge_core.base.words import HIDDEN, nearest
+from merge_core.base.credentials.names import could_be_credential, names_credential
+from merge_core.base.words import nearest
 from merge_core.heretic.format import fields
-from merge_core.model.shapes import ANY, Shape
-from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, is_null, scalar_at
+from merge_core.model.secrecy import Secrecy
+from merge_core.model.shapes import Shape
+from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, entry_of, is_null, scalar_at
 
-_CREDENTIAL = re.compile(
-    r"token(?!s)|^(?!.*(max|(?<!ad)min|limit|budget|put)).*tokens$|secret|passw|passphrase|credential|bearer|cookie|webhook"
-    r"|(api|access|private).?key(?!helper)|auth(?!or)|authoriz|connection.?string"
-    r"|key$|(^|[_.-])(key|pat|pass|pwd?|dsn|jwt|creds?|salt|sig|signature)($|[_.-])",
-    re.IGNORECASE,
-)
-# Credentials that show what they are, whatever their name.
-_INSIDE_TEXT = re.compile(
-    r"://[^/\s@]+@|\bBearer\s+(?!\$\{)\S|PRIVATE KEY-----"
-    r"|(?<![\w-])(sk-|gh[opsur]_|github_pat_|glpat-|xox[abps]-|AKIA)[\w-]{16}"
-)
-# `name=x`, `name: x`, `--name x` and `Name:x`. A small `name:x` is more likely an image or a host.
-_ASSIGNED = re.compile(r"(?<![\w.-])(?:([\w.-]++)(?:=|: +)|(--[\w.-]++) +(?!-)|([A-Z][\w.-]*+):)(?!\$\{)\S")
+Path = tuple[str, ...]
+
+_VARIABLE = re.compile(r"\$\{?[A-Za-z_][A-Za-z0-9_]*\}?")
+_SCRIPT_ENDINGS = (".sh", ".cmd", ".ps1", ".bat")
 _FUSED = re.compile(r"([\w.-]+)[:= ](?=.)")  # a key that has swallowed its value, as in `{token:x}`
-_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
-_REFERENCE = re.compile(r"\$\{?[A-Za-z_][A-Za-z0-9_]*\}?")
-_PLACEHOLDER = re.compile(r"((Bearer|Basic|token) )?\$\{[A-Za-z_][A-Za-z0-9_]*\}")
+# The keys of these maps name things, not values: a service may well be called `auth`.
+_MAPS_OF_THINGS = {"services", "networks", "volumes", "depends_on", "mcpServers", "servers", "enabledPlugins"}
 
 
 def kind_of(secret: str) -> Literal["variable", "script", "literal"]:
-    if _REFERENCE.fullmatch(secret.strip()):
+    """What heretic takes an entry of `secrets` for."""
+    if _VARIABLE.fullmatch(secret.strip()):
         return "variable"
     words = secret.split()
-    return "script" if words and words[0].lower().endswith((".sh", ".cmd", ".ps1", ".bat")) else "literal"
+    return "script" if words and words[0].lower().endswith(_SCRIPT_ENDINGS) else "literal"
 
 
-def find(root: Node, shape: Shape, broken: bool) -> Iterator[Node]:
-    """The credentials of a file as it is written, also under repeated and misspelt keys, and those left empty."""
-    pending: list[tuple[Node, Shape, tuple[str, ...]]] = [(root, shape, ())]
-    free: set[int] = set()  # nodes under a key that the user chose
-    while pending:
-        node, shape, names = pending.pop()
+@dataclass(frozen=True)
+class SecretFinder:
+    secrecy: Secrecy
+    parses: bool
+
+    def search(self, node: Node, shape: Shape, path: Path = ()) -> None:
         if isinstance(node, Mapping):
-            holder, above = shape.option("record") or ANY, names
-            for key, value in node.written():
-                if key.label in holder.fields:
-                    # The keys that follow an empty `secrets:` may only lack their indentation.
-                    above = ("secrets",) if key.label == "secrets" and is_null(value) else names
-                else:
-                    free.add(id(value))
-                fused = _FUSED.match(key.label) if is_null(value) else None
-                if fused and _is_secret(key.label[fused.end() :], (*names, fused[1]), free=True):
-                    yield key
-                named = scalar_at(node, "name") if key.label == "value" else None
-                inner = names if key.label == "<<" else (*above, (named or key).label)
-                pending.append((value, shape.under(key.label), inner))
+            self._search_map(node, shape, path)
         elif isinstance(node, Sequence):
-            flag = ""
+            self.secrecy.hide_arguments(node.items)
             for item in node.items:
-                if flag.startswith("-") and "=" not in flag:
-                    free.add(id(item))
-                pending.append((item, shape.under(None), (*names, flag) if id(item) in free else names))
-                flag = item.text if isinstance(item, Scalar) else ""
+                self.search(item, shape.under(None), path)
         elif isinstance(node, Scalar):
-            # In a file that doesn't parse, a key may have lost the parent that made it a secret.
-            orphaned = broken and id(node) in free
-            if orphaned or _is_secret(node.text, names, id(node) in free or shape is ANY):
-                yield node.origin or node
+            self._search_scalar(node, path)
+
+    def _search_map(self, node: Mapping, shape: Shape, path: Path) -> None:
+        known = (shape.option("record") or shape).fields
+        follows_empty_secrets = False
+        for key, value in node.written():
+            if key.label == "<<":
+                self.search(value, shape, path)
+                continue
+            name = _name_of(key, node)
+            if key.label in known:
+                follows_empty_secrets = key.label == "secrets" and is_null(value)
+            elif follows_empty_secrets:  # it may only lack its indentation
+                self.search(value, shape.under(None), ("secrets", name))
+            elif not self.parses and isinstance(value, Scalar):  # it may have lost the parent that made it a secret
+                self.secrecy.hide(value)
+            elif _names_secret_value(path, name, value):
+                self.secrecy.hide_likely(value)
+            if isinstance(key, Scalar) and is_null(value):
+                self._search_fused_key(key, path)
+            self.search(value, shape.under(key.label), (*path, name))
+
+    def _search_fused_key(self, key: Scalar, path: Path) -> None:
+        fused = _FUSED.match(key.text)
+        if fused is None:
+            return
+        name, value = fused[1], key.text[fused.end() :]
+        if _is_secret_by_place((*path, name), value) or (names_credential(name) and could_be_credential(value)):
+            self.secrecy.hide_part(key, (fused.end(), len(key.text)))
+
+    def _search_scalar(self, node: Scalar, path: Path) -> None:
+        if _is_secret_by_place(path, node.text):
+            self.secrecy.hide(node)
+        self.secrecy.hide_random_words(node)
 
 
-def comments(document: Document, credentials: list[Span]) -> Iterator[Span]:
-    """Those that hold a credential or follow one: an old value, or one that starts with `#` and has no quotes."""
-    lines = {document.line_at(span.end).start for span in credentials}
-    for found in _COMMENT.finditer(document.text):
-        if document.line_at(found.start()).start in lines or _holds_one(found[0]):
-            yield Span(document, found.start() + 1, found.end())
+def _name_of(key: Node, parent: Mapping) -> str:
+    """In `{name: API_KEY, value: x}` the value goes by that name."""
+    name = scalar_at(parent, "name") if key.label == "value" else None
+    return (name or key).label
 
 
-def masked_key(text: str) -> str:
-    fused = _FUSED.match(text)
-    return f"{fused[0]}{HIDDEN}" if fused else text
-
-
-def _is_secret(text: str, names: tuple[str, ...], free: bool) -> bool:
-    if _PLACEHOLDER.fullmatch(text):
+def _is_in_secrets(path: Path) -> bool:
+    """Also where `secrets` is misspelt or misplaced. Compose's only name secrets that are kept elsewhere."""
+    if not path or path[0] == "compose":
         return False
-    top = names[0] if names else ""
-    misplaced = top != "compose" and "secrets" in names[:-1]
-    if top == "secrets" or misplaced or (top not in fields.GLOBAL.fields and nearest(top, ["secrets"])):
-        return kind_of(text) == "literal" or _holds_one(text)
-    if top == "git" and not names[-1].startswith("author_"):
+    if path[0] == "secrets" or "secrets" in path[:-1]:
         return True
-    if top == "compose" and names[-1] == "secrets":  # these only name secrets that Compose keeps elsewhere
-        return _holds_one(text)
-    return (free and bool(names) and _CREDENTIAL.search(names[-1]) is not None) or _holds_one(text)
+    return path[0] not in fields.GLOBAL.fields and nearest(path[0], ["secrets"]) is not None
 
 
-def _holds_one(text: str) -> bool:
-    names = ("".join(groups) for groups in _ASSIGNED.findall(text))
-    return bool(_INSIDE_TEXT.search(text)) or any(map(_CREDENTIAL.search, names))
+def _is_secret_by_place(path: Path, text: str) -> bool:
+    if _is_in_secrets(path):
+        return kind_of(text) == "literal"
+    return path[:1] == ("git",) and not path[-1].startswith("author_")
+
+
+def _names_secret_value(path: Path, name: str, value: Node) -> bool:
+    if not names_credential(name) or _is_in_secrets((*path, name)):
+        return False
+    if path[:1] == ("compose",) and name == "secrets":
+        return False
+    if path:
+        return path[-1] not in _MAPS_OF_THINGS
+    # An MCP file may be a bare map of servers.
+    return not (entry_of(value, "command") or entry_of(value, "url"))

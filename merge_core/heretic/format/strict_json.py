@@ -4,14 +4,16 @@ import json
 import re
 
 from merge_core.base import limits
+from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import Document, Span
-from merge_core.heretic.format.js_yaml import number
+from merge_core.heretic.format.javascript import number
 from merge_core.syntax import syntax_faults
 from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, nothing
 from merge_core.syntax.parse import Parsed
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
+_TRAILING_COMMA = re.compile(r",\s*[\]}]")
 _DECODER = json.JSONDecoder(parse_int=float)
 
 
@@ -26,7 +28,7 @@ def parse_json(document: Document) -> Parsed:
         pass  # the scan finds where it gets too deep
     if document.marked:
         cause = "heretic cannot read JSON that starts with a byte-order mark"
-        fault = Finding("json-syntax", document.line(0), cause, "Save the file as UTF-8 without one.")
+        fault = Finding(Code.JSON_SYNTAX, document.line(0), cause, "Save the file as UTF-8 without one.")
     root, found = _scan(document, end)
     return Parsed(root, found or fault)
 
@@ -39,54 +41,58 @@ def _explained(document: Document, error: json.JSONDecodeError) -> Finding:
         cause = "An empty file is not valid JSON"
     elif text.startswith(("//", "/*"), position):
         cause = "JSON has no comments"
-    elif before.endswith(",") and text[position : position + 1] in ("]", "}"):
-        cause, position = "JSON allows no comma before a closing bracket", len(before) - 1
+    # From Python 3.13 on the decoder stops at such a comma, and before that at the bracket.
+    elif comma := _TRAILING_COMMA.match(text, position) or _TRAILING_COMMA.match(text, len(before) - 1):
+        cause, position = "JSON allows no comma before a closing bracket", comma.start()
     position = min(position, max(len(text.rstrip()) - 1, 0))
-    return Finding("json-syntax", Span(document, position, min(position + 1, len(text))), cause)
+    return Finding(Code.JSON_SYNTAX, Span(document, position, min(position + 1, len(text))), cause)
 
 
 def _scan(document: Document, end: int) -> tuple[Node, Finding | None]:
     """The nodes up to an offset, with any brackets that are open there closed."""
-    opened: list[tuple[int, list[Node]]] = []
-    siblings: list[Node] = []
+    starts: list[int] = []  # of the brackets that are open
+    levels: list[list[Node]] = [[]]  # the nodes outside all brackets, then those inside each open one
 
-    def close(position: int) -> list[Node]:
-        start, outer = opened.pop()
-        for child in siblings:
-            child.in_flow = True
-        if document.text[start] == "[":
-            return _with(outer, Sequence(document, start, position, siblings, flow=True))
-        entries = list(zip(siblings[::2], siblings[1::2], strict=False))
-        return _with(outer, Mapping(document, start, position, entries, flow=True))
+    def close(position: int) -> None:
+        children = levels.pop()
+        levels[-1].append(_collection(Span(document, starts.pop(), position), children))
 
     fault = None
     for count, token in enumerate(_TOKEN.finditer(document.text, 0, end)):
         span = Span(document, *token.span())
-        if token[0] in "]}":
-            siblings = close(token.end()) if opened else siblings
-        elif count > limits.NODES or (token[0] in "[{" and len(opened) >= limits.NESTING):
-            fault = (syntax_faults.too_many_nodes if count > limits.NODES else syntax_faults.too_deep)(span)
-            return nothing(document), fault
-        elif token[0] in "[{":
-            opened.append((token.start(), siblings))
-            siblings = []
+        if token[0] in ("]", "}"):
+            if starts:
+                close(span.end)
+        elif count > limits.NODES:
+            return nothing(document), syntax_faults.too_many_nodes(span)
+        elif token[0] in ("[", "{"):
+            if len(starts) >= limits.NESTING:
+                return nothing(document), syntax_faults.too_deep(span)
+            starts.append(span.start)
+            levels.append([])
         elif token[0] in ("NaN", "Infinity", "-Infinity"):  # Python takes these, and JavaScript doesn't
-            fault = Finding("json-syntax", span, f"JSON has no `{token[0]}`")
+            fault = Finding(Code.JSON_SYNTAX, span, f"JSON has no `{token[0]}`")
             break
         else:
             try:
-                value = _DECODER.decode(token[0])
+                levels[-1].append(_scalar(span))
             except json.JSONDecodeError:  # the text was cut inside it
                 break
-            text, style = (value, '"') if isinstance(value, str) else (token[0], "")
-            siblings.append(
-                Scalar(document, *token.span(), text, number(value) if type(value) is float else value, style)
-            )
-    while opened:
-        siblings = close(end)
-    return siblings[0] if siblings else nothing(document), fault
+    while starts:
+        close(end)
+    return levels[0][0] if levels[0] else nothing(document), fault
 
 
-def _with(nodes: list[Node], node: Node) -> list[Node]:
-    nodes.append(node)
-    return nodes
+def _scalar(span: Span) -> Scalar:
+    value = _DECODER.decode(span.text)
+    if isinstance(value, str):
+        return Scalar(*span, value, value, '"')
+    return Scalar(*span, span.text, number(value) if isinstance(value, float) else value)
+
+
+def _collection(span: Span, children: list[Node]) -> Node:
+    for child in children:
+        child.in_flow = True
+    if span.document.text[span.start] == "[":
+        return Sequence(*span, children, flow=True)
+    return Mapping(*span, list(zip(children[::2], children[1::2], strict=False)), flow=True)

@@ -1,13 +1,14 @@
 """Names that an image takes from tailor.yaml: toolchains, base images, tools sources and signing profiles."""
 
-from merge_core.base.findings import Finding, Related
-from merge_core.base.words import quoted
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
 from merge_core.model.analysis import Mention
 from merge_core.model.conform import params_behind
-from merge_core.syntax.nodes import Mapping, Node, Scalar, at, entry_of, items_of, scalar_at, scalars_of, string_of
+from merge_core.model.doubts import Name
+from merge_core.syntax.nodes import Mapping, Node, at, entry_of, items_of, scalar_at, scalars_of, string_of
 from merge_core.tailor import manifest as manifests
-from merge_core.tailor.checks.targets import strings
 from merge_core.tailor.image import Image
+from merge_core.tailor.merge.targets import strings
 
 # Without a tailor.yaml there is one toolchain.
 _BUILT_IN = {"toolchain": ["ic"]}
@@ -15,7 +16,7 @@ _BUILT_IN = {"toolchain": ["ic"]}
 
 def check_references(image: Image) -> None:
     manifest, definition = image.manifest, image.definition
-    if manifest and manifest.broken:
+    if manifest and not manifest.parses:
         return
     for kind, keys in (("toolchain", ("toolchain",)), ("tools source", ("toolsDir", "source"))):
         node = at(definition, *keys)
@@ -34,12 +35,13 @@ def check_references(image: Image) -> None:
 def _look_up(image: Image, node: Node, name: str, kind: str) -> Finding | None:
     manifest = image.manifest
     if manifest and node.label == name:
-        image.mentions.append(Mention(manifest.symbol(kind, name), node.content))
+        image.noted_mentions.append(Mention(manifest.symbol(kind, name), node.content))
     known = list(manifest.named[kind]) if manifest else _BUILT_IN.get(kind, [])
-    if name in known or (manifest and kind in manifest.vague):
+    if name in known or (manifest and not manifest.doubts.may_report(Name(kind))):
         return None
     fault = manifests.unknown_name(node, name, kind, known)
-    fault.advice = fault.advice if manifest else "There is no tailor.yaml above this image to define it."
+    if manifest is None:
+        fault.advice = "There is no tailor.yaml above this image to define it."
     return fault
 
 
@@ -49,7 +51,9 @@ def _check_signing(image: Image) -> None:
         return
     if not manifest or "signing" not in (item.text for item in scalars_of(at(manifest.root, "previewFeatures"))):
         advice = "Add `previewFeatures: [signing]` to tailor.yaml."
-        image.findings.add("invalid-field", node.span, "Signing is a preview feature that is not switched on", advice)
+        image.findings.add(
+            Code.INVALID_FIELD, node.span, "Signing is a preview feature that is not switched on", advice
+        )
     if manifest is None:
         return
     default = manifests.default_of(manifest, "signing profile")
@@ -57,11 +61,11 @@ def _check_signing(image: Image) -> None:
         fault = _look_up(image, node, node.text, "signing profile") or manifests.profile_fault(manifest, node.text)
     elif default:
         fault = manifests.default_fault(manifest, "signing profile") or manifests.profile_fault(manifest, default.text)
-    elif "signing profile" in manifest.vague:
+    elif not manifest.doubts.may_report(Name("signing profile")):
         return
     else:
         fault = Finding(
-            "unknown-reference", node.span, "tailor.yaml has no `signing.default`", "Set it, or name a profile."
+            Code.UNKNOWN_REFERENCE, node.span, "tailor.yaml has no `signing.default`", "Set it, or name a profile."
         )
     if fault:
         image.findings.take(fault)
@@ -75,17 +79,4 @@ def _check_tools_dir(image: Image) -> None:
     features = [string_of(item) for item in items_of(at(config, "previewFeatures"))]
     if entry and at(definition, "toolsDir") and isinstance(config, Mapping) and "tools-dir" not in features:
         cause = "`toolsDir` needs `tools-dir` in this file's own `config.previewFeatures`"
-        image.findings.add("invalid-field", entry[0].span, cause)
-
-
-def read_inputs(image: Image) -> set[str]:
-    names: dict[str, Scalar] = {}
-    for item in items_of(at(image.definition, "inputs")):
-        if name := scalar_at(item, "name"):
-            image.mention("input", name.text, name.content, defines=True)
-            if name.text in names:
-                cause = f"Two inputs are named {quoted(name.text)}, and only this one counts"
-                related = [Related(names[name.text].span, "the other one")]
-                image.findings.add("duplicate-key", name.span, cause, related=related, severity="warning")
-            names[name.text] = name
-    return set(names)
+        image.findings.add(Code.INVALID_FIELD, entry[0].span, cause)

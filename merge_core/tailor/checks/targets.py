@@ -1,204 +1,190 @@
-"""What each cell is built from and into: the merged `base` and `outputs`, and the architecture."""
+"""Checks what each cell is built from and into: the merged `base`, `outputs` and `extraParams`."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from merge_core.base.cells import without
-from merge_core.base.findings import Related, Severity
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding, Findings, Related
 from merge_core.base.words import listed, quoted
-from merge_core.editing import edits
-from merge_core.model.conform import TreeCheck, params_behind, subject_of, texts
+from merge_core.checking.tree_check import TreeCheck
+from merge_core.editing import fixes
+from merge_core.model.conform import params_behind, subject_of
+from merge_core.model.doubts import Doubts, Name
 from merge_core.model.shapes import Shape
-from merge_core.model.tree import Eraser, Layer, Slot, Write
-from merge_core.syntax.nodes import Mapping, Node, Sequence, as_string, at, entry_of, is_null, nothing, scalar_at
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import entry_of
 from merge_core.tailor.format import fields
-from merge_core.tailor.image import Image
-from merge_core.tailor.merge.fold import as_text
-from merge_core.tailor.merge.merge import Effects, Merger
+from merge_core.tailor.layers.axes import Matrix
+from merge_core.tailor.layers.definition import Definition
+from merge_core.tailor.merge.results import Merged
+from merge_core.tailor.merge.targets import cells_that_read, kind_that_reads, stated_architectures, strings
+from merge_core.tailor.notes import Notes
+from merge_core.tailor.skipping import softened_in_skipped_cells
 
 _UNCOMPRESSIBLE = ("cosi", "iso", "pxe-dir", "pxe-tar")
 _RESERVED_FLAGS = {
-    f"--{name}"
-    for name in """config-file build-dir tools-dir rpm-source image image-file image-cache-dir output-image-file
-        output-image-format cosi-compression-level log-level log-format log-color log-file""".split()  # noqa: SIM905
+    *("--config-file", "--build-dir", "--tools-dir", "--rpm-source", "--image", "--image-file", "--image-cache-dir"),
+    *("--output-image-file", "--output-image-format", "--cosi-compression-level"),
+    *("--log-level", "--log-format", "--log-color", "--log-file"),
 }
 
 
-class _Check(TreeCheck):
-    def __init__(self, image: Image) -> None:
-        super().__init__(image, image.findings)
-        self.image = image
+def check_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
+    _check_base(notes, definition, matrix, merged)
+    if "arch" in matrix.axes:
+        _check_architectures(notes, definition, matrix, merged)
+    if outputs := merged.tree.get("outputs"):
+        _FieldTypes(merged, notes.findings, notes.doubts).check(outputs, fields.OUTPUTS, nullable=True)
+        for output in outputs.items or ():
+            _check_compression(notes, merged, output)
+    if flags := merged.tree.get("extraParams"):
+        for flag in flags.items or ():
+            _check_flag(notes, merged, flag)
+
+
+class _FieldTypes(TreeCheck):
+    def __init__(self, merged: Merged, findings: Findings, doubts: Doubts) -> None:
+        super().__init__(merged, findings)
+        self.doubts = doubts
 
     def keys(self, slot: Slot, shape: Shape) -> None:
         super().keys(slot, shape)
         # Where another fault may be the reason, a missing field is not reported as well.
-        whole = 0 if slot.name and slot.parent and slot.parent.name in self.image.vague_fields else slot.maps
+        if slot.name and slot.parent and not self.doubts.may_report(Name("field", slot.parent.name or "")):
+            return
+        well_spelt = slot.maps  # the cells in which the map has no unknown key
         for child in slot.keyed():
-            whole = whole if child.name in shape.fields else without(whole, child.cells)
+            if child.name not in shape.fields:
+                well_spelt = without(well_spelt, child.cells)
         for name, known in shape.fields.items():
-            child = slot.get(name) or Slot(slot)
-            if known.required and (cells := without(whole, child.cells | self.image.doubtful(child))):
+            if not known.required:
+                continue
+            given = slot.get(name)
+            lacking = without(well_spelt, given.cells) if given else well_spelt
+            if cells := self.doubts.reportable(lacking, given or slot):
                 cause = f"{subject_of(slot)} needs {quoted(name)}"
-                self.findings.add("invalid-field", slot.survivors(cells)[-1].span, cause, cells=cells)
+                self.findings.add(Code.INVALID_FIELD, slot.survivors(cells)[-1].span, cause, cells=cells)
 
     def unknown_key(self, slot: Slot, holder: Shape) -> None:
+        cause = f"{quoted(slot.name or '')} is not a known field"
+        otherwise = f"The fields are {listed(holder.fields, 'and')}."
         for write in slot.survivors(slot.cells):
-            advice, fixes = edits.suggestion(
-                write.key or write.node, holder.fields, f"The fields are {listed(holder.fields, 'and')}."
-            )
-            cause = f"{quoted(slot.name or '')} is not a known field"
-            self.findings.add("unknown-field", write.span, cause, advice, cells=write.survives, fixes=fixes)
+            advice, offered = fixes.suggestion(write.key or write.node, holder.fields, otherwise)
+            self.findings.add(Code.UNKNOWN_FIELD, write.span, cause, advice, cells=write.survives, fixes=offered)
 
 
-def strings(image: Image, slot: Slot | None) -> Iterator[tuple[Write, str, int]]:
-    """Each text that a slot ends up with, its write and its cells."""
-    for write, node in slot.scalars() if slot else ():
-        if isinstance(node.value, str):
-            yield from ((write, text, cells) for text, cells in texts(image, write, write.survives) if "${" not in text)
+def _check_base(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
+    base = merged.tree.get("base") or Slot()
+    kinds = [child for child in base.keyed() if child.name in fields.BASE_KINDS]
+    with_a_kind = 0
+    with_several = 0
+    for child in kinds:
+        with_several |= with_a_kind & child.cells
+        with_a_kind |= child.cells
+    if notes.doubts.may_report(Name("field", "base")):
+        _report_missing(notes, definition, base, without(matrix.space.selected, with_a_kind))
+    if with_several:
+        _report_ambiguous(notes, kinds, with_several)
+
+    for child in base.keyed():
+        read = cells_that_read(base, child)
+        # A base of no kind is reported already.
+        _report_unread(notes, child, without(with_a_kind, read))
+        if read:
+            known = fields.BASE.fields[child.name or ""]
+            faults = Findings()
+            _FieldTypes(merged, faults, notes.doubts).check(child, known.shape, known.nullable)
+            for fault in faults.listed():
+                if cells := (fault.cells or 0) & read:
+                    notes.findings.take(replace(fault, cells=cells))
 
 
-def check_base(image: Image) -> None:
-    """Leaves in the tree only what tailor reads of a base."""
-    slot = image.tree.get("base") or Slot()
-    kinds = {kind: child for kind in fields.BASE_KINDS if (child := slot.get(kind)) and child.cells}
-    seen = doubled = 0
-    for child in kinds.values():
-        doubled, seen = doubled | seen & child.cells, seen | child.cells
-    if "base" not in image.vague_fields:
-        _report_missing(image, slot, without(image.space.selected, seen))
-    _report_ambiguous(image, list(kinds.values()), doubled)
-    for child in slot.keyed():
-        owner = next((kind for kind, more in fields.BASE_KINDS.items() if child.name in (kind, *more)), "")
-        unread = without(child.cells, kinds[owner].cells if owner in kinds else 0)
-        for write in child.survivors(unread):
-            # A key that serves other cells is no mistake, and a base of no kind is reported already.
-            if write.survives == write.survives & unread & seen and not write.fates:
-                advice, fixes = edits.suggestion(write.key or write.node, () if owner else fields.BASE.fields)
-                advice = f"It counts only beside {quoted(owner)}." if owner else advice
-                image.findings.add(
-                    "ignored-key",
-                    write.span,
-                    f"tailor ignores {quoted(child.name or '')} in this base",
-                    advice,
-                    cells=write.survives,
-                    fixes=fixes,
-                )
-        Eraser(unread).erase(child, None)
-    _Check(image).keys(slot, fields.BASE)
-    _drop_nulls(slot)
-    _find_architectures(image, slot)
-
-
-def _report_missing(image: Image, slot: Slot, cells: int) -> None:
+def _report_missing(notes: Notes, definition: Definition, base: Slot, cells: int) -> None:
+    cells = notes.doubts.reportable(cells, base, deep=True)
+    if not cells:
+        return
     advice = f"A base is a map with one of {listed(fields.BASE_KINDS)}."
-    damaged = 0
-    for part in slot.walk():
-        damaged |= image.damaged.get(part, 0)
-    if bare := without(cells, slot.cells | damaged):
-        entry = entry_of(image.definition, "name")
-        span = (entry[0] if entry else image.definition).span.first_line()
-        image.findings.add("missing-base", span, "No layer gives the image a `base`", advice, cells=bare)
-    cells = without(cells & slot.cells, damaged)
-    for write in reversed(slot.writes):
-        if write.survives & cells:
-            image.findings.add(
-                "missing-base",
-                write.span,
-                "This `base` names no image to start from",
-                advice,
-                cells=write.survives & cells,
+    if bare := without(cells, base.cells):
+        entry = entry_of(definition.node, "name")
+        span = (entry[0] if entry else definition.node).span.first_line()
+        notes.findings.add(Code.MISSING_BASE, span, "No layer gives the image a `base`", advice, cells=bare)
+    # Each cell's fault goes to the last layer that writes its base.
+    for write in reversed(base.writes):
+        if own := write.survives & cells:
+            cause = "This `base` names no image to start from"
+            notes.findings.add(Code.MISSING_BASE, write.span, cause, advice, cells=own)
+            cells = without(cells, own)
+
+
+def _report_ambiguous(notes: Notes, kinds: list[Slot], cells: int) -> None:
+    writes = sorted((write for slot in kinds for write in slot.survivors(cells)), key=lambda write: write.order)
+    earlier: dict[Slot, list[Write]] = {slot: [] for slot in kinds}
+    for write in writes:
+        # A write that only adds to a kind that the base had already is not the one at fault.
+        introduced = write.survives if write.verb == "set" else write.survives & write.opens
+        for slot in kinds:
+            if slot is not write.slot:
+                for old in earlier[slot]:
+                    _report_second_kind(notes, write, old, introduced & old.survives)
+        earlier[write.slot].append(write)
+
+
+def _report_second_kind(notes: Notes, write: Write, old: Write, cells: int) -> None:
+    if cells:
+        cause = f"`base` has both {subject_of(old.slot)} and {subject_of(write.slot)}"
+        advice = "Keep one of them." if old.layer is write.layer else "Replace the whole base with `$set`."
+        related = [Related(old.span, "the other kind of base", cells)]
+        notes.findings.add(Code.AMBIGUOUS_BASE, write.span, cause, advice, cells=cells, related=related)
+
+
+def _report_unread(notes: Notes, child: Slot, unread: int) -> None:
+    for write in child.survivors(unread):
+        # A key that serves other cells, or did before it was overridden there, is no mistake.
+        if without(write.survives, unread) or write.fates:
+            continue
+        kind = kind_that_reads(child.name)
+        if kind is None:
+            advice, offered = fixes.suggestion(write.key or write.node, fields.BASE.fields)
+        else:
+            advice, offered = f"It counts only beside {quoted(kind)}.", []
+        cause = f"tailor ignores {quoted(child.name or '')} in this base"
+        notes.findings.add(Code.IGNORED_KEY, write.span, cause, advice, cells=write.survives, fixes=offered)
+
+
+def _check_architectures(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
+    for write, stated, cells in stated_architectures(definition.manifest, merged):
+        if stated not in fields.ARCH.choices:
+            continue
+        other = "arm64" if stated == "amd64" else "amd64"
+        if wrong := cells & matrix.space.where("arch", other):
+            notes.findings.add(
+                Code.ARCH_MISMATCH,
+                write.value_span,
+                f"This base is for {stated}, but it is used to build {other}",
+                "Give each architecture its own base in `by-arch/`.",
+                cells=wrong,
+                related=params_behind(merged, write, wrong),
+                # tailor takes a file's own `arch` as the default, but never compares it with the axis.
+                severity="warning" if write.slot.name == "arch" else "error",
             )
-            cells = without(cells, write.survives)
 
 
-def _report_ambiguous(image: Image, kinds: list[Slot], doubled: int) -> None:
-    writes = sorted((write for slot in kinds for write in slot.survivors(doubled)), key=lambda write: write.order)
-    for index, write in enumerate(writes):
-        for old in writes[:index]:
-            if old.slot is not write.slot and (cells := without(old.survives & write.survives, _held_before(write))):
-                cause = f"`base` has both {subject_of(old.slot)} and {subject_of(write.slot)}"
-                advice = "Replace the whole base with `$set`." if old.layer is not write.layer else "Keep one of them."
-                related = [Related(old.span, "the other kind of base")]
-                image.findings.add("ambiguous-base", write.span, cause, advice, cells=cells, related=related)
-
-
-def _held_before(write: Write) -> int:
-    return without(write.cells, write.opens) if write.verb != "set" else 0
-
-
-def _drop_nulls(top: Slot) -> None:
-    for slot in top.walk():
-        for write, node in slot.scalars() if slot is not top else ():
-            if node.value is None:
-                Eraser(write.survives).erase(slot, None)
-
-
-def _find_architectures(image: Image, base: Slot) -> None:
-    claims: list[tuple[Write, str, int, Severity]] = []
-    # tailor takes a file's own `arch` as the default, but never compares it with the axis.
-    claims += [(write, text, cells, "warning") for write, text, cells in strings(image, base.get("arch"))]
-    for write, text, cells in strings(image, base.get("oci", "platform")):
-        claims.append((write, [*text.split("/"), ""][1], cells, "error"))
-    for write, text, cells in strings(image, base.get("ref")) if image.manifest else ():
-        assert image.manifest is not None
-        stated = scalar_at(image.manifest.named["base image"].get(text), "arch")
-        claims.append((write, stated.text if stated else "", cells, "error"))
-    arm = 0
-    for write, arch, cells, severity in claims:
-        arm |= cells if arch == "arm64" else 0
-        other = [name for name in fields.ARCH.choices if name != arch]
-        if "arch" in image.axes and len(other) == 1 and (wrong := cells & image.space.where("arch", *other)):
-            cause = f"This base is for {arch}, but it is used to build {other[0]}"
-            advice = "Give each architecture its own base in `by-arch/`."
-            related = params_behind(image, write, wrong)
-            image.findings.add(
-                "arch-mismatch", write.value_span, cause, advice, cells=wrong, related=related, severity=severity
-            )
-    if "arch" in image.axes:
-        arm = image.space.where("arch", "arm64") & image.space.selected
-    image.architectures = {"amd64": without(image.space.selected, arm), "arm64": arm}
-
-
-def check_outputs(image: Image) -> None:
-    """Gives the cells that have no outputs the default ones."""
-    slot = image.tree.child(_word(image, "outputs"))
-    _Check(image).check(slot, fields.OUTPUTS, nullable=True)
-    _drop_nulls(slot)
-    served = 0
-    for item in slot.items or ():
-        served |= item.cells
-        _check_compression(image, item)
-    if bare := without(image.space.selected, served):
-        Eraser(bare).erase(slot, None)
-        defaults = at(image.manifest.root, "defaults", "outputs") if image.manifest else None
-        if not isinstance(defaults, Sequence):
-            cosi = Mapping(image.definition.document, 0, 0, [(_word(image, "format"), _word(image, "cosi"))])
-            defaults = Sequence(image.definition.document, 0, 0, [cosi])
-        merger = Merger(image, Layer("the default", defaults.document.path, defaults, bare), Effects())
-        as_text(merger, merger.write(slot, None, defaults, bare, None, "default"), defaults, bare, "default")
-    image.formats = [
-        (text, cells) for item in slot.items or () for _, text, cells in strings(image, item.get("format"))
-    ]
-
-
-def _word(image: Image, text: str) -> Node:
-    return as_string(nothing(image.definition.document), text)
-
-
-def _check_compression(image: Image, output: Slot) -> None:
+def _check_compression(notes: Notes, merged: Merged, output: Slot) -> None:
     compression = output.get("compression")
-    for write, node in compression.scalars() if compression else ():
-        for _, name, cells in strings(image, output.get("format")):
-            if name in _UNCOMPRESSIBLE and not is_null(node):
+    if compression is None:
+        return
+    for write, node in compression.scalars():
+        for _, name, cells in strings(merged, output.get("format")):
+            if name in _UNCOMPRESSIBLE and node.value is not None:
                 cause = f"The format {quoted(name)} takes no `compression`"
-                image.findings.add(
-                    "invalid-field", write.span, cause, "Only disk images can be compressed.", cells=cells
-                )
+                advice = "Only disk images can be compressed."
+                notes.findings.add(Code.INVALID_FIELD, write.span, cause, advice, cells=cells)
 
 
-def check_flags(image: Image) -> None:
-    flags = image.tree.get("extraParams")
-    for item in (flags.items if flags else None) or ():
-        for write, flag, cells in strings(image, item.get("param")):
-            if flag.partition("=")[0] in _RESERVED_FLAGS:
-                cause = f"tailor sets {quoted(flag.partition('=')[0])} itself, and refuses to build with it here"
-                image.findings.add("invalid-field", write.value_span, cause, cells=cells)
+def _check_flag(notes: Notes, merged: Merged, item: Slot) -> None:
+    for write, text, cells in strings(merged, item.get("param")):
+        flag = text.partition("=")[0]
+        if flag in _RESERVED_FLAGS:
+            cause = f"tailor sets {quoted(flag)} itself, and refuses to build with it here"
+            fault = Finding(Code.INVALID_FIELD, write.value_span, cause, cells=cells)
+            notes.findings.take(softened_in_skipped_cells(fault, merged.skipped))

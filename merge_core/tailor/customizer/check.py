@@ -1,139 +1,186 @@
-"""Checks the merged `config` against what Image Customizer knows. tailor itself never looks inside it."""
+"""Checks the merged `config` as Image Customizer would, in all cells at once. tailor itself never looks inside it."""
 
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cache
 
-from merge_core.base.findings import Findings, Severity
-from merge_core.base.words import nearest, quoted
-from merge_core.editing import edits
-from merge_core.model import emit
-from merge_core.model.conform import TreeCheck, complaint, subject_of, takes_text, texts
+from merge_core.base import pause
+from merge_core.base.cells import without
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
+from merge_core.files.queries import Files
+from merge_core.model.analysis import Analysis
 from merge_core.model.shapes import Shape
-from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Scalar
-from merge_core.tailor.checks.payload import Payload
-from merge_core.tailor.customizer.schema import CONFIG, VERSION
-from merge_core.tailor.image import Image
-
-_RELEASE = VERSION.partition("+")[0]
-# Go's YAML library takes these strings for a boolean field.
-_BOOLEAN_WORDS = {form for word in ("y", "yes", "on", "n", "no", "off") for form in (word, word.title(), word.upper())}
-# Gone from the described release, but a workspace may pin an older 1.x, so they are only infos.
-_RETIRED = {
-    "os.uki.kernels": "1.1",
-    "output.artifacts.items[]=systemd-boot": "1.2",
-    "previewFeatures[]=fedora-42": "1.4",
-    "previewFeatures[]=ubuntu-22.04": "1.4",
-    "previewFeatures[]=ubuntu-24.04": "1.4",
-    "previewFeatures[]=azure-container-linux-3": "1.4",
-}
+from merge_core.model.tree import Slot
+from merge_core.tailor.customizer import releases
+from merge_core.tailor.customizer.decoding import decode
+from merge_core.tailor.customizer.invocation import Invocation
+from merge_core.tailor.customizer.memory import Memory, content_of, content_of_variables, memory_of
+from merge_core.tailor.customizer.parts import Part
+from merge_core.tailor.customizer.reading import Reading
+from merge_core.tailor.customizer.rules import RULES
+from merge_core.tailor.customizer.schema import CONFIG
+from merge_core.tailor.customizer.unknown_keys import report_unknown_key
 
 
-class ConfigCheck(TreeCheck):
-    code = "invalid-config-value"
-    takes_null_items = True
+def check_config(analysis: Analysis, files: Files, invocation: Invocation) -> None:
+    """Adds to the analysis's findings."""
+    if invocation.converts:
+        return
+    reading = Reading(analysis, invocation)
+    config = analysis.tree.get("config")
+    if config:
+        _Walk(reading, config, memory_of(files, analysis.root, invocation)).run()
+    _apply_rules(Part(reading, analysis.tree, analysis.space.selected)["config"], CONFIG)
+    for finding in reading.findings:
+        if invocation.is_before(releases.FIRST_STABLE):
+            finding = _softened(finding)
+        analysis.findings.take(finding)
 
-    def __init__(self, image: Image, payload: Payload, report: bool) -> None:
-        # With the checks off, the walk still finds the paths to link.
-        super().__init__(image, image.findings if report else Findings())
-        self.payload = payload
 
-    def _path(self, slot: Slot) -> str:
-        return self.analysis.key_path(slot).removeprefix("config").removeprefix(".")
+def _softened(finding: Finding) -> Finding:
+    if finding.code in (Code.CONFIG_CONTRADICTION, Code.LIMIT_EXCEEDED):
+        return finding
+    advice = f"{finding.advice} The pinned release is older than 1.0, and may differ.".strip()
+    return replace(finding, advice=advice, severity="info")
 
-    def value(self, write: Write, shape: Shape) -> None:
-        node = write.value
-        if node.tag:  # Go ignores tags that it doesn't know, so nothing is certain
+
+def _apply_rules(part: Part, shape: Shape) -> None:
+    for rule in RULES.get(shape, ()):
+        rule(part)
+
+
+class _Walk:
+    """Decodes each value, and then runs the rules of its shape: those of a map after those of all that it holds."""
+
+    def __init__(self, reading: Reading, config: Slot, memory: Memory) -> None:
+        self.reading = reading
+        self.config = config
+        self.memory = memory
+        self.unread = _never_passed_on(config, reading.invocation)
+        # Rules outside list items wait for the end of the walk, as a key that they miss may turn up misplaced.
+        self.waiting: list[tuple[Slot, Shape]] = []
+        self.in_item = False
+        # Items of the section at hand.
+        self.passed_before: set[Hashable] = set()
+        self.passed_now: set[Hashable] = set()
+
+    def run(self) -> None:
+        decode(self.reading, self.config, CONFIG)
+        storage = self.config.get("storage")
+        for section in self.config.keyed():
+            if section is not storage:
+                self._section(section)
+        others, self.waiting = self.waiting, []
+        if storage:
+            self._storage_unless_passed(storage)
+        for slot, shape in others:
+            self._rules(slot, shape)
+
+    def _section(self, section: Slot) -> None:
+        name = section.name or ""
+        self.passed_before, self.passed_now = self.memory.items.get(name, set()), set()
+        self._key(section, CONFIG)
+        if self.passed_now:
+            self.memory.items[name] = self.passed_now
+
+    def _storage_unless_passed(self, storage: Slot) -> None:
+        """Its rules cost the most, and look at nothing outside it."""
+        reading, memory = self.reading, self.memory
+        variables = reading.analysis.variables
+        content = storage.derive(content_of)
+        if content == memory.storage and (not memory.variables or memory.variables == content_of_variables(variables)):
             return
-        if type(node) is Scalar:
-            if shape.names == "file":
-                self.payload.link(write)
-            if shape.kind == "text" and not shape.choices and not shape.pattern:
-                return
-            if self._go_takes(write, node, shape):
-                return
-        elif node.kind == ("map" if shape.kind == "record" else shape.kind):
+        troubles, template_reads = reading.troubles, reading.template_reads
+        self._section(storage)
+        for slot, shape in self.waiting:
+            self._rules(slot, shape)
+        if troubles == reading.troubles:
+            memory.storage = content
+            memory.variables = None if template_reads == reading.template_reads else content_of_variables(variables)
+
+    def _key(self, slot: Slot, holder: Shape) -> None:
+        if not slot.cells or slot in self.unread:
             return
-        super().value(write, shape)
+        known = holder.fields.get(slot.name or "")
+        shape = known.shape if known else holder.item
+        if shape is None:
+            report_unknown_key(self.reading, slot, holder)
+        elif not (_takes_any_scalar(shape) and _is_bare_scalar(slot)):
+            self._visit(slot, shape)
 
-    def _go_takes(self, write: Write, node: Scalar, shape: Shape) -> bool:
-        if shape.kind == "boolean" and isinstance(node.value, str):
-            return all(text in _BOOLEAN_WORDS for text, _ in texts(self.analysis, write, write.survives))
-        if shape.kind == "integer":
-            return isinstance(node.value, float)
-        # tailor writes the config out again, and a number then has its usual spelling.
-        option = shape.option("text")
-        return option is not None and not isinstance(node.value, str) and takes_text(option, emit.scalar(node.value))
-
-    def refuse(self, write: Write, shape: Shape) -> None:
-        path = self._path(write.slot)
-        cause, advice, fixes = complaint(subject_of(write.slot), shape, write.value)
-        severity: Severity = "warning"
-        if last := _RETIRED.get(f"{path}={write.value.label}"):
-            cause, advice, fixes, severity = (
-                f"Image Customizer takes {quoted(write.value.label)} only up to version {last}",
-                "",
-                [],
-                "info",
-            )
-        elif path == "previewFeatures[]" and not fixes and write.kind == "scalar":
-            cause, advice, severity = (
-                f"Image Customizer {_RELEASE} has no such preview feature",
-                "It may be newer.",
-                "info",
-            )
-        elif write.template is not None:
-            advice = "`${...}` always gives a string: set the value in a fragment instead."
-        self.findings.add(
-            self.code, write.value_span, cause, advice, cells=write.survives, fixes=fixes, severity=severity
-        )
-
-    def unknown_key(self, slot: Slot, holder: Shape) -> None:
-        name = slot.name or ""
-        if name == "<<" or name.startswith("$") or slot.parent is None:  # these have warnings of their own
+    def _visit(self, slot: Slot, shape: Shape) -> None:
+        pause.point()
+        decode(self.reading, slot, shape)
+        if slot.lists and shape.kind == "list" and shape.item:
+            self._items(slot, shape.item)
+        if slot.maps and (holder := shape.option("record", "map")):
+            for child in slot.keyed():
+                self._key(child, holder)
+        if shape not in RULES:
             return
-        path, meant = self._path(slot), _likely(name, holder)
-        homes = sorted(_homes().get(name, ()), key=lambda home: -len(set(home.split(".")) & set(path.split("."))))
-        severity: Severity = "warning"
-        if last := _RETIRED.get(path):
-            advice, meant, severity = f"It was there up to version {last}.", None, "info"
-        elif homes and not (meant and meant.casefold() == name.casefold()):
-            advice, meant = f"It belongs under {quoted(homes[0])}.", None
-        elif meant:
-            advice = f"Did you mean {quoted(meant)}?"
+        if self.in_item:
+            self._rules(slot, shape)
         else:
-            advice, severity = "It may be newer than that.", "info"
-        cause = (
-            f"Image Customizer {_RELEASE} has no key {quoted(name)} under {quoted(self._path(slot.parent) or 'config')}"
-        )
-        rival = slot.parent.get(meant or "")
-        for write in slot.survivors(slot.cells):
-            fixes = []
-            if meant and write.key and not (rival and any(other.layer is write.layer for other in rival.writes)):
-                fixes = [edits.change_to(write.key, meant)]
-            self.findings.add(
-                "unknown-config-key", write.span, cause, advice, cells=write.survives, fixes=fixes, severity=severity
-            )
+            self.waiting.append((slot, shape))
+
+    def _rules(self, slot: Slot, shape: Shape) -> None:
+        part = Part(self.reading, slot, slot.cells, name=slot.name or "")
+        cells = without(part.present, self.reading.refused.get(slot, 0))
+        if cells:
+            _apply_rules(part.only(cells), shape)
+
+    def _items(self, slot: Slot, shape: Shape) -> None:
+        items = slot.items or []
+        if _takes_any_scalar(shape):
+            items = slot.derive(_items_but_bare_scalars)
+        elif not self.in_item and (keys := slot.derive(_keys_of_items, shape)) and keys <= self.passed_before:
+            self.passed_now |= keys
+            return
+        was_in_item, self.in_item = self.in_item, True
+        for item in items:
+            if item.maps and not was_in_item:
+                self._visit_unless_passed(item, shape)
+            elif item.cells:
+                self._visit(item, shape)
+        self.in_item = was_in_item
+
+    def _visit_unless_passed(self, item: Slot, shape: Shape) -> None:
+        """No layer reaches into a list item, so one that has passed on its own text passes wherever it stands."""
+        key = _key_of(item, shape)
+        if key not in self.passed_before and key not in self.passed_now:
+            before = (self.reading.troubles, self.reading.template_reads)
+            self._visit(item, shape)
+            if before != (self.reading.troubles, self.reading.template_reads):
+                return
+        self.passed_now.add(key)
 
 
-@lru_cache(maxsize=1024)
-def _likely(name: str, holder: Shape) -> str | None:
-    return nearest(name, holder.fields)
+def _key_of(item: Slot, shape: Shape) -> Hashable:
+    return shape, item.writes[0].value.identity
+
+
+def _keys_of_items(slot: Slot, shape: Shape) -> set[Hashable]:
+    return {_key_of(item, shape) for item in slot.items or () if item.cells}
+
+
+def _items_but_bare_scalars(slot: Slot) -> list[Slot]:
+    return [item for item in slot.items or () if not _is_bare_scalar(item)]
 
 
 @cache
-def _homes() -> dict[str, list[str]]:
-    """For each key, the paths that it can stand under."""
+def _takes_any_scalar(shape: Shape) -> bool:
+    return shape.kind == "text" and not shape.choices and not shape.pattern and shape not in RULES
 
-    def places(shape: Shape, path: str) -> Iterator[tuple[str, str]]:
-        for option in shape.options or (shape,):
-            if option.kind == "list" and option.item:
-                yield from places(option.item, f"{path}[]")
-            for name, known in option.fields.items():
-                yield name, path or "config"
-                yield from places(known.shape, f"{path}.{name}".removeprefix("."))
 
-    homes: dict[str, list[str]] = {}
-    for name, path in places(CONFIG, ""):
-        homes.setdefault(name, []).append(path)
-    return homes
+def _is_bare_scalar(slot: Slot) -> bool:
+    return not slot.maps and not slot.lists and len(slot.writes) == 1 and not slot.writes[0].value.tag
+
+
+def _never_passed_on(config: Slot, invocation: Invocation) -> list[Slot | None]:
+    """tailor puts the artifacts where it wants them, or drops the whole block."""
+    if invocation.strips_artifacts:
+        return [config.get("output", "artifacts")]
+    if invocation.through_tailor:
+        return [config.get("output", "artifacts", "path")]
+    return []

@@ -27,28 +27,27 @@ def _link(name: str, key: str, entry: Entry) -> str:
 
 
 TEXTS = list_of(TEXT)
+NAMES = list_of(TEXT, unordered=True)
 HOST_PATH = Shape("text", names="file")
-HOST_PATHS = list_of(HOST_PATH)
+UNORDERED_PATHS = list_of(HOST_PATH, unordered=True)
 
-# The digits are read as octal, up to 777. tailor rewrites 0o, 0x, 0b and signed integers
-# in decimal first, and the result may well be accepted, so those spellings pass too.
-PERMISSIONS = Shape(
-    "text",
-    pattern=r"(?:0*[0-7]{1,3}|\+[0-9]+|\+?0(?:o[0-7]+|x[0-9a-fA-F]+|b[01]+))",
-    expects='octal permissions up to 777, such as "644"',
-)
+PERMISSIONS = Shape("text", pattern="0*[0-7]{1,3}", expects='octal permissions up to 777, such as "644"')
 
 KERNEL_COMMAND_LINE = page(
     "kernelcommandline",
     extraCommandLine=(TEXTS, "Arguments appended to the kernel's command line."),
 )
 
-ADDITIONAL_FILES = list_of(
-    page(
-        "additionalfile",
-        source=(HOST_PATH, "File on the build host to copy in. Give this or `content`."),
-        content=(TEXT, "Text that the new file holds. Give this or `source`."),
-        destination=(TEXT, "Where the file ends up in the image."),
-        permissions=(PERMISSIONS, 'Octal mode of the new file, such as "644".'),
-    )
+ADDITIONAL_FILE = page(
+    "additionalfile",
+    source=(HOST_PATH, "File on the build host to copy in. Give this or `content`."),
+    content=(TEXT, "Text that the new file holds. Give this or `source`."),
+    destination=(TEXT, "Where the file ends up in the image."),
+    permissions=(PERMISSIONS, 'Octal mode of the new file, such as "644".'),
 )
+ADDITIONAL_FILES = list_of(ADDITIONAL_FILE, named_by=("destination",))
+
+
+def suggesting(*choices: str) -> Shape:
+    """A field whose validation takes any text, although only these work."""
+    return Shape("text", pattern="(?s).*", choices=choices)

@@ -30,7 +30,7 @@ OCI_IMAGE = either(
 AZURE_LINUX_IMAGE = page(
     "azurelinuximage",
     version=(
-        Shape("text", pattern=r"\d+\.\d+(?:\.\d+)?", expects="a version such as 3.0 or 3.0.20250910"),
+        Shape("text", pattern=r"[0-9]+\.[0-9]+(?:\.[0-9]+)?", expects="a version such as 3.0 or 3.0.20250910"),
         "A release such as 3.0 for its newest build, or with a date appended for a fixed one.",
     ),
     variant=(TEXT, "Which of the published images to take, such as `minimal-os`."),

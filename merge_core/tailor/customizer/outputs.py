@@ -31,7 +31,7 @@ OUTPUT_IMAGE = page(
 ARTIFACTS = page(
     "outputArtifacts",
     items=(
-        list_of(choice("ukis", "shim", "bootloader", "verity-hash", "")),
+        list_of(choice("ukis", "shim", "bootloader", "verity-hash", ""), unordered=True),
         "Which kinds of file to copy out. `ukis` brings their addons along.",
     ),
     path=(TEXT, "Directory that receives the files, with an inject-files.yaml for putting them back."),

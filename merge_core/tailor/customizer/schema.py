@@ -45,10 +45,13 @@ CONFIG: Shape = page(
     pxe=(PXE, "Settings that apply when the result is a set of network boot files."),
     os=(OS, "Changes to the operating system: packages, files, accounts, services and booting."),
     scripts=(SCRIPTS, "Your own scripts, run in a chroot of the image during the build."),
-    previewFeatures=(list_of(PREVIEW_FEATURE), "Opts in to unstable features, which a later release may change."),
+    previewFeatures=(
+        list_of(PREVIEW_FEATURE, unordered=True),
+        "Opts in to unstable features, which a later release may change.",
+    ),
     output=(OUTPUT, "What the build writes, and where."),
     baseConfigs=(
-        list_of(BASE_CONFIG),
+        list_of(BASE_CONFIG, named_by=("path",)),
         "Other configuration files that this one builds on, in order. Needs the `base-configs` preview feature.",
         "baseConfig",
     ),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from merge_core.model.shapes import TEXT, Shape, choice, either, list_of
-from merge_core.tailor.customizer.common import page
+from merge_core.tailor.customizer.common import page, suggesting
 
 _SIZE = "[0-9]+[KMGT]"
 _UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -34,7 +34,11 @@ PARTITION_TYPE = Shape(
     choices=PARTITION_TYPE_NAMES,
 )
 
-MOUNT_ID_TYPE = choice("uuid", "part-uuid", "part-label", "")
+MOUNT_ID_TYPES = ("uuid", "part-uuid", "part-label")
+DEVICE = "device"  # the kind of symbol that the id of a partition or a verity device is
+DEVICE_REFERENCE = Shape("text", names=DEVICE)
+PARTITION_ONLY = "partition"  # asks for those of the devices that are partitions
+PARTITION_REFERENCE = Shape("text", names=PARTITION_ONLY)
 
 PARTITION = page(
     "partition",
@@ -50,14 +54,14 @@ DISK = page(
     "disk",
     partitionTableType=(choice("gpt"), "Format of the partition table. GPT is the only one."),
     maxSize=(SIZE, "Total capacity, in whole MiB. Needed unless the last partition has a fixed size."),
-    partitions=(list_of(PARTITION), "The disk's partitions, lowest offset first.", "partition"),
+    partitions=(list_of(PARTITION, named_by=("id",)), "The disk's partitions, lowest offset first.", "partition"),
 )
 
 MOUNT_POINT = either(
     TEXT,
     page(
         "mountpoint",
-        idType=(MOUNT_ID_TYPE, "How /etc/fstab names the device. Defaults to `part-uuid`."),
+        idType=(choice(*MOUNT_ID_TYPES, ""), "How /etc/fstab names the device. Defaults to `part-uuid`."),
         options=(TEXT, "Comma-separated mount options for /etc/fstab, with no spaces."),
         path=(TEXT, "Absolute directory in the image to mount on."),
     ),
@@ -78,12 +82,16 @@ BTRFS_SUBVOLUME = page(
 
 BTRFS = page(
     "btrfsConfig",
-    subvolumes=(list_of(BTRFS_SUBVOLUME), "Subvolumes to make, each mountable on its own.", "btrfsSubvolume"),
+    subvolumes=(
+        list_of(BTRFS_SUBVOLUME, named_by=("path",)),
+        "Subvolumes to make, each mountable on its own.",
+        "btrfsSubvolume",
+    ),
 )
 
 FILESYSTEM = page(
     "filesystem",
-    deviceId=(TEXT, "Which partition or verity device holds this file system, by its `id`."),
+    deviceId=(DEVICE_REFERENCE, "Which partition or verity device holds this file system, by its `id`."),
     type=(
         choice("ext4", "xfs", "vfat", "fat32", "btrfs", ""),
         "What to format the device as. `fat32` means `vfat`; `btrfs` needs the preview feature of that name.",
@@ -94,24 +102,29 @@ FILESYSTEM = page(
 
 EXISTING_PARTITION = page(
     "verityPartition",
-    idType=(choice("part-label"), "What `id` is compared with. Only the partition label is supported."),
+    idType=(suggesting("part-label"), "What `id` is compared with. Only the partition label is supported."),
     id=(TEXT, "Label of the base image's partition."),
 )
+
+VERITY_NAME = Shape("text", pattern="[a-z]+", choices=("root", "usr"))
 
 VERITY = page(
     "verity",
     id=(TEXT, "Name by which a `filesystems` entry refers to this device."),
-    name=(choice("root", "usr"), "Name under /dev/mapper: `root` when mounted on /, `usr` when on /usr."),
-    dataDeviceId=(TEXT, "The `id` of the partition in `disks` to protect. Goes with `hashDeviceId`."),
+    name=(VERITY_NAME, "Name under /dev/mapper: `root` when mounted on /, `usr` when on /usr."),
+    dataDeviceId=(PARTITION_REFERENCE, "The `id` of the partition in `disks` to protect. Goes with `hashDeviceId`."),
     dataDevice=(EXISTING_PARTITION, "Base image partition to protect. Goes with `hashDevice`.", "verityPartition"),
-    dataDeviceMountIdType=(MOUNT_ID_TYPE, "How the booting system finds the data partition."),
-    hashDeviceId=(TEXT, "The `id` of the partition in `disks` for the hash tree. It may be the data partition."),
+    dataDeviceMountIdType=(suggesting(*MOUNT_ID_TYPES), "How the booting system finds the data partition."),
+    hashDeviceId=(
+        PARTITION_REFERENCE,
+        "The `id` of the partition in `disks` for the hash tree. It may be the data partition.",
+    ),
     hashDevice=(
         EXISTING_PARTITION,
         "Base image partition for the hash tree. Goes with `dataDevice`.",
         "verityPartition",
     ),
-    hashDeviceMountIdType=(MOUNT_ID_TYPE, "How the booting system finds the hash partition."),
+    hashDeviceMountIdType=(suggesting(*MOUNT_ID_TYPES), "How the booting system finds the hash partition."),
     corruptionOption=(
         choice("io-error", "ignore", "panic", "restart", ""),
         "What the kernel does when a block fails its check. Defaults to `io-error`.",
@@ -129,8 +142,12 @@ STORAGE = page(
         "Firmware to boot from: `efi` needs an `esp` partition, `legacy` a `bios-grub` one. Goes with `disks`.",
     ),
     disks=(list_of(DISK), "A new partition layout, of one disk at most. Needs `os.bootloader.resetType`.", "disk"),
-    filesystems=(list_of(FILESYSTEM), "How the devices are formatted and mounted. Needs `disks`.", "filesystem"),
-    verity=(list_of(VERITY), "Read-only dm-verity devices that guard / or /usr against tampering."),
+    filesystems=(
+        list_of(FILESYSTEM, named_by=("deviceId",)),
+        "How the devices are formatted and mounted. Needs `disks`.",
+        "filesystem",
+    ),
+    verity=(list_of(VERITY, named_by=("id",)), "Read-only dm-verity devices that guard / or /usr against tampering."),
     resetPartitionsUuidsType=(
         choice("reset-all", ""),
         "Gives the existing partitions and file systems new UUIDs. Needs `os.bootloader.resetType`; excludes `disks`.",

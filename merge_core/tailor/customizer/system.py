@@ -6,33 +6,27 @@ from merge_core.model.shapes import BOOLEAN, TEXT, Shape, choice, list_of, map_o
 from merge_core.tailor.customizer.common import (
     ADDITIONAL_FILES,
     HOST_PATH,
-    HOST_PATHS,
     KERNEL_COMMAND_LINE,
+    NAMES,
     PERMISSIONS,
     TEXTS,
+    UNORDERED_PATHS,
     page,
 )
 
 ACCOUNT_ID = Shape("integer", minimum=0, maximum=60000)
 
-# Go is looser than RFC 3339: it takes a one-digit hour, and a comma before the fraction.
-SNAPSHOT_TIME = Shape(
-    "text",
-    pattern=r"(?:\d{4}-\d\d-\d\d(?:T\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:\d\d))?)?",
-    expects="a date such as 2025-05-20, or a time such as 2025-05-20T15:04:05Z",
-)
-
 PACKAGES = page(
     "packages",
     updateExistingPackages=(BOOLEAN, "Whether to upgrade everything that the base image already has."),
-    install=(TEXTS, "Packages to add, by name and optionally version."),
-    installLists=(HOST_PATHS, "YAML files whose `packages` lists name more packages to add."),
-    remove=(TEXTS, "Packages to uninstall."),
-    removeLists=(HOST_PATHS, "YAML files whose `packages` lists name more packages to uninstall."),
-    update=(TEXTS, "Packages to upgrade."),
-    updateLists=(HOST_PATHS, "YAML files whose `packages` lists name more packages to upgrade."),
+    install=(NAMES, "Packages to add, by name and optionally version."),
+    installLists=(UNORDERED_PATHS, "YAML files whose `packages` lists name more packages to add."),
+    remove=(NAMES, "Packages to uninstall."),
+    removeLists=(UNORDERED_PATHS, "YAML files whose `packages` lists name more packages to uninstall."),
+    update=(NAMES, "Packages to upgrade."),
+    updateLists=(UNORDERED_PATHS, "YAML files whose `packages` lists name more packages to upgrade."),
     snapshotTime=(
-        SNAPSHOT_TIME,
+        TEXT,
         "Ignores packages released after this moment. Needs the `package-snapshot-time` preview feature.",
     ),
     removePackageManager=(
@@ -70,7 +64,10 @@ PASSWORD = page(
         choice("locked", "plain-text", "hashed", "plain-text-file", "hashed-file"),
         "How to read `value`. Official builds of Image Customizer accept only `locked`.",
     ),
-    value=(TEXT, "The password, its hash, or the path of a file with either, as `type` says. Empty for `locked`."),
+    value=(
+        Shape("text", secret=True),
+        "The password, its hash, or the path of a file with either, as `type` says. Empty for `locked`.",
+    ),
 )
 
 USER = page(
@@ -82,18 +79,18 @@ USER = page(
         Shape("integer", minimum=-1, maximum=99999),
         "How many days the password stays valid, or -1 for no limit.",
     ),
-    sshPublicKeyPaths=(HOST_PATHS, "Public key files on the build host to add to the user's authorized_keys."),
-    sshPublicKeys=(TEXTS, "Public keys, written out here, to add to the user's authorized_keys."),
+    sshPublicKeyPaths=(UNORDERED_PATHS, "Public key files on the build host to add to the user's authorized_keys."),
+    sshPublicKeys=(NAMES, "Public keys, written out here, to add to the user's authorized_keys."),
     primaryGroup=(TEXT, "An existing group to make the user's main one. By default a new user gets their own."),
-    secondaryGroups=(TEXTS, "Other existing groups that the user joins."),
+    secondaryGroups=(NAMES, "Other existing groups that the user joins."),
     startupCommand=(TEXT, "The user's login shell, or another program to start at login."),
     homeDirectory=(TEXT, "Path of the user's home in the image."),
 )
 
 SERVICES = page(
     "services",
-    enable=(TEXTS, "systemd units that should start at boot."),
-    disable=(TEXTS, "systemd units that should no longer start at boot."),
+    enable=(NAMES, "systemd units that should start at boot."),
+    disable=(NAMES, "systemd units that should no longer start at boot."),
 )
 
 MODULE = page(
@@ -113,7 +110,7 @@ OVERLAY = page(
     upperDir=(TEXT, "Absolute directory that receives every write."),
     workDir=(TEXT, "Scratch directory for overlayfs, on the same file system as `upperDir` but outside it."),
     isInitrdOverlay=(BOOLEAN, "Whether the initramfs mounts it before switching root, as an overlay on /etc needs."),
-    mountDependencies=(TEXTS, "Mount points that this overlay waits for."),
+    mountDependencies=(NAMES, "Mount points that this overlay waits for."),
     mountOptions=(TEXT, "More mount options, separated by commas and with no spaces."),
 )
 
@@ -140,12 +137,20 @@ OS = page(
     selinux=(SELINUX, "Whether and how SELinux runs."),
     kernelCommandLine=(KERNEL_COMMAND_LINE, "Kernel arguments for the installed system."),
     additionalFiles=(ADDITIONAL_FILES, "Single files to put in the image.", "additionalFile"),
-    additionalDirs=(list_of(DIRECTORY), "Directory trees from the build host to put in the image.", "dirConfig"),
-    groups=(list_of(GROUP), "Groups that the image should have.", "group"),
-    users=(list_of(USER), "Accounts to create or change.", "user"),
+    additionalDirs=(
+        list_of(DIRECTORY, named_by=("destination",)),
+        "Directory trees from the build host to put in the image.",
+        "dirConfig",
+    ),
+    groups=(list_of(GROUP, named_by=("name",)), "Groups that the image should have.", "group"),
+    users=(list_of(USER, named_by=("name",)), "Accounts to create or change.", "user"),
     services=(SERVICES, "Which systemd units start at boot."),
-    modules=(list_of(MODULE), "When kernel modules load, and with which parameters.", "module"),
-    overlays=(list_of(OVERLAY), "overlayfs mounts that lay a writable directory over read-only ones.", "overlay"),
+    modules=(list_of(MODULE, named_by=("name",)), "When kernel modules load, and with which parameters.", "module"),
+    overlays=(
+        list_of(OVERLAY, named_by=("mountPoint",)),
+        "overlayfs mounts that lay a writable directory over read-only ones.",
+        "overlay",
+    ),
     bootloader=(BOOTLOADER, "Whether the boot loader's configuration is kept or rebuilt."),
     uki=(UKI, "Booting from Unified Kernel Images. Needs the `uki` preview feature."),
     imageHistory=(choice("none", ""), "`none` stops the image from keeping a record of how it was customized."),
@@ -163,9 +168,13 @@ SCRIPT = page(
 
 SCRIPTS = page(
     "scripts",
-    postCustomization=(list_of(SCRIPT), "Run once the built-in changes are made. Most scripts belong here.", "script"),
+    postCustomization=(
+        list_of(SCRIPT, named_by=("name", "path")),
+        "Run once the built-in changes are made. Most scripts belong here.",
+        "script",
+    ),
     finalizeCustomization=(
-        list_of(SCRIPT),
+        list_of(SCRIPT, named_by=("name", "path")),
         "Run last, after SELinux relabelling and the removal of the build's own /etc/resolv.conf.",
         "script",
     ),

@@ -21,9 +21,17 @@ from merge_core.tailor.customizer.schema import CONFIG
 IMAGE_FILE = "image.yaml"
 MANIFEST_FILE = "tailor.yaml"
 FEATURE = "feature"
+INPUTS = "inputs."  # starts the name of a variable that stands for an input's path
 ARCH = choice("amd64", "arm64")
 FORMAT = choice("cosi", "vhd", "vhd-fixed", "vhdx", "qcow2", "raw", "iso", "pxe-dir", "pxe-tar", "baremetal-image")
-BASE_KINDS = {"path": ("arch",), "oci": (), "azureLinux": (), "ref": (), "image": ("output", "cell")}
+# Each kind of base, with the further keys that it reads.
+BASE_KINDS: dict[str, tuple[str, ...]] = {
+    "path": ("arch",),
+    "oci": (),
+    "azureLinux": (),
+    "ref": (),
+    "image": ("output", "cell"),
+}
 
 
 def _required(shape: Shape, help: str) -> Field:
@@ -39,10 +47,16 @@ def _naming(shape: Shape, kind: str) -> Shape:
     return replace(shape, names=kind)
 
 
+_NUMBER = "(0|[1-9][0-9]{0,19})"
+_PRE_RELEASE_PART = "(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
+_BUILD_PART = "[0-9A-Za-z-]+"
 _SEMVER = Shape(
     "text",
-    pattern=r"(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){2}(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?",
-    expects="a version of three numbers, such as 1.2.0",
+    pattern=(
+        rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}"
+        rf"(-{_PRE_RELEASE_PART}(\.{_PRE_RELEASE_PART})*)?(\+{_BUILD_PART}(\.{_BUILD_PART})*)?"
+    ),
+    expects="a version such as 1.2.0 or 1.2.0-rc.1, whose numbers have no leading zeros",
 )
 _ARTIFACTS = choice("managed", "scratch", "strip")
 
@@ -103,6 +117,8 @@ BASE = open_record(
     output=_PRODUCER_OUTPUT,
     cell=_defaulted(map_of(STRING), _PINS),
 )
+SOURCE = open_record(oci=_OCI, azureLinux=_AZURE_LINUX)
+SOURCE_KINDS: dict[str, tuple[str, ...]] = {"oci": (), "azureLinux": ()}
 OUTPUTS = _outputs(STRING)
 
 _VALUE = _naming(STRING, "value")
@@ -277,7 +293,7 @@ MANIFEST = record(
                 name=_required(TEXT, "The name that `base.ref` uses."),
                 path=_required(TEXT, "The file, from this folder."),
                 arch=Field(ARCH, "Its architecture."),
-                source=Field(open_record(oci=_OCI, azureLinux=_AZURE_LINUX), "Where to download it from."),
+                source=Field(SOURCE, "Where to download it from."),
             )
         ),
         "Base image files that images share by name.",
@@ -294,7 +310,7 @@ MANIFEST = record(
         record(
             members=Field(list_of(TEXT), "Folders with an image.yaml; `*` for all those next to this file."),
             exclude=_defaulted(list_of(TEXT), "Folder names to leave out."),
-            inline=_defaulted(list_of(IMAGE), "Images that are defined right here."),
+            inline=_defaulted(list_of(IMAGE), "Images that are defined right here. tailor 1.2 cannot build them."),
             autoDiscover=_defaulted(list_of(TEXT), "More folders whose subfolders are images."),
         ),
         "Which images belong to the workspace. Default: every `*/image.yaml`.",

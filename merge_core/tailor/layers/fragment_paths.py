@@ -4,18 +4,19 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from merge_core.base.findings import Fix, Move
+from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Move
 from merge_core.base.text import Document
 from merge_core.base.words import counted, nearest, quoted
 from merge_core.files.queries import Files
-from merge_core.model.analysis import PathMention
-from merge_core.model.tree import Layer
+from merge_core.model.analysis import PathMention, Root, Symbol
+from merge_core.model.doubts import Name
+from merge_core.model.tree import Condition, Layer, Rank
 from merge_core.syntax.nodes import nothing
 from merge_core.tailor.format.fields import FEATURE
-from merge_core.tailor.image import Image
-from merge_core.tailor.layers import matrix
-
-PREFIX, SUFFIX = "by-", ".yaml"
+from merge_core.tailor.layers.axes import Matrix, declared_words, undeclared_value
+from merge_core.tailor.layers.order import PREFIX, SUFFIX, fragment_rank
+from merge_core.tailor.notes import Notes
 
 
 class FragmentPath(NamedTuple):
@@ -37,131 +38,151 @@ class FragmentPath(NamedTuple):
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        axes, values = self.axes, self.values
-        return list(zip(axes * len(values) if len(axes) == 1 else axes, values, strict=False))
+        """Each value with its axis. One axis may have several values; several axes have one each."""
+        if len(self.axes) == 1:
+            return [(self.axes[0], value) for value in self.values]
+        return list(zip(self.axes, self.values, strict=False))
+
+    @property
+    def condition(self) -> Condition:
+        pairs = self.pairs
+        return {axis: tuple(value for name, value in pairs if name == axis) for axis in self.axes}
+
+    def inside(self, image_folder: str) -> str:
+        return os.path.join(image_folder, self.folder, self.name)
 
 
 class Fault(NamedTuple):
-    code: str
+    code: Code
     cause: str
-    advice: str
+    advice: str = ""
 
 
-def _listed(image: Image, files: Files) -> Iterator[FragmentPath]:
-    for folder, kind in files.entries(image.folder).items():
+def _listed(files: Files, image_folder: str) -> Iterator[FragmentPath]:
+    """All that lies in the `by-*` folders, whether or not it is a fragment."""
+    for folder, kind in files.entries(image_folder).items():
         if folder.startswith(PREFIX) and kind != "file":
-            yield from (FragmentPath(folder, name) for name in files.entries(os.path.join(image.folder, folder)))
+            for name in files.entries(os.path.join(image_folder, folder)):
+                yield FragmentPath(folder, name)
 
 
-def discover(image: Image, files: Files) -> list[FragmentPath]:
-    """The fragments in merge order."""
-    found = (path for path in _listed(image, files) if path.name.endswith(SUFFIX) and path.name != SUFFIX)
-    return sorted(found, key=lambda path: (_order(image, path), path.label))
+def discover(files: Files, image_folder: str) -> dict[FragmentPath, str]:
+    """The fragment files, each with its whole path."""
+    found = (path for path in _listed(files, image_folder) if path.name.endswith(SUFFIX) and path.name != SUFFIX)
+    return {path: path.inside(image_folder) for path in found}
 
 
-def _order(image: Image, path: FragmentPath) -> tuple[object, ...]:
-    axes, values, names = path.axes, path.values, list(image.axes)
-    if axes == [FEATURE] and values[0] in image.features:
-        return (1, [len(names) + image.features.index(values[0])], -1, values)
-    if any(axis not in image.axes for axis in axes):
-        return (len(names) + 2, [], 0, values)
-    return (len(axes), [names.index(axis) for axis in axes], -len(values), values)
+def rank_of(matrix: Matrix, path: FragmentPath) -> Rank:
+    return fragment_rank(path.condition, list(matrix.axes), matrix.features)
 
 
-def cells_of(image: Image, path: FragmentPath) -> int:
-    cells = image.space.selected
+def misnamed(files: Files, image_folder: str) -> list[FragmentPath]:
+    """The files that would be fragments but for their extension."""
+    others = (path for path in _listed(files, image_folder) if not path.name.endswith(SUFFIX))
+    return [path for path in others if os.path.splitext(path.name)[1].lower() in (".yml", SUFFIX)]
+
+
+def cells_of(matrix: Matrix, path: FragmentPath) -> int:
+    cells = matrix.space.selected
     if path.axes == [FEATURE]:
         return cells
-    for axis in path.axes:
-        cells &= image.space.where(axis, *(value for name, value in path.pairs if name == axis))
+    for axis, values in path.condition.items():
+        cells &= matrix.space.where(axis, *values)
     return cells
 
 
-def fault_of(image: Image, path: FragmentPath) -> Fault | None:
+def fault_of(matrix: Matrix, path: FragmentPath) -> Fault | None:
     axes, values = path.axes, path.values
-    if FEATURE in axes and len(axes) > 1:
-        return Fault("fragment-path", "`feature` cannot be combined with an axis", "Narrow the fragment with `match`.")
-    if len(axes) > 1 and len(axes) != len(values):
+    is_composite = len(axes) > 1
+    if is_composite and FEATURE in axes:
+        advice = "Narrow the fragment with `match`."
+        return Fault(Code.FRAGMENT_PATH, "`feature` cannot be combined with an axis", advice)
+    if is_composite and len(axes) != len(values):
         cause = f"The folder names {len(axes)} axes, but the file names {counted(len(values), 'value')}"
-        return Fault("fragment-path", cause, "Name one value for each axis.")
+        return Fault(Code.FRAGMENT_PATH, cause, "Name one value for each axis.")
     for axis, value in path.pairs:
-        declared = matrix.declared_values(image, axis)
+        declared = matrix.declared(axis)
         if declared is None:
-            advice = matrix.declared_words("axes", list(image.axes))
-            return Fault(
-                "unknown-axis", f"The matrix has no axis {quoted(axis)}, which this file's folder names", advice
-            )
+            cause = f"The matrix has no axis {quoted(axis)}, which this file's folder names"
+            return Fault(Code.UNKNOWN_AXIS, cause, declared_words("axes", matrix.axes))
         if value not in declared:
-            cause = f"{matrix.undeclared_value(axis, value)}, which this file's name holds"
-            return Fault("unknown-axis-value", cause, matrix.declared_words("values", declared))
-    if path != _in_order(image, path.pairs, composite=len(axes) > 1):
-        if len(axes) > 1:
-            return Fault("fragment-path", "The folder must name distinct axes in the order of the matrix", "")
-        return Fault("fragment-path", f"The file must name distinct values in the order of {quoted(axes[0])}", "")
-    return None
+            cause = f"{undeclared_value(axis, value)}, which this file's name holds"
+            return Fault(Code.UNKNOWN_AXIS_VALUE, cause, declared_words("values", declared))
+    if len(values) == 1 or path == _in_order(matrix, path.pairs, is_composite):
+        return None
+    if is_composite:
+        return Fault(Code.FRAGMENT_PATH, "The folder must name distinct axes in the order of the matrix")
+    return Fault(Code.FRAGMENT_PATH, f"The file must name distinct values in the order of {quoted(axes[0])}")
 
 
-def _in_order(image: Image, pairs: list[tuple[str, str]], composite: bool) -> FragmentPath:
-    if composite:
+def _in_order(matrix: Matrix, pairs: list[tuple[str, str]], is_composite: bool) -> FragmentPath:
+    """The one right path for axes and values that are all declared."""
+    if is_composite:
         chosen = dict(pairs)
-        axes = [axis for axis in image.axes if axis in chosen]
+        axes = [axis for axis in matrix.axes if axis in chosen]
         values = [chosen[axis] for axis in axes]
     else:
-        axes, named = [pairs[0][0]], {value for _, value in pairs}
-        values = sorted(named, key=(matrix.declared_values(image, axes[0]) or ()).index)
+        axes = [pairs[0][0]]
+        places = matrix.declared(axes[0]) or {}
+        values = sorted({value for _, value in pairs}, key=lambda value: places[value])
     return FragmentPath(PREFIX + "+".join(axes), "+".join(values) + SUFFIX)
 
 
-def report_fault(image: Image, files: Files, path: FragmentPath, fault: Fault, document: Document) -> None:
-    if any(matrix.is_vague(image, axis) for axis in path.axes):
-        return
-    advice, fixes = _renaming(image, files, path, _likely(image, path))
-    image.findings.add(fault.code, document.line(0), fault.cause, advice or fault.advice, fixes=fixes)
+def report_fault(
+    notes: Notes, files: Files, matrix: Matrix, path: FragmentPath, fault: Fault, document: Document
+) -> None:
+    if all(notes.doubts.may_report(Name("axis", axis)) for axis in path.axes):
+        advice, fixes = _renaming(files, notes.folder, path, _corrected(matrix, path))
+        notes.findings.add(fault.code, document.line(0), fault.cause, advice or fault.advice, fixes=fixes)
 
 
-def _likely(image: Image, path: FragmentPath) -> FragmentPath | None:
-    """The path with its misspellings corrected and its parts in order."""
+def _corrected(matrix: Matrix, path: FragmentPath) -> FragmentPath | None:
+    """The path with its misspellings corrected and its parts in order, if that makes it right."""
     pairs = []
     for axis, value in path.pairs:
-        axis = axis if matrix.declared_values(image, axis) is not None else nearest(axis, [*image.axes, FEATURE]) or ""
-        declared = matrix.declared_values(image, axis) or ()
+        if matrix.declared(axis) is None:
+            axis = nearest(axis, [*matrix.axes, FEATURE]) or ""
+        declared = matrix.declared(axis) or {}
         meant = value if value in declared else nearest(value, declared)
         if meant is None:
             return None
         pairs.append((axis, meant))
-    composite = len(path.axes) > 1
-    if composite and (len(path.axes) != len(path.values) or len(dict(pairs)) < len(pairs) or FEATURE in dict(pairs)):
+    is_composite = len(path.axes) > 1
+    axes = {axis for axis, _ in pairs}
+    if is_composite and (len(path.axes) != len(path.values) or len(axes) < len(pairs) or FEATURE in axes):
         return None
-    return _in_order(image, pairs, composite)
+    return _in_order(matrix, pairs, is_composite)
 
 
-def _renaming(image: Image, files: Files, old: FragmentPath, new: FragmentPath | None) -> tuple[str, list[Fix]]:
-    if new is None or new.name in files.entries(os.path.join(image.folder, new.folder)):
+def _renaming(files: Files, image_folder: str, old: FragmentPath, new: FragmentPath | None) -> tuple[str, list[Fix]]:
+    """The advice and the fix, unless the new name is taken."""
+    if new is None or new.name in files.entries(os.path.join(image_folder, new.folder)):
         return "", []
-    move = Move(os.path.join(image.folder, *old), os.path.join(image.folder, *new))
+    move = Move(old.inside(image_folder), new.inside(image_folder))
     return f"Rename it to {quoted(new.label)}.", [Fix(f"Rename to {quoted(new.label)}", [move])]
 
 
-def report_ignored(image: Image, files: Files) -> None:
+def report_ignored(notes: Notes, files: Files, matrix: Matrix) -> None:
     """Files that look like fragments but are not read, unless something includes them."""
-    for path in _listed(image, files):
-        stem, extension = os.path.splitext(path.name)
-        if extension == SUFFIX or extension.lower() not in (".yml", SUFFIX):
+    for path in files.ask(misnamed, notes.folder):
+        stem, _ = os.path.splitext(path.name)
+        real = files.real(path.inside(notes.folder))
+        document = files.read(real)
+        if real in notes.documents or not isinstance(document, Document):
             continue
-        real = files.real(os.path.join(image.folder, *path))
-        if real not in image.documents and isinstance(document := files.read(real), Document):
-            image.read(nothing(document))
-            advice, fixes = _renaming(image, files, path, _likely(image, FragmentPath(path.folder, stem + SUFFIX)))
-            cause = "tailor ignores this file, because a fragment's name must end in `.yaml`"
-            image.findings.add("ignored-file", document.line(0), cause, advice, fixes=fixes)
+        notes.read(nothing(document))
+        meant = _corrected(matrix, FragmentPath(path.folder, stem + SUFFIX))
+        advice, fixes = _renaming(files, notes.folder, path, meant)
+        cause = "tailor ignores this file, because a fragment's name must end in `.yaml`"
+        notes.findings.add(Code.IGNORED_FILE, document.line(0), cause, advice, fixes=fixes)
 
 
-def mentions(image: Image, path: FragmentPath, layer: Layer) -> Iterator[PathMention]:
+def mentions(root: Root, path: FragmentPath, layer: Layer) -> Iterator[PathMention]:
     position = len(layer.path) - len(path.label) + len(PREFIX)
     for axis in path.axes:
         if axis != FEATURE:
-            yield PathMention(image.symbol("axis", axis), layer, position, position + len(axis))
+            yield PathMention(Symbol("axis", axis, root), layer, position, position + len(axis))
         position += len(axis) + 1
     for axis, value in path.pairs:
-        yield PathMention(image.symbol("value", value, axis), layer, position, position + len(value))
+        yield PathMention(Symbol("value", value, root, axis), layer, position, position + len(value))
         position += len(value) + 1

@@ -1,267 +1,216 @@
-"""Expands `$include` in a layer's `config`, before it is merged."""
+"""Follows every `$include` of an image and measures the result, before any of it is built."""
 
-import os
-import re
-from copy import copy
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from merge_core.base import limits
-from merge_core.base.findings import Create, Finding, Fix, Related
-from merge_core.base.words import nearest, quoted, shorten
-from merge_core.editing import edits
+from merge_core.base import limits, pause
+from merge_core.base.codes import Code
+from merge_core.base.edits import Create, Fix
+from merge_core.base.findings import Finding, Related
+from merge_core.base.text import Span
+from merge_core.base.words import quoted, shorten
 from merge_core.files.queries import Files
-from merge_core.files.sources import FOLDER, MISSING, Unreadable
-from merge_core.model.analysis import Link
+from merge_core.model.analysis import Root
 from merge_core.model.tree import Layer
 from merge_core.syntax import syntax_faults
-from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, narrowest, string_of, type_name
-from merge_core.tailor.format import directives, reading
+from merge_core.syntax.nodes import Entry, Mapping, Node, Sequence, at, entries_of, entry_of, items_of
+from merge_core.tailor.format import reading
 from merge_core.tailor.format.directives import INCLUDE
-from merge_core.tailor.image import Image
+from merge_core.tailor.layers.expansion import Expander, Hole, may_hold_includes
+from merge_core.tailor.layers.include_targets import Address, Target, TargetFinder
+from merge_core.tailor.layers.layers import ReadLayer
+from merge_core.tailor.notes import Notes
 
-# A file by its real path, and a pointer into it.
-Target = tuple[str, str]
-_INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
-
-
-class Hole(Scalar):
-    """Stands where an include failed, so that the merge can go on around it."""
-
-    __slots__ = ("filling",)
-
-    def __init__(self, include: Node) -> None:
-        super().__init__(include.document, include.start, include.end, "", None)
-        self.marked = True
-        self.filling = ["{}"]  # what a new file must hold to fit in here; copies of the hole share the list
+# Faults by their id. The same one is met on many ways, and a Finding cannot be hashed.
+_Faults = dict[int, Finding]
 
 
-class _TooLarge(Exception):
-    def __init__(self, fault: Finding) -> None:
-        self.fault = fault
-
-
+@dataclass(eq=False)
 class Includes:
-    def __init__(self, image: Image, files: Files) -> None:
-        self.image = image
-        self.files = files
-        self.nodes = 0
-        # Each target is expanded once and shared, so a bomb is measured without being built.
-        self._expanded: dict[Target, tuple[Node, dict[int, Finding]]] = {}
-        self._open: dict[Target, Node] = {}
-        self._file_faults: dict[str, list[Finding]] = {}
-        self._faults: dict[int, Finding] = {}
-        self._by_layer: list[tuple[Layer, list[Finding]]] = []
-        self._creatable: dict[int, tuple[Hole, str]] = {}
+    notes: Notes
+    expander: Expander
+    growth: dict[Layer, int] = field(default_factory=dict)  # how many nodes its includes add to each layer
+    too_deep: set[Layer] = field(default_factory=set)
+    too_large_at: Span | None = None  # where they alone go past the limit on nodes
+    faults: list[tuple[Layer, Finding]] = field(default_factory=list)
+    missing_files: dict[int, tuple[Span, str]] = field(default_factory=dict)  # by a fault's id: the include, the path
 
-    def expand(self, config: Node, layer: Layer) -> Node | None:
-        self._faults = {}
-        try:
-            expanded = self._node(config, 1)
-            self.nodes += expanded.size
-            if self.nodes > limits.NODES:
-                raise _TooLarge(syntax_faults.too_many_nodes(config.span.first_line()))
-        except _TooLarge as stop:
-            self._open.clear()
-            self.image.findings.take(stop.fault)
-            self.image.findings.unknown |= layer.cells
+    def config_of(self, layer: Layer) -> Node | None:
+        """With its includes expanded. Ask only once the image is known to be within the limit on nodes."""
+        config = at(layer.node, "config")
+        if config is None or layer in self.too_deep:
             return None
-        faults = list(self._faults.values())
-        self._by_layer.append((layer, faults))
-        if any(fault.span.document in self.image.broken for fault in faults):
-            self.image.findings.unknown |= layer.cells
-        return expanded
+        return self.expander.expand_once(config) if layer in self.growth else config
 
-    def report(self) -> None:
-        """After the merge, which knows what a missing file would have to hold."""
-        for layer, faults in self._by_layer:
-            for fault in faults:
-                if id(fault) in self._creatable:
-                    hole, path = self._creatable[id(fault)]
-                    create = Fix(f"Create {quoted(self.image.label(path))}", [Create(path, f"{hole.filling[0]}\n")])
-                    fault = replace(fault, fixes=[*fault.fixes, create])
-                self.image.report(fault, layer)
 
-    def _fail(self, include: Node, fault: Finding) -> Hole:
-        self._faults[id(fault)] = fault
-        return Hole(include)
+def has_includes(read: ReadLayer) -> bool:
+    root = read.layer.node
+    return "config" not in read.faulty_fields and root.document.derive(_config_holds_an_include, root)
 
-    def _node(self, node: Node, depth: int) -> Node:
-        if not node.marked or node.tag.startswith("!"):
-            return node
+
+def _config_holds_an_include(root: Node) -> bool:
+    config = at(root, "config")
+    pending = [config] if config else []
+    seen = set()  # an anchored node is looked at once, however many aliases it has
+    while pending:
+        node = pending.pop()
+        node = node.origin or node
+        if may_hold_includes(node) and node not in seen:
+            seen.add(node)
+            if entry_of(node, INCLUDE):
+                return True
+            pending += node.children()
+    return False
+
+
+def follow_includes(files: Files, root: Root, layers: list[Layer]) -> Includes:
+    notes = Notes.of(root)
+    walk = _Walk(notes, files)
+    includes = Includes(notes, Expander(walk.contents, walk.uses), missing_files=walk.missing_files)
+    added = 0
+    for layer in layers:
+        config = at(layer.node, "config")
+        assert config is not None
+        try:
+            size, faults = walk.measure_config(config)
+        except _TooManyNodes as stop:
+            includes.too_large_at = stop.span
+            break
+        except _TooDeep as stop:
+            notes.findings.take(syntax_faults.too_deep(stop.span))
+            notes.doubts.lose_cells(layer.cells)
+            includes.too_deep.add(layer)
+            continue
+        includes.growth[layer] = size - config.size
+        added += size - config.size
+        if added > limits.NODES:
+            includes.too_large_at = config.span.first_line()
+            break
+        includes.faults += [(layer, fault) for fault in faults]
+        if not all(notes.doubts.may_report(fault.span.document) for fault in faults):
+            notes.doubts.lose_cells(layer.cells)
+    return includes
+
+
+def report_include_faults(notes: Notes, includes: Includes, fillings: dict[Span, str]) -> None:
+    """After the merge, which knows for each failed include what a new file must hold to fit in there."""
+    for layer, fault in includes.faults:
+        if id(fault) in includes.missing_files:
+            include, path = includes.missing_files[id(fault)]
+            create = Create(path, fillings.get(include, "{}") + "\n")
+            fault = replace(fault, fixes=[*fault.fixes, Fix(f"Create {quoted(notes.label(path))}", [create])])
+        notes.report_in(layer, fault)
+
+
+class _PastALimit(Exception):
+    def __init__(self, span: Span) -> None:
+        self.span = span
+
+
+class _TooManyNodes(_PastALimit):
+    pass
+
+
+class _TooDeep(_PastALimit):
+    pass
+
+
+class _Extent(NamedTuple):
+    """What a node comes to with its includes expanded."""
+
+    size: int
+    height: int
+    is_list: bool = False  # it can be spliced into another
+
+
+class _Walk:
+    """Each target is measured once, however often it is included, so a bomb costs no more than its text."""
+
+    def __init__(self, notes: Notes, files: Files) -> None:
+        self.notes = notes
+        self.contents: dict[Node, Node] = {}  # for each include, what it names, or a Hole
+        self.uses: Counter[Node] = Counter()  # how many includes name each of those
+        self.missing_files: dict[int, tuple[Span, str]] = {}
+        self._finder = TargetFinder(notes, files)
+        self._targets: dict[Node, Target] = {}  # by include
+        self._measured: dict[Address, tuple[_Extent, _Faults]] = {}
+        self._open: dict[Address, Node] = {}  # the targets that are being measured, each with the path that names it
+
+    def measure_config(self, config: Node) -> tuple[int, list[Finding]]:
+        self._open.clear()
+        faults: _Faults = {}
+        size = self._measure(config, 1, faults).size
+        return size, list(faults.values())
+
+    def _measure(self, node: Node, depth: int, faults: _Faults) -> _Extent:
+        if not may_hold_includes(node):
+            return _Extent(node.size, node.height, isinstance(node, Sequence) and not node.tag.startswith("!"))
         if depth > limits.NESTING:
-            raise _TooLarge(syntax_faults.too_deep(node.span.first_line()))
-        result: Node = node
-        if isinstance(node, Sequence):
-            items = self._items(node, depth)
-            if items != node.items:
-                result = Sequence(node.document, node.start, node.end, items, node.flow)
-        elif isinstance(node, Mapping):
-            if entry := node.entry(INCLUDE):
-                return self._include(node, *entry, depth)
-            entries = [(key, self._node(value, depth + 1)) for key, value in node.entries]
-            if entries != node.entries:
-                result = Mapping(node.document, node.start, node.end, entries, node.flow)
-        if result.size > limits.NODES:
-            raise _TooLarge(syntax_faults.too_many_nodes(node.span.first_line()))
-        if result is not node:
-            result.origin = node.origin
-        return result
+            raise _TooDeep(node.span.first_line())
+        if isinstance(node, Mapping) and (entry := node.entry(INCLUDE)):
+            return self._measure_include(node, entry, depth, faults)
 
-    def _items(self, node: Sequence, depth: int) -> list[Node]:
-        items, size = [], 0
-        for item in node.items:
-            expanded = self._node(item, depth + 1)
-            size += expanded.size
+        pause.point()
+        is_list = isinstance(node, Sequence)
+        size, height = node.size, 1
+        children = items_of(node) if is_list else [value for _, value in entries_of(node)]
+        for child in children:
+            inner = self._measure(child, depth + 1, faults)
+            if is_list and inner.is_list and child in self.contents:
+                # Its items are spliced in, and the list around them is left out.
+                inner = _Extent(inner.size - 1, inner.height - 1)
+            size += inner.size - child.size
+            height = max(height, inner.height + 1)
             if size > limits.NODES:
-                raise _TooLarge(syntax_faults.too_many_nodes(item.span.first_line()))
-            if isinstance(expanded, Hole):
-                expanded.filling[0] = "[]"
-            if expanded.via and isinstance(expanded, Sequence) and not expanded.tag.startswith("!"):
-                items += spliced(expanded)
-            else:
-                items.append(expanded)
-        return items
+                raise _TooManyNodes((child if is_list else node).span.first_line())
+        return _Extent(size, height, is_list)
 
-    def _include(self, node: Mapping, key: Node, body: Node, depth: int) -> Node:
-        if len(node.entries) > 1:
-            return self._fail(node, directives.not_sole(node, key))
-        written = string_of(body)
-        if written is None:
-            cause = f"`$include` takes a file's path, but this is {type_name(body)}"
-            return self._fail(node, Finding("directive-value", narrowest(key, body), cause))
-        name, mark, pointer = written.partition("#/")
-        name, pointer = (name, f"/{pointer}") if mark else (name.removesuffix("#"), "")
-        if name != written:
-            cause = "A `#` pointer in an include is in no release of tailor yet: 1.2 refuses it"
-            self._fail(node, Finding("unreleased-syntax", body.span, cause))
-            if not name or re.search(r"~(?![01])", pointer):
-                cause = "A pointer needs a file before its `#`, and takes `~` only as `~0` or `~1`"
-                return self._fail(node, Finding("directive-value", body.span, cause))
-        path = self.files.real(os.path.join(self.image.folder, name))
-        target = self._target(node, body, name, (path, pointer))
-        self.image.links.append(
-            Link(body.content, path, None if isinstance(target, Hole) else target.span, self.image.folder)
-        )
-        if isinstance(target, Hole):
-            return target
-        if (path, pointer) in self._open:
-            return self._fail(node, self._cycle(body, (path, pointer)))
-        content = copy(self._content(target, body, (path, pointer), depth))
-        if depth + content.height > limits.NESTING:
-            raise _TooLarge(syntax_faults.too_deep(body.span))
-        content.via = (node, *content.via)
-        return content
+    def _measure_include(self, include: Mapping, entry: Entry, depth: int, faults: _Faults) -> _Extent:
+        body = entry[1]
+        target = self._target_of(include, entry)
+        faults.update((id(fault), fault) for fault in target.faults)
+        if target.address is None or target.node is None:
+            return self._fail(include)
+        if target.address in self._open:
+            cycle = self._cycle(body, target.address)
+            faults[id(cycle)] = cycle
+            return self._fail(include)
 
-    def _content(self, target: Node, body: Node, place: Target, depth: int) -> Node:
-        if place not in self._expanded:
+        self.contents.setdefault(include, target.node)
+        self.uses[target.node] += 1
+        if target.address not in self._measured:
             if len(self._open) >= limits.NESTING:
-                raise _TooLarge(syntax_faults.too_deep(body.span))
-            outer = self._faults
+                raise _TooDeep(body.span)
             # tailor reads the whole file, but only this part of it can do something unmeant.
-            self._faults = {id(fault): fault for fault in reading.value_faults(target) if not fault.is_error}
-            self._open[place] = body
-            self._expanded[place] = (self._node(target, depth), self._faults)
-            del self._open[place]
-            self._faults = outer
-        content, faults = self._expanded[place]
-        self._faults.update(faults)
-        return content
+            inner_faults = {id(fault): fault for fault in reading.value_faults(target.node) if not fault.is_error}
+            self._open[target.address] = body
+            self._measured[target.address] = (self._measure(target.node, depth, inner_faults), inner_faults)
+            del self._open[target.address]
+        extent, inner_faults = self._measured[target.address]
+        faults.update(inner_faults)
+        if depth + extent.height > limits.NESTING:
+            raise _TooDeep(body.span)
+        return extent
 
-    def _target(self, node: Mapping, body: Node, name: str, place: Target) -> Node:
-        path, pointer = place
-        read = self.files.read(path) if self._is_reachable(name) else MISSING
-        if isinstance(read, Unreadable):
-            return self._unreadable(node, body, name, path, read)
-        parsed = reading.load(path, read)
-        if path not in self._file_faults:
-            self.image.read(parsed.root)
-            refused = (fault for fault in reading.value_faults(parsed.root) if fault.is_error)
-            self._file_faults[path] = [*reading.file_faults(parsed), *refused]
-        self._faults.update((id(fault), fault) for fault in self._file_faults[path])
-        if parsed.fault:
-            self.image.broken.add(read)
-            if parsed.fault.code == "limit-exceeded":
-                return Hole(node)
-        target = parsed.root
-        for token in pointer.split("/")[1:]:
-            inner = _select(target, token.replace("~1", "/").replace("~0", "~"))
-            if inner is None:
-                cause = f"{quoted(name)} has nothing at {quoted(token)}"
-                return Hole(node) if parsed.fault else self._fail(node, _bad_pointer(body, cause, target, token))
-            target = inner
-        return target
+    def _target_of(self, include: Mapping, entry: Entry) -> Target:
+        if include not in self._targets:
+            target = self._targets[include] = self._finder.find(include, entry)
+            if target.can_be_created and target.address:
+                self.missing_files[id(target.faults[-1])] = (include.span, target.address.path)
+        return self._targets[include]
 
-    def _is_reachable(self, name: str) -> bool:
-        """A real path forgets the folders before `..` and a final `/`, but the system does not."""
-        steps = name.split("/")
-        folders = ("/".join(steps[:n]) for n, step in enumerate(steps) if n and step in ("", ".", ".."))
-        return all(self.files.read(os.path.join(self.image.folder, folder or "/")) is FOLDER for folder in folders)
+    def _fail(self, include: Mapping) -> _Extent:
+        self.contents[include] = Hole(include)
+        return _Extent(size=1, height=0)
 
-    def _unreadable(self, node: Mapping, body: Node, name: str, path: str, read: Unreadable) -> Hole:
-        fault = Finding(
-            "include-not-found" if read.missing else read.code, body.span.first_line(), f"{quoted(name)} {read.reason}"
-        )
-        hole = self._fail(node, fault)
-        if "${" in name:
-            fault.advice = "`${...}` is not replaced in an include's path: include each file from its own fragment."
-        elif read is MISSING:
-            fault.advice = "The path starts from the image's folder."
-            if meant := self._likely(name, body.document.path):
-                fault.advice = f"{fault.advice} Did you mean {quoted(meant)}?"
-                edit = edits.retyped(body.content, meant + body.label[len(name) :])
-                fault.fixes = [Fix(f"Change to {quoted(meant)}", [edit])]
-            if name == body.label and name.isprintable() and self._is_reachable(name):
-                self._creatable[id(fault)] = (hole, path)
-        return hole
-
-    def _likely(self, name: str, includer: str) -> str | None:
-        beside = os.path.join(os.path.dirname(includer), name)
-        if os.path.basename(beside) in self.files.entries(os.path.dirname(beside)):
-            return self.image.label(os.path.normpath(beside))
-        parts: list[str] = []
-        steps = name.replace("\\", "/").split("/")
-        for index, part in enumerate(steps):
-            listing = self.files.entries(os.path.join(self.image.folder, *parts))
-            fitting = [entry for entry, kind in listing.items() if (kind == "file") == (index == len(steps) - 1)]
-            meant = part if part in (".", "..", *fitting) else nearest(part, fitting)
-            if meant is None:
-                return None
-            parts.append(meant)
-        found = "/".join(parts)
-        return found if found != name and self.files.real(os.path.join(self.image.folder, found)) != includer else None
-
-    def _cycle(self, body: Node, place: Target) -> Finding:
-        places = list(self._open)
-        loop = places[places.index(place) :]
-        chain = " → ".join(
-            shorten(self.image.label(path) + (pointer and f"#{pointer}")) for path, pointer in [*loop, place]
-        )
+    def _cycle(self, body: Node, address: Address) -> Finding:
+        addresses = list(self._open)
+        loop = addresses[addresses.index(address) :]
+        chain = " → ".join(shorten(self._name(step)) for step in [*loop, address])
         related = [Related(self._open[step].span, "the cycle runs through this include") for step in loop]
-        return Finding("include-cycle", body.span, f"This include closes a cycle: {chain}", related=related)
+        return Finding(Code.INCLUDE_CYCLE, body.span, f"This include closes a cycle: {chain}", related=related)
 
-
-def spliced(content: Sequence) -> list[Node]:
-    items = [copy(item) for item in content.items]
-    for item in items:
-        item.via = (*content.via, *item.via)
-    return items
-
-
-def _select(node: Node, token: str) -> Node | None:
-    if isinstance(node, Sequence):
-        return node.items[int(token)] if _INDEX.fullmatch(token) and int(token) < len(node.items) else None
-    return (
-        next((value for key, value in node.entries if string_of(key) == token), None)
-        if isinstance(node, Mapping)
-        else None
-    )
-
-
-def _bad_pointer(body: Node, cause: str, holder: Node, token: str) -> Finding:
-    meant = nearest(token, (key.label for key, _ in holder.entries)) if isinstance(holder, Mapping) else None
-    if meant is None or "/" in meant or "~" in meant:
-        return Finding("include-not-found", body.span, cause)
-    name, _, pointer = body.label.partition("#")
-    fixed = "/".join(meant if part == token else part for part in pointer.split("/"))
-    fix = Fix(f"Change to {quoted(meant)}", [edits.retyped(body.content, f"{name}#{fixed}")])
-    return Finding("include-not-found", body.span, cause, f"Did you mean {quoted(meant)}?", fixes=[fix])
+    def _name(self, address: Address) -> str:
+        label = self.notes.label(address.path)
+        return f"{label}#{address.pointer}" if address.pointer else label

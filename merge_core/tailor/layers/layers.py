@@ -1,97 +1,140 @@
-"""An image's layers in merge order: its definition, the fragments in it, then the fragment files."""
+"""The layers that one file gives: image.yaml with the fragments in it, or a fragment file.
+
+Each is a question to `Files`, so after an edit only the edited file is read again.
+"""
 
 import os
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from merge_core.base import limits
-from merge_core.base.findings import Findings
+from merge_core.base.codes import Code
 from merge_core.base.text import Span
 from merge_core.files.queries import Files
-from merge_core.model.analysis import Outline
+from merge_core.model.analysis import Root
 from merge_core.model.tree import Layer
-from merge_core.syntax import syntax_faults
-from merge_core.syntax.nodes import Mapping, Node, at, entries_of, entry_of, is_null, items_of
+from merge_core.syntax.nodes import Mapping, at, entry_of, is_null, items_of
 from merge_core.tailor.checks import field_check
 from merge_core.tailor.format import fields, reading
-from merge_core.tailor.image import Image
-from merge_core.tailor.layers import fragment_paths
-from merge_core.tailor.layers.matrix import Match
+from merge_core.tailor.layers import fragment_paths, order
+from merge_core.tailor.layers.axes import Matrix
+from merge_core.tailor.layers.definition import Definition, read_definition
+from merge_core.tailor.layers.fragment_paths import FragmentPath
+from merge_core.tailor.layers.match import Match
+from merge_core.tailor.layers.matrix import read_matrix
+from merge_core.tailor.notes import Notes
+
+ALL_FIELDS = frozenset(fields.FRAGMENT.fields)
 
 
-def read_layers(image: Image, files: Files, definition: Node, path: str) -> Iterator[tuple[Layer, set[str]]]:
-    """Each layer with those of its fields that are at fault."""
-    label = os.path.basename(path)
-    image.outlines.append(Outline(definition, fields.IMAGE, image.tree))
-    yield Layer(label, path, definition, image.space.selected), set(image.vague_fields)
-
-    for key, _ in entries_of(definition):
-        if key.label == "fragments":
-            cause = "`fragments` in image.yaml is in no release of tailor yet: 1.2 refuses it"
-            image.findings.add("unreleased-syntax", key.span, cause)
-    for index, node in enumerate(items_of(at(definition, "fragments"))):
-        layer = Layer(f"{label}#/fragments/{index}", path, node, image.space.selected)
-        yield layer, _read_fragment(image, layer, node.span.first_line(), sound=True)
-
-    nodes = definition.size
-    for fragment in fragment_paths.discover(image, files):
-        full = os.path.join(image.folder, *fragment)
-        parsed = reading.load(files.real(full), files.read(full))
-        document = parsed.root.document
-        image.read(parsed.root)
-        image.findings.extend(reading.file_faults(parsed))
-        fault = fragment_paths.fault_of(image, fragment)
-        layer = Layer(fragment.label, full, parsed.root, 0 if fault else fragment_paths.cells_of(image, fragment))
-        image.path_mentions += fragment_paths.mentions(image, fragment, layer)
-        nodes += 0 if parsed.fault else parsed.root.size
-        if nodes > limits.NODES:
-            image.findings.take(syntax_faults.too_many_nodes(document.line(0)))
-            image.findings.unknown = image.space.every
-            return
-        if fault:
-            fragment_paths.report_fault(image, files, fragment, fault, document)
-            _lose(image, layer)
-        if parsed.fault:
-            image.findings.unknown |= layer.cells
-            image.broken.add(document)
-        if parsed.fault and parsed.fault.code == "limit-exceeded":
-            yield layer, set(fields.FRAGMENT.fields)
-        else:
-            yield layer, _read_fragment(image, layer, document.line(0), sound=not fault)
+class ReadLayer(NamedTuple):
+    layer: Layer
+    faulty_fields: Collection[str]  # they are left out of the merge
+    is_misplaced: bool = False  # it is meant for some cells, but a fault in its path or `match` hides which
 
 
-def _read_fragment(image: Image, layer: Layer, first_line: Span, sound: bool) -> set[str]:
-    findings: Findings = image.findings
-    image.outlines.append(Outline(layer.node, fields.FRAGMENT, image.tree))
-    faulty = field_check.check(findings, layer.node, fields.FRAGMENT, "A fragment")
-    if not isinstance(layer.node, Mapping) and faulty:
-        findings.unknown |= layer.cells
-    sound = sound and not findings.unknown & layer.cells and findings.unknown != image.space.every
-    if sound and not layer.cells:
-        findings.add("unused-fragment", first_line, "The selectors leave no cell that this fragment applies to")
-        sound = False
+@dataclass(frozen=True, eq=False)
+class Head:
+    """What image.yaml says."""
+
+    notes: Notes
+    definition: Definition
+    matrix: Matrix
+    layers: list[ReadLayer]  # its own, then its inline fragments
+
+
+@dataclass(frozen=True, eq=False)
+class Fragment:
+    notes: Notes
+    read: ReadLayer
+
+
+def read_head(files: Files, root: Root) -> Head:
+    notes = Notes.of(root)
+    definition = read_definition(notes, files)
+    matrix = read_matrix(notes, definition)
+    own = Layer(os.path.basename(root.path), root.path, definition.node, matrix.space.selected, order.DEFINITION_RANK)
+    layers = [ReadLayer(own, definition.faulty_fields), *_inline_fragments(notes, matrix, own)]
+    return Head(notes, definition, matrix, layers)
+
+
+def _inline_fragments(notes: Notes, matrix: Matrix, own: Layer) -> list[ReadLayer]:
+    if entry := entry_of(own.node, "fragments"):
+        cause = "`fragments` in image.yaml is in no release of tailor yet: 1.2 refuses it"
+        notes.findings.add(Code.UNRELEASED_SYNTAX, entry[0].span, cause)
+    layers = []
+    for index, node in enumerate(items_of(at(own.node, "fragments"))):
+        layer = Layer(f"{own.label}#/fragments/{index}", own.path, node, own.cells, order.inline_rank(index))
+        layers.append(_read_fragment(notes, matrix, layer, node.span.first_line(), has_sound_path=True))
+    return layers
+
+
+def read_fragment_file(files: Files, root: Root, fragment: FragmentPath) -> Fragment:
+    head = files.ask(read_head, root)
+    matrix = head.matrix
+    notes = Notes(root, head.notes.folder, doubts=head.notes.doubts.copy())
+    path = fragment.inside(notes.folder)
+    parsed = reading.load(files.real(path), files.read(path))
+    document = parsed.root.document
+    notes.read(parsed.root)
+    notes.findings.extend(reading.file_faults(parsed))
+
+    path_fault = fragment_paths.fault_of(matrix, fragment)
+    if path_fault:
+        fragment_paths.report_fault(notes, files, matrix, fragment, path_fault, document)
+    cells = 0 if path_fault else fragment_paths.cells_of(matrix, fragment)
+    if parsed.fault:
+        notes.doubts.lose_cells(cells)
+        notes.doubts.lose(document)
+
+    layer = Layer(
+        fragment.label, path, parsed.root, cells, fragment_paths.rank_of(matrix, fragment), fragment.condition
+    )
+    if parsed.fault and parsed.fault.code == Code.LIMIT_EXCEEDED:
+        read = ReadLayer(layer, ALL_FIELDS, is_misplaced=path_fault is not None)
+    else:
+        read = _read_fragment(notes, matrix, layer, document.line(0), has_sound_path=path_fault is None)
+    notes.path_mentions.extend(fragment_paths.mentions(notes.root, fragment, read.layer))
+    return Fragment(notes, read)
+
+
+def _read_fragment(notes: Notes, matrix: Matrix, layer: Layer, first_line: Span, has_sound_path: bool) -> ReadLayer:
+    """Checks the fragment's fields, and narrows its cells by its `match`."""
+    checked = field_check.check(layer.node, fields.FRAGMENT, "A fragment")
+    notes.findings.extend(checked.findings)
+    if checked.faulty_fields and not isinstance(layer.node, Mapping):
+        notes.doubts.lose_cells(layer.cells)
+
+    # A fragment is called unused only where no other fault can be the reason.
+    if layer.cells:
+        is_certain = notes.doubts.reportable(layer.cells) == layer.cells
+    else:
+        is_certain = False
+        if has_sound_path and notes.doubts.reportable(matrix.space.every):
+            cause = "The selectors leave no cell that this fragment applies to"
+            notes.findings.add(Code.UNUSED_FRAGMENT, first_line, cause)
+
     entry = entry_of(layer.node, "match")
     if entry is None or is_null(entry[1]):
-        return faulty
-    match = Match(image)
-    cells = match.cells(*entry)
-    layer.cells &= cells or 0
-    if cells is None:
-        _lose(image, layer)
-    elif sound and not layer.cells:
-        typo = next((fault for fault in match.undeclared if fault.fixes), next(iter(match.undeclared), None))
-        advice, fixes = (f"{typo.cause}. {typo.advice}", typo.fixes) if typo else ("", ())
-        cause = "This `match` holds in none of the fragment's cells, so the fragment is never used"
-        findings.add("unused-fragment", entry[0].span, cause, advice, fixes=fixes)
+        return ReadLayer(layer, checked.faulty_fields, is_misplaced=not has_sound_path)
+    match = Match(notes, matrix)
+    matched = match.cells(*entry)
+    layer = replace(layer, cells=layer.cells & (matched or 0), has_match=True)
+    if matched is None:
+        return ReadLayer(layer, checked.faulty_fields, is_misplaced=True)
+    if is_certain and not layer.cells:
+        _report_never_matching(notes, match, entry[0].span)
     else:
         for fault in match.undeclared:
-            findings.take(replace(fault, cause=f"{fault.cause}, so this never matches", severity="info"))
-    return faulty
+            notes.findings.take(replace(fault, cause=f"{fault.cause}, so this never matches", severity="info"))
+    return ReadLayer(layer, checked.faulty_fields, is_misplaced=not has_sound_path)
 
 
-def _lose(image: Image, layer: Layer) -> None:
-    """The layer was meant for some cells, but there is no telling which."""
-    image.damage(image.tree, image.space.every)
-    image.vague_params.update(key.label for key, _ in entries_of(at(layer.node, "params")))
-    if at(layer.node, "base"):
-        image.vague_fields.add("base")
+def _report_never_matching(notes: Notes, match: Match, span: Span) -> None:
+    cause = "This `match` holds in none of the fragment's cells, so the fragment is never used"
+    reasons = [fault for fault in match.undeclared if fault.fixes] or match.undeclared
+    if reasons:
+        reason = reasons[0]
+        notes.findings.add(Code.UNUSED_FRAGMENT, span, cause, f"{reason.cause}. {reason.advice}", fixes=reason.fixes)
+    else:
+        notes.findings.add(Code.UNUSED_FRAGMENT, span, cause)

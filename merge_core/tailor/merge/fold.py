@@ -1,8 +1,10 @@
-"""Folds one layer's fields into the tree, each by its own rule."""
+"""Folds the layers into one tree, each field by its own rule."""
 
 from merge_core.base.cells import without
-from merge_core.base.findings import Finding, Related
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
 from merge_core.base.words import quoted
+from merge_core.model.doubts import Name
 from merge_core.model.tree import Slot, Verb, Write
 from merge_core.syntax.nodes import (
     Mapping,
@@ -10,100 +12,144 @@ from merge_core.syntax.nodes import (
     Scalar,
     Sequence,
     as_string,
+    at,
     entries_of,
     is_null,
     narrowest,
     string_of,
     type_name,
 )
+from merge_core.tailor.format import fields
 from merge_core.tailor.format.directives import UNSET, is_directive
-from merge_core.tailor.format.scalars import param_text
-from merge_core.tailor.layers.includes import Hole, Includes
-from merge_core.tailor.merge.merge import Merger
+from merge_core.tailor.layers.axes import Matrix
+from merge_core.tailor.layers.expansion import Hole
+from merge_core.tailor.layers.includes import Includes
+from merge_core.tailor.layers.layers import ReadLayer
+from merge_core.tailor.merge import params, text_length
+from merge_core.tailor.merge.merger import Merger
+from merge_core.tailor.merge.results import Log, Merged
+from merge_core.tailor.merge.reuse import Reuse, plan_reuse
+from merge_core.tailor.merge.spares import Source, Spares
+from merge_core.tailor.notes import Notes
 
 
-def fold(merger: Merger, includes: Includes, faulty: set[str]) -> None:
-    image, cells = merger.image, merger.layer.cells
-    for key, node in entries_of(merger.layer.node):
+def fold(notes: Notes, matrix: Matrix, layers: list[ReadLayer], includes: Includes, spares: Spares) -> Merged:
+    sources = [Source(read.layer, _config_of(read, includes)) for read in layers]
+    spare = spares.take(notes.root)
+    reuse = plan_reuse(spare, sources) if spare else None
+
+    tree, log, own_notes = Slot(), Log(), Notes(notes.root, notes.folder)
+    merger = Merger(own_notes, log, layers[0].layer)
+    for read, source in zip(layers, sources, strict=True):
+        merger.begin(read.layer)
+        start = len(log.writes)
+        if read.is_misplaced:
+            _lose_all_that_it_writes(own_notes, tree, read.layer.node, matrix.space.every)
+        _fold_layer(merger, tree, read, source.config, reuse)
+        log.runs[read.layer] = slice(start, len(log.writes))
+    if reuse:
+        reuse.complete(log)
+    log.sort()
+    notes.take(own_notes)
+    # A branch that is taken over reports nothing, so a merge that met a fault is of no use to a later one.
+    if not own_notes.findings and not own_notes.doubts.has_lost_values:
+        spares.keep(notes.root, tree, sources, log)
+
+    definitions = params.definitions_in(tree)
+    variables = params.bind(notes, matrix, definitions)
+    variables.too_long = text_length.cells_past_a_limit(notes, matrix, variables, log)
+    return Merged(tree, log, definitions, variables, _skipped_cells(tree, layers[0]))
+
+
+def _config_of(read: ReadLayer, includes: Includes) -> Node | None:
+    return None if "config" in read.faulty_fields else includes.config_of(read.layer)
+
+
+def _lose_all_that_it_writes(notes: Notes, tree: Slot, node: Node, cells: int) -> None:
+    for key, value in entries_of(node):
+        if key.label in fields.MERGED.fields and not is_null(value):
+            notes.doubts.lose_value(tree.child(key), cells)
+    for key, _ in entries_of(at(node, "params")):
+        notes.doubts.lose(Name("param", key.label))
+
+
+def _fold_layer(merger: Merger, tree: Slot, read: ReadLayer, config: Node | None, reuse: Reuse | None) -> None:
+    cells = read.layer.cells
+    for key, node in entries_of(read.layer.node):
         name = key.label
-        if name not in image.shape.fields or is_null(node):
+        if name not in fields.MERGED.fields or is_null(node):
             continue
-        if name in faulty and name != "params":
-            image.vague_fields.add(name)
+        # Beside a faulty param, the others still count.
+        if name in read.faulty_fields and name != "params":
+            merger.notes.doubts.lose(Name("field", name))
             continue
-        merger.interpolated = name in ("config", "base")
-        content = includes.expand(node, merger.layer) if name == "config" else node
-        if content is None:
-            continue
-        write = merger.write(image.tree.child(key), key, content, cells, None)
+        merger.interpolates = name in ("config", "base")
         if name == "config":
-            _config(merger, write, content)
-        elif name == "params":
-            _params(merger, write, content)
+            if config:
+                _merge_config(merger, merger.write(tree.child(key), key, config, cells, None), reuse)
+            continue
+        write = merger.write(tree.child(key), key, node, cells, None)
+        if name == "params":
+            params.unite(merger, write)
         elif name == "skip":
             merger.erase(write.slot, write, cells)
             write.slot.hold(write, "scalar", cells)
         elif name in ("rpmSources", "extraParams"):
-            as_text(merger, write, content, cells)
+            add_as_text(merger, write)
         else:
-            merger.value(write, content, cells)
+            merger.merge_value(write, node, cells)
 
 
-def _config(merger: Merger, write: Write, node: Node) -> None:
+def _merge_config(merger: Merger, write: Write, reuse: Reuse | None) -> None:
+    node = write.node
     if isinstance(node, Hole):
-        merger.fault(write)
+        merger.refuse(write)
         return
     if not isinstance(node, Mapping) or node.tag.startswith("!"):
         span = node.via[0].span.first_line() if node.via else narrowest(write.key, node)
         advice = "To read it from a file, write `$include: <path>` under it." if string_of(node) else ""
-        code = "misplaced-directive" if string_of(node) == UNSET else "invalid-field"
-        merger.fault(write, Finding(code, span, f"`config` must be a map, but it is {type_name(node)}", advice))
+        code = Code.MISPLACED_DIRECTIVE if string_of(node) == UNSET else Code.INVALID_FIELD
+        merger.refuse(write, Finding(code, span, f"`config` must be a map, but it is {type_name(node)}", advice))
         return
     for key, _ in node.entries:
         if is_directive(key):
             cause = f"Directly under `config`, {quoted(key.label)} is no directive: it ends up in the result as a key"
-            finding = Finding("misplaced-directive", key.span, cause, "Use it on the keys below.", severity="warning")
-            merger.image.report(finding, merger.layer)
-    write.slot.hold(write, "map", write.cells)
-    merger.entries(write, node, write.cells)
+            advice = "Use it on the keys below."
+            finding = Finding(Code.MISPLACED_DIRECTIVE, key.span, cause, advice, severity="warning")
+            merger.notes.report_in(merger.layer, finding)
+    merger.hold_map(write)
+    if reuse:
+        reuse.merge_config(merger, write)
+    else:
+        merger.merge_entries(write, node.entries, write.cells)
 
 
-def _params(merger: Merger, parent: Write, node: Node) -> None:
-    image = merger.image
-    parent.slot.hold(parent, "map", parent.cells)
-    for name, (key, value) in {entry[0].label: entry for entry in entries_of(node)}.items():
-        if not isinstance(value, Scalar) or value.value is None:
-            image.vague_params.update([name, *(inner.label for inner, _ in entries_of(value))])
-            continue
-        slot = parent.slot.child(as_string(key))
-        write = merger.write(slot, key, value, parent.cells, parent)
-        write.template, cells = param_text(value), parent.cells
-        for old in slot.survivors(cells):
-            if old.template != write.template:
-                where = image.label(old.value.document.path)
-                theirs = quoted(old.template or "")
-                cause = f"The param {quoted(name)} is {quoted(write.template)} here, but {theirs} in {where}"
-                advice = "Params cannot be overridden: define it only in layers that never meet."
-                related = [Related(old.value_span, f"it is {theirs} here")]
-                image.findings.add(
-                    "param-conflict", write.value_span, cause, advice, cells=cells & old.survives, related=related
-                )
-                cells = without(cells, old.survives)
-        slot.hold(write, "scalar", cells)
-
-
-def as_text(merger: Merger, write: Write, node: Node, cells: int, verb: Verb = "write") -> None:
+def add_as_text(merger: Merger, write: Write) -> None:
     """For fields that tailor has read by type: lists are joined, nothing is a directive, and scalars are text."""
-    slot = write.slot
+    slot, node, cells = write.slot, write.node, write.cells
+    verb: Verb = write.verb
     slot.hold(write, node.kind, cells)
     if isinstance(node, Sequence):
         slot.items = slot.items or []
         for item in node.items:
             slot.items.append(Slot(slot))
-            as_text(merger, merger.write(slot.items[-1], None, item, cells, write, verb), item, cells, verb)
+            add_as_text(merger, merger.write(slot.items[-1], None, item, cells, write, verb))
     elif isinstance(node, Mapping):
         for key, value in node.entries:
             if not is_null(value):
-                as_text(merger, merger.write(slot.child(key), key, value, cells, write, verb), value, cells, verb)
+                add_as_text(merger, merger.write(slot.child(key), key, value, cells, write, verb))
     elif slot.name != "cosiCompressionLevel":
         write.value = as_string(node)
+
+
+def _skipped_cells(tree: Slot, definition: ReadLayer) -> int:
+    """image.yaml's own `skip` is about the whole image, and tailor does not heed that of a feature's fragment."""
+    slot = tree.get("skip")
+    if slot is None:
+        return 0
+    cells = slot.cells
+    for write in slot.writes:
+        is_heeded = write.layer is not definition.layer and fields.FEATURE not in write.layer.condition
+        if not (is_heeded and isinstance(write.value, Scalar) and write.value.value is True):
+            cells = without(cells, write.survives)
+    return cells

@@ -2,22 +2,43 @@
 
 import json
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
-from collections.abc import Sequence
-from typing import TextIO
 
+from merge_core.base.codes import Code
+from merge_core.base.errors import UsageError
 from merge_core.base.findings import Diagnostic
-from merge_core.base.words import counted, printable
-from merge_core.model.analysis import Analysis
+from merge_core.base.words import counted, nearest, printable
 from merge_core.workspace.reports import diagnostic_json, diagnostics_of
-from merge_ls.cli import scope
-from merge_ls.cli.terminal import Painter, describe
+from merge_ls.cli import arguments, scope
+from merge_ls.cli.terminal import print_diagnostics
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice", "hint": "notice"}
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_scope(parser)
+    arguments.add_format(parser, "text", "json", "github")
+    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help=f"{arguments.PATH_HELP} (default: .)")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--ignore", action="append", default=[], type=_code, metavar="CODE", help="leave this code out")
+    parser.add_argument(
+        "--fail-on", action="append", default=[], type=_code, metavar="CODE", help="fail on this code, however slight"
+    )
+
+
+def _code(text: str) -> Code:
+    codes = {code.value: code for code in Code}
+    if text not in codes:
+        meant = nearest(text, codes)
+        advice = f"; did you mean {meant}?" if meant else ""
+        raise ArgumentTypeError(f"no diagnostic has the code {text!r}{advice}")
+    return codes[text]
+
+
 def run(options: Namespace) -> int:
+    if both := [code for code in options.fail_on if code in options.ignore]:
+        raise UsageError(f"{both[0]} is given to both --fail-on and --ignore")
     analyses, choice = scope.analyse(options, options.paths)
     found = [diagnostic for diagnostic in diagnostics_of(analyses, choice) if diagnostic.code not in options.ignore]
     counts = Counter[str](diagnostic.severity for diagnostic in found)
@@ -27,18 +48,16 @@ def run(options: Namespace) -> int:
         sys.stdout.writelines(f"{_annotation(diagnostic)}\n" for diagnostic in found)
     else:
         print_diagnostics(found, analyses, sys.stdout, options.show_secrets)
+    failing = Counter(diagnostic.code for diagnostic in found if diagnostic.code in options.fail_on)
+    if options.format != "json":
         sys.stdout.flush()
         cells = sum(choice.cells(analysis).bit_count() for analysis in analyses)
         tally = ", ".join(counted(counts[name], name) for name in _GITHUB_LEVELS if counts[name]) or "no problems"
         print(f"Checked {counted(cells, 'merged result')}: {tally}.", file=sys.stderr)
-    return int(bool(counts["error"] or (options.strict and counts["warning"])))
-
-
-def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis], stream: TextIO, reveal: bool) -> None:
-    paint = Painter(stream)
-    secrets = [] if reveal else [span for analysis in analyses for span in analysis.secrets]
-    for diagnostic in found:
-        print(*describe(diagnostic, paint, secrets), sep="\n", end="\n\n", file=stream)
+        if failing:
+            codes = ", ".join(f"{code} ({count:,})" for code, count in failing.items())
+            print(f"The check fails on {codes}.", file=sys.stderr)
+    return int(bool(counts["error"] or failing or (options.strict and counts["warning"])))
 
 
 def _annotation(diagnostic: Diagnostic) -> str:
@@ -51,7 +70,8 @@ def _annotation(diagnostic: Diagnostic) -> str:
         f"{name}={_escape(str(value)).replace(':', '%3A').replace(',', '%2C')}" for name, value in properties.items()
     )
     lines = [
-        fields["message"],
+        # GitHub marks only ten lines of each level, and its log shows nothing but the message.
+        f"{fields['file']}:{fields['line']}:{fields['column']}: {fields['message']} [{diagnostic.code}]",
         *(f"{other['file']}:{other['line']}: {other['message']}" for other in fields["related"]),
     ]
     return f"::{_GITHUB_LEVELS[diagnostic.severity]} {','.join(escaped)}::{'%0A'.join(map(_escape, lines))}"

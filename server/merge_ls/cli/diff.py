@@ -3,53 +3,67 @@
 import json
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
+from merge_core.base.cells import each
+from merge_core.base.errors import UsageError
 from merge_core.base.words import printable
-from merge_core.files.revision import open_revision
-from merge_core.ide.diff import Change, changes, folder_of, report
-from merge_core.model.projection import plain
-from merge_core.workspace.reports import Json, place_json, shown_path
-from merge_core.workspace.selection import CellChoice, UsageError, find_roots
-from merge_core.workspace.workspace import Workspace
-from merge_ls.cli import scope
-from merge_ls.cli.terminal import Painter
+from merge_core.files.revision import Revision
+from merge_core.ide.diff.changes import Review
+from merge_core.ide.diff.comment import comment
+from merge_core.ide.diff.repositories import reviewer_for
+from merge_core.ide.diff.text import nothing_differs, report
+from merge_core.workspace.reports import shown_path
+from merge_core.workspace.selection import CellChoice, find_roots
+from merge_ls.cli import arguments, scope
+from merge_ls.cli.changes import print_lines, review_json
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_scope(parser)
+    arguments.add_format(parser, "text", "json", "markdown", "slugs")
+    arguments.add_path(parser)
+    parser.add_argument(
+        "--against", default="HEAD", metavar="REF", help="a git revision, or REF... for its merge base (default: HEAD)"
+    )
+    parser.add_argument("--exit-zero", action="store_true", help="fail only if an image has errors now")
 
 
 def run(options: Namespace) -> int:
+    reviews = _reviews(options)
+    if options.format == "json":
+        print(json.dumps([change for review in reviews for change in review_json(review)], indent=2))
+    elif options.format == "markdown":
+        sys.stdout.write(comment(reviews, options.against, shown_path))
+    elif options.format == "slugs":
+        _print_slugs(reviews)
+    elif reviews:
+        print_lines(report(reviews, shown_path))
+    else:
+        print(nothing_differs(options.against), file=sys.stderr)
+    return int(any(review.has_errors for review in reviews) if options.exit_zero else bool(reviews))
+
+
+def _reviews(options: Namespace) -> list[Review]:
     new, choice = scope.open_workspace(options), CellChoice.parse(options.select, options.cell)
     path = os.path.realpath(options.path)
-    with open_revision(folder_of(path), options.against) as revision:
-        old = Workspace(new.settings, revision)
-        # What has been deleted since is a change too.
-        roots = old.roots_under(path) if options.profile is None else []
-        try:
-            roots = [*find_roots(new, [options.path], options.profile), *roots]
-        except UsageError:
-            if not roots:
-                raise
-        choice.require_match([*new.analyses(roots), *old.analyses(roots)] if choice else [])
-        found = list(changes(old, new, roots, choice, options.show_secrets))
-    if options.format == "json":
-        print(json.dumps([_json(change) for change in found], indent=2))
-    elif found:
-        paint = Painter(sys.stdout)
-        sys.stdout.writelines(f"{paint(style, text)}\n" for style, text in report(found, shown_path))
-    else:
-        print(f"No merged result differs from {printable(options.against)}.", file=sys.stderr)
-    return int(bool(found))
+    reviewer = reviewer_for(new, Revision(path, options.against, new.source), reveal=options.show_secrets)
+    # What has been deleted since is a change too.
+    roots = reviewer.old.roots_under(path) if options.profile is None else []
+    try:
+        roots = [*find_roots(new, [options.path], options.profile), *roots]
+    except UsageError:
+        if not roots:
+            raise
+    if choice:
+        choice.require_match([*new.analyses(roots), *reviewer.old.analyses(roots)])
+    return reviewer.reviews(roots, choice)
 
 
-def _json(change: Change) -> Json:
-    analysis, found = change.analysis, change.difference
-    result: Json = {"name": analysis.name, "path": shown_path(analysis.folder), "kind": change.kind}
-    result |= {"cells": change.cells, "cellCount": change.count}
-    if found is None:
-        return result | {"message": change.message}
-    result["key"] = found.key
-    result |= {name: plain(value) for name, value in (("old", found.old), ("new", found.new)) if value}
-    if found.example:
-        result["example"] = {
-            name: plain(value) for name, value in zip(("old", "new"), found.example, strict=True) if value
-        }
-    return result | (place_json(change.source) if change.source else {})
+def _print_slugs(reviews: list[Review]) -> None:
+    for review in reviews:
+        for notice in review.notices:
+            if notice.kind == "error":
+                print(f"merge-ls: {printable(f'{review.analysis.name} {notice.message}')}", file=sys.stderr)
+        for cell in each(review.to_rebuild):
+            sys.stdout.writelines(f"{printable(slug)}\n" for slug in review.analysis.slugs(cell))

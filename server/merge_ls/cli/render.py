@@ -1,64 +1,132 @@
 """`merge-ls render`. Cells are printed as they are made, so that memory stays flat."""
 
-import json
+import os
+import re
 import sys
 import time
-from argparse import Namespace
-from collections.abc import Iterator
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
 
 from merge_core.base.cells import each
-from merge_core.base.words import printable
-from merge_core.ide.preview import preview
+from merge_core.base.errors import UsageError
+from merge_core.base.words import counted, printable, quoted
+from merge_core.ide.render import Manner, configs, results
 from merge_core.model.analysis import Analysis
-from merge_core.workspace.reports import cell_json, diagnostics_of
-from merge_core.workspace.selection import UsageError
-from merge_ls.cli import scope
-from merge_ls.cli.check import print_diagnostics
+from merge_core.workspace.reports import diagnostics_of, shown_path
+from merge_ls.cli import arguments, scope
+from merge_ls.cli.terminal import place_and_column, print_diagnostics
 
 _QUIET_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.2
+_NO_FILE_NAME = re.compile(r"[/\\:\x00]")
+
+Chosen = list[tuple[Analysis, int]]  # each analysis with the cells to render
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_scope(parser)
+    arguments.add_format(parser, "yaml", "json")
+    arguments.add_path(parser)
+    parser.add_argument("--annotate", action="store_true", help="note each value's origin as a comment")
+    parser.add_argument("--out-dir", metavar="DIR", help="write each cell's config alone to DIR/SLUG.yaml")
 
 
 def run(options: Namespace) -> int:
-    if options.annotate and options.format == "json":
+    manner = Manner(options.format == "json", options.annotate, options.show_secrets)
+    if manner.annotate and manner.as_json:
         raise UsageError("--annotate writes comments, which JSON does not have")
+    options.no_config_checks = True  # they give only warnings, which are not printed here
     analyses, choice = scope.analyse(options, [options.path])
     chosen = [(analysis, choice.cells(analysis)) for analysis in analyses if not analysis.failed]
-    # An image that tailor never loads can be faulty without that being an error.
     errors = [found for found in diagnostics_of(analyses) if found.severity == "error"]
     print_diagnostics(errors, analyses, sys.stderr, options.show_secrets)
     for analysis in analyses:
         if analysis.failed and analysis.sections:
-            print(
-                f"merge-ls: {printable(analysis.name)} is left out, because of faults that `check` reports",
-                file=sys.stderr,
-            )
-    opening = "["
-    for analysis, cell in _with_progress(chosen):
-        if options.format == "json":
-            sys.stdout.write(f"{opening}\n{json.dumps(cell_json(analysis, cell, options.show_secrets))}")
-            opening = ","
-        else:
-            sys.stdout.write(
-                f"---\n{preview(analysis, cell, annotate=options.annotate, reveal=options.show_secrets).text}"
-            )
-    if options.format == "json":
-        print("[]" if opening == "[" else "\n]")
+            print(f"merge-ls: {_why_left_out(analysis)}", file=sys.stderr)
+    if options.out_dir is None:
+        _print(chosen, manner)
+    else:
+        _write_files(chosen, manner, options.out_dir, analyses)
     return int(bool(errors))
 
 
-def _with_progress(chosen: list[tuple[Analysis, int]]) -> Iterator[tuple[Analysis, int]]:
-    cells = ((analysis, cell) for analysis, mask in chosen for cell in each(mask))
+def _why_left_out(analysis: Analysis) -> str:
+    found = diagnostics_of([analysis])
+    # In an image that tailor never loads, the faults that would be errors are warnings.
+    faults = [fault for fault in found if fault.severity == "error"]
+    faults = faults or [fault for fault in found if fault.code.severity == "error"]
+    name = printable(analysis.name)
+    if not faults:
+        return f"{name} is left out, because of faults that comments silence"
+    cause = "a fault" if len(faults) == 1 else f"{len(faults):,} faults that `check` reports. The first"
+    return f"{name} is left out, because of {cause}: {place_and_column(faults[0].span)}: {printable(faults[0].message)}"
+
+
+def _print(chosen: Chosen, manner: Manner) -> None:
+    texts: Iterable[str] = chain.from_iterable(results(analysis, cells, manner) for analysis, cells in chosen)
     # Results that scroll by on the same terminal are progress enough.
-    if not sys.stderr.isatty() or sys.stdout.isatty():
-        yield from cells
+    if not sys.stdout.isatty():
+        texts = _with_progress(texts, chosen)
+    if not manner.as_json:
+        sys.stdout.writelines(texts)
         return
-    total, due, shown = sum(mask.bit_count() for _, mask in chosen), time.monotonic() + _QUIET_SECONDS, False
+    opening = "["
+    for text in texts:
+        sys.stdout.write(f"{opening}\n{text}")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
+
+
+def _write_files(chosen: Chosen, manner: Manner, folder: str, analyses: list[Analysis]) -> None:
+    paths_by_cell = _paths(chosen, folder, ".json" if manner.as_json else ".yaml")
+    sources = {os.path.normcase(path) for analysis in analyses for path in analysis.documents}
+    for path in chain.from_iterable(paths_by_cell):
+        if os.path.exists(path) and os.path.normcase(os.path.realpath(path)) in sources:
+            raise UsageError(f"nothing is written, because {path} is one of the files that are merged")
+    texts = _with_progress(chain.from_iterable(configs(analysis, cells, manner) for analysis, cells in chosen), chosen)
     try:
-        for done, pair in enumerate(cells):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for paths, text in zip(paths_by_cell, texts, strict=True):
+            for path in paths:
+                Path(path).write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise UsageError(f"cannot write {error.filename or folder}: {error.strerror}") from error
+    print(f"Wrote {counted(sum(map(len, paths_by_cell)), 'file')} to {printable(folder)}.", file=sys.stderr)
+
+
+def _paths(chosen: Chosen, folder: str, extension: str) -> list[list[str]]:
+    """For each cell, a path for each of its slugs."""
+    owners: dict[str, tuple[Analysis, int]] = {}  # by slug, in one case as some file systems see it
+    paths = []
+    for analysis, cells in chosen:
+        for cell in each(cells):
+            # A cell with no output has no slug.
+            slugs = analysis.slugs(cell) or ["_".join([analysis.name, *analysis.space.coordinates(cell).values()])]
+            for slug in slugs:
+                if _NO_FILE_NAME.search(slug):
+                    raise UsageError(f"nothing is written, because the slug {quoted(slug)} cannot be a file's name")
+                other, other_cell = owners.setdefault(slug.casefold(), (analysis, cell))
+                if (other, other_cell) != (analysis, cell):
+                    where = " and ".join(dict.fromkeys(shown_path(owner.folder) for owner in (other, analysis)))
+                    raise UsageError(f"nothing is written, because two cells in {where} have the slug {quoted(slug)}")
+            paths.append([os.path.join(folder, slug + extension) for slug in dict.fromkeys(slugs)])
+    return paths
+
+
+def _with_progress(texts: Iterable[str], chosen: Chosen) -> Iterator[str]:
+    if not sys.stderr.isatty():
+        yield from texts
+        return
+    total = sum(cells.bit_count() for _, cells in chosen)
+    due, is_shown = time.monotonic() + _QUIET_SECONDS, False
+    try:
+        for number, text in enumerate(texts, 1):
             if time.monotonic() > due:
-                print(f"\rRendering cell {done + 1:,} of {total:,}", end="", file=sys.stderr, flush=True)
-                due, shown = time.monotonic() + _PROGRESS_SECONDS, True
-            yield pair
+                print(f"\rRendering cell {number:,} of {total:,}", end="", file=sys.stderr, flush=True)
+                due, is_shown = time.monotonic() + _PROGRESS_SECONDS, True
+            yield text
     finally:
-        print("\r\x1b[K" * shown, end="", file=sys.stderr, flush=True)
+        if is_shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -2,17 +2,24 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import TextIO
 
 from merge_core.base.findings import Diagnostic
-from merge_core.base.text import Span
+from merge_core.base.text import Document, Span
 from merge_core.base.words import printable
+from merge_core.model.analysis import Analysis
+from merge_core.model.secrecy import Secrecy
+from merge_core.syntax.nodes import nothing
 from merge_core.workspace.reports import shown_path
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "info": "1;34", "hint": "1;36", "bold": "1", "faint": "2"}
 _COLOURS |= {"added": "32", "removed": "31", "changed": "33", "reordered": "33"}
 _MARGIN = 60  # how much of a long line is shown on each side of the fault
+_MOST_RELATED = 3
+
+Secrets = Callable[[Document], list[Span]]
 
 
 class Painter:
@@ -27,38 +34,67 @@ def place(span: Span) -> str:
     return f"{printable(shown_path(span.path))}:{span.line}"
 
 
-def describe(diagnostic: Diagnostic, paint: Painter, secrets: Sequence[Span]) -> Iterator[str]:
+def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis], stream: TextIO, reveal: bool) -> None:
+    @cache
+    def secrets(document: Document) -> list[Span]:
+        if reveal:
+            return []
+        readers = [analysis for analysis in analyses if document.path in analysis.documents]
+        if not readers:  # then the text alone must tell
+            return Secrecy().source_spans(nothing(document))
+        return [span for reader in readers for span in reader.secrecy.source_spans(reader.documents[document.path])]
+
+    paint = Painter(stream)
+    for diagnostic in found:
+        print(*_describe(diagnostic, paint, secrets), sep="\n", end="\n\n", file=stream)
+
+
+def _describe(diagnostic: Diagnostic, paint: Painter, secrets: Secrets) -> Iterator[str]:
     span = diagnostic.span
     heading = paint(diagnostic.severity, f"{diagnostic.severity}[{diagnostic.code}]")
-    yield f"{paint('bold', _place_and_column(span))}: {heading}: {printable(diagnostic.message)}"
+    yield f"{paint('bold', place_and_column(span))}: {heading}: {printable(diagnostic.message)}"
     yield from _excerpt(span, "^", diagnostic.severity, paint, secrets)
-    for other in diagnostic.related[:3]:
-        yield f"  {_place_and_column(other.span)}: {printable(other.message)}"
+    for other in diagnostic.related[:_MOST_RELATED]:
+        yield f"  {place_and_column(other.span)}: {printable(other.message)}"
         yield from _excerpt(other.span, "-", "info", paint, secrets)
 
 
-def _place_and_column(span: Span) -> str:
+def place_and_column(span: Span) -> str:
     return f"{place(span)}:{span.document.position(span.start)[1] + 1}"
 
 
-def _excerpt(span: Span, mark: str, style: str, paint: Painter, secrets: Sequence[Span]) -> Iterator[str]:
+def _excerpt(span: Span, mark: str, style: str, paint: Painter, secrets: Secrets) -> Iterator[str]:
     line = span.document.line_at(span.start)
     if line.start == line.end:
         return
-    start, end = max(line.start, span.start - _MARGIN), min(span.end, line.end, span.start + 2 * _MARGIN)
+    start = max(line.start, span.start - _MARGIN)
+    end = min(span.end, line.end, span.start + 2 * _MARGIN)  # of the underline
     stop = min(line.end, end + _MARGIN)
-    chars = list(span.document.text[start:stop])
-    for secret in secrets:
-        for offset in range(max(secret.start, start), min(secret.end, stop)) if secret.path == span.path else ():
-            chars[offset - start] = "*"
-
-    def shown(first: int, last: int) -> str:
-        return printable("".join(chars[first - start : last - start]).replace("\t", "    "))
-
-    before, inside = "…" * (start > line.start) + shown(start, span.start), shown(span.start, end)
-    yield paint("faint", f"{span.line:>5} | ") + before + inside + shown(end, stop) + "…" * (stop < line.end)
+    hidden = [secret for secret in secrets(span.document) if secret.start < stop and secret.end > start]
+    before = _source(span._replace(start=start, end=span.start), hidden)
+    inside = _source(span._replace(end=end), hidden)
+    after = _source(span._replace(start=end, end=stop), hidden)
+    if start > line.start:
+        before = f"…{before}"
+    if stop < line.end:
+        after = f"{after}…"
+    yield paint("faint", f"{span.line:>5} | ") + before + inside + after
     yield paint("faint", "      | ") + " " * _width(before) + paint(style, mark * max(_width(inside), 1))
 
 
+def _source(span: Span, hidden: list[Span]) -> str:
+    """A star for each hidden character, so that columns stay true."""
+    chars = list(span.text)
+    for secret in hidden:
+        for offset in range(max(secret.start, span.start), min(secret.end, span.end)):
+            chars[offset - span.start] = "*"
+    return printable("".join(chars).replace("\t", "    "))
+
+
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+    """How many columns of a terminal the text takes."""
+    width = 0
+    for char in text:
+        if not unicodedata.combining(char):
+            width += 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
+    return width

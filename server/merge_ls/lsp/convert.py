@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 from lsprotocol import types
 
-from merge_core.base.findings import Create, Diagnostic, Edit, Move, Replace
+from merge_core.base.codes import Code
+from merge_core.base.edits import Create, Delete, Edit, Move, Replace
+from merge_core.base.findings import Diagnostic
 from merge_core.base.text import BYTE_ORDER_MARK, Document, Span
+from merge_core.editing.tracking import Moves
 from merge_ls.lsp.addresses import Addresses
 from merge_ls.lsp.options import Abilities
 
@@ -16,7 +19,7 @@ _SEVERITIES = {
     "info": types.DiagnosticSeverity.Information,
     "hint": types.DiagnosticSeverity.Hint,
 }
-_FADED = ("overridden-value", "unused-param")
+_FADED = (Code.OVERRIDDEN_VALUE, Code.UNUSED_PARAM)
 
 
 class Converter:
@@ -65,27 +68,39 @@ class Converter:
             related_information=related or None,
         )
 
-    def edit(self, edits: Sequence[Edit]) -> types.WorkspaceEdit | None:
-        """None if it creates or moves a file, and the client can't."""
-        uri = self.addresses.uri
-        texts: dict[str, list[types.TextEdit]] = {}
-        for edit in sorted((e for e in edits if isinstance(e, Replace)), key=lambda e: (e.span.path, *e.span[1:])):
-            texts.setdefault(uri(edit.span.path), []).append(types.TextEdit(self.range(edit.span), edit.text))
-        if not self.abilities.file_operations and not all(isinstance(edit, Replace) for edit in edits):
+    def can_apply(self, edits: Sequence[Edit]) -> bool:
+        if not self.abilities.deletes_files and any(isinstance(edit, Delete) for edit in edits):
+            return False
+        return self.abilities.file_operations or all(isinstance(edit, Replace) for edit in edits)
+
+    def edit(self, edits: Sequence[Edit], moves_first: bool = False) -> types.WorkspaceEdit | None:
+        """None if it creates, moves or deletes a file, and the client can't."""
+        if not self.can_apply(edits):
             return None
+        uri = self.addresses.uri
+        moved = Moves(edits if moves_first else ())
+        texts: dict[str, list[types.TextEdit]] = {}
+        replacements = [edit for edit in edits if isinstance(edit, Replace)]
+        for edit in sorted(replacements, key=lambda edit: (edit.span.path, edit.span.start, edit.span.end)):
+            path = moved.forward(edit.span.path)
+            texts.setdefault(uri(path), []).append(types.TextEdit(self.range(edit.span), edit.text))
         if not self.abilities.document_changes:
             return types.WorkspaceEdit(changes=texts)
-        # Text first, while the files still have their old names.
-        changes: list[types.TextDocumentEdit | types.CreateFile | types.RenameFile | types.DeleteFile]
-        changes = [self._text_edit(address, found) for address, found in texts.items()]
-        for change in edits:
-            if isinstance(change, Create):
-                start = types.Range(types.Position(0, 0), types.Position(0, 0))
-                changes.append(types.CreateFile(uri(change.path)))
-                changes.append(self._text_edit(uri(change.path), [types.TextEdit(start, change.text)]))
-            elif isinstance(change, Move):
-                changes.append(types.RenameFile(old_uri=uri(change.old), new_uri=uri(change.new)))
-        return types.WorkspaceEdit(document_changes=changes)
+        start = types.Range(types.Position(0, 0), types.Position(0, 0))
+        created = {uri(edit.path): [types.TextEdit(start, edit.text)] for edit in edits if isinstance(edit, Create)}
+        moves = [
+            types.RenameFile(old_uri=uri(edit.old), new_uri=uri(edit.new)) for edit in edits if isinstance(edit, Move)
+        ]
+        # VS Code undoes each run of one kind as a step, so kinds stay together.
+        return types.WorkspaceEdit(
+            document_changes=[
+                *(moves if moves_first else ()),
+                *(types.CreateFile(address) for address in created),
+                *(self._text_edit(address, found) for address, found in (texts | created).items()),
+                *(() if moves_first else moves),
+                *(types.DeleteFile(uri(edit.path)) for edit in edits if isinstance(edit, Delete)),
+            ]
+        )
 
     def _text_edit(self, uri: str, edits: list[types.TextEdit]) -> types.TextDocumentEdit:
         return types.TextDocumentEdit(

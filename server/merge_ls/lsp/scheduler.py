@@ -3,37 +3,52 @@
 It all runs on the event loop in small steps, edited files first, so that no request waits for long.
 """
 
-from __future__ import annotations
-
 import asyncio
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
 
+from merge_core.files.queries import Busy, Question, is_about_contents, is_about_links
 from merge_core.model.analysis import Root
+from merge_core.workspace.tracker import Tracker
+from merge_ls.lsp import collector
+from merge_ls.lsp.client import Client
+from merge_ls.lsp.inbox import Inbox
 from merge_ls.lsp.progress import Progress
-
-if TYPE_CHECKING:
-    from merge_ls.lsp.server import Server
+from merge_ls.lsp.publisher import Publisher
+from merge_ls.lsp.views import Views
 
 _STEP_SECONDS = 0.004
 _REFRESH_SECONDS = 0.15
 _POLL_SECONDS = 1.0
-_POLL_SHARE = 50  # looking at the disk takes at most one part in so many of the time
+_POLL_SHARE = 15  # each way of looking at the disk takes at most one part in so many of a CPU
 _POLL_BATCH = 50
+_ROOTS_AT_ONCE = 4  # the other readers of an edited file are left to the sweep, which lets requests in between
 
 
 class Scheduler:
-    def __init__(self, server: Server) -> None:
-        self.server = server
+    def __init__(self, client: Client, inbox: Inbox, tracker: Tracker, publisher: Publisher, views: Views) -> None:
+        self._client = client
+        self._inbox = inbox
+        self._tracker = tracker
+        self._session = tracker.session
+        self._publisher = publisher
+        self._views = views
+        self._progress = Progress(client)
         self._edited: dict[str, None] = {}
         self._wanted = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
         self._refresh: asyncio.TimerHandle | None = None
-        self._progress = Progress(server)
+        # While either holds, there may be roots that have not been found or analysed yet.
+        self._disk_changed = False
+        self._indexing = False
+        inbox.is_indexed = self._is_indexed
+        inbox.after_pause = self._serve_edits
 
     def start(self) -> None:
-        self._tasks = self._tasks or [asyncio.create_task(self._work()), asyncio.create_task(self._watch())]
+        if not self._tasks:
+            polls = (self._poll_contents, self._poll_links, self._poll_folders)
+            loops = (self._work(), *map(self._repeat, polls))
+            self._tasks = [asyncio.create_task(loop) for loop in loops]
         self.wake()
 
     def stop(self) -> None:
@@ -45,73 +60,110 @@ class Scheduler:
             self._edited[edited] = None
         self._wanted.set()
 
+    def wake_for_disk(self) -> None:
+        """A change on disk can bring a new root, which requests about the whole workspace must wait for."""
+        self._disk_changed = True
+        self.wake()
+
+    def _is_indexed(self) -> bool:
+        # Before `initialized` nothing runs that could be waited for.
+        if not self._tasks:
+            return True
+        return self._tracker.index.is_current and not self._disk_changed and not self._indexing
+
     async def _work(self) -> None:
         while True:
             await self._wanted.wait()
             self._wanted.clear()
+            self._indexing, self._disk_changed = self._disk_changed, False
             try:
                 await self._step_through(self._catch_up())
             except Exception as error:
-                self.server.log_crash(error)
-            finally:
-                self._progress.end()
+                self._client.log_crash(error)
+            self._progress.end()
+            self._indexing = False
+            self._inbox.retry()
 
-    async def _step_through(self, steps: Iterator[object]) -> float:
-        """Returns the seconds of work."""
-        worked, since = 0.0, time.monotonic()
+    async def _step_through(self, steps: Iterator[None]) -> float:
+        """Returns the CPU seconds that the steps took."""
         self._serve_edits()
+        cost = 0.0
+        since, cpu_since = time.monotonic(), time.process_time()
         for _ in steps:
             if time.monotonic() - since > _STEP_SECONDS:
-                worked += time.monotonic() - since
-                self.server.publisher.flush()
-                # A message takes three turns of the loop from the reading thread to its handler.
-                for _ in range(3):
-                    await asyncio.sleep(0)
+                cost += time.process_time() - cpu_since
+                self._publisher.flush()
+                await asyncio.sleep(0)
+                self._inbox.serve()
                 self._serve_edits()
-                since = time.monotonic()
-        self.server.publisher.flush()
-        return worked + time.monotonic() - since
+                since, cpu_since = time.monotonic(), time.process_time()
+        self._publisher.flush()
+        return cost + time.process_time() - cpu_since
 
     def _serve_edits(self) -> None:
-        session, edited, self._edited = self.server.session, self._edited, {}
-        ours = []
-        for path in edited:
-            roots = [root for root in session.workspace.known_readers(path) if root in session.roots]
-            # A file that every image reads is served by the sweep, which lets requests in between.
-            session.workspace.refresh(roots[:4], deeply=False)
-            for root in roots[:4]:
-                self._update(root, path)
-            if any(path in shown.documents for root in roots[:4] if (shown := self.server.publisher.shown.get(root))):
-                ours.append(path)
-        self.server.publisher.flush(ours)
+        for path in list(self._edited):
+            # A pause in an earlier turn of this loop may have served it.
+            if path not in self._edited:
+                continue
+            del self._edited[path]
+            try:
+                with collector.held_back():
+                    self._serve_edit(path)
+            except Busy:
+                self.wake(path)
+            except Exception as error:
+                self._client.log_crash(error)
+
+    def _serve_edit(self, path: str) -> None:
+        with self._inbox.serving_meanwhile():
+            roots = self._tracker.roots_of(path)[:_ROOTS_AT_ONCE]
+        self._session.workspace.refresh(roots, deeply=False)
+        for root in roots:
+            self._update(root, path)
+        shown = self._publisher.shown
+        if any(root in shown and path in shown[root].documents for root in roots):
+            self._publisher.flush([path])
 
     def _catch_up(self) -> Iterator[None]:
-        session, tracker, started = self.server.session, self.server.tracker, time.monotonic()
-        searched = bool(tracker.unsearched)
-        for _ in tracker.search() if searched else ():
-            self._progress.report(started, "Looking for images and profiles", None)
-            yield
-        roots = list(session.roots)
-        for done, root in enumerate(roots):
-            if self._update(root) and searched:
-                self._progress.report(started, f"{done + 1} of {len(roots)}", 100 * done // len(roots))
-            yield
-        if searched:
-            tracker.settle()  # only now is it known which roots read the open files
-        for root in [root for root in self.server.publisher.shown if root not in session.roots]:
+        tracker = self._tracker
+        started = time.monotonic()
+        while True:
+            searched = not tracker.index.is_current
+            if searched:
+                self._indexing = True
+                tracker.doubt_places()
+            for _ in tracker.index.update():
+                self._progress.report(started, "Looking for images and profiles", None)
+                yield
+            tracker.gather()
+            swept = list(self._session.roots)
+            for done, root in enumerate(swept):
+                if self._update(root) and searched:
+                    self._progress.report(started, f"{done + 1} of {len(swept)}", 100 * done // len(swept))
+                yield
+            # Only now is it known which roots read the open files.
+            with self._inbox.serving_meanwhile():
+                tracker.place_all()
+            if tracker.index.is_current:
+                tracker.gather()
+            if self._session.roots.keys() <= set(swept):
+                break
+        for root in self._publisher.shown.keys() - self._session.roots.keys():
             self._update(root)
 
     def _update(self, root: Root, edited: str | None = None) -> bool:
-        server = self.server
-        try:
-            analysis = server.session.workspace.analysis(root) if root in server.session.roots else None
-        except Exception as error:  # one image's crash must not silence the others
-            server.log_crash(error)
-            analysis = None
-        if not server.publisher.take(root, analysis):
+        """Says whether the root has a new analysis."""
+        analysis = None
+        if root in self._session.roots:
+            try:
+                with self._inbox.serving_meanwhile():
+                    analysis = self._session.workspace.analysis(root)
+            except Exception as error:  # one image's crash must not silence the others
+                self._client.log_crash(error)
+        if not self._publisher.take(root, analysis):
             return False
-        server.views.changed(root)
-        if analysis and any(path != edited and server.addresses.is_open(path) for path in analysis.documents):
+        self._views.changed(root)
+        if analysis and any(path != edited and self._tracker.is_open(path) for path in analysis.documents):
             self.refresh_hints()
         return True
 
@@ -122,32 +174,41 @@ class Scheduler:
         self._refresh = asyncio.get_running_loop().call_later(_REFRESH_SECONDS, self._ask_for_refresh)
 
     def _ask_for_refresh(self) -> None:
-        if self.server.abilities.refreshes_hints:
-            self.server.workspace_inlay_hint_refresh(None)
-        if self.server.abilities.refreshes_lenses:
-            self.server.workspace_code_lens_refresh(None)
+        if self._client.abilities.refreshes_hints:
+            self._client.connection.workspace_inlay_hint_refresh(None)
+        if self._client.abilities.refreshes_lenses:
+            self._client.connection.workspace_code_lens_refresh(None)
 
-    async def _watch(self) -> None:
-        """Editors report nothing outside their folders, and some report nothing at all."""
-        pause = _POLL_SECONDS
+    async def _repeat(self, poll: Callable[[], Iterator[None]]) -> None:
+        """Editors report nothing outside their folders, some only their own changes, and some nothing at all."""
+        cost = 0.0
         while True:
-            await asyncio.sleep(pause)
+            await asyncio.sleep(max(_POLL_SECONDS, _POLL_SHARE * cost))
             try:
-                pause = max(_POLL_SECONDS, _POLL_SHARE * await self._step_through(self._poll()))
+                cost = await self._step_through(poll())
             except Exception as error:
-                self.server.log_crash(error)
+                self._client.log_crash(error)
 
-    def _poll(self) -> Iterator[None]:
-        tracker, files = self.server.tracker, self.server.session.workspace.files
-        questions, changed = list(tracker.watched()), False
+    def _poll_contents(self) -> Iterator[None]:
+        """Looks at what the roots in view have read, or tried to. Its cost does not grow with the other files."""
+        return self._ask_again([question for question in self._tracker.watched() if is_about_contents(question)])
+
+    def _poll_links(self) -> Iterator[None]:
+        """This costs several times as much, so it has a pace of its own."""
+        return self._ask_again([question for question in self._tracker.watched() if is_about_links(question)])
+
+    def _ask_again(self, questions: list[Question]) -> Iterator[None]:
+        changed = False
         for start in range(0, len(questions), _POLL_BATCH):
-            changed = files.refresh(questions[start : start + _POLL_BATCH]) or changed
+            if self._session.workspace.files.refresh(questions[start : start + _POLL_BATCH]):
+                changed = True
             yield
-        known = list(self.server.session.roots)
-        if not self.server.abilities.watches_files and not tracker.unsearched:
-            tracker.unsearched = list(tracker.folders)
-            yield from tracker.search()
-        elif changed:
-            tracker.settle()
-        if changed or known != list(self.server.session.roots):
+        if changed:
+            self._tracker.doubt_places()
+            self.wake_for_disk()
+
+    def _poll_folders(self) -> Iterator[None]:
+        if self._tracker.index.is_current:
+            yield from self._tracker.index.look_for_changes()
+        if not self._tracker.index.is_current:
             self.wake()

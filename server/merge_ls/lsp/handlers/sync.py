@@ -5,15 +5,14 @@ from typing import Any
 from lsprotocol import types
 
 from merge_core.base.text import BYTE_ORDER_MARK, Document
-from merge_ls.lsp.convert import Converter
 from merge_ls.lsp.options import dig, read_settings
 from merge_ls.lsp.server import Server
 
 
 def initialize(server: Server, params: types.InitializeParams) -> None:
     given = server.protocol.initialization
-    server.convert = Converter(server.addresses, server.protocol.abilities)
-    server.views.virtual = dig(given, "initializationOptions.virtualDocuments") is True
+    server.adapt_to(server.protocol.abilities)
+    server.views.start(given["initializationOptions"])
     _configure(server, given["initializationOptions"])
     folders = given["workspaceFolders"] if isinstance(given["workspaceFolders"], list) else []
     for uri in [dig(folder, "uri") for folder in folders] or [given["rootUri"]]:
@@ -35,14 +34,10 @@ def shutdown(server: Server, params: None) -> None:
 
 
 def _configure(server: Server, given: Any) -> None:
-    workspace = server.session.workspace
-    settings, complaints = read_settings(given, workspace.settings)
+    settings, complaints = read_settings(given, server.session.workspace.settings)
     for complaint in complaints:
         server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, complaint))
-    if settings != workspace.settings:
-        workspace.settings = settings
-        server.tracker.unsearched = list(server.tracker.folders)
-        server.tracker.settle()
+    server.tracker.configure(settings)
 
 
 def configuration_changed(server: Server, params: types.DidChangeConfigurationParams) -> None:
@@ -65,55 +60,96 @@ def folders_changed(server: Server, params: types.DidChangeWorkspaceFoldersParam
     server.scheduler.wake()
 
 
-def _set_text(server: Server, uri: str, path: str, text: str, version: int) -> None:
+def _set_text(server: Server, uri: str, path: str, text: str, version: int) -> str:
+    """Returns the file's real path."""
     real = server.addresses.real(path)
-    server.texts[uri], server.convert.versions[uri] = text, version
-    (server.convert.marked.add if text.startswith(BYTE_ORDER_MARK) else server.convert.marked.discard)(real)
-    server.tracker.set_text(path, text)
+    if server.addresses.open_files.get(uri) != real:
+        # It is new, or a link on its path leads elsewhere now.
+        _close(server, uri)
+        server.addresses.opened(uri, path)
+    server.texts[uri] = text
+    server.convert.versions[uri] = version
+    _lay_over(server, path, real, text)
     server.scheduler.wake(real)
+    return real
+
+
+def _lay_over(server: Server, path: str, real: str, text: str) -> None:
+    if text.startswith(BYTE_ORDER_MARK):
+        server.convert.marked.add(real)
+    else:
+        server.convert.marked.discard(real)
+    server.tracker.set_text(path, real, text)
+
+
+def _close(server: Server, uri: str) -> None:
+    real = server.addresses.open_files.get(uri)
+    if real is None:
+        return
+    del server.texts[uri]
+    del server.convert.versions[uri]
+    if others := server.addresses.closed(uri):
+        _lay_over(server, real, real, server.texts[others[0]])
+    else:
+        server.convert.marked.discard(real)
+        server.tracker.close(real)
+    server.publisher.respell(real)
 
 
 def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     document = params.text_document
-    if (path := server.addresses.path(document.uri)) and not server.views.find(document.uri):
-        server.addresses.opened(document.uri, path)
+    path = server.addresses.path(document.uri)
+    if path and not server.views.find(document.uri):
         _set_text(server, document.uri, path, document.text, document.version)
 
 
 def changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
-    if uri not in server.texts or not (path := server.addresses.path(uri)):
+    path = server.addresses.path(uri)
+    if path is None or uri not in server.texts:
         return
     text = server.texts[uri]
     for change in params.content_changes:
         if isinstance(change, types.TextDocumentContentChangePartial):
-            start, end = (server.convert.offset(Document("", text), p) for p in (change.range.start, change.range.end))
+            document = Document("", text)
+            start = server.convert.offset(document, change.range.start)
+            end = server.convert.offset(document, change.range.end)
             text = text[:start] + change.text + text[end:]
         else:
             text = change.text
-    _set_text(server, uri, path, text, params.text_document.version)
+    server.views.edited = _set_text(server, uri, path, text, params.text_document.version)
 
 
 def closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
-    uri = params.text_document.uri
-    if server.texts.pop(uri, None) is None or not (path := server.addresses.path(uri)):
-        return
-    real, others = server.addresses.real(path), server.addresses.closed(uri, path)
-    del server.convert.versions[uri]
-    server.convert.marked.discard(real)
-    server.tracker.set_text(path, server.texts[others[0]] if others else None)
-    server.publisher.respell(real)
+    _close(server, params.text_document.uri)
     server.scheduler.wake()
 
 
 def saved(server: Server, params: types.DidSaveTextDocumentParams) -> None:
     if path := server.addresses.path(params.text_document.uri):
-        server.tracker.changed_on_disk([path], [])
-        server.scheduler.wake()
+        server.tracker.changed_on_disk([path])
+        server.scheduler.wake_for_disk()
 
 
 def files_changed(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
-    events = [(path, event.type) for event in params.changes if (path := server.addresses.path(event.uri))]
-    created = [path for path, kind in events if kind == types.FileChangeType.Created]
-    server.tracker.changed_on_disk([path for path, _ in events], created)
-    server.scheduler.wake()
+    def paths(kind: types.FileChangeType) -> list[str]:
+        found = (server.addresses.path(event.uri) for event in params.changes if event.type == kind)
+        return [path for path in found if path]
+
+    kinds = types.FileChangeType
+    server.tracker.changed_on_disk(paths(kinds.Changed), paths(kinds.Created), paths(kinds.Deleted))
+    server.scheduler.wake_for_disk()
+
+
+FEATURES = {
+    types.INITIALIZE: initialize,
+    types.INITIALIZED: initialized,
+    types.SHUTDOWN: shutdown,
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: configuration_changed,
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: folders_changed,
+    types.WORKSPACE_DID_CHANGE_WATCHED_FILES: files_changed,
+    types.TEXT_DOCUMENT_DID_OPEN: opened,
+    types.TEXT_DOCUMENT_DID_CHANGE: changed,
+    types.TEXT_DOCUMENT_DID_SAVE: saved,
+    types.TEXT_DOCUMENT_DID_CLOSE: closed,
+}

@@ -1,0 +1,58 @@
+"""A whole number for each cell, added up and compared for all cells at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from merge_core.base.cells import without
+
+
+@dataclass(frozen=True)
+class CellSums:
+    """The numbers in binary: `digits[n]` is the mask of the cells whose number has bit n set."""
+
+    digits: Sequence[int] = ()
+
+    @staticmethod
+    def of(number: int, cells: int) -> CellSums:
+        """The number in these cells, and 0 in all others."""
+        return CellSums([cells if number >> place & 1 else 0 for place in range(number.bit_length())])
+
+    def at(self, cell: int) -> int:
+        return sum(1 << place for place, digit in enumerate(self.digits) if digit >> cell & 1)
+
+    def within(self, cells: int) -> CellSums:
+        return CellSums([digit & cells for digit in self.digits])
+
+    def plus(self, other: CellSums, times: int = 1) -> CellSums:
+        digits = list(self.digits)
+        for shift in range(times.bit_length()):
+            if times >> shift & 1:
+                for place, digit in enumerate(other.digits):
+                    _add_at(digits, place + shift, digit)
+        return CellSums(digits)
+
+    def above(self, limit: int, cells: int) -> int:
+        """Those of the cells whose number is greater than the limit."""
+        greater = 0
+        tied = cells  # the cells whose digits so far, from the highest down, are those of the limit
+        for place in reversed(range(max(len(self.digits), limit.bit_length()))):
+            digit = self.digits[place] if place < len(self.digits) else 0
+            if limit >> place & 1:
+                tied &= digit
+            else:
+                greater |= tied & digit
+                tied = without(tied, digit)
+        return greater
+
+
+def _add_at(digits: list[int], place: int, cells: int) -> None:
+    """Adds two to the power of `place` in the cells, carrying as on paper."""
+    while cells:
+        while len(digits) <= place:
+            digits.append(0)
+        carry = digits[place] & cells
+        digits[place] ^= cells
+        cells = carry
+        place += 1

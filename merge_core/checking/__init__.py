@@ -1,0 +1,1 @@
+"""Checks that every dialect uses. They report findings with their fixes."""

@@ -1,0 +1,52 @@
+"""Keeps an edit from reaching other values through an anchor."""
+
+from collections.abc import Sequence
+
+from merge_core.base.edits import Refusal
+from merge_core.base.text import Document, Span
+from merge_core.base.words import quoted
+from merge_core.editing.layout import Token, layout_of
+from merge_core.editing.members import Member
+from merge_core.syntax.nodes import Mapping, Node
+
+
+def properties(node: Node) -> list[Token]:
+    """The anchor and the tag that are written before a node's content."""
+    end = node.end
+    if isinstance(node, Mapping) and node.entries and not node.origin:
+        end = node.written()[0][0].start  # what comes from here on belongs to the first key
+    found = []
+    for token in layout_of(node.document).between(node.start, end)[:2]:
+        if token.kind not in ("anchor", "tag"):
+            break
+        found.append(token)
+    return found
+
+
+def require_unshared(member: Member | None) -> None:
+    """Refuses if a change inside the member's value would also show through an alias."""
+    while member is not None:
+        layout = member.layout
+        if member.value.origin:
+            raise Refusal(f"The value on line {member.value.span.line} is an alias, and so is shared.")
+        for token in properties(member.value):
+            if layout.aliases.get(token):
+                raise Refusal(f"Other values share this one through {quoted(layout.text(token))}, and would change.")
+        member = member.parent
+
+
+def require_no_outside_alias(member: Member, start: int = 0) -> None:
+    """Refuses if the member, or its part from an offset on, holds an anchor that the rest of the file needs."""
+    layout = member.layout
+    for token in layout.between(max(start, member.start), member.end):
+        if any(alias.start >= member.end for alias in layout.aliases.get(token, ())):
+            raise Refusal(f"Other values need the anchor {quoted(layout.text(token))}.")
+
+
+def require_new_names(document: Document, anchors: Sequence[Span]) -> None:
+    """Refuses anchors from another file that would take over this one's aliases."""
+    layout = layout_of(document)
+    taken = {layout.text(token) for token in layout.aliases}
+    for anchor in anchors:
+        if anchor.document is not document and anchor.text in taken:
+            raise Refusal(f"Both files have an anchor {quoted(anchor.text)}.")

@@ -1,0 +1,118 @@
+"""An edit that takes several steps. Each step sees the text that the one before has left."""
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from merge_core.base.edits import Create, Delete, Edit, Refusal, Replace
+from merge_core.base.text import Document, Span
+from merge_core.editing import splice
+from merge_core.editing.members import Member, holder_of, members_of, written_root
+from merge_core.editing.tracking import Offsets
+from merge_core.syntax.nodes import Node
+
+
+class Spot(NamedTuple):
+    """A value's place by keys and positions, which outlasts changes to the text around it."""
+
+    document: Document  # any version of the file
+    steps: tuple[str | int, ...] = ()
+
+    def under(self, *steps: str | int) -> "Spot":
+        return Spot(self.document, (*self.steps, *steps))
+
+    @property
+    def parent(self) -> "Spot":
+        return Spot(self.document, self.steps[:-1])
+
+
+def step_to(member: Member) -> str | int:
+    return member.key.label if member.key else member.index
+
+
+def spot_of(member: Member) -> Spot:
+    above = spot_of(member.parent) if member.parent else Spot(member.document)
+    return above.under(step_to(member))
+
+
+def spot_of_value(node: Node) -> Spot:
+    holder = holder_of(node)
+    return spot_of(holder) if holder else Spot(node.document)
+
+
+class Drafts:
+    def __init__(self) -> None:
+        self._saved: dict[str, Document] = {}  # the files that have been changed, as they were
+        self._latest: dict[str, Document] = {}
+        self._newlines: dict[str, str] = {}  # of the files that are new
+        self._deleted: dict[str, Delete] = {}
+
+    def create(self, path: str, newline: str, text: str = "") -> Spot:
+        self._newlines[path] = newline
+        self._latest[path] = Document(path, text)
+        return Spot(self._latest[path])
+
+    def delete(self, path: str) -> None:
+        self._deleted[path] = Delete(path)
+
+    def document(self, spot: Spot) -> Document:
+        return self._latest.get(spot.document.path, spot.document)
+
+    def members(self, spot: Spot) -> list[Member]:
+        """Those of the value at the spot."""
+        return self.member(spot).members() if spot.steps else members_of(written_root(self.document(spot)))
+
+    def member(self, spot: Spot) -> Member:
+        if spot.steps:
+            for member in reversed(self.members(spot.parent)):
+                if step_to(member) == spot.steps[-1]:
+                    return member
+        raise Refusal("The place to change is not written as an entry or an item of its own.")
+
+    def node(self, spot: Spot) -> Node:
+        return self.member(spot).value if spot.steps else written_root(self.document(spot))
+
+    def apply(self, edits: Iterable[Replace]) -> None:
+        """One step, in the latest text of one file."""
+        ordered = Offsets(list(edits)).edits
+        if not ordered:
+            return
+        document = ordered[0].span.document
+        if document.path not in self._latest:
+            self._saved[document.path] = document
+        assert self._latest.get(document.path, document) is document
+        self._latest[document.path] = Document(document.path, splice.applied(document.text, ordered))
+
+    def edits(self) -> list[Edit]:
+        edits: list[Edit] = []
+        for path, document in self._latest.items():
+            if path in self._newlines:
+                edits.append(Create(path, document.text.replace("\n", self._newlines[path])))
+            elif path not in self._deleted:
+                edits += _changed_lines(self._saved[path], document)
+        return [*edits, *self._deleted.values()]
+
+
+def _lines(document: Document) -> list[str]:
+    return [document.text[start:end] for start, end in pairwise([*document.line_starts, len(document.text)])]
+
+
+def _changed_lines(old: Document, new: Document) -> Iterator[Replace]:
+    """What stays is not sent again, even at another indentation.
+
+    So an editor keeps the cursor and the folds there, and a credential beside the change is in no message.
+    """
+    starts = [*old.line_starts, len(old.text)]
+    old_lines, new_lines = _lines(old), _lines(new)
+    matcher = SequenceMatcher(None, [line.lstrip(" ") for line in old_lines], [line.lstrip(" ") for line in new_lines])
+    for verb, first, last, new_first, new_last in matcher.get_opcodes():
+        if verb != "equal":
+            yield Replace(Span(old, starts[first], starts[last]), "".join(new_lines[new_first:new_last]))
+            continue
+        for index, new_line in enumerate(new_lines[new_first:new_last], first):
+            shift = len(new_line) - len(old_lines[index])
+            if shift > 0:
+                yield splice.insert(old, starts[index], " " * shift)
+            elif shift < 0:
+                yield splice.delete(old, starts[index], starts[index] - shift)

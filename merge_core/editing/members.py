@@ -1,0 +1,251 @@
+"""An entry of a map or an item of a list as it is written: where it starts and ends, and which comments are its own."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+from merge_core.base.edits import Refusal
+from merge_core.base.text import Document, Span
+from merge_core.editing.layout import Layout, Token, layout_of
+from merge_core.syntax.nodes import Mapping, Node, Primitive, Sequence
+from merge_core.syntax.parse import Flavour, parse
+
+Collection = Mapping | Sequence
+_DISABLED_ENTRY = re.compile(r"#\s*[a-z$][\w$.-]*:(\s|$)")
+
+
+def _untyped(text: str, plain: bool, tag: str) -> Primitive:
+    return None if plain and not text else text
+
+
+# Editing needs places and not types, so one reading serves every dialect.
+_AS_WRITTEN = Flavour(_untyped, yaml_1_2=True)
+
+
+def written_root(document: Document) -> Node:
+    """The file's own nodes, with no include expanded."""
+    parsed = parse(document, _AS_WRITTEN)
+    if parsed.fault or not layout_of(document).complete:
+        raise Refusal("The file has a syntax error. Mend that first.")
+    return parsed.root
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    collection: Collection
+    index: int
+    key: Node | None  # None for an item
+    value: Node
+    parent: Member | None  # whose value the collection is
+
+    @property
+    def document(self) -> Document:
+        return self.collection.document
+
+    @property
+    def layout(self) -> Layout:
+        return layout_of(self.document)
+
+    @property
+    def flow(self) -> bool:
+        return self.collection.flow
+
+    @cached_property
+    def start(self) -> int:
+        """Its dash or `?` if it has one, else its first node."""
+        start = (self.key or self.value).start
+        lead = self.layout.before(start)
+        if lead and lead.kind == ("?" if self.key else "-") and lead.start >= self.collection.start:
+            return lead.start
+        return start
+
+    @cached_property
+    def colon(self) -> Token | None:
+        token = self.layout.after(self.key.end) if self.key else None
+        return token if token and token.kind == ":" else None
+
+    @cached_property
+    def last_token(self) -> Token:
+        end = max(self.value.end, self.key.end if self.key else 0, self.colon.end if self.colon else 0)
+        token = self.layout.before(end)
+        assert token is not None
+        return token
+
+    @property
+    def end(self) -> int:
+        return self.last_token.end
+
+    @property
+    def column(self) -> int:
+        return self.layout.column(self.start)
+
+    @property
+    def comma(self) -> Token | None:
+        token = self.layout.after(self.end)
+        return token if self.flow and token and token.kind == "," else None
+
+    def sibling(self, distance: int) -> Member | None:
+        pairs = _pairs(self.collection)
+        index = self.index + distance
+        return Member(self.collection, index, *pairs[index], self.parent) if 0 <= index < len(pairs) else None
+
+    def members(self) -> list[Member]:
+        """Those of its value."""
+        return members_of(self.value, self)
+
+    @cached_property
+    def above(self) -> list[Span]:
+        """The comment lines that lead straight into it. Those that open the file describe the file."""
+        layout = self.layout
+        token = layout.before(self.start)
+        if token is None or not layout.starts_line(self.start):
+            return []
+        previous = self.sibling(-1)
+        found: list[Span] = []
+        for comment in reversed(layout.comments_between(previous.bottom if previous else token.end, self.start)):
+            adjacent = layout.line(comment.start) == layout.line(self.start) - len(found) - 1
+            if not adjacent or not layout.starts_line(comment.start) or _is_disabled_item(comment):
+                break
+            found.append(comment)
+        return found[::-1]
+
+    @cached_property
+    def beside(self) -> Span | None:
+        """The comment that ends its last line."""
+        end = self.comma.end if self.comma else self.end
+        line_end = self.document.line_at(end).end
+        if self.layout.between(end, line_end):
+            return None
+        return next(iter(self.layout.comments_between(end, line_end)), None)
+
+    @property
+    def on_first_line(self) -> Span | None:
+        """The comment that ends the line on which it starts."""
+        comments = self.layout.comments_between(self.start, min(self.document.line_at(self.start).end, self.bottom))
+        return comments[0] if comments else None
+
+    @cached_property
+    def below(self) -> list[Span]:
+        """The comment lines after it that are part of it: indented ones, commented-out items and closing remarks."""
+        if self.flow:
+            return []
+        layout = self.layout
+        following = layout.after(self.end)
+        stop = following.start if following else len(self.document.text)
+        comments = layout.comments_between(self.document.line_at(self.end).end, stop)
+        found: list[Span] = []
+        in_disabled_item = False
+        for index, comment in enumerate(comments):
+            column = layout.column(comment.start)
+            adjacent = layout.line(comment.start) == layout.line(found[-1].start if found else self.end) + 1
+            in_disabled_item = _is_disabled_item(comment) or (in_disabled_item and comment.text.startswith("#  "))
+            leads_on = following is not None and layout.line(stop) == layout.line(comment.start) + len(comments) - index
+            if leads_on and following and following.kind == "-" and not any(map(_is_yaml, comments[index:])):
+                own = False  # people indent what they say of an item like its keys
+            elif column > self.column:
+                own = True
+            elif in_disabled_item:
+                own = adjacent and self._ends_in_a_list()
+            else:
+                own = adjacent and column == self.column and not (leads_on and layout.column(stop) == column)
+            if not own:
+                break
+            found.append(comment)
+        return found
+
+    def _ends_in_a_list(self) -> bool:
+        node = self.value
+        while isinstance(node, Mapping) and not node.flow and not node.origin:
+            node = node.written()[-1][1]
+        return self.key is not None and isinstance(node, Sequence) and not node.flow
+
+    @property
+    def top(self) -> int:
+        """Where it starts with its comments."""
+        return self.above[0].start if self.above else self.start
+
+    @property
+    def bottom(self) -> int:
+        """Where it ends with its comments."""
+        if self.below:
+            return self.below[-1].end
+        return self.beside.end if self.beside else self.end
+
+    @property
+    def comments(self) -> list[Span]:
+        """All that are its own, those of its parts too."""
+        return self.layout.comments_between(self.top, self.bottom)
+
+
+def _is_yaml(comment: Span) -> bool:
+    return _is_disabled_item(comment) or _DISABLED_ENTRY.match(comment.text) is not None
+
+
+def _is_disabled_item(comment: Span) -> bool:
+    return comment.text.lstrip("# \t").startswith("- ")
+
+
+def _pairs(node: Node) -> list[tuple[Node | None, Node]]:
+    if node.origin:
+        return []
+    if isinstance(node, Mapping):
+        return list(node.written())
+    if isinstance(node, Sequence):
+        return [(None, item) for item in node.items]
+    return []
+
+
+def members_of(node: Node, parent: Member | None = None) -> list[Member]:
+    """Of a node under `written_root`. An alias has none."""
+    if not isinstance(node, Collection):
+        return []
+    return [Member(node, index, key, value, parent) for index, (key, value) in enumerate(_pairs(node))]
+
+
+def entry_of(key: Node) -> Member:
+    """The entry that a key of any reading of the file opens."""
+    for member in _members_around(key):
+        if member.key and member.key.start == key.start:
+            return member
+    raise Refusal(f"Line {key.span.line} is not written as an entry of its own.")
+
+
+def item_of(node: Node) -> Member:
+    """The list item that a node of any reading of the file is."""
+    for member in _members_around(node):
+        if member.key is None and member.value.span == node.span:
+            return member
+    raise Refusal(f"Line {node.span.line} is not written as an item of its own.")
+
+
+def holder_of(node: Node) -> Member | None:
+    """The entry or item whose value the node is. None for a file's root."""
+    for member in _members_around(node):
+        if member.value.span == node.span and member.value.kind == node.kind:
+            return member
+    if written_root(node.document).span != node.span:
+        raise Refusal(f"Line {node.span.line} is not written as a value of its own.")
+    return None
+
+
+def _members_around(node: Node) -> list[Member]:
+    """From the outermost inwards."""
+    path: list[Member] = []
+    holder = written_root(node.document)
+    while isinstance(holder, Collection):
+        pairs = _pairs(holder)
+        index = bisect_right(pairs, node.start, key=lambda pair: (pair[0] or pair[1]).start) - 1
+        if index < 0:
+            break
+        path.append(Member(holder, index, *pairs[index], path[-1] if path else None))
+        holder = path[-1].value
+    return path
+
+
+def file_comments(document: Document) -> list[Span]:
+    """Those that open the file, before its first token."""
+    layout = layout_of(document)
+    return layout.comments_between(0, layout.tokens[0].start if layout.tokens else len(document.text))

@@ -1,0 +1,107 @@
+"""Takes entries and items out of a file."""
+
+from collections.abc import Sequence
+
+from merge_core.base.edits import Replace
+from merge_core.base.text import Document, Span
+from merge_core.editing import splice
+from merge_core.editing.anchors import require_no_outside_alias, require_unshared
+from merge_core.editing.members import Member
+
+
+def removed(members: Sequence[Member], *, with_comments: bool = False) -> list[Replace]:
+    """Removes members of one collection, given in their order. Their comments stay, unless they have moved elsewhere.
+
+    A block that loses its last member becomes `{}` or `[]`, as it would otherwise be null.
+    """
+    require_unshared(members[0].parent)
+    emptied = len(members) == members[-1].index + 1 and members[-1].sibling(1) is None
+    edits: list[Replace] = []
+    for run in _runs(members):
+        for member in run:
+            require_no_outside_alias(member)
+        start, end = (run[0].top, run[-1].bottom) if with_comments else (run[0].start, run[-1].end)
+        if run[0].flow:
+            edits += _from_brackets(run[0], run[-1], start, end, with_comments)
+        else:
+            edits += _from_block(run[0], start, end, with_comments, emptied)
+    return edits
+
+
+def _runs(members: Sequence[Member]) -> list[list[Member]]:
+    """Neighbours go together, unless a comment that belongs to neither stands between them."""
+    runs = [[members[0]]]
+    for member in members[1:]:
+        previous = runs[-1][-1]
+        parted = member.layout.comments_between(previous.bottom, member.top)
+        if member.index == previous.index + 1 and not parted:
+            runs[-1].append(member)
+        else:
+            runs.append([member])
+    return runs
+
+
+def _from_block(first: Member, start: int, end: int, with_comments: bool, emptied: bool) -> list[Replace]:
+    document, layout = first.document, first.layout
+    end = document.line_at(end).end
+    kept = [] if with_comments else [comment.text for comment in layout.comments_between(start, end)]
+    edits = []
+    if emptied and first.index == 0:
+        empty = "{}" if first.key else "[]"
+        lead = layout.before(first.start)
+        if lead and layout.line(lead.start) < layout.line(first.start) and lead.kind != "---":
+            edits.append(splice.insert(document, lead.end, f" {empty}"))
+        else:
+            kept.insert(0, empty)
+
+    margin = " " * first.column
+    if not layout.starts_line(start):
+        # It shares its line with a dash, so whatever comes next moves up to that.
+        following = first.sibling(1)
+        if not kept and following and following.start > end and layout.line(following.top) == layout.line(end) + 1:
+            end = following.top
+        return [*edits, splice.replace(document, start, end, f"\n{margin}".join(kept))]
+    start = document.line_at(start).start
+    if kept:
+        return [*edits, splice.replace(document, start, end, "\n".join(margin + line for line in kept))]
+    above, number = layout.line(start) - 1, layout.line(end) + 1
+    previous = layout.before(first.start)
+    if previous and previous.is_block_scalar:
+        # Blank lines that followed the member would now be part of that scalar.
+        while number < len(document.line_starts) and not document.line(number).text.strip():
+            number += 1
+    elif _is_blank(document, number):
+        # One of the empty lines that set it apart goes with it.
+        if _is_blank(document, above) or (first.index == 0 and not emptied):
+            number += 1
+    elif _is_blank(document, above) and not document.text[end:].strip():
+        start = document.line(above).start
+    return [*edits, splice.delete(document, start, document.line(number).start)]
+
+
+def _is_blank(document: Document, number: int) -> bool:
+    return 0 <= number < len(document.line_starts) - 1 and not document.line(number).text.strip()
+
+
+def _from_brackets(first: Member, last: Member, start: int, end: int, with_comments: bool) -> list[Replace]:
+    document, layout = first.document, first.layout
+    if last.comma:
+        end = max(end, last.comma.end)
+    kept: list[Span] = layout.comments_between(last.bottom if with_comments else start, end)
+    if kept:
+        margin = " " * first.column
+        return [splice.replace(document, start, end, "".join(f"{comment.text}\n{margin}" for comment in kept))]
+
+    edits = []
+    previous = first.sibling(-1)
+    if previous and previous.comma and not last.comma:
+        if layout.line(previous.comma.start) == layout.line(start):
+            start = previous.comma.start
+        else:
+            edits.append(splice.delete(document, previous.comma.start, previous.comma.end))
+    rest = document.text[end : document.line_at(end).end]
+    if layout.starts_line(start) and not rest.strip():
+        start, end = document.line_at(start).start, document.line(layout.line(end) + 1).start
+    elif last.comma:
+        end += len(rest) - len(rest.lstrip())
+    return [*edits, splice.delete(document, start, end)]

@@ -1,0 +1,106 @@
+"""Changes where and how members stand: another value, one level deeper, or in another place."""
+
+from collections.abc import Sequence
+
+from merge_core.base.edits import Refusal, Replace
+from merge_core.editing import insertion, removal, splice, strings
+from merge_core.editing.anchors import properties, require_no_outside_alias
+from merge_core.editing.members import Member
+from merge_core.editing.pieces import Piece, block_lines, flow_text, lifted
+from merge_core.syntax.nodes import Node, Scalar
+
+
+def with_value(member: Member, text: str) -> list[Replace]:
+    """Gives the member another value, as text on one line. Its anchor and the comments on its lines stay."""
+    document, layout, value = member.document, member.layout, member.value
+    anchors = [layout.text(token) for token in properties(value) if token.kind == "anchor"]
+    if not anchors:
+        require_no_outside_alias(member)
+    lead = member.colon if member.key else layout.before(value.start)
+    if lead is None:
+        raise Refusal(f"The key on line {value.span.line} has no `:`.")
+    text = " ".join([*anchors, text])
+    if member.flow and not member.key:
+        start = value.start
+    else:
+        start, text = lead.end, f" {text}"
+    comments = layout.comments_between(start, member.end)
+    if not comments:
+        return [splice.replace(document, start, member.end, text)]
+    # What ended the last line, be it a comment or a comma, gets a line of its own.
+    lines = [comment.text for comment in comments]
+    if member.flow or member.beside:
+        lines.append("")
+    return [splice.replace(document, start, member.end, f"{text} " + f"\n{' ' * (member.column + 1)}".join(lines))]
+
+
+def listed(member: Member) -> list[Replace]:
+    """Turns a scalar value into a list that holds it."""
+    value = member.value
+    if not isinstance(value, Scalar) or value.blank:
+        raise Refusal(f"The value on line {value.span.line} is no scalar.")
+    if value.origin:
+        return [splice.insert(value.document, value.start, "["), splice.insert(value.document, value.end, "]")]
+    anchors = [member.layout.text(token) for token in properties(value) if token.kind == "anchor"]
+    if anchors:
+        # The anchor goes inside, so that its aliases stay scalars.
+        return [Replace(value.span, f"[{anchors[0]} {flow_text(value)}]")]
+    return with_value(member, f"[{flow_text(value)}]")
+
+
+def wrapped(member: Member, name: str, before: Sequence[Piece] = ()) -> list[Replace]:
+    """Turns `key: value` into `key: {name: value}`, in the style that it is written in. New entries can come first."""
+    document, layout, value = member.document, member.layout, member.value
+    if member.colon is None:
+        raise Refusal(f"The key on line {value.span.line} has no `:`.")
+    key = strings.spelt(name, flow=member.flow)
+    opening = "{" + "".join(f"{piece.flow}, " for piece in before) + f"{key}: "
+    if member.flow and value.start == value.end:
+        return [splice.insert(document, member.colon.end, f" {opening}null}}")]
+    if member.flow:
+        return [splice.insert(document, value.start, opening), splice.insert(document, value.end, "}")]
+    # Whatever follows the colon moves to the new key's line, comment included.
+    width = layout.style.maps
+    lines = splice.shifted([*block_lines(list(before)), f"{key}:"], member.column + width)
+    new_lines = splice.insert(document, member.colon.end, "".join(f"\n{line}" for line in lines))
+    deeper = [comment.end for comment in member.below if layout.column(comment.start) > member.column]
+    last = layout.line(max([member.end, *deeper]))
+    return [new_lines, *splice.reindented(document, layout.line(member.colon.start) + 1, last, width)]
+
+
+def gathered(members: Sequence[Member], name: str) -> list[Replace]:
+    """Puts entries of one map under a new key, which takes the place of the first."""
+    document, layout = members[0].document, members[0].layout
+    count = 1
+    while count < len(members) and members[count].index == members[0].index + count:
+        count += 1
+    first, last, distant = members[0], members[count - 1], members[count:]
+    if not distant and first.flow:
+        opening = f"{strings.spelt(name, flow=True)}: {{"
+        return [splice.insert(document, first.start, opening), splice.insert(document, last.end, "}")]
+    if first.flow:
+        pieces = insertion.nested([name], [lifted(member) for member in members], layout.style)
+        kept = last.sibling(1)
+        assert kept is not None
+        return [*removal.removed(members, with_comments=True), *insertion.inserted_before(kept, pieces)]
+
+    width = layout.style.maps
+    key = f"{strings.spelt(name)}:\n"
+    if layout.starts_line(first.start):
+        top = layout.line(first.top)
+        edits = [splice.insert(document, document.line(top).start, " " * first.column + key)]
+    else:
+        top = layout.line(first.start) + 1
+        edits = [splice.insert(document, first.start, key + " " * (first.column + width))]
+    edits += splice.reindented(document, top, layout.line(last.bottom), width)
+    if distant:
+        pieces = [lifted(member) for member in distant]
+        edits += insertion.lines_after(document, last.bottom, pieces, first.column + width)
+        edits += removal.removed(distant, with_comments=True)
+    return edits
+
+
+def moved(members: Sequence[Member], start: Node, keys: Sequence[str]) -> list[Replace]:
+    """Moves members of one collection, with their comments, into the map or list at a path of keys from a node."""
+    pieces = [lifted(member) for member in members]
+    return [*insertion.set_down(start, keys, pieces), *removal.removed(members, with_comments=True)]

@@ -1,0 +1,53 @@
+"""The steps that all edits are made of: putting text in, taking it out, shifting lines, and applying the result."""
+
+from collections.abc import Iterable, Sequence
+
+from merge_core.base.edits import Replace
+from merge_core.base.text import Document, Span
+
+
+def replace(document: Document, start: int, end: int, text: str) -> Replace:
+    """The text's line breaks become those of the file."""
+    return Replace(Span(document, start, end), text.replace("\n", document.newline))
+
+
+def insert(document: Document, offset: int, text: str) -> Replace:
+    return replace(document, offset, offset, text)
+
+
+def delete(document: Document, start: int, end: int) -> Replace:
+    return Replace(Span(document, start, end), "")
+
+
+def shifted(lines: Sequence[str], width: int) -> list[str]:
+    """The lines further to the right, or for a negative width to the left."""
+    if width >= 0:
+        return [" " * width + line if line else "" for line in lines]
+    return [line[:-width].lstrip(" ") + line[-width:] for line in lines]
+
+
+def reindented(document: Document, first: int, last: int, width: int) -> list[Replace]:
+    """Shifts the lines from one number to another, both included. A block scalar among them keeps its value."""
+    edits = []
+    for number in range(first, last + 1):
+        line = document.line(number)
+        if width > 0 and line.text:
+            edits.append(insert(document, line.start, " " * width))
+        elif width < 0 and line.text.startswith(" "):
+            margin = len(line.text) - len(line.text.lstrip(" "))
+            edits.append(delete(document, line.start, line.start + min(margin, -width)))
+    return edits
+
+
+def in_order(edits: Iterable[Replace]) -> list[Replace]:
+    """By their place in one file. Insertions at the same offset keep their order, as they do in an editor."""
+    return sorted(edits, key=lambda edit: (edit.span.start, edit.span.end))
+
+
+def applied(text: str, edits: Iterable[Replace]) -> str:
+    parts = []
+    position = 0
+    for edit in in_order(edits):
+        parts += [text[position : edit.span.start], edit.text]
+        position = edit.span.end
+    return "".join([*parts, text[position:]])

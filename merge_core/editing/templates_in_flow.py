@@ -1,0 +1,37 @@
+"""Quotes the values with `${` that stand inside brackets, where the brace is a syntax error.
+
+{$set: mini-${arch}}     ->     {$set: "mini-${arch}"}
+"""
+
+import re
+
+from merge_core.base.edits import Fix, Intent, Replace
+from merge_core.base.text import Document, Span
+from merge_core.editing import strings
+from merge_core.editing.layout import layout_of
+
+# The parser stops at the brace, so only a pattern can say how far the author meant the value to go.
+_MEANT = re.compile(r"(?:\$\{[^{}\r\n]*\}|[^\s,\[\]{}:]|:(?=[^\s,\]}])|[ \t]+(?=[^\s,\[\]{}#:]))+")
+
+
+def quoting_fix(fault: Span) -> Fix | None:
+    """It quotes all such values in the file, since the parser would only stop at the next."""
+    if not fault.text.startswith("${"):
+        return None
+    document = fault.document
+
+    def edits() -> list[Replace]:
+        return [edit for value in _unquoted(document) for edit in strings.enquoted(value)]
+
+    return Fix("Put it in quotes", edits, Intent(files=[document.path]))
+
+
+def _unquoted(document: Document) -> list[Span]:
+    found: list[Span] = []
+    for token in layout_of(document).tokens:
+        is_cut_short = token.kind == "scalar" and not token.style and document.text.startswith("${", token.end - 1)
+        if not token.in_flow or not is_cut_short or (found and token.start < found[-1].end):
+            continue
+        if meant := _MEANT.match(document.text, token.start):
+            found.append(Span(document, *meant.span()))
+    return found

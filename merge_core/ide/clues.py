@@ -1,0 +1,60 @@
+"""Why a key may not have the value that its author expects: what the tool passes over, and where the key belongs."""
+
+import re
+from collections.abc import Iterator
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Diagnostic
+from merge_core.base.words import nearest
+from merge_core.ide import gist
+from merge_core.model.analysis import Analysis
+from merge_core.model.places import find_places
+from merge_core.model.shapes import Shape
+
+_MOST_DEPTH = 4
+_ITEM = re.compile(r"\[[^]]*]")
+
+
+def passed_over(analysis: Analysis, neighbours: list[Analysis], key: str) -> list[Diagnostic]:
+    """The files that the tool ignores, and the ignored keys that have a name of the given path.
+
+    Files that belong to nothing are reported by an analysis without a result, in the same folder.
+    """
+    strays = [other for other in neighbours if not other.sections and other.folder == analysis.folder]
+    names = set(key.split("."))
+    found = []
+    for reporter in dict.fromkeys([analysis, *strays]):
+        for note in reporter.diagnostics:
+            if note.code == Code.IGNORED_FILE or (note.code == Code.IGNORED_KEY and note.span.text in names):
+                found.append(note)
+    return found
+
+
+def meant_key(analyses: list[Analysis], key: str) -> str | None:
+    """For a key that no layer writes: a field of that name elsewhere, or else a written key that is spelt alike."""
+    if (any_item := _ITEM.sub("[]", key)) != key:
+        places = [place for analysis in analyses for place in find_places(analysis, any_item)]
+        if places:
+            spelt = [gist.of_place(place) for place in places]
+            return nearest(key, spelt) or any_item
+    written = dict.fromkeys(
+        analysis.key_path(slot) for analysis in analyses for slot in analysis.tree.walk() if slot.name is not None
+    )
+    name = key.rpartition(".")[2]
+    fields: list[str] = []
+    for analysis in analyses:
+        for section in analysis.sections:
+            fields += _fields_named(analysis.shape.under(section), name, ())
+    if fields and not any(f".{key}".endswith(f".{field}") for field in fields):
+        return min(fields, key=len)
+    return nearest(key, written)
+
+
+def _fields_named(shape: Shape, name: str, above: tuple[str, ...]) -> Iterator[str]:
+    record = shape.option("record")
+    if record is None or len(above) == _MOST_DEPTH:
+        return
+    for label, field in record.fields.items():
+        if label == name:
+            yield ".".join([*above, label])
+        yield from _fields_named(field.shape, name, (*above, label))

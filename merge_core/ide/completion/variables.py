@@ -1,0 +1,53 @@
+"""The names that `${name}` takes."""
+
+import re
+from collections.abc import Iterator
+
+from merge_core.base.cells import without
+from merge_core.base.words import printable, shorten
+from merge_core.ide.completion.offers import Offer, Text
+from merge_core.ide.completion.place import Place
+from merge_core.ide.completion.repair import MARKER
+from merge_core.model.projection import holds_secret
+
+_REST_OF_NAME = re.compile(r"[\w.-]*\}")
+_MOST_SHOWN = 20
+
+
+def variables(place: Place) -> Iterator[Offer]:
+    """Inside `${`, the names; after a lone `$`, each with its braces."""
+    word, context = place.word, place.context
+    is_path = context.directive is not None and context.directive.includes
+    if not context.variables or is_path or not place.may_be_value:
+        return
+    if word.variable is not None:
+        rest = _REST_OF_NAME.match(word.after)
+        for name, detail in _names(place):
+            text = Text(f"{name}}}", word.variable, rest[0] if rest else "", unfinished=True)
+            yield Offer(printable(name), "variable", text, detail)
+    elif word.before.endswith("$") and not word.after and context.shape.option("text", "string", "any"):
+        for name, detail in _names(place):
+            text = Text(f"${{{name}}}", "$", "", unfinished=True)
+            yield Offer(printable(text.text), "variable", text, detail)
+
+
+def _names(place: Place) -> Iterator[tuple[str, str]]:
+    """Each name that has a value in this layer's cells, with what it is."""
+    analysis = place.analysis
+    # A param is a secret if a secret uses it, and the marker has taken the place of this use.
+    in_secret = place.context.shape.secret or (place.own is not None and holds_secret(analysis, place.own))
+    for axis in analysis.space.axes:
+        yield axis.name, f"axis: {shorten(', '.join(axis.values[:_MOST_SHOWN]))}"
+    for name, bindings in analysis.variables.params.items():
+        here = [binding for binding in bindings if binding.cells & place.cells]
+        if not here or any(MARKER in binding.text for binding in here):
+            continue
+        if lacking := without(place.cells, analysis.variables.defined(name)):
+            yield name, f"param, not defined in {analysis.space.describe(lacking)}"
+        elif in_secret or any(holds_secret(analysis, binding.write) for binding in here):
+            yield name, "param"
+        else:
+            yield name, f"param: {shorten(', '.join(binding.text for binding in here[:_MOST_SHOWN]))}"
+    section = place.own.slot.lineage()[:1] if place.own else []
+    for slot in section:
+        yield from analysis.other_variables(slot.name or "").items()

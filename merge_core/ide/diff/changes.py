@@ -1,0 +1,127 @@
+"""What a review or a comparison of two cells consists of. It is whole for as long as it is held."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from merge_core.base.cells import CellSpace, without
+from merge_core.base.text import Span
+from merge_core.model.analysis import Analysis
+from merge_core.model.paths import At
+from merge_core.model.projection import Value
+
+
+class Reach(NamedTuple):
+    """Some cells, as they are told."""
+
+    words: str = ""
+    cell_count: int = 0
+
+    @staticmethod
+    def of(space: CellSpace, cells: int) -> Reach:
+        return Reach(space.describe(cells), cells.bit_count())
+
+
+class Neighbour(NamedTuple):
+    """The item before another in some cells. None is the start of the list."""
+
+    item: Value | None
+    cells: int
+
+
+class Move(NamedTuple):
+    item: Value
+    was_after: Value | None  # among the items that stayed in the list
+    after: Value | None
+    stays_with_previous: bool  # the item before it is the same as ever, and has moved too
+
+
+@dataclass
+class ValueChange:
+    """A difference in the merged results. "unknown" has the cells for which the comparison's budget ran out."""
+
+    kind: Literal["added", "removed", "changed", "reordered", "unknown"]
+    at: At
+    cells: int
+    old: Value | None = None
+    new: Value | None = None
+    example: tuple[Value | None, Value | None] | None = None  # where `old` and `new` stand for too many to list
+    after: list[Neighbour] = field(default_factory=list)  # of an added item
+    moves: list[Move] = field(default_factory=list)  # of a reordered list
+    named_by: tuple[str, ...] = ()  # the naming fields of those items
+    unordered: bool = False  # their order means nothing to the tool
+
+
+class ValueChanges(NamedTuple):
+    """With the two sides that they lie between, and the cells that their words are chosen among."""
+
+    old: Analysis
+    new: Analysis
+    space: CellSpace
+    changes: list[ValueChange]
+
+
+class Kinship(NamedTuple):
+    """How some new cells differ from the cells that are most like them."""
+
+    cells: int
+    sibling: str  # what is different about those, such as "tier=small"
+    is_gone: bool  # they are cells of the old revision, as when a value is renamed
+    values: ValueChanges
+    lacks: list[tuple[At, int]]  # the whole maps and lists that those have and some of these don't, with their cells
+
+
+@dataclass
+class Notice:
+    """A change that is not one of a merged value."""
+
+    kind: Literal[
+        "cells-added",
+        "cells-removed",
+        "axis-added",
+        "axis-removed",
+        "axis-renamed",
+        "renamed",
+        "error",
+        "was-error",
+        "setting-changed",
+        "file-changed",
+    ]
+    message: str
+    reach: Reach = field(default_factory=Reach)
+    at: At | None = None
+    old: str | None = None
+    new: str | None = None
+    source: Span | None = None
+    path: str = ""  # of a payload file
+    kin: list[Kinship] = field(default_factory=list)
+
+
+@dataclass
+class Review:
+    """All that has changed in one image or profile."""
+
+    analysis: Analysis  # as it is now, unless it is gone
+    notices: list[Notice] = field(default_factory=list)
+    values: ValueChanges | None = None
+    stale: int = 0  # the cells whose build is out of date
+    skipped: int = 0  # the cells that the tool builds only when asked for them by name
+
+    @property
+    def change_count(self) -> int:
+        return len(self.notices) + (len(self.values.changes) if self.values else 0)
+
+    @property
+    def has_errors(self) -> bool:
+        return self.analysis.has_errors and any(notice.kind == "error" for notice in self.notices)
+
+    @property
+    def to_rebuild(self) -> int:
+        return without(self.stale, self.skipped)
+
+
+def error_notice(analysis: Analysis) -> Notice:
+    faults = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
+    where = f": {analysis.place(faults[0].span)}: {faults[0].cause}" if faults else ""
+    return Notice("error", f"cannot be compared, because it has errors{where}")

@@ -1,0 +1,211 @@
+"""A review as lines of text. The first character of each says what it is, as in a patch."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from merge_core.base.cells import union, without
+from merge_core.base.text import Span
+from merge_core.base.words import counted, joined, printable
+from merge_core.ide import gist
+from merge_core.ide.diff.changes import Kinship, Move, Notice, Reach, Review, ValueChange, ValueChanges
+from merge_core.ide.diff.long_values import around_difference, changed_lines, shown_lines
+from merge_core.ide.preview import origin
+from merge_core.model import emit
+from merge_core.model.projection import Value
+
+_SIGNS = {"added": "+", "removed": "-", "unknown": "?"}
+_ITEM_WIDTH = 100  # a longer item is written out as a block
+_MOST_NEIGHBOURS = 3
+_MOST_MOVES = 10
+
+
+def report(reviews: Sequence[Review], shown: Callable[[str], str]) -> Iterator[str]:
+    """`shown` gives a folder's name as the reader knows it."""
+    for review in reviews:
+        yield f"{printable(review.analysis.name)} ({printable(shown(review.analysis.folder))})"
+        yield from review_lines(review)
+        yield ""
+
+
+def nothing_differs(against: str) -> str:
+    return f"No merged result differs from {revision_words(against, printable)}."
+
+
+def revision_words(against: str, quote: Callable[[str], str]) -> str:
+    branch, dots, _ = against.partition("...")
+    return f"the merge base with {quote(branch or 'HEAD')}" if dots else quote(against)
+
+
+def review_lines(review: Review) -> Iterator[str]:
+    """Changes that reach the same cells stand together, the widest first."""
+    groups: dict[Reach, list[str]] = {}
+    for notice in review.notices:
+        line = _notice_line(review, notice)
+        if notice.kind in ("setting-changed", "file-changed") and notice.reach.cell_count:
+            groups.setdefault(notice.reach, []).append(line)
+        else:
+            yield line
+            for kinship in notice.kin:
+                yield from _lack_lines(kinship)
+    if review.values:
+        _add_values(groups, review.values)
+    for reach, lines in _widest_first(groups):
+        if reach.words:
+            yield f"@@ {_cells(reach)} @@"
+        yield from lines
+    for notice in review.notices:
+        for kinship in notice.kin:
+            yield from _kinship_lines(kinship)
+
+
+def _cells(reach: Reach) -> str:
+    return f"{reach.words} ({counted(reach.cell_count, 'cell')})"
+
+
+def _widest_first(groups: dict[Reach, list[str]]) -> list[tuple[Reach, list[str]]]:
+    return sorted(groups.items(), key=lambda group: (-group[0].cell_count, group[0].words))
+
+
+def _add_values(groups: dict[Reach, list[str]], values: ValueChanges, *, two_cells: bool = False) -> None:
+    for change in values.changes:
+        reach = Reach.of(values.space, change.cells)
+        groups.setdefault(reach, []).extend(change_lines(values, change, two_cells=two_cells))
+
+
+def _notice_line(review: Review, notice: Notice) -> str:
+    sign = _SIGNS.get(notice.kind.rpartition("-")[2], "~")
+    note = f"  # {review.analysis.place(notice.source)}" if notice.source else ""
+    if notice.path and notice.at:
+        note = f"  # {review.analysis.spelt(notice.at).brief()}"
+    return printable(f"{sign} {notice.message}{note}")
+
+
+def _lack_lines(kinship: Kinship) -> Iterator[str]:
+    """What is most likely an oversight comes first, and not only at the end among the details."""
+    values = kinship.values
+    by_cells: dict[int, list[str]] = {}
+    for at, cells in kinship.lacks:
+        by_cells.setdefault(cells, []).append(values.new.spelt(at).brief())
+    for cells, paths in by_cells.items():
+        yield f"~ in {values.space.describe(cells)} there is no {joined(paths, 'or')}, unlike in {kinship.sibling}"
+
+
+def _kinship_lines(kinship: Kinship) -> Iterator[str]:
+    sibling = f"what {kinship.sibling} was" if kinship.is_gone else kinship.sibling
+    groups: dict[Reach, list[str]] = {}
+    _add_values(groups, kinship.values, two_cells=True)
+    if same := without(kinship.cells, union(change.cells for change in kinship.values.changes)):
+        yield f"@@ new: {_cells(Reach.of(kinship.values.space, same))}, the same as {sibling} @@"
+    for reach, lines in _widest_first(groups):
+        yield f"@@ new: {_cells(reach)}, compared with {sibling} @@"
+        yield from lines
+
+
+def change_lines(values: ValueChanges, change: ValueChange, *, two_cells: bool = False) -> list[str]:
+    """With `two_cells`, both sides are there to be looked at, and so both origins are given."""
+    start = f"{_SIGNS.get(change.kind, '~')} {values.new.spelt(change.at).brief()}:"
+    if change.kind == "unknown":
+        return [f"{start} has too many values to compare them all, and may have changed"]
+    if change.kind == "reordered":
+        return _reordering(values, change, start)
+    words, block = _replacement(values, change) if change.old and change.new else _one_side(change)
+    return [" ".join(filter(None, [start, words])) + _origins(values, change, two_cells), *block]
+
+
+def _replacement(values: ValueChanges, change: ValueChange) -> tuple[str, list[str]]:
+    """What follows the path on its line, and the lines below it."""
+    old, new = change.example or (change.old, change.new)
+    assert old and new and change.old and change.new
+    if _is_text(old, new):
+        return "for example" if change.example else "", list(changed_lines(old, new, values.new))
+    words = _old_and_new(old, new)
+    if change.example:
+        before, after = emit.inline(change.old), emit.inline(change.new)
+        words = f"{before if before == after else around_difference(before, after)} (such as {words})"
+    return words, []
+
+
+def _old_and_new(old: Value, new: Value) -> str:
+    before, after = emit.inline(old), emit.inline(new)
+    return f"{before} (the masked part differs)" if before == after else around_difference(before, after)
+
+
+def _one_side(change: ValueChange) -> tuple[str, list[str]]:
+    """As `_replacement`, for what comes or goes."""
+    value = change.old or change.new
+    assert value is not None
+    remarks = [f"(such as {gist.of_value(side, width=_ITEM_WIDTH)})" for side in change.example or () if side]
+    if change.after and not change.unordered:
+        remarks.append(_position(change))
+    text = emit.inline(value)
+    if _is_text(value):
+        block = shown_lines(str(value.scalar))
+    elif (value.items or value.entries) and (len(text) > _ITEM_WIDTH or "\\n" in text):
+        block = [line.text for line in emit.lines(value)]
+    else:
+        return " ".join([text, *remarks]), []
+    return " ".join(remarks), [f"{_SIGNS[change.kind]}     {line}".rstrip() for line in block]
+
+
+def _is_text(*sides: Value | None) -> bool:
+    """Whether all are strings, and one of them has several lines."""
+    texts = [side.scalar for side in sides if side and isinstance(side.scalar, str)]
+    return len(texts) == len(sides) and any("\n" in text.strip() for text in texts)
+
+
+def source_of(change: ValueChange) -> Span | None:
+    """On the new side if the value is there, else on the old."""
+    value = change.moves[0].item if change.moves else change.new or change.old
+    return origin(value.write) if value else None
+
+
+def _origins(values: ValueChanges, change: ValueChange, two_cells: bool) -> str:
+    before = change.old and origin(change.old.write)
+    after = change.new and origin(change.new.write)
+    places = [side.place(span) for side, span in ((values.old, before), (values.new, after)) if span]
+    if not places:
+        return ""
+    if two_cells:
+        return printable(f"  # {' → '.join(dict.fromkeys(places))}")
+    return printable(f"  # {'' if after else 'was in '}{places[-1]}")
+
+
+def _position(change: ValueChange) -> str:
+    items = [item for item, _ in change.after if item]
+    words = ["first"] if len(items) < len(change.after) else []
+    if items:
+        names = [_name(item, change.named_by) for item in items]
+        words.append(f"after {joined(names, 'or', _MOST_NEIGHBOURS)}")
+    return f"({', or '.join(words)})"
+
+
+def _reordering(values: ValueChanges, change: ValueChange, start: str) -> list[str]:
+    """Items that have moved together take one line."""
+    runs: list[list[Move]] = []
+    for move in change.moves:
+        if runs and move.stays_with_previous:
+            runs[-1].append(move)
+        else:
+            runs.append([move])
+    lines = []
+    for run in runs:
+        first, names = run[0], joined([_name(move.item, change.named_by) for move in run], most=_MOST_MOVES)
+        now, was = (_after(item, change.named_by) for item in (first.after, first.was_after))
+        lines.append(f"{start} moved {names}: now {now}, was {was}{_note(values, origin(first.item.write))}")
+    return lines or [f"{start} items reordered, in too many ways to list{_note(values, source_of(change))}"]
+
+
+def _note(values: ValueChanges, source: Span | None) -> str:
+    return f"  # {printable(values.new.place(source))}" if source else ""
+
+
+def _after(item: Value | None, named_by: Sequence[str]) -> str:
+    return f"after {_name(item, named_by)}" if item else "first"
+
+
+def _name(item: Value, named_by: Sequence[str]) -> str:
+    """Its name, or else its script, tells more than the settings around them."""
+    fields = {key.label: value for key, value in item.entries or ()}
+    telling = [fields[label] for label in named_by if label in fields]
+    telling += [value for value in fields.values() if gist.lines_of(value)]
+    value = telling[0] if telling else item
+    return gist.of_script(value) if gist.lines_of(value) else gist.of_value(value)

@@ -1,0 +1,48 @@
+"""What one cell alone has. Among copies of one config, that is often drift and not intent."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from merge_core.base.cells import lowest, without
+from merge_core.model.analysis import Analysis
+from merge_core.model.paths import At
+from merge_core.model.places import Place, find_places
+from merge_core.model.projection import Projection, Value, variants
+
+
+class Oddity(NamedTuple):
+    cell: int
+    at: At
+    value: Value  # as it may be shown
+
+
+def oddities(analysis: Analysis, key: str, *, reveal: bool = False) -> Iterator[Oddity]:
+    if analysis.space.selected.bit_count() < 2:
+        return
+    for place in find_places(analysis, key):
+        for inner in place.below():
+            yield from _at_and_below(inner, reveal)
+
+
+def _at_and_below(place: Place, reveal: bool) -> Iterator[Oddity]:
+    if place.cells.bit_count() == 1:
+        yield _oddity(place, lowest(place.cells), reveal)
+        return
+    cells_by_value: dict[object, int] = {}
+    for slot, cells in place.parts:
+        scalars = without(cells, slot.maps | slot.lists)
+        for value, own in variants(place.analysis, slot, scalars, reveal=True):
+            typed = (type(value.scalar), value.scalar)
+            cells_by_value[typed] = cells_by_value.get(typed, 0) | own
+    lonely = [cells for cells in cells_by_value.values() if cells.bit_count() == 1]
+    # Where each of many cells has a value of its own, such as a host name, that is the intent.
+    if len(lonely) < place.cells.bit_count() or len(lonely) < 3:
+        yield from (_oddity(place, lowest(cells), reveal) for cells in lonely)
+    for inner in place.below():
+        yield from _at_and_below(inner, reveal)
+
+
+def _oddity(place: Place, cell: int, reveal: bool) -> Oddity:
+    value = Projection(place.analysis, cell, reveal=reveal).value(place.slot_in(cell))
+    assert value is not None
+    return Oddity(cell, place.at, value)

@@ -1,0 +1,153 @@
+"""Hover: on a key, a directive, a `${name}`, an include's path, another name, or a line of the preview.
+
+This module finds what is hovered. `keys` and `symbols` put it into words, `keys` with the help of `lists_and_maps` and
+`losses`. `members` and `contrast` work out how a list or map differs between cells.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from merge_core.base.cells import union
+from merge_core.base.text import LINE_BREAK, Span
+from merge_core.base.words import HIDDEN
+from merge_core.ide import markdown as md
+from merge_core.ide.cursor import Site, Step
+from merge_core.ide.explain import Focus
+from merge_core.ide.hover import keys, symbols
+from merge_core.ide.page import Address, Page
+from merge_core.ide.preview import Row
+from merge_core.model.analysis import Analysis, Directive
+from merge_core.model.conform import expected
+from merge_core.model.tree import Write
+from merge_core.syntax.nodes import items_of
+from merge_core.workspace.session import Session, cells_at
+
+_MOST_READERS = 3
+_MOST_USES = 3  # of one text that is included, or aliased, in several places
+_INCLUDED_LINES = 10
+
+
+class Hover(NamedTuple):
+    markdown: str
+    span: Span
+
+
+def hover(session: Session, path: str, offset: int, address: Address, matrix: Address | None = None) -> Hover | None:
+    """Where several images read the file, each that has something else to say gets its turn."""
+    readers: dict[str, str] = {}  # by what they say
+    span, users = None, 0
+    analyses = session.readers(path)
+    for analysis in analyses:
+        site = Site(analysis, path, offset)
+        writes = site.writes()
+        if writes:
+            users += 1
+        own = union(write.cells for write in writes) or cells_at(analysis, path, offset)
+        page = Page(analysis, address, Focus(session.chosen_mask(analysis), own), path, matrix)
+        if found := _hover(session, site, page):
+            readers.setdefault(found.markdown, analysis.name)
+            span = span or found.span
+        if len(readers) == _MOST_READERS:
+            break
+    if span is None:
+        return None
+    # A file of scripts serves many images, and each of them uses a part.
+    is_used_by_some = 0 < users < sum(1 for analysis in analyses if analysis.sections)
+    if len(readers) == 1 and not is_used_by_some:
+        return Hover(next(iter(readers)), span)
+    return Hover("\n\n---\n\n".join(f"In {md.text(name)}\n\n{text}" for text, name in readers.items()), span)
+
+
+def preview_hover(analysis: Analysis, cell: int, row: Row, address: Address, matrix: Address | None) -> str | None:
+    """The line's origin, which a narrow preview cuts off, and then the key as any hover has it."""
+    page = Page(analysis, address, Focus(1 << cell), matrix=matrix, chosen_name="previewed cell")
+    if row.write is None:
+        return f"At {page.link(row.origin)}" if row.origin else None
+    return _joined([f"From {page.link(row.origin)}", *keys.paragraphs(page, row.write)])
+
+
+def _joined(paragraphs: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _hover(session: Session, site: Site, page: Page) -> Hover | None:
+    mention, subject = site.mention(), site.subject
+    if mention and not (mention.defines and mention.symbol.kind == "param"):
+        paragraphs = list(symbols.paragraphs(session, page, mention))
+        # A name that is a value of the result, such as a partition's id, is also that key's value.
+        if mention.symbol.kind != "param" and any(map(_in_item, site.writes())):
+            paragraphs += _subject(site, page)
+        return Hover(_joined(paragraphs), mention.span)
+    if subject is None:
+        return _on_dash(site, page)
+    text = _joined(_subject(site, page))
+    return Hover(text, subject.span.first_line()) if text else None
+
+
+def _on_dash(site: Site, page: Page) -> Hover | None:
+    """The dash stands for its item as a whole."""
+    node, offset = site.steps[-1].node, site.offset
+    item = next((item for item in items_of(node) if item.start > offset), None)
+    if item is None or node.document.text[offset : item.start].strip() != "-":
+        return None
+    writes = page.focus.ranked(site.writes_at(Step(None, item)), lambda write: write.cells)
+    if not writes:
+        return None
+    return Hover(_joined(keys.paragraphs(page, writes[0])), Span(node.document, offset, offset + 1))
+
+
+def _in_item(write: Write) -> bool:
+    return any(step.name is None for step in write.slot.lineage())
+
+
+def _subject(site: Site, page: Page) -> Iterator[str]:
+    if directive := _directive(site):
+        yield f"**{md.code(directive.name)}** {directive.help}"
+    if target := next((link.target for link in site.links() if link.target), None):
+        yield f"{page.link(target)}\n{md.block(_lines_of(site.analysis, target), _INCLUDED_LINES)}"
+        return
+    writes: dict[object, Write] = {}
+    for write in page.focus.ranked(site.writes() or _removals(site), lambda write: write.cells):
+        writes.setdefault(write.slot, write)
+    # Uses in several layers may be the same item, of which there is one thing to say.
+    told: dict[str, list[str]] = {}
+    for write in list(writes.values())[:_MOST_USES]:
+        if paragraphs := list(keys.paragraphs(page, write)):
+            told.setdefault(paragraphs[0], paragraphs)
+    for paragraphs in told.values():
+        yield from paragraphs
+    context = site.contexts[-1]
+    if not writes and context.field:
+        yield f"**{md.code('.'.join(step.key.label for step in site.steps if step.key))}**"
+        yield keys.field_help(context.field)
+        if context.shape.choices:
+            yield f"One of {expected(context.shape)}."
+
+
+def _removals(site: Site) -> list[Write]:
+    """The keys of an item that is to be removed write nothing by themselves."""
+    return [write for step in site.steps for write in site.writes_at(step) if write.verb == "remove"]
+
+
+def _directive(site: Site) -> Directive | None:
+    """The one that the key is, or the bare value."""
+    context, subject = site.contexts[-1], site.subject
+    if site.on_key:
+        return context.directive
+    if not context.directives or subject is None:
+        return None
+    return next((found for found in site.analysis.directives if found.as_value and found.name == subject.label), None)
+
+
+def _lines_of(analysis: Analysis, target: Span) -> list[str]:
+    """Included text without its margin, and without its credentials."""
+    text = target.document.text
+    pieces, position = [], target.start
+    for secret in sorted(analysis.secrecy.source_spans(analysis.documents[target.path]), key=lambda span: span.start):
+        if position < secret.end and secret.start < target.end:
+            pieces += [text[position : secret.start], HIDDEN]
+            position = secret.end
+    pieces.append(text[position : target.end])
+    margin = target.start - target.document.line_at(target.start).start
+    lines = LINE_BREAK.split(" " * margin + "".join(pieces).rstrip())
+    return [line[margin:] if line[:margin].isspace() else line for line in lines]

@@ -1,0 +1,161 @@
+"""The table of what differs between cells, ready to be drawn: short labels, colours, origins and faults."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from merge_core.base.cells import lowest, union
+from merge_core.base.findings import Diagnostic
+from merge_core.base.text import Span
+from merge_core.base.words import shorten
+from merge_core.ide.table import has_more_columns, table
+from merge_core.ide.table_labels import labels_of, name_of
+from merge_core.ide.table_rows import Entry, Row
+from merge_core.model import emit
+from merge_core.model.analysis import Analysis
+from merge_core.model.tree import Write
+
+MOST_COLUMNS = 24
+MOST_ROWS = 1000
+_LABEL_WIDTH = 40
+_TOOLTIP_LINES = 30
+_TOOLTIP_WIDTH = 160
+
+
+class Filter(NamedTuple):
+    axes: Mapping[str, Sequence[str]]  # the values to keep; an axis that names none keeps all
+    text: str = ""
+    key: str = ""
+
+
+class Box(NamedTuple):
+    """One row's value in a group of cells."""
+
+    cells: int
+    label: str
+    whole: str  # the value as YAML, as far as a tooltip can hold it
+    colour: int | None  # boxes of one row have the same number if their values are equal; None where there is no value
+    origin: Span | None
+    faults: list[Diagnostic]
+
+
+class Line(NamedTuple):
+    section: str
+    name: str  # from the section on
+    path: str
+    boxes: list[Box]
+
+
+class Column(NamedTuple):
+    cells: int
+    faults: list[Diagnostic]
+
+
+class Matrix(NamedTuple):
+    cells: int  # what the filter leaves
+    # Empty if the rows split the cells into too many groups. Each line then has a box for each of its own values.
+    columns: list[Column]
+    lines: list[Line]
+    more_lines: int
+    faults: list[Diagnostic]
+
+
+def matrix(analysis: Analysis, wanted: Filter) -> Matrix:
+    cells = _cells_left(analysis, wanted.axes)
+    if not cells:
+        return Matrix(0, [], [], 0, [])
+    faults = _faults_in(analysis.diagnostics, cells)
+    found = table(analysis, cells, key=wanted.key, text=wanted.text, most_columns=0, most_values=MOST_COLUMNS)
+    more_lines = max(len(found.rows) - MOST_ROWS, 0)
+    found.rows = found.rows[:MOST_ROWS]
+
+    if has_more_columns(found.rows, cells, MOST_COLUMNS):
+        lines = [_line(analysis, row, _own_groups(row), faults) for row in found.rows]
+        return Matrix(cells, [], lines, more_lines, faults)
+
+    found = found.with_columns(MOST_COLUMNS)
+    lines = []
+    for row, entries in zip(found.rows, found.grid(), strict=True):
+        lines.append(_line(analysis, row, list(zip(entries, found.columns, strict=True)), faults))
+    columns = [Column(column, _faults_in(faults, column)) for column in found.columns]
+    return Matrix(cells, columns, lines, more_lines, faults)
+
+
+def varying_axes(analysis: Analysis) -> dict[str, list[str]]:
+    """The axes that there is a point in filtering by, each with the values that some cell has."""
+    space = analysis.space
+    values = {axis.name: space.values_in(axis.name, space.selected) for axis in space.axes}
+    return {axis: own for axis, own in values.items() if len(own) > 1}
+
+
+def _cells_left(analysis: Analysis, axes: Mapping[str, Sequence[str]]) -> int:
+    space = analysis.space
+    cells = space.selected
+    for axis, values in axes.items():
+        # A value that an edit has just renamed or removed is passed over.
+        if kept := space.where(axis, *values) & space.selected:
+            cells &= kept
+    return cells
+
+
+def _faults_in(diagnostics: Sequence[Diagnostic], cells: int) -> list[Diagnostic]:
+    """Errors first. One without a mask lies in the text itself, and so concerns every cell."""
+    found = [one for one in diagnostics if one.severity in ("error", "warning") and (one.mask & cells or not one.mask)]
+    return sorted(found, key=lambda one: one.severity != "error")
+
+
+def _own_groups(row: Row) -> list[tuple[Entry, int]]:
+    entries = sorted(row.entries, key=lambda entry: (entry.kind == "absent", lowest(entry.cells)))
+    return [(entry, entry.cells) for entry in entries]
+
+
+def _line(analysis: Analysis, row: Row, groups: list[tuple[Entry, int]], faults: list[Diagnostic]) -> Line:
+    labels = _distinct(labels_of(row, (entry for entry, _ in groups), _LABEL_WIDTH))
+    present = [entry for entry in labels if entry.kind != "absent"]
+    colours = {entry: number for number, entry in enumerate(present)}
+    wholes = {entry: _whole(entry) for entry in labels}
+    faulty = {entry: _faulty_cells(entry, faults) for entry in labels}
+    boxes = []
+    for entry, cells in groups:
+        own_faults = [fault for fault, own in faulty[entry] if own & cells]
+        boxes.append(Box(cells, labels[entry], wholes[entry], colours.get(entry), entry.origin(cells), own_faults))
+    return Line(analysis.spelt(row.section).brief(), name_of(row), analysis.spelt(row.at).brief(), boxes)
+
+
+def _distinct(labels: dict[Entry, str]) -> dict[Entry, str]:
+    """Numbers the labels that read alike although their values differ, as masked ones do."""
+    counts = Counter(labels.values())
+    seen: Counter[str] = Counter()
+    distinct = {}
+    for entry, label in labels.items():
+        seen[label] += 1
+        distinct[entry] = f"{label} ({seen[label]})" if counts[label] > 1 else label
+    return distinct
+
+
+def _whole(entry: Entry) -> str:
+    if entry.value is None:
+        return shorten(entry.text, _TOOLTIP_LINES * _TOOLTIP_WIDTH)
+    lines = [shorten(line.text, _TOOLTIP_WIDTH) for line in islice(emit.lines(entry.value), _TOOLTIP_LINES + 1)]
+    if len(lines) > _TOOLTIP_LINES:
+        lines[-1] = "…"
+    if entry.example:
+        lines.append(f"such as {shorten(emit.inline(entry.example), _TOOLTIP_WIDTH)}")
+    return "\n".join(lines)
+
+
+def _faulty_cells(entry: Entry, faults: list[Diagnostic]) -> list[tuple[Diagnostic, int]]:
+    """The faults that lie in the text of the entry's value, each with the cells in which it does."""
+    found = []
+    for fault in faults:
+        cells = union(own for write, own in entry.writes if _lies_in(fault.span, write, entry))
+        if cells:
+            found.append((fault, cells & fault.mask if fault.mask else cells))
+    return found
+
+
+def _lies_in(span: Span, write: Write, entry: Entry) -> bool:
+    # The faults inside a map or list that other rows tell belong to those rows.
+    places = [write.span] if entry.kind == "inner" else [write.span, write.node.span, write.value.span]
+    return any(place.document is span.document and place.start <= span.start < place.end for place in places)

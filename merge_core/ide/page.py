@@ -1,0 +1,90 @@
+"""The words and links that hovers and tooltips share, for one analysis and one reader."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from merge_core.base.text import Span
+from merge_core.ide import explain
+from merge_core.ide import markdown as md
+from merge_core.ide.explain import Fate, Focus
+from merge_core.ide.preview import origin
+from merge_core.model.analysis import Analysis
+from merge_core.model.places import Place
+from merge_core.model.tree import Write
+
+T = TypeVar("T")
+Address = Callable[[str], str]  # for a link, from a file's path or a key's
+
+
+@dataclass
+class Page:
+    analysis: Analysis
+    address: Address
+    focus: Focus
+    path: str = ""  # of the file in hand
+    matrix: Address | None = None  # of the view that has room for all of a key, where the editor has one
+    chosen_name: str = "chosen cell"
+    overflows: bool = False  # something was left out for want of room
+
+    def link(self, span: Span | None) -> str:
+        if span is None:
+            return "the default"
+        return md.link(self.analysis.place(span), f"{self.address(span.path)}#L{span.line}")
+
+    def links(self, spans: Sequence[Span | None], most: int) -> str:
+        return _series(list(dict.fromkeys(spans)), self.link, most)
+
+    def way_to_more(self, place: Place) -> str:
+        """For the end of a title, where it is in sight without scrolling."""
+        has_matrix = place.at.steps[0] in self.analysis.sections and self.analysis.space.selected.bit_count() > 1
+        if not (self.overflows and has_matrix and self.matrix):
+            return ""
+        return f" · {md.link('Show all in the matrix', self.matrix(str(self.analysis.spelt(place.at))))}"
+
+    def source(self, write: Write) -> str:
+        """A write with its directive. Where that stands in one file and the value in another, both are linked."""
+        directives = " ".join(map(md.code, explain.directives_of(self.analysis, write)))
+        source = origin(write)
+        if directives and source and source.path != write.span.path:
+            return f"{self.link(write.span)} {directives} {self.link(source)}"
+        return f"{self.link(source)} {directives}".rstrip()
+
+    def sources(self, writes: Sequence[Write], most: int = 2) -> str:
+        """Those with a part in the cells in focus come first."""
+        by_origin: dict[Span | None, Write] = {}
+        for write in self.focus.ranked(writes, lambda write: write.survives):
+            by_origin.setdefault(origin(write), write)
+        return _series(list(by_origin.values()), self.source, most)
+
+    def fate(self, fate: Fate) -> str:
+        return f"{fate.verb} by {self.link(fate.culprit.span)}{self.within(fate.cells)}"
+
+    def cells(self, cells: int) -> str:
+        return md.text(explain.cells_in_words(self.analysis, cells))
+
+    def within(self, cells: int) -> str:
+        words = self.cells(cells)
+        return f" in {words}" if words else ""
+
+    def mark(self, cells: int) -> str:
+        is_some = cells != self.analysis.space.selected
+        return f" · **{self.chosen_name}**" if cells & self.focus.chosen and is_some else ""
+
+    def series(self, things: Sequence[T], show: Callable[[T], str], most: int) -> str:
+        self.overflows |= len(things) > most + 1
+        return _series(things, show, most)
+
+    def rows(self, things: Sequence[T], show: Callable[[T], str], most: int, noun: str = "") -> list[str]:
+        """A last row that only counted one more would take the room of that one."""
+        if len(things) <= most + 1:
+            return [show(thing) for thing in things]
+        self.overflows = True
+        return [*map(show, things[:most]), f"… and {len(things) - most:,} more {noun}".rstrip()]
+
+
+def _series(things: Sequence[T], show: Callable[[T], str], most: int) -> str:
+    """Only what fits is put into words, so that a long series costs no more than a short one."""
+    if len(things) <= most + 1:
+        return ", ".join(map(show, things))
+    return f"{', '.join(map(show, things[:most]))} and {len(things) - most:,} more"

@@ -1,0 +1,183 @@
+"""The exact comparison of two analyses: the same, different in exactly these cells, or unknown past a budget.
+
+Their cells must be numbered alike; `frames` sees to that where the matrices differ. Each side's templates are read
+with its own variables, so the names of axes and values need not agree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from merge_core.base.cells import without
+from merge_core.model.analysis import Analysis
+from merge_core.model.equality import NOWHERE, Equality, by_write
+from merge_core.model.items import Part, naming_write
+from merge_core.model.list_changes import Pair, Reordering, match_lists, predecessors, reorderings
+from merge_core.model.paths import At, Item
+from merge_core.model.places import Place, naming_fields
+from merge_core.model.projection import holds_secret
+from merge_core.model.shapes import Shape
+from merge_core.model.templates import STEPS_IN_ALL
+from merge_core.model.tree import Slot
+
+Kind = Literal["added", "removed", "changed", "reordered", "unknown"]
+# An item with more names than this is called by its template.
+_MOST_NAMES = 16
+
+
+@dataclass
+class Difference:
+    """One way in which the results differ in all of some cells. It is whole for as long as both analyses are held.
+
+    A map or list that comes or goes is told by its contents, unless it has none. An item is told as a whole.
+    "unknown" has the cells for which the budget ran out: they may or may not differ.
+    """
+
+    kind: Kind
+    at: At
+    cells: int
+    old: Slot | None
+    new: Slot | None
+    unordered: bool = False  # it is a list, or an item of one, whose order means nothing to the tool
+    after: tuple[tuple[Slot | None, int], ...] = ()  # of an added item: the item before it, and in which cells
+    order: Reordering | None = None
+
+
+def differences(
+    old: Analysis, new: Analysis, cells: int | None = None, budget: int = STEPS_IN_ALL
+) -> Iterator[Difference]:
+    """Lazily, in the order of the result. By default, in the cells and the sections that both sides have."""
+    if old.space.size != new.space.size:
+        raise ValueError("the cells of the two analyses are not numbered alike")
+    cells = old.space.selected & new.space.selected if cells is None else cells
+    comparison = _Comparison(old, new, budget)
+    for name, default in new.sections.items():
+        if name not in old.sections:
+            continue
+        before, after = old.tree.get(name) or NOWHERE, new.tree.get(name) or NOWHERE
+        unset = as_if_unset(before, default, cells) & as_if_unset(after, default, cells)
+        yield from comparison.slots(At((name,)), new.shape.under(name), before, after, without(cells, unset))
+
+
+def same(old: Analysis, new: Analysis, cells: int | None = None) -> bool:
+    """Whether the results are known to be equal."""
+    return next(differences(old, new, cells), None) is None
+
+
+def as_if_unset(section: Slot, default: object, cells: int) -> int:
+    """The cells in which a section is left out, or says what leaving it out would."""
+    unset = without(cells, section.cells)
+    if default in ({}, []):
+        return unset | _empty(section, cells & (section.maps if default == {} else section.lists))
+    for write, node in section.scalars():
+        if node.value is default:
+            unset |= write.survives & cells
+    return unset
+
+
+def _empty(slot: Slot, cells: int) -> int:
+    for below in slot.below():
+        if not cells:
+            break
+        cells = without(cells, below.cells)
+    return cells
+
+
+class _Comparison:
+    def __init__(self, old: Analysis, new: Analysis, budget: int) -> None:
+        self.old = old
+        self.new = new
+        self.equality = Equality(old.variables, new.variables, budget)
+
+    def slots(self, at: At, shape: Shape, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
+        cells &= old.cells | new.cells
+        if not cells:
+            return
+        # The cells where each side has a map or nothing, and those where each has a list or nothing.
+        maps = without(cells, without(old.cells, old.maps) | without(new.cells, new.maps))
+        lists = without(cells, without(old.cells, old.lists) | without(new.cells, new.lists))
+        if maps:
+            before, after = old.children or {}, new.children or {}
+            for key, child in {**after, **before}.items():
+                name = child.name or ""
+                sides = before.get(key, NOWHERE), after.get(key, NOWHERE)
+                yield from self.slots(at.then(name), shape.under(name), *sides, maps)
+        if lists:
+            yield from self._lists(at, shape, old, new, lists)
+        one_sided = (maps | lists) & (old.cells ^ new.cells)
+        if rest := without(cells, maps | lists) | _empty(new, _empty(old, one_sided)):
+            yield from self._wholes(at, old, new, rest)
+
+    def _wholes(self, at: At, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
+        different, unknown = self.equality.compare(old, new, cells)
+        if unknown:
+            yield Difference("unknown", at, unknown, old, new)
+        if not different:
+            return
+        for before, part in by_write(old, different):
+            for after, piece in by_write(new, part):
+                if before and after:
+                    yield Difference("changed", at, piece, old, new)
+                elif after:
+                    yield Difference("added", at, piece, None, new)
+                else:
+                    yield Difference("removed", at, piece, old, None)
+
+    def _lists(self, at: At, shape: Shape, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
+        # Which cells differ is settled item by item. Pairing only finds the words for it.
+        cells, unknown = self.equality.compare(old, new, cells)
+        if unknown:
+            yield Difference("unknown", at, unknown, old, new)
+        if not cells:
+            return
+        before = Place(self.old, at, shape, [Part(old, old.cells & cells)], cells)
+        after = Place(self.new, at, shape, [Part(new, new.cells & cells)], cells)
+        matching = match_lists(self.equality, before, after)
+        if matching.unknown:
+            yield Difference("unknown", at, matching.unknown, old, new)
+        listed = shape.option("list")
+        unordered = bool(listed and listed.unordered)
+        old_paths, new_paths = _ItemPaths(before), _ItemPaths(after)
+        for slot, own in matching.removed:
+            for path, part in old_paths.of(slot, own):
+                yield Difference("removed", path, part, slot, None, unordered)
+        earlier = predecessors(after, matching.added)
+        for slot, own in matching.added:
+            for path, part in new_paths.of(slot, own):
+                follows = tuple((other, where & part) for other, where in earlier[slot] if where & part)
+                yield Difference("added", path, part, None, slot, unordered, after=follows)
+        for pair in matching.pairs:
+            yield from self._item(pair, shape.under(None), new_paths)
+        for order in reorderings(matching.pairs):
+            yield Difference("reordered", at, order.cells, old, new, unordered, order=order)
+
+    def _item(self, pair: Pair, shape: Shape, paths: _ItemPaths) -> Iterator[Difference]:
+        different, unknown = self.equality.compare(pair.old, pair.new, pair.cells)
+        for path, cells in paths.of(pair.new, different | unknown):
+            yield from self.slots(path, shape, pair.old, pair.new, cells)
+
+
+class _ItemPaths:
+    """The paths of one list's items, worked out when the first is needed."""
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self._by_slot: dict[Slot, list[tuple[At, int]]] = {}
+
+    def of(self, item: Slot, cells: int) -> list[tuple[At, int]]:
+        if not cells:
+            return []
+        if not self._by_slot:
+            for place in self.place.items():
+                for part in place.parts:
+                    self._by_slot.setdefault(part.slot, []).append((place.at, part.cells))
+        paths = [(path, own & cells) for path, own in self._by_slot[item] if own & cells]
+        label, write = naming_write(item, naming_fields(self.place.shape))
+        if write and not label:
+            # A plain value is shown beside its path, which need not say it again.
+            return [(self.place.at.then(Item()), cells)]
+        if len(paths) > _MOST_NAMES and write and write.template and not holds_secret(self.place.analysis, write):
+            return [(self.place.at.then(Item(label, write.template)), cells)]
+        return paths

@@ -1,0 +1,67 @@
+"""Which items of a list stand in one order in some cells, and in another order in others."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from merge_core.base.cells import lowest, without
+from merge_core.model.places import Place
+from merge_core.model.variables import Scope
+
+
+class _Seat(NamedTuple):
+    """Where an item stands in the one sequence of slots that serves all cells."""
+
+    position: int
+    item: Place
+    cells: int
+
+
+def orders(place: Place, items: Sequence[Place]) -> Iterator[tuple[tuple[Place, ...], int]]:
+    """Each order of the items that change places, with its cells, lazily. An order can come again."""
+    # Layers have one order, so only an item that several of them bring can stand in different places.
+    if all(len(item.parts) == 1 for item in items):
+        return
+    positions = {part.slot: position for position, part in enumerate(place.item_parts())}
+    seats = [_Seat(positions[slot], item, cells) for item in items for slot, cells in item.parts if cells]
+    moving = _moving(seats)
+    seats = sorted((seat for seat in seats if seat.item in moving), key=lambda seat: seat.position)
+    left = place.cells if seats else 0
+    while left:
+        scope = Scope(place.analysis.variables, lowest(left))
+        order = tuple(seat.item for seat in seats if scope.has(seat.cells))
+        alike = scope.alike(left)
+        yield order, alike
+        left = without(left, alike)
+
+
+def _moving(seats: list[_Seat]) -> set[Place]:
+    """The items that are left once those that always come first or last have been taken away, again and again."""
+    later: dict[Place, set[Place]] = {seat.item: set() for seat in seats}
+    earlier: dict[Place, set[Place]] = {seat.item: set() for seat in seats}
+    for first, second in _neighbours(seats):
+        later[first].add(second)
+        earlier[second].add(first)
+    left, pending = set(later), list(later)
+    while pending:
+        item = pending.pop()
+        if item in left and not (earlier[item] and later[item]):
+            left.remove(item)
+            for other in later[item]:
+                earlier[other].discard(item)
+            for other in earlier[item]:
+                later[other].discard(item)
+            pending += later[item] | earlier[item]
+    return left
+
+
+def _neighbours(seats: list[_Seat]) -> Iterator[tuple[Place, Place]]:
+    """Pairs of which the first stands before the second in some cell; enough of them that the rest follows."""
+    by_cells: dict[int, list[_Seat]] = {}
+    for seat in seats:
+        by_cells.setdefault(seat.cells, []).append(seat)
+    for cells, own in by_cells.items():
+        if any(len(seat.item.parts) > 1 for seat in own):
+            for others in [others for where, others in by_cells.items() if where & cells]:
+                together = own if others is own else own + others
+                yield from pairwise(seat.item for seat in sorted(together, key=lambda seat: seat.position))

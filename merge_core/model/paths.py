@@ -1,0 +1,73 @@
+"""A path into a merged result, with its list items named: `config.storage.disks[0].partitions[id=esp].size`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from merge_core.base.words import printable
+
+_SCRIPT_WIDTH = 40
+
+
+class Item(NamedTuple):
+    """A step into a list: `[id=esp]`, `[=vim]` for a plain value, or `[0]`.
+
+    Where a name repeats within a cell, the later items have a position too, among those of that name: `[id=esp][1]`.
+    The step with neither stands for any item: `[]`.
+    """
+
+    field: str = ""
+    value: str | None = None
+    position: int | None = None
+
+    def __str__(self) -> str:
+        name = "" if self.value is None else f"[{self.field}={self.value}]"
+        position = "" if self.position is None else f"[{self.position}]"
+        return name + position or "[]"
+
+    def brief(self) -> Item:
+        """An item that only its script tells from the others is called by the first line that says something."""
+        if self.value is None or "\n" not in self.value.strip():
+            return self
+        lines = [line.strip() for line in self.value.splitlines() if line.strip()]
+        line = next((line for line in lines if not line.startswith(("#!", "set -"))), lines[0])
+        return self._replace(value=f"{line[:_SCRIPT_WIDTH]}…")
+
+
+Step = str | Item
+
+
+@dataclass(frozen=True)
+class At:
+    steps: tuple[Step, ...] = ()
+
+    def __str__(self) -> str:
+        parts = [f".{step}" if isinstance(step, str) else str(step) for step in self.steps]
+        return "".join(parts).removeprefix(".")
+
+    @property
+    def key(self) -> str:
+        """The spelling in which every item is `[]`."""
+        return str(At(tuple(step if isinstance(step, str) else Item() for step in self.steps)))
+
+    @property
+    def parent(self) -> At:
+        return At(self.steps[:-1])
+
+    def then(self, step: Step) -> At:
+        return At((*self.steps, step))
+
+    def starts_with(self, other: At) -> bool:
+        return self.steps[: len(other.steps)] == other.steps
+
+    def brief(self) -> str:
+        """For people to read. It may not lead back to the item."""
+        return printable(str(At(tuple(step if isinstance(step, str) else step.brief() for step in self.steps))))
+
+    def beside_value(self) -> At:
+        """For showing next to the value itself, where `[=vim]` would say it twice."""
+        last = self.steps[-1] if self.steps else ""
+        if isinstance(last, Item) and not last.field and last.value is not None:
+            return self.parent.then(Item())
+        return self

@@ -1,0 +1,80 @@
+"""Params that refer to each other in a circle. A circle counts only in the cells that have all of its definitions."""
+
+from merge_core.base import pause
+from merge_core.base.cells import lowest, without
+from merge_core.base.codes import Code
+from merge_core.base.findings import Findings, Related
+from merge_core.base.graphs import circle_in_words
+from merge_core.model.variables import Binding, Variables, names_in, references
+from merge_core.syntax.nodes import Scalar
+
+
+def check_param_cycles(findings: Findings, variables: Variables) -> None:
+    if len(variables.in_order) == len(variables.params):
+        return
+    waiting = _Waiting(variables)
+    for name in waiting.cells:
+        while waiting.cells[name]:
+            circle, cells = waiting.circle_from(name)
+            _report(findings, circle, cells)
+            waiting.release(list(circle), cells)
+
+
+class _Waiting:
+    """For each param, the cells in which it never gets a value, because it waits for a param that never does."""
+
+    def __init__(self, variables: Variables) -> None:
+        self.variables = variables
+        free = set(variables.in_order)
+        self.cells = {name: variables.defined(name) for name in variables.params if name not in free}
+        self._users: dict[str, set[str]] = {name: set() for name in self.cells}
+        for name in self.cells:
+            for binding in variables.params[name]:
+                for used in names_in(binding.text):
+                    if used in self.cells:
+                        self._users[used].add(name)
+        self._narrow(set(self.cells))
+
+    def release(self, names: list[str], cells: int) -> None:
+        """Lets these params stop waiting in these cells, and with them all that waited only for them."""
+        for name in names:
+            self.cells[name] = without(self.cells[name], cells)
+        self._narrow({user for name in names for user in self._users[name]})
+
+    def _narrow(self, pending: set[str]) -> None:
+        while pending:
+            pause.point()
+            name = pending.pop()
+            still = 0  # the cells in which it uses a param that waits
+            for binding in self.variables.params[name]:
+                for used in names_in(binding.text):
+                    still |= binding.cells & self.cells.get(used, 0)
+            if without(self.cells[name], still):
+                self.cells[name] &= still
+                pending |= self._users[name]
+
+    def circle_from(self, name: str) -> tuple[dict[str, Binding], int]:
+        """Follows what the param waits for, in one cell, until a name comes again. Returns the circle and its cells."""
+        cell = lowest(self.cells[name])
+        trail: dict[str, Binding] = {}
+        while name not in trail:
+            binding = self.variables.binding_in(name, cell)
+            assert binding is not None
+            trail[name] = binding
+            name = next(used for used in names_in(binding.text) if self.cells.get(used, 0) >> cell & 1)
+        start = list(trail).index(name)
+        circle = dict(list(trail.items())[start:])
+        cells = self.variables.space.selected
+        for binding in circle.values():
+            cells &= binding.cells
+        return circle, cells
+
+
+def _report(findings: Findings, circle: dict[str, Binding], cells: int) -> None:
+    names = list(circle)
+    *others, last = circle.values()
+    assert isinstance(last.write.value, Scalar)
+    span = next(found.span for found in references(last.write.value) if found.name == names[0])
+    cause = f"Params refer to each other in a circle: {circle_in_words(names)}"
+    related = [Related(binding.write.value_span, "the cycle runs through here") for binding in others]
+    findings.add(Code.PARAM_CYCLE, span, cause, cells=cells, related=related)

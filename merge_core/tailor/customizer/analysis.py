@@ -1,0 +1,20 @@
+"""What the features learn of a `config` beyond its shape, whether it is an image's or a plain file's."""
+
+from dataclasses import dataclass
+
+from merge_core.files.queries import Files
+from merge_core.model.analysis import Analysis, Symbol
+from merge_core.model.tables import Table
+from merge_core.model.tree import Write
+from merge_core.tailor.customizer.disk_table import disk_table
+from merge_core.tailor.customizer.names import partition_symbols
+from merge_core.tailor.customizer.storage import PARTITION_ONLY
+
+
+@dataclass(eq=False)
+class ConfigAnalysis(Analysis):
+    def table(self, write: Write, cell: int) -> Table | None:
+        return disk_table(self, write, cell)
+
+    def symbols(self, kind: str, files: Files) -> list[Symbol]:
+        return partition_symbols(self) if kind == PARTITION_ONLY else super().symbols(kind, files)

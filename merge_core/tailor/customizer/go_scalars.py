@@ -1,0 +1,32 @@
+"""The numbers and booleans that Go's YAML library finds in a text. It knows more spellings than tailor does."""
+
+import math
+import re
+
+_INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]{1,99}|0[oO][0-7]{1,99}|0[bB][01]{1,99}|0|[1-9][0-9]{0,99})")
+_OCTAL = re.compile(r"[-+]?0[0-7]{1,99}")
+_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_BOOLEANS = {
+    spelling: value
+    for word, value in {"y": True, "yes": True, "on": True, "n": False, "no": False, "off": False}.items()
+    for spelling in (word, word.title(), word.upper())
+}
+
+
+def boolean_of(string: str) -> bool | None:
+    """What a boolean field makes of a string, quoted or not. It refuses the strings "true" and "false"."""
+    return _BOOLEANS.get(string)
+
+
+def number_of(plain: str) -> int | float | None:
+    """The finite number that an unquoted text is. It may hold `_`, and a leading zero makes it octal."""
+    if plain.startswith("_"):
+        return None
+    digits = plain.replace("_", "")
+    if _OCTAL.fullmatch(digits):
+        return int(digits, 8)
+    if _INTEGER.fullmatch(digits):
+        return int(digits, 0)
+    if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
+        return float(digits)
+    return None

@@ -1,0 +1,1 @@
+"""Plain Image Customizer files. Each is an image of one cell, with no directives, no `${name}` and no flags."""

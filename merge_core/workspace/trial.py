@@ -1,0 +1,147 @@
+"""Tries an edit out on every image that rests on a file that it touches, before a user gets it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from merge_core.base.edits import Edit, Intent, Refusal
+from merge_core.base.findings import Diagnostic
+from merge_core.base.text import Document
+from merge_core.base.words import quoted
+from merge_core.editing.allowance import Allowance
+from merge_core.editing.edited import Edited
+from merge_core.editing.layout import layout_of
+from merge_core.files.sources import MISSING, Unreadable
+from merge_core.model.analysis import Analysis
+from merge_core.model.comparison import Difference, differences
+from merge_core.syntax.syntax_faults import STOPPING_CODES
+from merge_core.workspace.matrix_trial import require_only
+from merge_core.workspace.workspace import Workspace
+
+
+class Outcome(NamedTuple):
+    """What an edit does to one image."""
+
+    before: Analysis
+    after: Analysis
+    differences: list[Difference]  # all are within the intent
+
+
+class OtherChange(Refusal):
+    """The edit would change a result that it does not mean to."""
+
+
+def tried(
+    workspace: Workspace, edits: Sequence[Edit], intent: Intent, mends: Diagnostic | None = None
+) -> list[Outcome]:
+    """Raises Refusal unless the edit keeps every comment, adds no error, and changes only what it means to.
+
+    It knows of the images that the workspace has analysed.
+    """
+    edited = Edited(workspace.files.source, edits)
+    _check_files(edited)
+    # The fragments of a value that is removed go with their comments.
+    lost = set() if intent.axis_change else _comments_taken_out(edited)
+    afterwards = Workspace(workspace.settings, edited)
+    outcomes = []
+    for before in workspace.analyses(workspace.roots_resting_on(set(edited.touched()))):
+        after = afterwards.analysis(before.root)
+        if after is None:
+            if before.failed:
+                continue  # it was known only by a name that the edit corrects
+            raise Refusal(f"That would leave nothing of {before.name}.")
+        _check_errors(before, after, edited, mends)
+        if intent.axis_change and before.root.path == intent.image and _has_other_axes(before, after):
+            require_only(intent.axis_change, before, after)
+            outcomes.append(Outcome(before, after, []))
+        else:
+            outcomes.append(Outcome(before, after, _stated_differences(before, after, edited, intent)))
+        lost -= _found_in(after, lost)
+    if lost:
+        raise Refusal("That would lose a comment.")
+    return outcomes
+
+
+def _check_files(edited: Edited) -> None:
+    for path in (*edited.created, *edited.moves.new_of.values()):
+        # Where case means nothing to the system, a new name that differs only in case finds the file itself.
+        old = edited.moves.backward(edited.moves.forward(path)) or path
+        if edited.base.read(path) is not MISSING and (old == path or old.casefold() != path.casefold()):
+            raise Refusal(f"{quoted(path)} exists already.")
+    for path, offsets in edited.replaced.items():
+        current = edited.base.read(path)
+        if not isinstance(current, Document) or current.text != offsets.edits[0].span.document.text:
+            raise Refusal("A file has changed since this was offered.")
+
+
+def _has_other_axes(before: Analysis, after: Analysis) -> bool:
+    """Several images can stand in one file, and so have one path."""
+    return before.space.axes != after.space.axes
+
+
+def _comments(read: Document | Unreadable) -> Counter[str] | None:
+    """None for text that cannot be read to its end."""
+    if not isinstance(read, Document):
+        return Counter()
+    layout = layout_of(read)
+    return Counter(comment.text.rstrip() for comment in layout.comments) if layout.complete else None
+
+
+def _comments_taken_out(edited: Edited) -> set[str]:
+    """Of a file. They are not lost if the image still has them, as equal comments become one when values do."""
+    found: set[str] = set()
+    for path in (*edited.replaced, *edited.deleted):
+        old, new = _comments(edited.base.read(path)), _comments(edited.read(edited.moves.forward(path)))
+        if old is not None and new is not None:
+            found.update(old - new)
+    return found
+
+
+def _found_in(analysis: Analysis, comments: set[str]) -> set[str]:
+    found: set[str] = set()
+    for root in analysis.documents.values():
+        if any(comment in root.document.text for comment in comments):
+            found.update(_comments(root.document) or ())
+    return found
+
+
+def _check_errors(before: Analysis, after: Analysis, edited: Edited, mends: Diagnostic | None) -> None:
+    """An error is old if one like it stood at the same text, or said the same, before."""
+    old = [found for found in before.diagnostics if found.severity == "error"]
+    places = set()
+    for found in old:
+        if mends is None or (found.code, found.span) != (mends.code, mends.span):
+            span = edited.span(found.span)
+            places.add((found.code, span.path, span.line))
+    causes = Counter((found.code, found.cause) for found in old)
+    unreadable = any(found.code in STOPPING_CODES for found in old)
+    for found in after.diagnostics:
+        if found.severity != "error":
+            continue
+        causes[found.code, found.cause] -= 1
+        if (found.code, found.span.path, found.span.line) in places or causes[found.code, found.cause] >= 0:
+            continue
+        # A file that could not be read hid the faults in it. The edit that mends it does not make them.
+        if unreadable and mends and mends.code in STOPPING_CODES and found.code not in STOPPING_CODES:
+            continue
+        where = after.place(found.span)
+        raise Refusal(f"That would cause an error in {after.name}, at {where}: {found.message}")
+
+
+def _stated_differences(before: Analysis, after: Analysis, edited: Edited, intent: Intent) -> list[Difference]:
+    allowance = Allowance(intent, before, after, edited)
+    if allowance.everything:
+        return []
+    if (before.space.size, before.space.selected) != (after.space.size, after.space.selected):
+        raise OtherChange(f"That would change which cells {before.name} has.")
+    found = []
+    for difference in differences(before, after):
+        if cells := allowance.unstated(difference):
+            where = f"{quoted(str(difference.at))} in {before.name}"
+            if before.space.axes:
+                where += f" ({before.space.describe(cells)})"
+            if difference.kind == "unknown":
+                raise Refusal(f"It cannot be shown that {where} stays the same, as it takes too many values.")
+            raise OtherChange(f"That would also change {where}.")
+        found.append(difference)
+    return found

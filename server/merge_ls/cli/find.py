@@ -1,0 +1,70 @@
+"""`merge-ls find`"""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from itertools import groupby
+
+from merge_core.base.cells import union
+from merge_core.base.errors import UsageError
+from merge_core.base.words import printable, quoted
+from merge_core.ide.find import Hit, excerpt, find
+from merge_core.model.projection import plain
+from merge_core.model.template_texts import Query
+from merge_core.workspace.reports import Json, place_json, shown_path
+from merge_ls.cli import arguments, scope
+from merge_ls.cli.terminal import Painter, place
+
+# A template with more values than this is listed as it is written.
+_MOST_VALUES = {"text": 8, "json": 256}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_scope(parser)
+    arguments.add_format(parser, "text", "json")
+    parser.add_argument("text", metavar="TEXT", help="what a merged value or a key must hold")
+    arguments.add_path(parser)
+    parser.add_argument("--exact", action="store_true", help="the whole value or key must be TEXT")
+    parser.add_argument("-i", "--ignore-case", action="store_true", help="take upper and lower case for the same")
+
+
+def run(options: Namespace) -> int:
+    if not options.text and not options.exact:
+        raise UsageError("TEXT is empty; to find empty values, add --exact")
+    analyses, choice = scope.analyse(options, [options.path])
+    scope.note_errors(analyses)
+    query, most = Query(options.text, options.exact, options.ignore_case), _MOST_VALUES[options.format]
+    hits = []
+    for analysis in analyses:
+        hits += find(analysis, query, choice.cells(analysis), most, reveal=options.show_secrets)
+    if options.format == "json":
+        print("[" + ",\n".join(json.dumps(_json(hit)) for hit in hits) + "]")
+    elif hits:
+        sys.stdout.writelines(f"{line}\n" for line in _text(hits, query, Painter(sys.stdout)))
+    else:
+        verb = "is" if options.exact else "holds"
+        print(f"No merged value or key {verb} {quoted(options.text)}.", file=sys.stderr)
+    return int(not hits)
+
+
+def _json(hit: Hit) -> Json:
+    analysis, at = hit.analysis, hit.analysis.spelt(hit.at)
+    result: Json = {"name": analysis.name, "path": shown_path(analysis.folder), "key": at.key, "at": str(at)}
+    result["value"] = plain(hit.value)
+    if hit.example:
+        result["example"] = plain(hit.example)
+    result |= {"cells": analysis.space.describe(hit.cells), "cellCount": hit.cells.bit_count()}
+    return result | (place_json(hit.source) if hit.source else dict.fromkeys(("file", "line", "column")))
+
+
+def _text(hits: list[Hit], query: Query, paint: Painter) -> Iterator[str]:
+    for analysis, own in groupby(hits, lambda hit: hit.analysis):
+        yield paint("bold", f"{printable(analysis.name)} ({printable(shown_path(analysis.folder))})")
+        # The values of a map or list are not spelt out here, and so many of them read alike.
+        for (at, text, source), alike in groupby(own, lambda hit: (hit.at, excerpt(hit, query), hit.source)):
+            cells = union(hit.cells for hit in alike)
+            words = analysis.space.describe(cells)
+            within = f"  in {words}" if words and analysis.space.selected.bit_count() > 1 else ""
+            note = paint("faint", f"# {place(source) if source else 'the default'}")
+            yield f"  {analysis.spelt(at).brief()}: {text}{within}  {note}"

@@ -1,0 +1,193 @@
+"""`merge-ls table`"""
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from itertools import groupby
+from string import ascii_lowercase
+
+from merge_core.base.cells import lowest
+from merge_core.base.errors import UsageError
+from merge_core.base.words import counted, printable, quoted, shorten
+from merge_core.ide import clues, markdown
+from merge_core.ide.table import Table, has_more_columns, table
+from merge_core.ide.table_labels import ABSENT, PRESENT, labels_of, name_of
+from merge_core.ide.table_rows import Entry, Row
+from merge_core.model.analysis import Analysis
+from merge_core.model.places import find_places
+from merge_core.model.projection import plain
+from merge_core.model.values import value_in
+from merge_core.workspace.reports import Json, shown_path
+from merge_ls.cli import arguments, scope
+from merge_ls.cli.terminal import Painter
+
+_COLUMNS = 20
+_LINE_WIDTH = 110
+# JSON has all columns if they are at most so many. Where there are more, a part of them is of little use.
+_COLUMNS_IN_JSON = 2048
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_scope(parser)
+    arguments.add_format(parser, "text", "markdown", "json")
+    arguments.add_path(parser)
+    parser.add_argument("--key", default="", metavar="KEY", help="only the rows at or below this key")
+    parser.add_argument("--columns", type=_count, metavar="N", help=f"at most so many columns (default: {_COLUMNS})")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def run(options: Namespace) -> int:
+    analyses, choice = scope.analyse(options, [options.path])
+    chosen = [(analysis, cells) for analysis in analyses if (cells := choice.cells(analysis))]
+    has_errors = scope.note_errors(analyses)
+    if options.key:
+        chosen = [(analysis, cells) for analysis, cells in chosen if find_places(analysis, options.key, cells)]
+        if not chosen and not has_errors:
+            meant = clues.meant_key(analyses, options.key)
+            advice = f"; did you mean {quoted(meant)}?" if meant else ""
+            raise UsageError(f"no layer writes {quoted(options.key)}{advice}")
+    tables = [_table(analysis, cells, options) for analysis, cells in chosen]
+    if options.format == "json":
+        print("[" + ",\n".join(json.dumps(_json(found, options.show_secrets)) for found in tables) + "]")
+    elif options.format == "markdown":
+        sys.stdout.writelines(f"{line}\n" for found in tables for line in _markdown(found))
+    else:
+        paint = Painter(sys.stdout)
+        sys.stdout.writelines(f"{line}\n" for found in tables for line in _text(found, paint))
+    return int(has_errors)
+
+
+def _table(analysis: Analysis, cells: int, options: Namespace) -> Table:
+    most = options.columns or (_COLUMNS_IN_JSON if options.format == "json" else _COLUMNS)
+    found = table(analysis, cells, key=options.key, most_columns=0, most_values=most, reveal=options.show_secrets)
+    if not options.columns and has_more_columns(found.rows, cells, most):
+        most = _COLUMNS
+    return found.with_columns(most)
+
+
+def _json(found: Table, reveal: bool) -> Json:
+    analysis = found.analysis
+    result: Json = {"name": analysis.name, "path": shown_path(analysis.folder)}
+    result["columns"] = [_cells_json(analysis, column) for column in found.columns]
+    if found.unlisted:
+        result["unlisted"] = _cells_json(analysis, found.unlisted)
+    result["rows"] = []
+    for row, entries in zip(found.rows, found.grid(), strict=True):
+        known = {entry: _entry_json(analysis, row, entry) for entry in set(entries) if entry.kind != "inner"}
+        values = [
+            _inner_json(analysis, entry, column, reveal) if entry.kind == "inner" else known[entry]
+            for entry, column in zip(entries, found.columns, strict=True)
+        ]
+        at = analysis.spelt(row.at)
+        result["rows"].append({"key": at.key, "at": str(at), "values": values})
+    return result
+
+
+def _cells_json(analysis: Analysis, cells: int) -> Json:
+    return {"cells": analysis.space.describe(cells), "cellCount": cells.bit_count()}
+
+
+def _entry_json(analysis: Analysis, row: Row, entry: Entry) -> Json:
+    if entry.value is None:
+        # `render` gives a section that is left out as its default.
+        default = analysis.sections.get(str(row.at))
+        return {} if default is None else {"value": default}
+    if entry.example:
+        return {"value": plain(entry.value), "example": plain(entry.example)}
+    return {"value": plain(entry.value)}
+
+
+def _inner_json(analysis: Analysis, entry: Entry, column: int, reveal: bool) -> Json:
+    """All that lies below has its rows, so the cells of a column agree on the whole map or list."""
+    cell = lowest(column)
+    write = entry.write_in(1 << cell)
+    assert write is not None
+    return {"value": plain(value_in(analysis, write, cell, reveal=reveal))}
+
+
+def _heading(found: Table, column: int) -> str:
+    return found.analysis.space.describe(column)
+
+
+def _nothing_differs(found: Table) -> str:
+    count = found.cells.bit_count()
+    return "There is only one cell." if count == 1 else f"Nothing differs between its {count:,} cells."
+
+
+def _unlisted(found: Table) -> str:
+    cells = counted(found.unlisted.bit_count(), "more cell")
+    return f"No column for {cells}. Narrow the table with -s or --key, or raise --columns."
+
+
+def _sections(found: Table) -> Iterator[tuple[str, list[tuple[Row, list[Entry]]]]]:
+    for section, own in groupby(zip(found.rows, found.grid(), strict=True), lambda pair: pair[0].section):
+        yield found.analysis.spelt(section).brief(), list(own)
+
+
+def _text(found: Table, paint: Painter) -> Iterator[str]:
+    yield paint("bold", f"{printable(found.analysis.name)} ({printable(shown_path(found.analysis.folder))})")
+    if not found.rows:
+        yield from (_nothing_differs(found), "")
+        return
+    numbers = [str(number + 1) for number in range(len(found.columns))]
+    for number, column in zip(numbers, found.columns, strict=True):
+        yield f"{number:>4}  {_heading(found, column)} ({counted(column.bit_count(), 'cell')})"
+    if found.unlisted:
+        yield f"      {_unlisted(found)}"
+    # Marks stand first, as paths and values are of any length.
+    room = len(numbers[-1]) + 2
+    for section, rows in _sections(found):
+        yield from ("", paint("bold", f"{''.join(number.rjust(room) for number in numbers)}  {section}"))
+        for row, entries in rows:
+            marks, legend = _marks(row, entries)
+            start = "".join(marks[entry].rjust(room) for entry in entries)
+            line = f"{start}    {name_of(row)}"
+            if len(whole := "   ".join([line, *legend])) <= _LINE_WIDTH:
+                yield whole
+            else:
+                yield line
+                yield from (f"{' ' * len(start)}      {value}" for value in legend)
+    yield ""
+
+
+def _marks(row: Row, entries: list[Entry]) -> tuple[dict[Entry, str], list[str]]:
+    """A letter stands for each value. The second list says for which."""
+    marks = labels_of(row, entries, _LINE_WIDTH)
+    legend: list[str] = []
+    for entry, label in marks.items():
+        if label not in (ABSENT, PRESENT):
+            rounds, rest = divmod(len(legend), len(ascii_lowercase))
+            marks[entry] = f"{ascii_lowercase[rest]}{rounds or ''}"
+            legend.append(f"{marks[entry]}: {label}")
+    return marks, legend
+
+
+def _markdown(found: Table) -> Iterator[str]:
+    yield from (f"### {markdown.text(found.analysis.name)} ({markdown.code(shown_path(found.analysis.folder))})", "")
+    if not found.rows:
+        yield from (_nothing_differs(found), "")
+        return
+    yield _markdown_row(["Key", *(markdown.text(_heading(found, column)) for column in found.columns)])
+    yield _markdown_row(["---"] * (len(found.columns) + 1))
+    for section, rows in _sections(found):
+        yield _markdown_row([f"**{markdown.text(shorten(section))}**", *[""] * len(found.columns)])
+        for row, entries in rows:
+            labels = labels_of(row, entries, 60)
+            yield _markdown_row([_markdown_label(text) for text in (name_of(row), *map(labels.__getitem__, entries))])
+    yield ""
+    if found.unlisted:
+        yield from (markdown.text(_unlisted(found)), "")
+
+
+def _markdown_label(text: str) -> str:
+    return text if text in (ABSENT, PRESENT) else markdown.code(text, 300).replace("|", "\\|")
+
+
+def _markdown_row(parts: list[str]) -> str:
+    return f"| {' | '.join(parts)} |"

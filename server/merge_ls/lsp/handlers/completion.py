@@ -1,0 +1,75 @@
+"""Completion."""
+
+import re
+
+from lsprotocol import types
+
+from merge_core.ide.completion import Item, complete
+from merge_core.ide.completion.writing import Insertion
+from merge_ls.lsp.handlers.requests import place
+from merge_ls.lsp.server import Server
+
+_KINDS = {
+    "directive": types.CompletionItemKind.Keyword,
+    "key": types.CompletionItemKind.Property,
+    "value": types.CompletionItemKind.Value,
+    "variable": types.CompletionItemKind.Variable,
+    "file": types.CompletionItemKind.File,
+    "folder": types.CompletionItemKind.Folder,
+}
+# LSP has no word for this. VS Code's is the one that other clients have taken up.
+_OPEN_NEXT_LIST = types.Command("Suggest", "editor.action.triggerSuggest")
+
+
+def completion(server: Server, params: types.CompletionParams) -> types.CompletionList:
+    at = place(server, params.text_document.uri, params.position)
+    found = at and complete(server.session, *at)
+    if not found:
+        return types.CompletionList(False, [])
+    items = [_item(server, item, rank) for rank, item in enumerate(found.items)]
+    return types.CompletionList(found.cut_short, items)
+
+
+def _item(server: Server, item: Item, rank: int) -> types.CompletionItem:
+    offer, insertion = item
+    is_snippet = server.abilities.snippets and bool(insertion.tail or "\n" in insertion.head)
+    documentation: types.MarkupContent | str | None = offer.help or None  # every client takes a bare string
+    if offer.help and server.abilities.markdown_help:
+        documentation = types.MarkupContent(types.MarkupKind.Markdown, offer.help)
+    text = _snippet(insertion) if is_snippet else _plain_text(insertion)
+    return types.CompletionItem(
+        label=offer.label,
+        kind=_KINDS[offer.kind],
+        detail=offer.detail or None,
+        documentation=documentation,
+        sort_text=f"{rank:04}",
+        filter_text=insertion.match if insertion.match != offer.label else None,
+        insert_text_format=types.InsertTextFormat.Snippet if is_snippet else types.InsertTextFormat.PlainText,
+        insert_text_mode=types.InsertTextMode.AdjustIndentation if is_snippet else types.InsertTextMode.AsIs,
+        text_edit=types.TextEdit(server.convert.range(insertion.span), text),
+        command=_OPEN_NEXT_LIST if offer.goes_on else None,
+    )
+
+
+def _plain_text(insertion: Insertion) -> str:
+    return (insertion.head + insertion.tail).replace("\n", insertion.span.document.newline)
+
+
+def _snippet(insertion: Insertion) -> str:
+    """Editors give each further line of a snippet the file's line end, and the indentation of the first."""
+    line = insertion.span.document.line_at(insertion.span.start).text
+    margin = " " * (len(line) - len(line.lstrip(" ")))
+    head = insertion.head.replace(f"\n{margin}", "\n")
+    # Without braces, `$0` would run into a digit after it.
+    stop = "${0}" if insertion.tail[:1].isdigit() else "$0"
+    return _escaped(head) + stop + _escaped(insertion.tail)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\$]", r"\\\g<0>", text)
+
+
+FEATURES = {
+    types.TEXT_DOCUMENT_COMPLETION: completion,
+}
+OPTIONS = {types.TEXT_DOCUMENT_COMPLETION: types.CompletionOptions(trigger_characters=["$", "{", "/"])}

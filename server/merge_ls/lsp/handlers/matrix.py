@@ -1,0 +1,96 @@
+"""What the matrix view draws. `vscode-extension/src/matrixData.ts` has the same fields."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from merge_core.base.findings import Diagnostic
+from merge_core.base.text import Span
+from merge_core.base.words import printable
+from merge_core.ide.matrix import Box, Column, Filter, Line, matrix, varying_axes
+from merge_core.model.analysis import Analysis
+from merge_ls.lsp.handlers.requests import Json, analysis_of, failure
+from merge_ls.lsp.options import dig
+from merge_ls.lsp.server import Server
+from merge_ls.lsp.views import token_of
+
+MATRIX = "merge-ls.matrix"
+
+
+def matrix_command(server: Server, given: Any) -> Json:
+    analysis = _subject(server, given)
+    found = matrix(analysis, _filter(given))
+    writer = _Writer(server, analysis)
+    return {
+        "name": printable(analysis.name),
+        "axes": [{"name": axis, "values": values} for axis, values in varying_axes(analysis).items()],
+        "cellCount": analysis.space.selected.bit_count(),
+        "shownCount": found.cells.bit_count(),
+        "columns": [writer.column(column) for column in found.columns],
+        "rows": [writer.line(line) for line in found.lines],
+        "moreRows": found.more_lines,
+        "faults": [writer.fault(fault) for fault in found.faults],
+    }
+
+
+def _subject(server: Server, given: Any) -> Analysis:
+    """A view outlives the file that it was opened from, so `root` alone is enough."""
+    token = dig(given, "root")
+    if token is None:
+        return analysis_of(server, given)
+    roots = [root for root in server.session.roots if token_of(root) == token]
+    for analysis in server.session.workspace.analyses(roots):
+        return analysis
+    raise failure("This image is no longer there.")
+
+
+def _filter(given: Any) -> Filter:
+    axes = {}
+    if isinstance(named := dig(given, "axes"), dict):
+        axes = {axis: [str(value) for value in values] for axis, values in named.items() if isinstance(values, list)}
+    return Filter(axes, str(dig(given, "text") or "").strip(), str(dig(given, "key") or ""))
+
+
+class _Writer:
+    def __init__(self, server: Server, analysis: Analysis) -> None:
+        self._server = server
+        self._analysis = analysis
+
+    def column(self, column: Column) -> Json:
+        return {"cells": self._cells(column.cells), "cellCount": column.cells.bit_count(), **_marks(column.faults)}
+
+    def line(self, line: Line) -> Json:
+        boxes = [self._box(box) for box in line.boxes]
+        return {"section": line.section, "name": line.name, "path": line.path, "values": boxes}
+
+    def fault(self, fault: Diagnostic) -> Json:
+        return {"severity": fault.severity, "message": fault.message, "origin": self._origin(fault.span)}
+
+    def _box(self, box: Box) -> Json:
+        return {
+            "cells": self._cells(box.cells),
+            "label": box.label,
+            "whole": box.whole,
+            "colour": box.colour,
+            "origin": self._origin(box.origin) if box.origin else None,
+            **_marks(box.faults),
+        }
+
+    def _cells(self, cells: int) -> str:
+        return self._analysis.space.describe(cells)
+
+    def _origin(self, span: Span) -> Json:
+        start = self._server.convert.position(span.document, span.start)
+        return {
+            "label": printable(self._analysis.place(span)),
+            "uri": self._server.addresses.uri(span.path),
+            "line": start.line,
+            "character": start.character,
+        }
+
+
+def _marks(faults: Sequence[Diagnostic]) -> Json:
+    """The gravest comes first."""
+    return {"severity": faults[0].severity, "messages": [fault.message for fault in faults]} if faults else {}
+
+
+COMMANDS = {MATRIX: matrix_command}

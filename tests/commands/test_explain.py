@@ -1,0 +1,30 @@
+import json
+
+
+def test_explain(project, run):
+    project.copy_example("kiosk")
+    assert run("explain", ".", "config.os.selinux.mode").out == (
+        "config.os.selinux.mode in kiosk\n"
+        "\n"
+        "Values\n"
+        "  permissive  in tier=small, arch=amd64  # image.yaml:21\n"
+        "  enforcing  in tier=large  # by-tier/large.yaml:6\n"
+        "  not set  in tier=small, arch=arm64\n"
+        "\n"
+        "Writes, in merge order\n"
+        "  image.yaml:21: permissive  in all cells\n"
+        "      overridden by by-tier/large.yaml:6  in tier=large\n"
+        "      unset by by-tier+arch/small+arm64.yaml:7  in tier=small, arch=arm64\n"
+        "  by-tier/large.yaml:6: $set enforcing  in tier=large\n"
+    )
+
+
+def test_explain_finds_keys_with_dots_in_lists_and_without_their_section(project, run):
+    project.write("== image.yaml\nconfig: {sysctl: {net.ipv4: 1}, list: [{id: a}, {id: b}]}\n")
+
+    def values(key):
+        return [found["values"][0]["value"] for found in json.loads(run("explain", ".", key, "--format", "json").out)]
+
+    assert (values("sysctl.net.ipv4"), values("config.list[].id")) == ([1], ["a", "b"])
+    status, _, err = run("explain", ".", "config.lst")
+    assert (status, "did you mean `config.list`" in err) == (2, True)

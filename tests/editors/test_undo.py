@@ -1,0 +1,165 @@
+"""Ctrl+Z in VS Code brings back the files and the diagnostics from before an action or a rename."""
+
+import re
+
+from playwright.sync_api import expect
+
+IMAGE = """\
+== image.yaml
+config:
+  os:
+    hostname: one
+    additionalFiles:
+      - source: files/${tier}/motd
+        destination: /etc/motd
+== by-tier/large.yaml
+match:
+  tier: large
+config:
+  os:
+    hostname: two
+    kernelCommandLine:
+      extraCommandLine:
+        $include: arguments.yaml
+== files/small/motd
+== files/large/motd
+"""
+# The conflict and the missing include.
+ERRORS = 2
+
+
+def on_disk(project):
+    files = (path for path in project.root.rglob("*") if path.is_file())
+    return {path.relative_to(project.root).as_posix(): path.read_text() for path in files}
+
+
+def expect_problems(window, errors):
+    """Of all files, open or not."""
+    expect(window.page.locator("#status\\.problems")).to_have_text(re.compile(rf"^\s*{errors}\s+0\b"))
+
+
+def wait_until(window, condition):
+    for _ in range(150):
+        if condition():
+            return
+        window.page.wait_for_timeout(200)
+    assert condition()
+
+
+def undo(window, project, files, errors=ERRORS):
+    """One Ctrl+Z. An edit to several files is undone only after a question, and one that deletes a file after two."""
+    window.page.wait_for_timeout(2000)  # VS Code saves what a refactoring has changed
+    window.keys.press("Control+z")
+    question = window.page.locator(".monaco-dialog-box .monaco-button", has_text=re.compile("Undo in|Yes"))
+    quiet = 0
+    for _ in range(150):
+        window.page.wait_for_timeout(200)
+        quiet += 1
+        if question.count():
+            question.first.click()
+            quiet = 0
+        if quiet >= 15 and on_disk(project).keys() == files.keys():
+            break
+    window.run("File: Save All Files")
+    wait_until(window, lambda: on_disk(project) == files)
+    expect_problems(window, errors)
+
+
+def rename(window, line, word, name):
+    window.click(line, word)
+    window.keys.press("F2")
+    box = window.page.locator(".rename-box input")
+    box.fill(name)
+    box.press("Enter")
+
+
+def test_undo_after_fixes_and_an_override(project, launch):
+    files = on_disk(project.write(IMAGE))
+    window = launch("by-tier/large.yaml").ready()
+    expect_problems(window, ERRORS)
+
+    window.click("hostname: two", "two")
+    window.action("Override with `$set`")
+    expect_problems(window, ERRORS - 1)
+    undo(window, project, files)
+
+    window.click("$include: arguments.yaml", "arguments")
+    window.action("Create `arguments.yaml`")
+    window.expect_tab("arguments.yaml")
+    expect(window.line("[]")).to_be_visible()
+    expect_problems(window, ERRORS - 1)
+    undo(window, project, files)
+
+    window.open("image.yaml")
+    window.click("hostname: one", "hostname")
+    window.action("Override `hostname`")
+    window.expect_tab("small+amd64.yaml")
+    undo(window, project, files)
+
+
+def test_undo_after_renames(project, launch):
+    files = on_disk(project.write(IMAGE))
+    window = launch("by-tier/large.yaml").ready()
+    expect_problems(window, ERRORS)
+
+    rename(window, "tier: large", "tier", "size")
+    wait_until(window, project.path("by-size/large.yaml").exists)
+    expect(window.line("size: large")).to_be_visible()
+    expect_problems(window, ERRORS)
+    undo(window, project, files)
+
+    rename(window, "tier: large", "large", "big")
+    window.expect_tab("big.yaml")
+    wait_until(window, project.path("files/big/motd").exists)
+    expect(window.page.locator(".notification-toast")).to_contain_text("this also changes")
+    undo(window, project, files)
+
+    # The fragment stays open in its tab, and moves there and back.
+    window.open("image.yaml")
+    rename(window, "tier: [small, large]", "tier", "size")
+    wait_until(window, project.path("by-size/large.yaml").exists)
+    expect_problems(window, ERRORS)
+    undo(window, project, files)
+
+
+TIDY = """\
+== image.yaml
+config:
+  os:
+    hostname: one
+    packages:
+      install:
+        - vim
+        - curl
+== by-tier/small.yaml
+config:
+  own: same
+== by-tier/large.yaml
+config:
+  own: same  # why
+  other: 1
+"""
+
+
+def test_undo_after_refactorings(project, launch):
+    files = on_disk(project.write(TIDY))
+    window = launch("by-tier/large.yaml").ready()
+    window.hover("own: same", "own", "is the same in by-tier/small.yaml")
+    window.shot("repeated-value")
+    window.keys.press("Escape")
+    window.action("Move `own` up")
+    wait_until(window, lambda: not project.path("by-tier/small.yaml").exists())
+    undo(window, project, files, errors=0)
+
+    window.open("image.yaml")
+    for line, word, title, path, exists in [
+        ("hostname: one", "hostname", "down into the fragments of `arch`", "by-arch/arm64.yaml", True),
+        ("install:", "install", "Extract `install`", "parts/install.yaml", True),
+        ("tier: [small, large]", "small", "Copy the value", "by-tier/small-copy.yaml", True),
+        ("tier: [small, large]", "large", "Remove the value", "by-tier/large.yaml", False),
+    ]:
+        window.click(line, word)
+        window.action(title)
+        wait_until(window, lambda path=path, exists=exists: project.path(path).exists() == exists)
+        window.shot(title.split()[0])
+        undo(window, project, files, errors=0)

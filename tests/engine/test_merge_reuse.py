@@ -1,0 +1,226 @@
+"""A merge that takes over branches of an earlier one equals a fresh merge, down to every write's nodes and masks."""
+
+import os
+import random
+
+import pytest
+
+from merge_core.model.analysis import Settings, by_path
+from merge_core.workspace.workspace import Workspace
+from tests.benchmarks.make_image import make
+from tests.support.images import AXES, FOLDER, FRAGMENTS, ROOT, Nowhere
+from tests.support.styled import styled
+
+HEAD = {"name": "demo", "matrix": AXES, "features": ["f"], "base": {"path": "b.img"}, "params": {"p": "k"}}
+LISTS, MAPS = ["lib/list1.yaml", "lib/list2.yaml"], ["lib/map1.yaml", "lib/map2.yaml"]
+
+
+class Author:
+    """Writes layers that mostly merge without a fault: a key's first letter says what it holds."""
+
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        self.files = {"image.yaml": self.map(3)} | {name: self.map(3) for name in FRAGMENTS}
+        self.files |= {name: self.items(includes=False) for name in LISTS}
+        self.files |= {name: self.map(1, includes=False) for name in MAPS}
+        self.styles = dict.fromkeys(self.files, seed)
+        self.extras = {name: {} for name in self.files}
+
+    def scalar(self):
+        return self.rng.choice([1, "1", True, "x", "y", "${a}", "v${p}"])
+
+    def items(self, includes=True):
+        kinds = [self.scalar, self.scalar, lambda: {"id": self.scalar()}, lambda: {"id": {"$set": "x"}}]
+        kinds += [lambda: {"$include": self.rng.choice(LISTS)}] * includes
+        return [self.rng.choice(kinds)() for _ in range(self.rng.randrange(4))]
+
+    def list(self, includes):
+        def body():
+            return (
+                {"$include": self.rng.choice(LISTS)} if includes and self.rng.random() < 0.2 else self.items(includes)
+            )
+
+        edit = {name: body() for name in self.rng.sample(["$remove", "$prepend", "$append"], self.rng.randint(1, 3))}
+        return self.rng.choice([body(), body(), edit, edit, {"$set": edit}, {"$replace": body()}])
+
+    def map(self, depth, includes=True):
+        keys = ["s1", "s2", "l1", "l2", *(["m1", "m2"] if depth > 1 else [])]
+        return {key: self.value(key, depth, includes) for key in self.rng.sample(keys, self.rng.randrange(len(keys)))}
+
+    def value(self, key, depth, includes):
+        if self.rng.random() < 0.04:
+            return "$unset"
+        if key[0] == "s":
+            return {"$set": self.scalar()}
+        if key[0] == "l":
+            return self.list(includes)
+        inner = self.map(depth - 1, includes)
+        return self.rng.choices([inner, {"$set": inner}, {"$include": self.rng.choice(MAPS)}], [12, 1, 2])[0]
+
+    def edit(self, name):
+        rng = self.rng
+        self.extras[name] = {}
+        if rng.random() < 0.3:
+            self.styles[name] += 1
+        elif name in LISTS:
+            self.files[name] = self.items(includes=False)
+        elif name in FRAGMENTS and rng.random() < 0.1:
+            self.extras[name] = rng.choice([{"match": {"b": "b1"}}, {"config": 1}, {"config": {"m1": 1, "l1": 2}}])
+        else:
+            self.change(self.files[name], 1 if name in MAPS else 3, includes=name not in MAPS)
+
+    def change(self, data, depth, includes):
+        key = self.rng.choice(["s1", "s2", "l1", "l2", *(["m1", "m2"] * 2 if depth > 1 else [])])
+        inner = data.get(key)
+        if key[0] == "m" and isinstance(inner, dict) and "$" not in "".join(inner) and self.rng.random() < 0.8:
+            self.change(inner, depth - 1, includes)
+        elif key in data and self.rng.random() < 0.4:
+            del data[key]
+            if self.rng.random() < 0.5:
+                data[key] = inner  # now it is the last
+        else:
+            data[key] = self.value(key, depth, includes)
+
+    def text(self, name):
+        data = self.files[name]
+        if not name.startswith("lib/"):
+            data = (HEAD if name == "image.yaml" else {}) | {"config": data} | self.extras[name]
+        return styled(data, random.Random(self.styles[name]))
+
+
+def lay_over(workspace, name, text):
+    workspace.set_text(os.path.join(FOLDER, *name.split("/")), text)
+
+
+def workspace_with(texts):
+    workspace = Workspace(Settings(image_customizer=False), Nowhere())
+    for name, text in texts.items():
+        lay_over(workspace, name, text)
+    return workspace
+
+
+def everything_in(analysis):
+    return (
+        [of_write(analysis, write) for write in analysis.writes],
+        of_slot(analysis, analysis.tree),
+        [(d.span.path, d.span.start, d.message, [r.span.start for r in d.related]) for d in analysis.diagnostics],
+        [(mention.symbol, mention.span.path, mention.span.start) for mention in analysis.mentions],
+    )
+
+
+def of_node(analysis, node):
+    if node is None:
+        return None
+    is_current = analysis.documents[node.document.path].document is node.document
+    return node.document.path, is_current, node.start, node.end, node.kind, [of_node(analysis, v) for v in node.via]
+
+
+def of_write(analysis, write):
+    nodes = [of_node(analysis, node) for node in (write.key, write.node, write.value, *write.via)]
+    masks = (write.cells, write.survives, write.opens, [(culprit.order, cells) for culprit, cells in write.fates])
+    layer = (write.layer.label, write.layer in analysis.layers)
+    return write.order, write.slot.key_path(), nodes, masks, layer, write.verb, write.kind, write.template
+
+
+def of_slot(analysis, slot):
+    assert all(child.parent is slot for child in slot.below())
+    below = [of_slot(analysis, child) for child in slot.below()]
+    masks = (slot.cells, slot.maps, slot.lists)
+    return slot.name, of_node(analysis, slot.key), masks, [write.order for write in slot.writes], below
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_after_any_edits_every_write_is_that_of_a_fresh_merge(seed):
+    author = Author(seed)
+    texts = {name: author.text(name) for name in author.files}
+    workspace = workspace_with(texts)
+    earlier, reuses = set(), 0
+    for _ in range(25):
+        for name in author.rng.sample(list(texts), author.rng.choice([1, 1, 2])):
+            author.edit(name)
+            texts[name] = author.text(name)
+            lay_over(workspace, name, texts[name])
+        analysis = workspace.analysis(ROOT)
+        assert everything_in(analysis) == everything_in(workspace_with(texts).analysis(ROOT))
+        reuses += not earlier.isdisjoint(analysis.writes)
+        earlier.update(analysis.writes)
+    assert reuses >= 3
+
+
+def mistyped(text, rng):
+    lines = text.splitlines(keepends=True)
+    index = rng.randrange(len(lines))
+    line = lines[index]
+    lines[index] = rng.choice(["", line, line * 2, f"# moved\n{line}", f"{line[:-1]}x\n", f"{line[:-2]}\n"])
+    return "".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_what_checks_keep_of_a_branch_gives_the_diagnostics_of_a_fresh_analysis(project, seed):
+    """With all checks on. Each edit has a slip of its own, so that faults come and go beside branches that stay."""
+    make(project.root, "2x2")
+    project.put("files/base-0.conf", "")
+    workspace, rng = Workspace(), random.Random(seed)
+    [root] = workspace.roots_in(str(project.root))
+    clean = {path: node.document.text for path, node in workspace.analysis(root).documents.items()}
+    for _ in range(40):
+        path = rng.choice(sorted(clean))
+        project.put(path, rng.choice([clean[path], mistyped(clean[path], rng)]))
+        workspace.files.refresh_file(path)
+        analysis = workspace.analysis(root)
+        assert everything_in(analysis) == everything_in(Workspace().analysis(root))
+        for path in analysis.documents:
+            assert analysis.writes_in(path) == by_path(analysis.writes).get(path, [])
+            assert analysis.mentions_in(path) == [found for found in analysis.mentions if found.span.path == path]
+
+
+TEXTS = {
+    "image.yaml": "name: demo\nmatrix: {a: [a1, a2]}\nbase: {path: b}\nconfig: {os: {one: [x], two: [y]}}\n",
+    "by-a/a1.yaml": "config: {os: {one: [z], two: [z]}}\n",
+}
+
+
+def typed(workspace, item):
+    lay_over(workspace, "by-a/a1.yaml", f"config: {{os: {{one: [{item}], two: [z]}}}}\n")
+    return workspace.analysis(ROOT)
+
+
+def test_only_the_edited_key_is_merged_again():
+    workspace = workspace_with(TEXTS)
+    one, two = workspace.analysis(ROOT).tree.get("config", "os").keyed()
+    typed(workspace, "a")
+    system = typed(workspace, "ab").tree.get("config", "os")
+    assert system.get("one") is not one
+    assert system.get("two") is two
+    assert two.items[-1].writes[0].node.start == len("config: {os: {one: [ab], two: [")
+
+
+def test_an_analysis_that_is_held_never_changes():
+    workspace = workspace_with(TEXTS)
+    held = workspace.analysis(ROOT)
+    before = everything_in(held)
+    for item in ("a", "ab", "abc", "abcd"):
+        assert set(typed(workspace, item).writes).isdisjoint(held.writes)
+    assert everything_in(held) == before
+
+
+@pytest.mark.parametrize(("item", "is_same"), [("[ 1 ]", True), ("['1']", False), ("[0x1]", False), ("!t [1]", False)])
+def test_another_type_spelling_or_tag_is_a_change(item, is_same):
+    workspace = workspace_with(TEXTS)
+    one = typed(workspace, "[1]").tree.get("config", "os", "one")
+    typed(workspace, "a")
+    assert (typed(workspace, item).tree.get("config", "os", "one") is one) == is_same
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ("{k: ", "}")])
+def test_the_deepest_nesting_is_taken_over_too(opening, closing):
+    def deep(comment):
+        return f"# {comment}\nconfig: {{deep: {opening * 125}x{closing * 125}}}\n"
+
+    workspace = workspace_with(TEXTS)
+    innermost = []
+    for comment in ("a", "ab", "abc"):
+        lay_over(workspace, "by-a/a1.yaml", deep(comment))
+        innermost += [write for write in workspace.analysis(ROOT).writes if write.node.label == "x"][-1:]
+    assert innermost[0] is innermost[2]
+    assert innermost[2].node.start == deep("abc").index("x")

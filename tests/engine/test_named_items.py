@@ -1,0 +1,89 @@
+import pytest
+
+from merge_core.model.places import find_places, places_of
+from merge_core.model.projection import plain, variants
+
+STORAGE = """
+    == image.yaml
+    config: {}
+    == by-tier/small.yaml
+    config: {storage: {disks: [{maxSize: 1G, partitions: [{id: esp, size: 8M}, {id: root}]}]}}
+    == by-tier/large.yaml
+    config: {storage: {disks: [{maxSize: 9G, partitions: [{id: bios}, {id: esp, size: 32M}]}]}}
+"""
+
+
+def found(project, key):
+    [analysis] = project.session().everything()
+    return {
+        str(place.at): {
+            analysis.space.describe(cells): plain(value)
+            for part in place.parts
+            for value, cells in variants(analysis, part.slot, part.cells)
+        }
+        for place in find_places(analysis, key)
+    }
+
+
+def test_items_of_different_layers_with_one_name_are_one(project):
+    assert found(project.write(STORAGE), "storage.disks[].partitions[id=esp].size") == {
+        "config.storage.disks[0].partitions[id=esp].size": {"tier=small": "8M", "tier=large": "32M"}
+    }
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("[1]", {"[id=esp].id": {"tier=large": "esp"}, "[id=root].id": {"tier=small": "root"}}),
+        ("[size=8M]", {"[id=esp].id": {"tier=small": "esp"}}),
+        ("[id=none]", {}),
+        ("[7]", {}),
+    ],
+)
+def test_a_key_picks_by_position_or_any_field(project, step, expected):
+    start = "config.storage.disks[0].partitions"
+    assert found(project.write(STORAGE), f"{start}{step}.id") == {start + at: v for at, v in expected.items()}
+
+
+def test_names_that_are_templates_repeat_or_hold_brackets(project):
+    project.write("""
+        == image.yaml
+        config: {os: {users: [{name: "u-${tier}", uid: 1}, {name: u-large, uid: 2}, {name: "a].b", uid: 3}]}}
+    """)
+    assert found(project, "os.users[].uid") == {
+        "config.os.users[name=u-small].uid": {"tier=small": 1},
+        "config.os.users[name=u-large].uid": {"tier=large": 1, "tier=small": 2},
+        "config.os.users[name=u-large][1].uid": {"tier=large": 2},
+        "config.os.users[name=a].b].uid": {"all cells": 3},
+    }
+    assert list(found(project, "os.users[name=u-large][1].uid")) == ["config.os.users[name=u-large][1].uid"]
+    assert list(found(project, "os.users[name=a].b].uid")) == ["config.os.users[name=a].b].uid"]
+
+
+def test_an_unnamed_item_pairs_with_the_most_alike_wherever_it_stands(project):
+    project.write("""
+        == image.yaml
+        config: {}
+        == by-tier/small.yaml
+        config: {list: [{kind: a, n: 1}]}
+        == by-tier/large.yaml
+        config: {list: [{kind: b, n: 5}, {kind: a, n: 2}]}
+    """)
+    assert found(project, "list[].n") == {
+        "config.list[kind=a].n": {"tier=small": 1, "tier=large": 2},
+        "config.list[kind=b].n": {"tier=large": 5},
+    }
+
+
+def test_an_item_that_no_cell_keeps_belongs_with_its_namesakes(project):
+    project.write("""
+        == image.yaml
+        features: [f]
+        config: {os: {users: [{name: a, uid: 1}]}}
+        == by-feature/f.yaml
+        config: {os: {users: {$replace: [{name: b}, {name: a, uid: 2}]}}}
+    """)
+    [analysis] = project.session().everything()
+    [place] = places_of(analysis, analysis.tree.get("config", "os", "users").items[0].get("uid"))
+    assert str(place.at) == "config.os.users[name=a].uid"
+    assert [(write.value.text, bool(write.survives)) for write in place.writes()] == [("1", False), ("2", True)]

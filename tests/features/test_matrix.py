@@ -1,0 +1,77 @@
+from merge_core.ide.matrix import MOST_COLUMNS, Filter, matrix, varying_axes
+
+IMAGE = """
+    == image.yaml
+    config:
+      os:
+        hostname: plain
+        packages: {install: [vim]}
+    == by-tier/large.yaml
+    config:
+      os:
+        hostname: {$set: grand}
+        packages: {install: [mesa]}
+    == by-arch/arm64.yaml
+    config:
+      os:
+        selinux: {mode: enforcng}
+"""
+
+
+def drawn(project, axes=None, text="", key=""):
+    [analysis] = project.session().everything()
+    return analysis, matrix(analysis, Filter(axes or {}, text, key))
+
+
+def labels(found):
+    return {line.name: [box.label for box in line.boxes] for line in found.lines}
+
+
+def test_equal_values_share_a_colour_and_each_has_its_origin(project):
+    analysis, found = drawn(project.write(IMAGE), text="HOSTNAME")
+    assert [analysis.space.describe(column.cells) for column in found.columns] == ["tier=small", "tier=large"]
+    analysis, found = drawn(project)
+    boxes = next(line.boxes for line in found.lines if line.path == "config.os.hostname")
+    assert [(box.label, box.colour) for box in boxes] == [("plain", 0), ("plain", 0), ("grand", 1), ("grand", 1)]
+    assert [analysis.place(box.origin) for box in boxes[1:3]] == ["image.yaml:9", "by-tier/large.yaml:3"]
+    assert labels(found)["packages.install[=mesa]"] == ["·", "·", "✓", "✓"]
+
+
+def test_filters_by_axis_and_key(project):
+    analysis, found = drawn(project.write(IMAGE), axes={"tier": ["large"], "gone": ["x"], "arch": ["renamed"]})
+    assert labels(found) == {"selinux.mode": ["·", "enforcng"]}
+    assert list(labels(drawn(project, key="config.os.packages")[1])) == ["packages.install[=mesa]"]
+    assert varying_axes(analysis) == {"tier": ["small", "large"], "arch": ["amd64", "arm64"]}
+
+
+def test_a_fault_marks_its_value_and_its_columns_only(project):
+    _, found = drawn(project.write(IMAGE))
+    assert [len(column.faults) for column in found.columns] == [0, 1, 0, 1]
+    marked = {line.name: [len(box.faults) for box in line.boxes] for line in found.lines}
+    assert marked == {"hostname": [0] * 4, "packages.install[=mesa]": [0] * 4, "selinux.mode": [0, 1, 0, 1]}
+    assert drawn(project, axes={"arch": ["amd64"]})[1].faults == []
+
+
+def test_secrets_are_masked_and_still_told_apart(project):
+    project.write("""
+        == image.yaml
+        config: {os: {users: [{name: a, password: {type: plain-text, value: "first-${tier}"}}]}}
+    """)
+    _, found = drawn(project)
+    [line] = found.lines
+    assert "first" not in repr([(box.label, box.whole) for box in line.boxes])
+    assert len({box.label for box in line.boxes}) == 2
+    assert drawn(project, text="first")[1].lines == []
+
+
+def test_independent_axes_give_each_row_its_own_groups(project):
+    axes = [f"a{number}" for number in range(17)]
+    project.put("image.yaml", f"name: wide\nbase: {{path: b}}\nmatrix: {{{', '.join(f'{a}: [x, y]' for a in axes)}}}\n")
+    for axis in axes:
+        project.put(f"by-{axis}/y.yaml", f"config: {{os: {{packages: {{install: [{axis}]}}}}}}\n")
+    analysis, found = drawn(project)
+    assert found.columns == []
+    line = next(line for line in found.lines if line.name == "packages.install[=a3]")
+    assert [(box.label, analysis.space.describe(box.cells)) for box in line.boxes] == [("✓", "a3=y"), ("·", "a3=x")]
+    _, narrowed = drawn(project, axes={axis: ["y"] for axis in axes[3:]})
+    assert len(narrowed.columns) == 8 <= MOST_COLUMNS

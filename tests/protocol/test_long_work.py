@@ -1,0 +1,84 @@
+"""What is answered, and what waits, while an image is being merged or the workspace indexed."""
+
+import sys
+
+import pytest
+
+from tests.support.project import HEADER
+from tests.support.wire import WATCHING, Wire
+
+# An image with the word "slow" makes the file `merging`, and then takes until the test makes `released`.
+SLOWED = """
+import os, time
+from merge_core.base import pause
+from merge_core.tailor import dialect
+from merge_ls.lsp import launch
+
+def analyse(files, root, *rest, analyse=dialect.analyse):
+    analysis = analyse(files, root, *rest)
+    if "slow" in files.read(root.path).text and not os.path.exists("released"):
+        open("merging", "w").close()
+        while not os.path.exists("released"):
+            pause.point()
+            time.sleep(0.002)
+    return analysis
+
+dialect.analyse = analyse
+launch.serve()
+"""
+IMAGE = f"{HEADER}config:\n  os: {{$include: ../shared.yaml}}\n"
+REQUEST_CANCELLED = -32800
+
+
+@pytest.fixture
+def wire(project):
+    """A server that is in the middle of `huge`."""
+    project.put("huge/image.yaml", f"{IMAGE}# slow\n")
+    project.put("small/image.yaml", IMAGE)
+    project.put("shared.yaml", "hostname: a\n")
+    with Wire([sys.executable, "-c", SLOWED]) as wire:
+        wire.start(project.root, WATCHING)
+        while not project.path("merging").exists():
+            wire.request("textDocument/hover", name_in(project, "small"))
+        yield wire
+        project.put("released", "")
+    assert "window/logMessage" not in wire.seen
+
+
+def name_in(project, image):
+    return {
+        "textDocument": {"uri": project.path(f"{image}/image.yaml").as_uri()},
+        "position": {"line": 0, "character": 1},
+    }
+
+
+def test_other_images_are_served_meanwhile(wire, project):
+    waiting = wire.ask("textDocument/hover", name_in(project, "huge"))
+    assert "name" in wire.request("textDocument/hover", name_in(project, "small"))["result"]["contents"]["value"]
+    small = project.path("small/image.yaml")
+    wire.open(small, f"{IMAGE}name: twice\n")
+    wire.until(lambda: wire.codes(small))
+    project.put("released", "")
+    assert "name" in wire.answer(waiting)["result"]["contents"]["value"]
+
+
+def test_an_edit_overtakes_the_merge_of_its_older_text(wire, project):
+    huge = project.path("huge/image.yaml")
+    wire.open(huge, f"{IMAGE}name: twice\n")
+    wire.until(lambda: wire.codes(huge))
+
+
+def test_a_waiting_request_can_be_cancelled(wire, project):
+    waiting = wire.ask("textDocument/hover", name_in(project, "huge"))
+    wire.notify("$/cancelRequest", {"id": waiting})
+    assert wire.answer(waiting)["error"]["code"] == REQUEST_CANCELLED
+
+
+def test_a_move_waits_for_every_includer(wire, project):
+    move = {"oldUri": project.path("shared.yaml").as_uri(), "newUri": project.path("common.yaml").as_uri()}
+    waiting = wire.ask("workspace/willRenameFiles", {"files": [move]})
+    wire.request("textDocument/hover", name_in(project, "small"))
+    project.put("released", "")
+    changes = wire.answer(waiting)["result"]["documentChanges"]
+    edited = {change["textDocument"]["uri"] for change in changes}
+    assert edited == {project.path(f"{image}/image.yaml").as_uri() for image in ("huge", "small")}
