@@ -25,6 +25,10 @@ config:
         - chrony
         - intel-microcode
         - ${bootloader}
+    bootloader:
+      resetType: hard-reset
   scripts:
     postCustomization:
       - path: scripts/autologin.sh
+  previewFeatures:
+    - input-image-oci
