@@ -141,7 +141,7 @@ class Slot:
         """The result of a function of this finished branch, computed once, however many analyses take the branch over.
 
         It may rest on the values and masks in the branch, and hold its writes and lower slots. Edits move the writes,
-        so it may neither rest on nor hold a node, span, layer or order.
+        so it may neither rest on nor hold a node, span, layer or order. A merge that rewords an item forgets it.
         """
         if self._derived is None:
             self._derived = {}
@@ -149,6 +149,10 @@ class Slot:
         if key not in self._derived:
             self._derived[key] = function(self, *arguments)
         return cast(Result, self._derived[key])
+
+    def forget_derived(self) -> None:
+        """For a branch that is out of use, and is about to be taken over with other values."""
+        self._derived = None
 
     @property
     def parent(self) -> Slot | None:

@@ -81,11 +81,28 @@ class Author:
         else:
             data[key] = self.value(key, depth, includes)
 
+    def reword(self, name):
+        """Types in an item. Its new value is mostly unique, and else one that others have or remove."""
+        places = list(places_in_lists(self.files[name]))
+        if places:
+            holder, key = self.rng.choice(places)
+            holder[key] = self.rng.choice([self.scalar(), None, *[f"word{self.rng.randrange(9)}"] * 4])
+
     def text(self, name):
         data = self.files[name]
         if not name.startswith("lib/"):
             data = (HEAD if name == "image.yaml" else {}) | {"config": data} | self.extras[name]
         return styled(data, random.Random(self.styles[name]))
+
+
+def places_in_lists(data, in_list=False):
+    """Each plain value in a list, at any depth, as its holder and its key there."""
+    in_list = in_list or isinstance(data, list)
+    for key, value in enumerate(data) if isinstance(data, list) else data.items():
+        if isinstance(value, list | dict):
+            yield from places_in_lists(value, in_list)
+        elif in_list and key != "$include":
+            yield data, key
 
 
 def lay_over(workspace, name, text):
@@ -129,15 +146,16 @@ def of_slot(analysis, slot):
     return slot.name, of_node(analysis, slot.key), masks, [write.order for write in slot.writes], below
 
 
+@pytest.mark.parametrize("edit", [Author.edit, Author.reword])
 @pytest.mark.parametrize("seed", range(8))
-def test_after_any_edits_every_write_is_that_of_a_fresh_merge(seed):
+def test_after_any_edits_every_write_is_that_of_a_fresh_merge(seed, edit):
     author = Author(seed)
     texts = {name: author.text(name) for name in author.files}
     workspace = workspace_with(texts)
     earlier, reuses = set(), 0
     for _ in range(25):
         for name in author.rng.sample(list(texts), author.rng.choice([1, 1, 2])):
-            author.edit(name)
+            edit(author, name)
             texts[name] = author.text(name)
             lay_over(workspace, name, texts[name])
         analysis = workspace.analysis(ROOT)
@@ -189,10 +207,10 @@ def test_only_the_edited_key_is_merged_again():
     workspace = workspace_with(TEXTS)
     one, two = workspace.analysis(ROOT).tree.get("config", "os").keyed()
     typed(workspace, "a")
-    system = typed(workspace, "ab").tree.get("config", "os")
+    system = typed(workspace, "a, b").tree.get("config", "os")
     assert system.get("one") is not one
     assert system.get("two") is two
-    assert two.items[-1].writes[0].node.start == len("config: {os: {one: [ab], two: [")
+    assert two.items[-1].writes[0].node.start == len("config: {os: {one: [a, b], two: [")
 
 
 def test_an_analysis_that_is_held_never_changes():
@@ -204,12 +222,62 @@ def test_an_analysis_that_is_held_never_changes():
     assert everything_in(held) == before
 
 
-@pytest.mark.parametrize(("item", "is_same"), [("[ 1 ]", True), ("['1']", False), ("[0x1]", False), ("!t [1]", False)])
-def test_another_type_spelling_or_tag_is_a_change(item, is_same):
+@pytest.mark.parametrize(("value", "is_same"), [("[ 1 ]", True), ("['1']", False), ("[0x1]", False), ("!t [1]", False)])
+def test_another_type_spelling_or_tag_is_a_change(value, is_same):
     workspace = workspace_with(TEXTS)
-    one = typed(workspace, "[1]").tree.get("config", "os", "one")
-    typed(workspace, "a")
-    assert (typed(workspace, item).tree.get("config", "os", "one") is one) == is_same
+    slots = []
+    for written in ("[1]", "[]", value):
+        lay_over(workspace, "by-a/a1.yaml", f"config: {{os: {{one: {{$set: {written}}}}}}}\n")
+        slots.append(workspace.analysis(ROOT).tree.get("config", "os", "one"))
+    assert (slots[0] is slots[2]) == is_same
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_taken_over"),
+    [
+        ("a", "ab", True),
+        ("a", "1", True),
+        ("{id: a, in: [b]}", "{id: c, in: [d]}", True),
+        ("{id: a}", "{name: a}", False),
+        ("a", "'${a}'", False),
+        ("a", "$unset", False),
+        ("a", "x", False),  # an earlier layer has it
+        ("x", "a", False),
+        ("a", "gone", False),  # a later layer removes it
+        ("gone", "a", False),
+        ("a, b", "b, a", False),
+        ("a, b", "c, c", False),
+    ],
+)
+def test_a_list_is_taken_over_if_an_item_is_reworded_and_meets_no_other(before, after, is_taken_over):
+    texts = TEXTS | {"by-feature/f.yaml": "config: {os: {one: {$remove: [gone]}}}\n"}
+    texts["image.yaml"] += "features: [f]\n"
+    workspace, fresh = workspace_with(texts), workspace_with(texts)
+    one = typed(workspace, before).tree.get("config", "os", "one")
+    typed(workspace, "")
+    analysis = typed(workspace, after)
+    assert (analysis.tree.get("config", "os", "one") is one) == is_taken_over
+    assert everything_in(analysis) == everything_in(typed(fresh, after))
+
+
+def test_checks_see_the_new_wording(project):
+    """Each text differs from the one before last in a word. What checks kept of that one must not hide a fault."""
+    make(project.root, "2x2")
+    workspace = Workspace()
+    [root] = workspace.roots_in(str(project.root))
+    for name, old, new in [
+        ("layouts/a0v1.yaml", "size: 2G", "size: 2X"),
+        ("layouts/a0v1.yaml", "deviceId: part1", "deviceId: nowhere"),
+        ("by-axis1/a1v1.yaml", "destination: /etc/demo/a1v1-0.conf", "destination: ''"),
+        ("by-axis1/a1v1.yaml", "source: files/a1v1-0.conf", "source: ''"),
+    ]:
+        clean, messages = project.text(name), []
+        for text in (clean, clean + "\n", clean.replace(old, new), clean + "\n", clean):
+            project.put(name, text)
+            workspace.files.refresh_file(str(project.root / name))
+            assert everything_in(workspace.analysis(root)) == everything_in(Workspace().analysis(root))
+            messages.append([found.message for found in workspace.analysis(root).diagnostics])
+        assert messages[2] != messages[0] == messages[4]
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ("{k: ", "}")])

@@ -7,10 +7,34 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence
 Successors = dict[Node, Node]
 
 
-def say_the_same(old: Node, new: Node, successors: Successors) -> bool:
-    """Stricter than equal identity: keys have one order, scalars one spelling, and all come by the same includes."""
+def say_the_same(old: Node, new: Node, successors: Successors, any_text: bool = False) -> bool:
+    """Stricter than equal identity: keys have one order, scalars one spelling, and all come by the same includes.
+
+    With `any_text`, values that are plain data may differ, though keys may not.
+    """
     if old is new:
         return True
+    if not succeeds(old, new, successors):
+        return False
+    if isinstance(old, Scalar) and isinstance(new, Scalar):
+        if old.text == new.text and old.identity == new.identity:
+            return True
+        return any_text and _is_plain_data(old) and _is_plain_data(new)
+    if isinstance(old, Sequence) and isinstance(new, Sequence):
+        return _have_the_same_items(old, new, successors, any_text)
+    assert isinstance(old, Mapping) and isinstance(new, Mapping)
+    if len(old.entries) != len(new.entries):
+        return False
+    for (old_key, old_value), (new_key, new_value) in zip(old.entries, new.entries, strict=True):
+        if not say_the_same(old_key, new_key, successors):
+            return False
+        if not say_the_same(old_value, new_value, successors, any_text):
+            return False
+    return True
+
+
+def succeeds(old: Node, new: Node, successors: Successors) -> bool:
+    """Notes the new node as the old one's successor, if it can be that. What they hold is not looked at."""
     if type(old) is not type(new) or old.size != new.size or old.tag != new.tag or old.via != new.via:
         return False
     if not _may_succeed(old, new):
@@ -20,17 +44,11 @@ def say_the_same(old: Node, new: Node, successors: Successors) -> bool:
         return False
     if not len(successors) % pause.STRIDE:
         pause.point()
-    if isinstance(old, Scalar) and isinstance(new, Scalar):
-        return old.text == new.text and old.identity == new.identity
-    if isinstance(old, Sequence) and isinstance(new, Sequence):
-        return _have_the_same_items(old, new, successors)
-    assert isinstance(old, Mapping) and isinstance(new, Mapping)
-    if len(old.entries) != len(new.entries):
-        return False
-    for (old_key, old_value), (new_key, new_value) in zip(old.entries, new.entries, strict=True):
-        if not (say_the_same(old_key, new_key, successors) and say_the_same(old_value, new_value, successors)):
-            return False
     return True
+
+
+def _is_plain_data(node: Scalar) -> bool:
+    return not node.marked and "${" not in node.text
 
 
 def _may_succeed(old: Node, new: Node) -> bool:
@@ -40,10 +58,11 @@ def _may_succeed(old: Node, new: Node) -> bool:
     return old.document.path == new.document.path
 
 
-def _have_the_same_items(old: Sequence, new: Sequence, successors: Successors) -> bool:
+def _have_the_same_items(old: Sequence, new: Sequence, successors: Successors, any_text: bool) -> bool:
     if old.via:
         # The merge may hold copies of an included list's items, and those have no successors.
         return old.items == new.items
     if len(old.items) != len(new.items):
         return False
-    return all(say_the_same(one, other, successors) for one, other in zip(old.items, new.items, strict=True))
+    pairs = zip(old.items, new.items, strict=True)
+    return all(say_the_same(one, other, successors, any_text) for one, other in pairs)

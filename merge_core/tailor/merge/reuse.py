@@ -3,6 +3,7 @@
 Where all layers have plain maps, the keys of those maps are merged independently of each other. Such a place is a fork.
 The forks that an edited layer runs through are made anew. Of their keys, only those whose values differ are merged.
 The others keep their slots, writes and masks, and the edited layer's writes in them are pointed at its new nodes.
+So does a list whose items were only reworded.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from merge_core.tailor.format.directives import is_directive
 from merge_core.tailor.merge.merger import Merger
 from merge_core.tailor.merge.node_pairs import Successors, say_the_same
 from merge_core.tailor.merge.results import ListEdit, Log
+from merge_core.tailor.merge.rewording import Rewording, forget_old_wording, merges_as_before, rewordings_in
 from merge_core.tailor.merge.spares import Source, Spare
 
 
@@ -27,6 +29,7 @@ class _Fork:
     old: Slot
     forks: dict[Hashable, _Fork] = field(default_factory=dict)
     changed: set[Hashable] = field(default_factory=set)
+    reworded: dict[Hashable, list[Rewording]] = field(default_factory=dict)
     # For each key that is being taken over, the writes of the layers that are still to come.
     coming: dict[Hashable, Iterator[Write]] = field(default_factory=dict)
 
@@ -49,7 +52,20 @@ def plan_reuse(spare: Spare, sources: list[Source]) -> Reuse | None:
         if old.layer.cells != new.layer.cells or not _are_plain_maps(old.config, new.config):
             return None
         _compare(top, old.config, new.config, successors.setdefault(new.layer, {}))
+    for fork in top.walk():
+        _settle_rewordings(fork, spare.log)
     return Reuse(spare, top, successors)
+
+
+def _settle_rewordings(fork: _Fork, log: Log) -> None:
+    """Once all layers are compared, as two of them may have come to say the same."""
+    for name, rewordings in fork.reworded.items():
+        assert fork.old.children is not None
+        slot = fork.old.children[name]
+        if name not in fork.changed and merges_as_before(slot, rewordings, log):
+            forget_old_wording(slot, rewordings)
+        else:
+            fork.changed.add(name)
 
 
 def _compare(fork: _Fork, old: Node | None, new: Node | None, successors: Successors) -> None:
@@ -64,7 +80,11 @@ def _compare(fork: _Fork, old: Node | None, new: Node | None, successors: Succes
             continue
         elif _are_plain_maps(old_value, value) and (inner := _fork_at(fork, name)):
             _compare(inner, old_value, value, successors)
-        elif not say_the_same(old_value, value, successors):
+        elif say_the_same(old_value, value, successors):
+            continue
+        elif rewordings := rewordings_in(old_value, value, successors):
+            fork.reworded.setdefault(name, []).extend(rewordings)
+        else:
             fork.changed.add(name)
     fork.changed.update(before)
 
