@@ -79,6 +79,11 @@ def united(ranges: Iterable[Range]) -> list[Range]:
     return result
 
 
+def compile_patterns() -> None:
+    """Ahead of their first use, by searching a text that all kinds of them could match."""
+    _search("user@host -p")
+
+
 def _search(text: str) -> Sequence[Range]:
     found = list(captured_by([ANY_SHAPE], text))
     if "@" in text:

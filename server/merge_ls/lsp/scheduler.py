@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 
+from merge_core.base.credentials.search import compile_patterns
 from merge_core.files.queries import Busy, Question, is_about_contents, is_about_links
 from merge_core.model.analysis import Root
 from merge_core.workspace.tracker import Tracker
@@ -47,7 +48,7 @@ class Scheduler:
     def start(self) -> None:
         if not self._tasks:
             polls = (self._poll_contents, self._poll_links, self._poll_folders)
-            loops = (self._work(), *map(self._repeat, polls))
+            loops = (self._work(), self._prepare_hovers(), *map(self._repeat, polls))
             self._tasks = [asyncio.create_task(loop) for loop in loops]
         self.wake()
 
@@ -83,6 +84,11 @@ class Scheduler:
             self._progress.end()
             self._indexing = False
             self._inbox.retry()
+
+    async def _prepare_hovers(self) -> None:
+        """The patterns that mask secrets take longer to compile than a hover to answer. Diagnostics come first."""
+        await asyncio.sleep(_POLL_SECONDS)
+        compile_patterns()
 
     async def _step_through(self, steps: Iterator[None]) -> float:
         """Returns the CPU seconds that the steps took."""
