@@ -1,7 +1,9 @@
 """A list or map across cells: what all of them share, said once, and what each group adds, lacks or changes."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from merge_core.base.cells import without
@@ -58,8 +60,8 @@ def contrast(place: Place, focus: Focus) -> Contrast:
     """The place must be a list in all of its cells, or a map in all."""
     walk = _Walk(place, focus)
     walk.collection(place, place.cells)
-    groups = _by_cells(walk.differences, {})
-    classes = _by_class(place.cells, list(groups.values()), walk.differences)
+    groups = _by_cells(walk.differences, [])
+    classes = _by_class(place.cells, groups, walk.differences)
     by_cells = _with_lacks(place.cells, groups)
     # Where whole lists replace each other, a row for each distinct list is shorter. Where axes add up, it is longer.
     best = classes if classes and len(classes) < len(by_cells) else by_cells
@@ -151,13 +153,19 @@ def _is_own_name(place: Place) -> bool:
     return isinstance(step, Item) and step.value is not None and not step.field
 
 
-def _by_cells(facts: list[Fact], groups: dict[int, Group]) -> dict[int, Group]:
+def _by_cells(facts: list[Fact], groups: list[Group]) -> list[Group]:
     """Adds each fact to the group of its cells."""
-    # Hashing a mask reads all of it, and the items of one layer share theirs.
-    by_identity: dict[int, Group] = {}
+    # Hashing a mask would read all of it, while a comparison stops at the first difference.
+    cells_of = attrgetter("cells")
+    ordered = sorted(groups, key=cells_of)
+    by_identity: dict[int, Group] = {}  # the items of one layer share their mask
     for fact in facts:
         if id(fact.cells) not in by_identity:
-            by_identity[id(fact.cells)] = groups.setdefault(fact.cells, Group(fact.cells, []))
+            index = bisect_left(ordered, fact.cells, key=cells_of)
+            if index == len(ordered) or ordered[index].cells != fact.cells:
+                groups.append(Group(fact.cells, []))
+                ordered.insert(index, groups[-1])
+            by_identity[id(fact.cells)] = ordered[index]
         by_identity[id(fact.cells)].facts.append(fact)
     return groups
 
@@ -174,12 +182,12 @@ def _by_class(cells: int, groups: list[Group], facts: list[Fact]) -> list[Group]
     return [group for group in found if group.facts]
 
 
-def _with_lacks(cells: int, groups: dict[int, Group]) -> list[Group]:
+def _with_lacks(cells: int, groups: list[Group]) -> list[Group]:
     """What was taken away, or what most cells have, is told of the cells that lack it. This changes the groups."""
     # Counting the cells of very many groups takes long, and few of those are shown.
     half = cells.bit_count() / 2 if len(groups) <= _MOST_COUNTED else None
     lacks = []
-    for group in groups.values():
+    for group in groups:
         is_most = half is not None and group.cells.bit_count() > half
         kept, others = [], 0
         for fact in group.facts:
@@ -189,7 +197,7 @@ def _with_lacks(cells: int, groups: dict[int, Group]) -> list[Group]:
             else:
                 kept.append(fact)
         group.facts[:] = kept
-    return [group for group in _by_cells(lacks, groups).values() if group.facts]
+    return [group for group in _by_cells(lacks, groups) if group.facts]
 
 
 def _was_everywhere(place: Place, cells: int) -> bool:
