@@ -46,7 +46,7 @@ async def serve_on(channel: Channel) -> int:
 
     server = create_server()
     gc.freeze()
-    gc.set_threshold(2_000, 30, 3)  # each edit leaves its old text behind, and small portions make short pauses
+    gc.set_threshold(2_000, 3, 3)  # each edit leaves its old text behind, and small portions make short pauses
     gc.enable()
     server.protocol.set_writer(channel)
     server.inbox.receive = channel.receive
