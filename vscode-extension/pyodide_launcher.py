@@ -78,7 +78,7 @@ def adopt_host() -> None:
     sys.dont_write_bytecode = True
 
     from merge_core.base import system
-    from merge_core.files import git
+    from merge_core.db import git
 
     system.host = FACTS["platform"]
     git.run = run_git

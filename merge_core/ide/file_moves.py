@@ -12,10 +12,10 @@ from typing import NamedTuple
 from merge_core.base.edits import Create, Edit, Move, Replace
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
+from merge_core.db.sources import MISSING
 from merge_core.editing import splice, strings
 from merge_core.editing.edited import Edited
 from merge_core.editing.layout import layout_of
-from merge_core.files.sources import MISSING
 from merge_core.model.analysis import Analysis, Link
 from merge_core.workspace.session import Session
 

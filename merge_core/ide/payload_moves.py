@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from merge_core.base.cells import Axis, CellSpace, lowest
 from merge_core.base.edits import Move
+from merge_core.db.queries import Files
 from merge_core.editing.allowance import templates_using
-from merge_core.files.queries import Files
 from merge_core.ide.cursor import context_of
 from merge_core.model.analysis import Analysis, Symbol
 from merge_core.model.variables import Scope

@@ -14,7 +14,7 @@ from merge_core.base.codes import Code
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Diagnostic, Findings, diagnostic_of, is_silenced, one_for_each_place
 from merge_core.base.text import Span
-from merge_core.files.queries import Files
+from merge_core.db.queries import Files
 from merge_core.model.build_inputs import BuildInputs
 from merge_core.model.doubts import Doubts
 from merge_core.model.paths import At

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from merge_core.base.cells import lowest, without
-from merge_core.base.credentials.search import masked
 from merge_core.base.words import HIDDEN
 from merge_core.model.analysis import Analysis
 from merge_core.model.secrecy import Secrecy
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Binding, Scope
+from merge_core.secrets.search import masked
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp, key_text
 
 

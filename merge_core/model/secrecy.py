@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from merge_core.base.credentials.names import could_be_credential, is_reference, names_credential
-from merge_core.base.credentials.search import masked, ranges_in, ranges_in_arguments, united
-from merge_core.base.credentials.tokens import random_words
-from merge_core.base.credentials.values import Range
 from merge_core.base.text import Document, Span
 from merge_core.base.words import HIDDEN
+from merge_core.secrets.names import could_be_credential, is_reference, names_credential
+from merge_core.secrets.search import masked, ranges_in, ranges_in_arguments, united
+from merge_core.secrets.tokens import random_words
+from merge_core.secrets.values import Range
 from merge_core.syntax.nodes import Mapping, Node, Scalar
 
 _COMMENT = re.compile(r"(?<!\S)#([^\r\n]*)")

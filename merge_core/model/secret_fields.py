@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import cache
 
-from merge_core.base.credentials.names import could_be_credential, names_credential
 from merge_core.base.words import nearest
 from merge_core.model.analysis import Analysis
 from merge_core.model.secrecy import Secrecy, values_in
 from merge_core.model.shapes import ANY, Field, Shape
 from merge_core.model.tree import Slot
 from merge_core.model.variables import Variables, names_in
+from merge_core.secrets.names import could_be_credential, names_credential
 from merge_core.syntax.nodes import Node, Scalar, entries_of, items_of
 
 _ARGUMENTS = "arguments"  # a list under this name is a command line

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from merge_core.base.credentials.search import masked, ranges_in
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import HIDDEN, printable
 from merge_core.model.secrecy import Secrecy
+from merge_core.secrets.search import masked, ranges_in
 from merge_core.syntax.nodes import Scalar
 
 # Users' text comes into a message between backticks, and is cut off there if it is long.

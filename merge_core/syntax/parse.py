@@ -15,7 +15,7 @@ from merge_core.base import limits, pause
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import LINE_BREAK, Document, Span, start_of
-from merge_core.files.sources import Unreadable
+from merge_core.db.sources import Unreadable
 from merge_core.syntax import measure, syntax_faults, yaml_events
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, nothing
 

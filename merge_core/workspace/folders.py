@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from merge_core.files.sources import Stamp
+from merge_core.db.sources import Stamp
 from merge_core.workspace.workspace import Workspace, is_skipped
 
 

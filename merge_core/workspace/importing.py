@@ -10,15 +10,15 @@ from merge_core.base.edits import Create, Refusal
 from merge_core.base.errors import UsageError
 from merge_core.base.findings import Diagnostic, Findings, diagnostic_of
 from merge_core.base.words import counted, joined, quoted
-from merge_core.files.sources import FOLDER, MISSING
+from merge_core.db.sources import FOLDER, MISSING
+from merge_core.dialects.customizer.plain import go_yaml, recognition
+from merge_core.dialects.tailor.format.fields import IMAGE_FILE
+from merge_core.dialects.tailor.importing import axes, content
+from merge_core.dialects.tailor.importing.image import PLACEHOLDER_BASE, Original, Wishes, new_image
+from merge_core.dialects.tailor.importing.proof import Proof, lost_comments
+from merge_core.dialects.tailor.manifest import DIALECT
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.secret_messages import masked_diagnostics
-from merge_core.tailor.format.fields import IMAGE_FILE
-from merge_core.tailor.importing import axes, content
-from merge_core.tailor.importing.image import PLACEHOLDER_BASE, Original, Wishes, new_image
-from merge_core.tailor.importing.proof import Proof, lost_comments
-from merge_core.tailor.manifest import DIALECT
-from merge_core.tailor.plain import go_yaml, recognition
 from merge_core.workspace.reports import shown_path
 from merge_core.workspace.workspace import Workspace
 

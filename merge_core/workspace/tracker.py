@@ -7,8 +7,8 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from merge_core.files.queries import Busy, Question
-from merge_core.files.sources import Stamp
+from merge_core.db.queries import Busy, Question
+from merge_core.db.sources import Stamp
 from merge_core.model.analysis import Root, Settings
 from merge_core.workspace.folders import FolderIndex
 from merge_core.workspace.session import Session

@@ -8,10 +8,10 @@ from merge_core.base.edits import Edit, Intent, Refusal
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Document
 from merge_core.base.words import quoted
+from merge_core.db.sources import MISSING, Unreadable
 from merge_core.editing.allowance import Allowance
 from merge_core.editing.edited import Edited
 from merge_core.editing.layout import layout_of
-from merge_core.files.sources import MISSING, Unreadable
 from merge_core.model.analysis import Analysis
 from merge_core.model.comparison import Difference, differences
 from merge_core.syntax.syntax_faults import STOPPING_CODES

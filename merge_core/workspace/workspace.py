@@ -9,13 +9,13 @@ from pathlib import PurePath
 
 from merge_core.base.edits import Edit
 from merge_core.base.findings import Diagnostic
+from merge_core.db.queries import Files, Question
+from merge_core.db.sources import Disk, Overlay, Source
+from merge_core.dialects.customizer.plain import dialect as plain
+from merge_core.dialects.heretic import dialect as heretic
+from merge_core.dialects.tailor import dialect as tailor
 from merge_core.editing.edited import Edited
-from merge_core.files.queries import Files, Question
-from merge_core.files.sources import Disk, Overlay, Source
-from merge_core.heretic import dialect as heretic
 from merge_core.model.analysis import Analysis, Dialect, Root, Settings
-from merge_core.tailor import dialect as tailor
-from merge_core.tailor.plain import dialect as plain
 
 _DIALECTS: dict[str, Dialect] = {"tailor": tailor, "heretic": heretic, plain.DIALECT: plain}
 _SKIPPED = {

@@ -53,7 +53,7 @@ def run_check(folder, *arguments):
     """One `merge-ls check`."""
     # A child inherits the peak memory of whoever forks it, so it is asked for its own.
     script = (
-        "import atexit, runpy, sys, time, merge_ls.cli.check, merge_core.tailor.customizer.check\n"
+        "import atexit, runpy, sys, time, merge_ls.cli.check, merge_core.dialects.customizer.check\n"
         "print('Imports:', time.process_time(), file=sys.stderr)\n"
         "atexit.register(lambda: print(open('/proc/self/status').read(), file=sys.stderr))\n"
         "runpy.run_module('merge_ls', run_name='__main__')"

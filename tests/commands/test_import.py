@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from merge_core import api
-from merge_core.tailor.importing import image as importing
+from merge_core.dialects.tailor.importing import image as importing
 from tests.support.importing import disk, imported, texts
 from tests.support.project import EXAMPLES
 

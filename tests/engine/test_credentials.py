@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import merge_core
-from merge_core.base.credentials.search import masked
 from merge_core.base.words import HIDDEN
+from merge_core.secrets.search import masked
 from tests.support.credentials import MISSED, credentials, lookalikes
 
 # All of a cookie, and all that follows a flag with a telling name, may be secret.

@@ -157,7 +157,7 @@ def test_links_that_loop_and_files_that_vanish_or_cannot_be_read(project, monkey
             raise failures[os.path.basename(path)]
         return open(path, mode)
 
-    monkeypatch.setattr("merge_core.files.sources.open", failing_open, raising=False)
+    monkeypatch.setattr("merge_core.db.sources.open", failing_open, raising=False)
     assert project.errors() == ["unreadable-file", "include-not-found", "unreadable-file"]
 
 

@@ -11,10 +11,10 @@ from merge_core.base import limits
 from merge_core.base.cell_index import CellIndex
 from merge_core.base.cell_sums import CellSums
 from merge_core.base.text import Document
+from merge_core.dialects.tailor.format.scalars import FLAVOUR
 from merge_core.syntax import yaml_events
 from merge_core.syntax.measure import Tally
 from merge_core.syntax.parse import parse
-from merge_core.tailor.format.scalars import FLAVOUR
 from tests.support.project import HEADER
 
 needs_libyaml = pytest.mark.skipif(

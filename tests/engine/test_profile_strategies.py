@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from merge_core.heretic import build
-from merge_core.heretic.format.fields import PATH_FIELDS
-from merge_core.heretic.merge.strategies import PROFILE, Table
+from merge_core.dialects.heretic import build
+from merge_core.dialects.heretic.format.fields import PATH_FIELDS
+from merge_core.dialects.heretic.merge.strategies import PROFILE, Table
 
 GLOBAL, LOCAL = "~/.heretic/agents/x.yaml", ".heretic/cli/x.yaml"
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from merge_core.base.text import Document
-from merge_core.heretic.format.strict_json import parse_json
+from merge_core.dialects.heretic.format.strict_json import parse_json
 
 GLOBAL, LOCAL = "~/.heretic/agents/x.yaml", ".heretic/cli/x.yaml"
 START = "image: base\nrunner: docker\n"

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from merge_core.tailor import build
+from merge_core.dialects.tailor import build
 from merge_core.workspace.workspace import Workspace
 from tests.engine.test_tailor_workspace import MAKER, MANIFEST
 from tests.support.project import HEADER

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base.text import Document
-from merge_core.heretic.format import js_yaml
+from merge_core.dialects.heretic.format import js_yaml
+from merge_core.dialects.tailor.format.scalars import FLAVOUR
 from merge_core.model import emit
 from merge_core.model.projection import Value, literal, plain
 from merge_core.syntax import yaml_events
 from merge_core.syntax.nodes import Refused, Timestamp
 from merge_core.syntax.parse import parse
-from merge_core.tailor.format.scalars import FLAVOUR
 
 
 @pytest.fixture(params=["c", "pure"], autouse=True)

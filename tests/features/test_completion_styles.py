@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from merge_core.base.text import Document
+from merge_core.dialects.tailor.format.reading import load
 from merge_core.editing.layout import layout_of
 from merge_core.syntax.nodes import Scalar
-from merge_core.tailor.format.reading import load
 from tests.support import styled
 from tests.support.completing import accepted, items_at
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pygls.uris import to_fs_path
 
-from merge_core.files.sources import Disk
+from merge_core.db.sources import Disk
 from merge_core.workspace.session import Session
 from merge_core.workspace.tracker import Tracker
 from merge_core.workspace.workspace import Workspace

@@ -11,7 +11,7 @@ from tests.support.wire import WATCHING, Wire
 SLOWED = """
 import os, time
 from merge_core.base import pause
-from merge_core.tailor import dialect
+from merge_core.dialects.tailor import dialect
 from merge_ls.lsp import launch
 
 def analyse(files, root, *rest, analyse=dialect.analyse):

@@ -6,7 +6,7 @@ import os
 
 from hypothesis import strategies as st
 
-from merge_core.files.sources import MISSING
+from merge_core.db.sources import MISSING
 from merge_core.model.analysis import Root, Settings
 from merge_core.workspace.workspace import Workspace
 

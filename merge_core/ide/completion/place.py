@@ -1,6 +1,6 @@
 """Where the word stands in the merged tree, and what other layers have put there."""
 
-from merge_core.files.queries import Files
+from merge_core.db.queries import Files
 from merge_core.ide.completion.repair import MARKER
 from merge_core.ide.completion.word import Word
 from merge_core.ide.cursor import Context, Site

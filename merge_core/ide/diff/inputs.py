@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from merge_core.base.cells import CellSpace, without
-from merge_core.base.credentials.search import masked
 from merge_core.ide.diff.changes import Notice, Reach
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import NamedFile, Setting
 from merge_core.model.paths import At
+from merge_core.secrets.search import masked
 
 # The files at or under a path that are not as they were, each with what became of it.
 ChangesAt = Callable[[str], Iterable[tuple[str, str]]]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from merge_core.base.errors import UsageError
-from merge_core.files.revision import Revision
+from merge_core.db.revision import Revision
 from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.review import Reviewer
 from merge_core.workspace.session import Session

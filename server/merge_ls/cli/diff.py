@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from merge_core.base.cells import each
 from merge_core.base.errors import UsageError
 from merge_core.base.words import printable
-from merge_core.files.revision import Revision
+from merge_core.db.revision import Revision
 from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.comment import comment
 from merge_core.ide.diff.repositories import reviewer_for

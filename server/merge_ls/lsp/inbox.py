@@ -16,7 +16,7 @@ from typing import Any
 from lsprotocol import types
 
 from merge_core.base import pause
-from merge_core.files.queries import Busy, Files
+from merge_core.db.queries import Busy, Files
 from merge_ls.lsp import collector
 from merge_ls.lsp.client import Client
 from merge_ls.lsp.options import dig

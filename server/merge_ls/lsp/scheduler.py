@@ -7,9 +7,9 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 
-from merge_core.base.credentials.search import compile_patterns
-from merge_core.files.queries import Busy, Question, is_about_contents, is_about_links
+from merge_core.db.queries import Busy, Question, is_about_contents, is_about_links
 from merge_core.model.analysis import Root
+from merge_core.secrets.search import compile_patterns
 from merge_core.workspace.tracker import Tracker
 from merge_ls.lsp import collector
 from merge_ls.lsp.client import Client

@@ -7,7 +7,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from merge_core.base.text import Document
-from merge_core.files.sources import Disk
+from merge_core.db.sources import Disk
 from merge_core.workspace.session import Session
 from merge_core.workspace.tracker import Tracker
 from merge_core.workspace.workspace import Workspace

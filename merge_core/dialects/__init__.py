@@ -1,0 +1,1 @@
+"""The supported formats. Each describes its files, layers, schema, merge policy and checks, and the core runs them."""

@@ -1,0 +1,20 @@
+"""What the features learn of a `config` beyond its shape, whether it is an image's or a plain file's."""
+
+from dataclasses import dataclass
+
+from merge_core.db.queries import Files
+from merge_core.dialects.customizer.disk_table import disk_table
+from merge_core.dialects.customizer.names import partition_symbols
+from merge_core.dialects.customizer.storage import PARTITION_ONLY
+from merge_core.model.analysis import Analysis, Symbol
+from merge_core.model.tables import Table
+from merge_core.model.tree import Write
+
+
+@dataclass(eq=False)
+class ConfigAnalysis(Analysis):
+    def table(self, write: Write, cell: int) -> Table | None:
+        return disk_table(self, write, cell)
+
+    def symbols(self, kind: str, files: Files) -> list[Symbol]:
+        return partition_symbols(self) if kind == PARTITION_ONLY else super().symbols(kind, files)

@@ -1,0 +1,87 @@
+"""A disk's partitions as a table, with what the config leaves to be worked out."""
+
+from merge_core.dialects.customizer import layout
+from merge_core.dialects.customizer.devices import Devices, mount_path, mounts
+from merge_core.dialects.customizer.invocation import Invocation
+from merge_core.dialects.customizer.parts import Part, slots_at
+from merge_core.dialects.customizer.reading import Reading
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import Projection
+from merge_core.model.tables import Table
+from merge_core.model.tree import Slot, Write
+
+_HEADINGS = ("Partition", "Start", "Size", "File system", "Mount")
+_UNKNOWN = "?"
+
+
+def disk_table(analysis: Analysis, write: Write, cell: int) -> Table | None:
+    """For `disks`, for a disk, and for a disk's own keys."""
+    storage = analysis.tree.get("config", "storage")
+    disk = _disk_at(storage, write, cell) if storage else None
+    if storage is None or disk is None:
+        return None
+    reading = Reading(analysis, Invocation())
+    devices = Devices(Part(reading, storage, 1 << cell))
+    own = Part(reading, disk, 1 << cell)
+    rows = [_row(devices, own, extent, cell) for extent in layout.extents(own)]
+    if not rows:
+        return None
+    # Reading the same values through a projection tells which other cells have them.
+    projection = Projection(analysis, cell)
+    for name in ("disks", "filesystems", "verity"):
+        projection.value(storage.get(name))
+    return Table(_HEADINGS, rows, projection.alike(disk.cells))
+
+
+def _disk_at(storage: Slot, write: Write, cell: int) -> Slot | None:
+    disks = storage.get("disks")
+    for disk in slots_at(disks, "[]"):
+        if not disk.maps >> cell & 1:
+            continue
+        if write.slot in (disk, *disk.keyed()) or (write.slot is disks and write.layer is disk.writes[0].layer):
+            return disk
+    return None
+
+
+def _text(part: Part) -> str:
+    return next((found.text for found in part.texts()), "")
+
+
+def _row(devices: Devices, disk: Part, extent: layout.Extent, cell: int) -> tuple[str, ...]:
+    start = extent.start.at(cell)
+    name = _text(extent.partition["id"])
+    return (name, _UNKNOWN if start is None else layout.spelt(start), _size(disk, extent, cell), *_use(devices, name))
+
+
+def _size(disk: Part, extent: layout.Extent, cell: int) -> str:
+    start, end = extent.start.at(cell), extent.end.at(cell)
+    if not layout.open_cells(extent.partition):
+        if start is not None and end is not None and end >= start:
+            return layout.spelt(end - start)
+        return _text(extent.partition["size"]) or _UNKNOWN
+    room = layout.sizes(disk["maxSize"]).at(cell)
+    is_last = extent.partition.slot is disk["partitions"].items()[-1].slot
+    # The copy of the partition table takes the last MiB.
+    if is_last and start is not None and room is not None and room - 1 > start:
+        return f"{layout.spelt(room - 1 - start)} (the rest)"
+    return "the rest"
+
+
+def _use(devices: Devices, name: str) -> tuple[str, str]:
+    """The file system on a device, and its mounts."""
+    if not name:
+        return "", ""
+    for verity in devices.verity:
+        if _text(verity["dataDeviceId"]) == name:
+            kind, paths = _filesystem(devices, _text(verity["id"]))
+            return f"{kind} on verity".strip(), paths
+        if _text(verity["hashDeviceId"]) == name:
+            return "verity hashes", ""
+    return _filesystem(devices, name)
+
+
+def _filesystem(devices: Devices, name: str) -> tuple[str, str]:
+    for filesystem in devices.filesystems:
+        if _text(filesystem["deviceId"]) == name:
+            return _text(filesystem["type"]), ", ".join(_text(mount_path(mount)) for mount in mounts(filesystem))
+    return "", ""

@@ -1,0 +1,80 @@
+"""Where a disk's partitions lie, in MiB."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from merge_core.base.cells import lowest, without
+from merge_core.checking.cell_numbers import CellNumbers
+from merge_core.dialects.customizer.parts import Part
+
+MIB = 2**20
+# Sizes in bytes wrap around at 64 bits, and a MiB takes 20 of those.
+_WIDTH = 44
+_UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+_SIZE = re.compile(r"(0[0-7]*|[1-9][0-9]{0,19})([KMGT])")
+
+
+def size_in_bytes(text: str) -> int | None:
+    """None if Go cannot read the number. A leading zero makes it octal."""
+    found = _SIZE.fullmatch(text)
+    if found is None:
+        return None
+    digits, unit = found.groups()
+    number = int(digits, 8 if digits.startswith("0") else 10)
+    return number * _UNITS[unit] % 2**64 if number < 2**64 else None
+
+
+def spelt(mebibytes: int) -> str:
+    for unit in "TG":
+        if mebibytes and mebibytes * MIB % _UNITS[unit] == 0:
+            return f"{mebibytes * MIB // _UNITS[unit]}{unit}"
+    return f"{mebibytes}M"
+
+
+def sizes(part: Part) -> CellNumbers:
+    found = ((size_in_bytes(text), cells) for text, cells, _ in part.texts())
+    return CellNumbers.of((size // MIB, cells) for size, cells in found if size is not None)
+
+
+def constant(mebibytes: int, part: Part) -> CellNumbers:
+    return CellNumbers.of([(mebibytes, part.within)])
+
+
+def past(numbers: CellNumbers, mebibytes: int) -> CellNumbers:
+    return numbers.plus(CellNumbers.of([(mebibytes, numbers.known)]), _WIDTH)
+
+
+def in_words(numbers: CellNumbers, cells: int, part: Part) -> str:
+    """The size in these cells, or in the first of them if they differ."""
+    shared = numbers.shared(cells)
+    if shared is not None:
+        return spelt(shared)
+    cell = lowest(cells)
+    return f"{spelt(numbers.at(cell) or 0)} (for {part.reading.analysis.space.name(cell)})"
+
+
+def open_cells(partition: Part) -> int:
+    """The cells in which a partition takes whatever space is left."""
+    size = partition["size"]
+    unsized = size.lacking | size.equals("grow")
+    return unsized & partition["end"].absent if unsized else 0
+
+
+class Extent(NamedTuple):
+    partition: Part
+    start: CellNumbers
+    end: CellNumbers  # unknown where the partition is open
+
+
+def extents(disk: Part) -> Iterator[Extent]:
+    # The partition table takes the first MiB.
+    previous_end = constant(1, disk)
+    if doubt := disk["partitions"].doubt:
+        # A partition may have been lost, so only what is written out can be trusted.
+        previous_end = previous_end._replace(known=without(previous_end.known, doubt))
+    for partition in disk["partitions"].items():
+        start = sizes(partition["start"]).replaced(partition["start"].absent, previous_end)
+        end = sizes(partition["end"]).replaced(partition["end"].absent, start.plus(sizes(partition["size"]), _WIDTH))
+        yield Extent(partition, start, end)
+        previous_end = end

@@ -1,0 +1,152 @@
+"""The fixes that rules share. Their edits are worked out only when a user asks for them."""
+
+from collections.abc import Sequence
+
+from merge_core.base.edits import Fix, Intent, Replace
+from merge_core.base.words import joined, quoted
+from merge_core.dialects.customizer.faults import FixMaker
+from merge_core.dialects.customizer.pairs import repeats
+from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.tailor.refactor.list_edits import with_item, with_removal
+from merge_core.editing import fixes, insertion, pieces, reshaping, strings
+from merge_core.editing.anchors import require_unshared
+from merge_core.editing.layout import layout_of
+from merge_core.editing.members import entry_of
+from merge_core.model.projection import literal
+from merge_core.model.tree import Layer, Write
+from merge_core.syntax.nodes import Node
+
+
+def _write_in(layer: Layer, part: Part) -> Write | None:
+    writes = part.slot.writes if part.slot else []
+    return next((write for write in writes if write.layer is layer), None)
+
+
+def _innermost_map(layer: Layer, config: Part, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
+    """The last map that a layer has on the way to a key of its config, through any include, and the keys left."""
+    holder, left = layer.node, ("config", *keys)
+    part = config
+    for position, key in enumerate(keys):
+        write = _write_in(layer, part)
+        if write is None or write.kind != "map":
+            break
+        holder, left = write.value, tuple(keys[position:])
+        part = part[key]
+    return holder, left
+
+
+def set_key(config: Part, keys: Sequence[str], text: str) -> FixMaker:
+    """Gives a key its value in the layer that needs it, and so in all the cells that do."""
+
+    def fix(needing: Write) -> Fix:
+        title = f"Set {quoted('.'.join(keys))} to {quoted(text)}"
+        intent = Intent(keys=[("config", keys[0])])
+        part = config
+        for key in keys:
+            part = part[key]
+        empty = _write_in(needing.layer, part)
+        if empty and empty.key:
+            return fixes.set_value(title, empty.key, text, intent)
+        holder, left = _innermost_map(needing.layer, config, keys)
+        return fixes.add_entry(title, holder, left, text, intent)
+
+    return fix
+
+
+def add_feature(config: Part, feature: str) -> FixMaker:
+    def fix(needing: Write) -> Fix:
+        title = f"Add {quoted(feature)} to `previewFeatures`"
+        intent = Intent(keys=[("config", "previewFeatures")])
+        item = pieces.spelt_item(feature)
+        listed = _write_in(needing.layer, config["previewFeatures"])
+        if listed and listed.value.via:
+            included = listed.value
+            return Fix(title, lambda: insertion.set_down(included, [], [item]), intent)
+        holder, left = _innermost_map(needing.layer, config, ["previewFeatures"])
+        return Fix(title, lambda: with_item(holder, left, item), intent)
+
+    return fix
+
+
+def add_key(name: str, text: str) -> FixMaker:
+    """To the list item that the fault is shown on."""
+
+    def fix(item: Write) -> Fix:
+        list_path = tuple(step.name or "" for step in item.slot.lineage()[:-1])
+        return fixes.add_entry(f"Add `{name}: {text}`", item.value, [name], text, Intent(keys=[list_path]))
+
+    return fix
+
+
+def remove_inherited(item: Write, layer: Layer) -> FixMaker:
+    """Has a later layer take an item out of its list."""
+
+    def fix(_: Write) -> Fix:
+        keys = tuple(step.name or "" for step in item.slot.lineage()[:-1])
+        value = literal(item, item.value)
+
+        def edits() -> list[Replace]:
+            return with_removal(layer.node, keys, pieces.item(value, layout_of(layer.node.document).style))
+
+        title = f"Take {quoted(item.value.label)} out of the inherited {quoted(keys[-1])} with `$remove`"
+        return Fix(title, edits, Intent(keys=[keys]))
+
+    return fix
+
+
+def add_mount_option(mount: Part, option: str) -> FixMaker:
+    def fix(_: Write) -> Fix | None:
+        title = f"Add the option {quoted(option)}"
+        point = mount.first_write
+        key = point.key
+        if key is None:
+            return None
+        intent = Intent([key.span])
+        if point.kind == "scalar":
+            return Fix(title, lambda: _as_map_with_options(key, option), intent)
+        if mount["options"].slot is None:
+            return fixes.add_entry(title, point.value, ["options"], option, intent)
+        written = mount["options"].first_write
+        if written.key is None or written.kind != "scalar":
+            return None
+        kept = written.value.label.split(",") if mount["options"].given else []
+        # `rw` would contradict it.
+        kept = [other for other in kept if other and (option, other) != ("ro", "rw")]
+        text = ",".join([*kept, option])
+        if not mount["options"].given:
+            return fixes.set_value(title, written.key, text, intent)
+        return Fix(title, lambda: [strings.retyped(written.value.content, text)], intent)
+
+    return fix
+
+
+def _as_map_with_options(key: Node, option: str) -> list[Replace]:
+    member = entry_of(key)
+    require_unshared(member.parent)
+    return reshaping.wrapped(member, "path", before=[pieces.spelt_entry("options", option)])
+
+
+def replace_layout(storage: Part, layer: Layer) -> FixMaker:
+    """Puts `$replace` on a layer's `disks`, and on its other lists if they too repeat what is inherited."""
+
+    def fix(_: Write) -> Fix | None:
+        names = ["disks"]
+        for name, naming_key in (("filesystems", "deviceId"), ("verity", "id")):
+            found = repeats(storage[name], naming_key)
+            if any(repeat.later.write.layer is layer and repeat.first.write.layer is not layer for repeat in found):
+                names.append(name)
+        writes = [_write_in(layer, storage[name]) for name in names]
+        keys = [write.key for write in writes if write and write.key]
+        title = f"Replace the inherited {joined([quoted(name) for name in names])} with `$replace`"
+        intent = Intent(keys=[("config", "storage", name) for name in names])
+        return Fix(title, lambda: [edit for key in keys for edit in _as_replacement(key)], intent)
+
+    return fix
+
+
+def _as_replacement(key: Node) -> list[Replace]:
+    member = entry_of(key)
+    inner = member.members()
+    if len(inner) == 1 and inner[0].key and inner[0].key.label in ("$append", "$prepend"):
+        return [strings.retyped(inner[0].key.content, "$replace")]
+    return reshaping.wrapped(member, "$replace")

@@ -1,0 +1,94 @@
+"""The names in a config: of files on the build host, and of partitions and verity devices."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+from merge_core.dialects.customizer.parts import slots_at
+from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.dialects.customizer.storage import DEVICE, PARTITION_ONLY, STORAGE
+from merge_core.model.analysis import Analysis, Mention, Symbol
+from merge_core.model.shapes import Shape
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Node, Scalar, at, items_of
+
+PARTITION_IDS = "disks.[].partitions.[].id"
+VERITY_IDS = "verity.[].id"
+_MOST_TEXTS = 16
+
+
+def file_writes(analysis: Analysis) -> Iterator[Write]:
+    """The writes that name a file for the build to take in."""
+    config = analysis.tree.get("config")
+    for path in _paths_naming(CONFIG, "file"):
+        keys, dash, rest = path.partition(".[]")
+        for slot in slots_at(config, keys):
+            yield from slot.derive(_plain_writes_at, (dash + rest).removeprefix("."))
+
+
+def _plain_writes_at(top: Slot, path: str) -> list[Write]:
+    slots = slots_at(top, path) if path else [top]
+    return [write for slot in slots for write, node in slot.scalars() if node.value is not None and not node.tag]
+
+
+def device_mentions(analysis: Analysis) -> list[Mention]:
+    """Also those that later layers displace, and those in `$remove` items, which a rename must keep matching."""
+    storage = analysis.tree.get("config", "storage")
+    if storage is None:
+        return []
+    lists = {slot: slot.name for slot in storage.keyed()}
+    removals = [write for write in analysis.item_removals if write.slot in lists]
+    mentions: list[Mention] = []
+    for path in (PARTITION_IDS, VERITY_IDS, *_paths_naming(STORAGE, DEVICE), *_paths_naming(STORAGE, PARTITION_ONLY)):
+        defines = path in (PARTITION_IDS, VERITY_IDS)
+        for slot in slots_at(storage, path):
+            for write in slot.writes:
+                mentions += _mentions(analysis, write.value, write.template, write.cells, defines)
+        list_name, _, *steps = path.split(".")
+        for removal in removals:
+            if lists[removal.slot] == list_name:
+                for node in _nodes_at(removal.node, steps):
+                    mentions += _mentions(analysis, node, None, removal.cells, False)
+    return mentions
+
+
+def partition_symbols(analysis: Analysis) -> list[Symbol]:
+    mentions = []
+    for slot in slots_at(analysis.tree.get("config", "storage"), PARTITION_IDS):
+        for write in slot.writes:
+            mentions += _mentions(analysis, write.value, write.template, write.cells, True)
+    return list(dict.fromkeys(mention.symbol for mention in mentions))
+
+
+def _mentions(analysis: Analysis, node: Node, template: str | None, cells: int, defines: bool) -> list[Mention]:
+    if type(node) is not Scalar or node.value is None or not node.text:
+        return []
+    names = [node.text]
+    if template is not None:
+        names = list(dict(islice(analysis.variables.expand(template, cells), _MOST_TEXTS)))
+    span = node.content
+    return [Mention(Symbol(DEVICE, name, analysis.root), span, defines) for name in names if "${" not in name]
+
+
+def _nodes_at(node: Node, steps: list[str]) -> list[Node]:
+    nodes = [node]
+    for step in steps:
+        if step == "[]":
+            nodes = [item for holder in nodes for item in items_of(holder)]
+        else:
+            nodes = [found for holder in nodes if (found := at(holder, step))]
+    return nodes
+
+
+@cache
+def _paths_naming(shape: Shape, kind: str) -> tuple[str, ...]:
+    """The paths below a record at which a value names something of a kind."""
+    paths = []
+    for name, known in shape.fields.items():
+        inner, path = known.shape, name
+        if inner.kind == "list" and inner.item:
+            inner, path = inner.item, f"{name}.[]"
+        if inner.names == kind:
+            paths.append(path)
+        paths += [f"{path}.{below}" for below in _paths_naming(inner, kind)]
+    return tuple(paths)

@@ -1,0 +1,65 @@
+"""The analysis of a plain file. Its content lies under `config`, where an image has it, so keys have the same paths."""
+
+import os
+
+from merge_core.base import pause
+from merge_core.base.codes import Code
+from merge_core.db.queries import Files
+from merge_core.dialects.customizer.analysis import ConfigAnalysis
+from merge_core.dialects.customizer.invocation import Invocation
+from merge_core.dialects.customizer.names import device_mentions, file_writes
+from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
+from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.dialects.tailor.checks.payload import Payload
+from merge_core.model.analysis import Outline, Root, Settings
+from merge_core.model.secret_fields import find_secrets
+from merge_core.model.secret_messages import masked_diagnostics
+from merge_core.model.shapes import Field, record
+from merge_core.model.tree import Layer, Slot
+from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence
+
+_SHAPE = record(config=Field(CONFIG, "An Image Customizer configuration."))
+
+
+def build(files: Files, root: Root, file: ConfigFile, settings: Settings) -> ConfigAnalysis:
+    folder, name = os.path.split(root.path)
+    plain = ConfigAnalysis(root, os.path.splitext(name)[0], folder, sections={"config": {}}, shape=_SHAPE)
+    document = file.written.document
+    plain.read(file.written)
+    plain.findings.extend(file.faults)
+    if not file.is_complete:
+        plain.doubts.lose(document)
+    elif file.root.start == file.root.end and "---" not in document.text:
+        plain.findings.add(Code.INVALID_CONFIG, document.line(0), "Image Customizer refuses an empty file")
+
+    layer = Layer(name, root.path, file.written, plain.space.every)
+    plain.layers.append(layer)
+    config = plain.tree.child(Scalar(document, 0, 0, "config", "config"))
+    _write(plain, layer, config, None, file.root)
+    plain.outlines.append(Outline(file.written, CONFIG, config))
+
+    payload = Payload(plain, files)
+    for write in file_writes(plain):
+        payload.link(write)
+    plain.mentions += device_mentions(plain)
+    if settings.image_customizer:
+        from merge_core.dialects.customizer.check import check_config  # `render` does without the rules
+
+        check_config(plain, files, Invocation())
+    plain.secrecy = find_secrets(plain)
+    plain.conclude()
+    if not settings.show_secrets:
+        plain.diagnostics = masked_diagnostics(plain.secrecy, plain.diagnostics)
+    return plain
+
+
+def _write(plain: ConfigAnalysis, layer: Layer, slot: Slot, key: Node | None, node: Node) -> None:
+    pause.point()
+    slot.hold(plain.write(slot, key, node, layer, layer.cells), node.kind, layer.cells)
+    if isinstance(node, Mapping):
+        for inner_key, value in node.entries:
+            _write(plain, layer, slot.child(inner_key), inner_key, value)
+    elif isinstance(node, Sequence):
+        slot.items = [Slot(slot) for _ in node.items]
+        for item, value in zip(slot.items, node.items, strict=True):
+            _write(plain, layer, item, None, value)

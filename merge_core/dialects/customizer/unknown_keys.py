@@ -1,0 +1,165 @@
+"""Keys that Image Customizer doesn't have, and what the author may have meant by them."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from merge_core.base.codes import Code, Severity
+from merge_core.base.findings import Finding
+from merge_core.base.words import nearest, quoted
+from merge_core.dialects.customizer import releases
+from merge_core.dialects.customizer.common import ADDITIONAL_FILE
+from merge_core.dialects.customizer.reading import Reading
+from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.dialects.customizer.storage import FILESYSTEM, STORAGE, VERITY
+from merge_core.dialects.customizer.system import DIRECTORY, SCRIPT
+from merge_core.editing import fixes
+from merge_core.model.conform import fitting
+from merge_core.model.shapes import ANY, INTEGER, TEXT, Shape, map_of
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import is_null
+
+# Fields that Image Customizer fills in itself. Nothing hides them from its YAML library, so it takes them.
+_INTERNAL = {
+    (ADDITIONAL_FILE, "sha256hash"): TEXT,
+    (SCRIPT, "sha256hash"): TEXT,
+    (DIRECTORY, "sha256hashmap"): map_of(TEXT),
+    (FILESYSTEM, "partitionid"): TEXT,
+    (FILESYSTEM, "size"): INTEGER,
+    (VERITY, "mount"): map_of(ANY),
+    (STORAGE, "veritypartitionstype"): INTEGER,
+}
+
+# Keys that could be meant for anything. That some far map has one of them says nothing of what the author meant.
+_COMMON_WORDS = {
+    *("architecture", "content", "destination", "end", "format", "id", "image", "items", "label", "level", "mode"),
+    *("name", "options", "path", "platform", "size", "source", "start", "type", "uri", "value", "variant", "version"),
+}
+
+
+class _Verdict(NamedTuple):
+    advice: str
+    severity: Severity | None  # None if there is nothing to report
+    meant: str | None = None  # the key of this map that it is a misspelling of
+    is_misplaced: bool = False
+    hides_keys: bool = False  # what it holds was meant to be part of this map
+
+
+def report_unknown_key(reading: Reading, slot: Slot, holder: Shape) -> None:
+    name = slot.name or ""
+    assert slot.parent is not None
+    if reading.invocation.through_tailor and (name == "<<" or name.startswith("$")):
+        # These have warnings of their own. What they hold may be what the map seems to lack.
+        reading.doubt_key(slot.parent, None, slot.cells)
+        return
+    holder_path = reading.analysis.key_path(slot.parent).removeprefix("config.")
+    cause = f"Image Customizer {releases.DESCRIBED} has no key {quoted(name)} {_where(reading, holder_path)}"
+    for write in slot.survivors(slot.cells):
+        verdict = _judge(reading, write, holder, holder_path)
+        if verdict.severity is None:
+            continue
+        offers = []
+        if verdict.meant:
+            reading.doubt_key(slot.parent, verdict.meant, write.survives)
+            if write.key and not _has_key(write, verdict.meant):
+                offers = [fixes.change_to(write.key, verdict.meant)]
+        if verdict.hides_keys:
+            reading.doubt_key(slot.parent, None, write.survives)
+        if verdict.is_misplaced:
+            reading.misplaced[name] = reading.misplaced.get(name, 0) | write.survives
+        reading.findings.append(
+            Finding(
+                Code.UNKNOWN_CONFIG_KEY,
+                write.span,
+                cause,
+                verdict.advice,
+                write.survives,
+                fixes=offers,
+                severity=verdict.severity,
+            )
+        )
+
+
+def _judge(reading: Reading, write: Write, holder: Shape, holder_path: str) -> _Verdict:
+    name = write.slot.name or ""
+    if last := releases.last_with_key(write.slot):
+        severity = releases.severity_of_retired(reading.invocation, last)
+        return _Verdict(f"It was there up to version {releases.spelt(last)}.", severity)
+    internal = _INTERNAL.get((holder, name))
+    if internal and (is_null(write.value) or fitting(internal, write.value)):
+        return _Verdict("It is taken only because an internal field has that name.", "info")
+    if internal:
+        return _Verdict("", "warning")
+    if name == "<<":
+        return _Verdict("`<<` merges into most maps, but not into this one.", "warning", hides_keys=True)
+    if name.startswith("$"):
+        return _Verdict("Directives work only in the files of a tailor image.", "warning", hides_keys=True)
+    meant = _likely(name, holder)
+    if meant and name in _homes() and not fitting(holder.fields[meant].shape, write.value):
+        meant = None  # it is spelt right, and could not be that other key
+    home = _likely_home(write, holder_path)
+    if meant and (not home or meant.casefold() == name.casefold()):
+        return _Verdict(f"Did you mean {quoted(meant)}?", "warning", meant)
+    if home:
+        return _Verdict(f"It belongs {_where(reading, home)}.", "warning", is_misplaced=True)
+    if name in _homes():
+        return _Verdict("", "warning")
+    return _Verdict("It may be newer than that.", "info")
+
+
+def _where(reading: Reading, path: str) -> str:
+    is_top_of_file = path == "config" and not reading.invocation.through_tailor
+    return "at the top level" if is_top_of_file else f"under {quoted(path)}"
+
+
+def _has_key(write: Write, name: str) -> bool:
+    """Whether the write's own layer has that key beside it."""
+    rival = write.slot.parent.get(name) if write.slot.parent else None
+    return rival is not None and any(other.layer is write.layer for other in rival.writes)
+
+
+@lru_cache(maxsize=1024)
+def _likely(name: str, holder: Shape) -> str | None:
+    return nearest(name, holder.fields)
+
+
+def _likely_home(write: Write, holder_path: str) -> str | None:
+    """The map that a key belongs in: one that is a slip of indentation away, or else the only one that has it."""
+    name = write.slot.name or ""
+    known = _homes().get(name, {})
+    homes = [home for home, shape in known.items() if is_null(write.value) or fitting(shape, write.value)]
+    if _parent_path(holder_path) in homes:
+        return _parent_path(holder_path)
+    holder = write.slot.parent
+    for home in homes:
+        inner = home.rpartition(".")[2].removesuffix("[]")
+        if _parent_path(home) == holder_path and holder and holder.get(inner):
+            return home
+    if name in _COMMON_WORDS:
+        return None
+    below = [home for home in homes if _parent_path(home) == holder_path]
+    if len(below) == 1:
+        return below[0]
+    return homes[0] if len(homes) == len(known) == 1 else None
+
+
+def _parent_path(path: str) -> str:
+    return path.rpartition(".")[0] or "config"
+
+
+@cache
+def _homes() -> dict[str, dict[str, Shape]]:
+    """For each key, the paths that it can stand under, with its shape there."""
+    homes: dict[str, dict[str, Shape]] = {}
+    for name, path, shape in _keys_under(CONFIG, ""):
+        homes.setdefault(name, {})[path or "config"] = shape
+    return homes
+
+
+def _keys_under(shape: Shape, path: str) -> Iterator[tuple[str, str, Shape]]:
+    for option in shape.options or (shape,):
+        if option.kind == "list" and option.item:
+            yield from _keys_under(option.item, f"{path}[]")
+        for name, known in option.fields.items():
+            yield name, path, known.shape
+            yield from _keys_under(known.shape, f"{path}.{name}".removeprefix("."))

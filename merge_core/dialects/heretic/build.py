@@ -1,0 +1,162 @@
+"""The steps of a profile's analysis, in heretic's own order: read, check the global file, merge, check the result."""
+
+import os
+from collections.abc import Iterable
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
+from merge_core.db.queries import Files
+from merge_core.dialects.heretic.checks import named_files
+from merge_core.dialects.heretic.checks.claude_settings import check_settings
+from merge_core.dialects.heretic.checks.contradictions import check_contradictions
+from merge_core.dialects.heretic.checks.global_profile import check_global, missing_profile
+from merge_core.dialects.heretic.checks.merged import check_merged
+from merge_core.dialects.heretic.checks.placeholders import check_placeholders
+from merge_core.dialects.heretic.checks.type_warnings import ProfileTypes
+from merge_core.dialects.heretic.format import fields
+from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
+from merge_core.dialects.heretic.format.reading import Reader, Source
+from merge_core.dialects.heretic.layers.local_file import (
+    EXTENSION_RULE,
+    LEGACY_RULE,
+    legacy_target,
+    read_ignored,
+    read_local,
+)
+from merge_core.dialects.heretic.layers.served import STRAYS, names_served
+from merge_core.dialects.heretic.layers.settings_files import read_settings, read_settings_file
+from merge_core.dialects.heretic.location import COMPOSE_FILE, LEGACY_FILE, SETTINGS_FILE, Location, profiles_in
+from merge_core.dialects.heretic.merge import strategies
+from merge_core.dialects.heretic.merge.fold import CELL, Fold, Quirks, as_written
+from merge_core.dialects.heretic.merge.quirks import LocalQuirks
+from merge_core.dialects.heretic.merge.view import MergedView
+from merge_core.dialects.heretic.profile import CONFIG, SETTINGS, Profile
+from merge_core.model.analysis import Link, Mention, Outline, Root, Symbol
+from merge_core.model.secrecy import Secrecy
+from merge_core.model.secret_messages import masked_diagnostics
+from merge_core.model.shapes import Shape
+from merge_core.model.tree import Layer, Rank
+from merge_core.syntax.nodes import Mapping, as_string, nothing, scalar_at
+
+_SECTIONS: dict[str, object] = {CONFIG: {}, SETTINGS: None}
+_TABLES = {CONFIG: strategies.PROFILE, SETTINGS: strategies.CLAUDE_SETTINGS}
+
+
+def build(files: Files, root: Root, location: Location, reveal: bool) -> Profile:
+    if root.name == STRAYS:
+        return _build_strays(files, root, location, reveal)
+    reader = Reader(files, Secrecy(masks_result=True), reveal)
+    inherited = reader.yaml(location.global_file) if location.name in profiles_in(files, location.agents) else None
+    local, ignored = read_local(reader, location)
+    profile = _new_profile(root, location, reader, local)
+    layers = [source for source in (inherited, local) if source is not None]
+    _note_sources(profile, [*layers, *ignored])
+
+    if inherited is None:
+        profile.findings.take(missing_profile(files, location, local, profile.label(location.agents)))
+    elif inherited.root:
+        check_global(profile.findings, inherited.root)
+        _note_name(profile, inherited, local)
+        _merge(profile, CONFIG, inherited, fields.GLOBAL)
+    if local and local.root:
+        _merge(profile, CONFIG, local, fields.LOCAL, LocalQuirks(local.root, profile.findings, profile.doubts))
+
+    if section := profile.tree.get(CONFIG):
+        config = MergedView(section)
+        all_parse = all(source.parses for source in layers)
+        # With a layer missing, the merged result is not what the author has in mind.
+        if all_parse and inherited and isinstance(inherited.root, Mapping):
+            _check_config(profile, reader, config)
+        settings = read_settings(reader, location, config, config_is_whole=all_parse)
+        _note_sources(profile, settings.read)
+        profile.findings.extend(settings.faults)
+        for source in settings.layers:
+            _merge(profile, SETTINGS, source, CLAUDE_SETTINGS)
+    if section := profile.tree.get(SETTINGS):
+        check_settings(profile, MergedView(section))
+    return _concluded(profile, reveal)
+
+
+def _build_strays(files: Files, root: Root, location: Location, reveal: bool) -> Profile:
+    """An analysis without a cell, for the project's files that belong to none of the profiles that it serves."""
+    reader = Reader(files, Secrecy(masks_result=True), reveal)
+    profile = _new_profile(root, location, reader, None)
+    profile.space.selected, profile.sections = 0, {}
+    served = names_served(files, location.local_folder, location.agents)
+    for file in files.entries(location.local_folder):
+        path = location.local_file(file)
+        stem, extension = os.path.splitext(file)
+        if file == LEGACY_FILE and stem not in served and not legacy_target(files, location.local_folder):
+            source = read_ignored(reader, path, LEGACY_RULE)
+            profile.outlines.append(Outline(source.root or nothing(source.document), fields.LOCAL))
+        elif extension == ".yml" and stem not in (*served, "compose"):
+            source = read_ignored(reader, path, EXTENSION_RULE)
+        elif file == SETTINGS_FILE:
+            source = read_settings_file(reader, path)
+            if source.root and not any(served) and profiles_in(files, location.agents):
+                cause = "No profile uses this file, because none has `claude_settings` to merge it over"
+                source = source.with_faults(Finding(Code.IGNORED_FILE, source.document.line(0), cause))
+        else:
+            continue
+        _note_sources(profile, [source])
+    return _concluded(profile, reveal)
+
+
+def _new_profile(root: Root, location: Location, reader: Reader, local: Source | None) -> Profile:
+    return Profile(
+        root,
+        location.name,
+        location.project or location.agents,
+        sections=_SECTIONS,
+        shape=fields.TREE,
+        secrecy=reader.secrecy,
+        location=location,
+        local=local,
+    )
+
+
+def _note_sources(profile: Profile, sources: Iterable[Source]) -> None:
+    for source in sources:
+        profile.read(source.root or nothing(source.document))
+        profile.findings.extend(source.faults)
+        if not source.parses:
+            profile.doubts.lose(source.document)
+
+
+def _note_name(profile: Profile, inherited: Source, local: Source | None) -> None:
+    """The global file defines the profile's name, and `extends` mentions it."""
+    symbol = Symbol("profile", profile.name)
+    profile.mentions.append(Mention(symbol, inherited.document.line(0)._replace(end=0), defines=True))
+    extends = scalar_at(local.root, "extends") if local else None
+    if extends and extends.text == profile.name:
+        profile.mentions.append(Mention(symbol, extends.content))
+        profile.links.append(Link(extends.content, inherited.document.path))
+
+
+def _merge(profile: Profile, section_name: str, source: Source, shape: Shape, quirks: Quirks = as_written) -> None:
+    assert source.root is not None
+    label = profile.location.in_project(source.path) or os.path.normpath(source.path)
+    layer = Layer(label, source.path, source.root, CELL, Rank(len(profile.layers)))
+    section = profile.tree.child(as_string(source.root, section_name))
+    profile.layers.append(layer)
+    profile.outlines.append(Outline(source.root, shape, section))
+    Fold(profile, layer, _TABLES[section_name], quirks).into(section)
+
+
+def _check_config(profile: Profile, reader: Reader, config: MergedView) -> None:
+    files, location, findings = reader.files, profile.location, profile.findings
+    has_compose_file = COMPOSE_FILE in files.entries(location.local_folder) if location.project else None
+    check_merged(findings, profile.doubts, config, has_compose_file)
+    ProfileTypes(profile, findings).check(config.slot, fields.GLOBAL)
+    check_contradictions(findings, config)
+    check_placeholders(findings, config)
+    named_files.check_secret_scripts(findings, files, location, config)
+    _note_sources(profile, named_files.read_mcp_file(findings, reader, location, config))
+    profile.links += named_files.links(files, location, config)
+
+
+def _concluded(profile: Profile, reveal: bool) -> Profile:
+    profile.conclude()
+    if not reveal:
+        profile.diagnostics = masked_diagnostics(profile.secrecy, profile.diagnostics)
+    return profile

@@ -1,0 +1,173 @@
+"""Slips in Claude's settings. heretic passes the merged file on unchecked, so all of these are warnings."""
+
+import re
+from collections.abc import Hashable
+from difflib import SequenceMatcher
+
+from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Intent, Replace
+from merge_core.base.findings import Findings, Related
+from merge_core.base.text import Span
+from merge_core.base.words import listed, nearest, quoted
+from merge_core.checking.tree_check import TreeCheck
+from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS, HOOK_EVENT, HOOKS
+from merge_core.dialects.heretic.format.complaints import complaint
+from merge_core.dialects.heretic.merge.fold import current, parent_of
+from merge_core.dialects.heretic.merge.view import MergedView
+from merge_core.editing import splice
+from merge_core.editing.fixes import change_to
+from merge_core.model.analysis import Analysis
+from merge_core.model.conform import subject_of
+from merge_core.model.shapes import Shape
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Node, Sequence, at, entry_of, is_null, items_of, string_of
+
+_RULE_LISTS = ("allow", "ask", "deny")
+_MOST_TYPOS = 2  # letters added or left out; a wrong letter counts as both
+
+
+def check_settings(analysis: Analysis, settings: MergedView) -> None:
+    _SettingsTypes(analysis, analysis.findings).check(settings.slot, CLAUDE_SETTINGS)
+    for name in ("ask", "deny"):
+        if rules := settings.slot.get("permissions", name):
+            _check_lost_rules(analysis, rules)
+    if hooks := settings.slot.get("hooks"):
+        for event in hooks.keyed():
+            _check_lost_hooks(analysis, event)
+    _check_overruled(analysis.findings, settings)
+
+
+class _SettingsTypes(TreeCheck):
+    def refuse(self, write: Write, shape: Shape) -> None:
+        # A null is the only way for a project to take a global key away.
+        if is_null(write.value) and write.key:
+            return
+        cause, advice, fixes = complaint(subject_of(write.slot), shape, write.value)
+        if shape.kind == "list" and shape.under(None).kind == "string" and string_of(write.value) is not None:
+            advice = "Put it in brackets."
+            fixes = [Fix("Put it in a list", _enclosed(write.value.span, "[", "]"))]
+        self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes, severity="warning")
+
+    def unknown_key(self, slot: Slot, holder: Shape) -> None:
+        write = current(slot)
+        if write is None or write.key is None:
+            return
+        name = write.key.label
+        if holder is CLAUDE_SETTINGS and (name in (*_RULE_LISTS, "defaultMode") or name in HOOKS.fields):
+            home = "hooks" if name in HOOKS.fields else "permissions"
+            cause = f"Claude does not read {quoted(name)} here"
+            self.findings.add(Code.IGNORED_KEY, write.span, cause, f"It belongs under `{home}`.")
+        elif meant := _near_miss(name, list(holder.fields)):
+            fixes = [] if entry_of(parent_of(write), meant) else [change_to(write.key, meant)]
+            cause = f"{quoted(name)} is not among the settings that are known for Claude"
+            self.findings.add(Code.IGNORED_KEY, write.span, cause, f"Did you mean {quoted(meant)}?", fixes=fixes)
+        elif holder is HOOKS and write.kind == "list":  # a newer event
+            self.check(slot, HOOK_EVENT)
+
+
+def _enclosed(span: Span, opening: str, closing: str) -> list[Replace]:
+    return [splice.insert(span.document, span.start, opening), splice.insert(span.document, span.end, closing)]
+
+
+def _near_miss(name: str, known: list[str]) -> str | None:
+    """Stricter than other suggestions, since a key that is merely alike may be a newer one."""
+    meant = nearest(name, known)
+    if meant is None or not name[:1].isalpha():
+        return None
+    written, wanted = (re.sub(r"[-_ ]", "", word).casefold() for word in (name, meant))
+    shared = sum(block.size for block in SequenceMatcher(None, written, wanted).get_matching_blocks())
+    return meant if len(written) + len(wanted) - 2 * shared <= _MOST_TYPOS else None
+
+
+def _local_over_global(slot: Slot) -> tuple[Write, list[Node]] | None:
+    """The local write that takes the place of a global list, or joins it, and the global items that it lacks."""
+    inherited = slot.writes[0]
+    if len(slot.writes) > 1:
+        local = slot.writes[-1]
+    elif inherited.fates:  # the whole map around it was replaced
+        local = inherited.fates[0][0]
+    else:
+        return None
+    repeated = {item.identity for item in items_of(local.value)}
+    left_out = [item for item in items_of(inherited.value) if item.identity not in repeated]
+    return (local, left_out) if left_out else None
+
+
+def _check_lost_rules(analysis: Analysis, rules: Slot) -> None:
+    found = _local_over_global(rules)
+    if found is None:
+        return
+    local, left_out = found
+    left_out = [item for item in left_out if string_of(item) is not None]
+    if not left_out:
+        return
+    is_united = bool(rules.writes[0].survives)
+    who = "Some builds of heretic replace" if is_united else "heretic replaces"
+    which = listed((item.label for item in left_out), "and")
+    analysis.findings.add(
+        Code.PERMISSION_NOT_REPEATED,
+        local.span,
+        f"{who} the global `{rules.name}` list with this, which leaves out {which}",
+        "Repeat the global rules here.",
+        related=[Related(item.span, "the global rule") for item in left_out],
+        fixes=_repeating(analysis, "Repeat the global rules", rules, local, left_out),
+    )
+
+
+def _check_lost_hooks(analysis: Analysis, event: Slot) -> None:
+    found = _local_over_global(event)
+    if found is None:
+        return
+    local, changed = found
+    kept = {hook for group in items_of(local.value) for hook in _hooks_of(group)}
+    left_out = [group for group in changed if not _hooks_of(group) <= kept]
+    if not left_out:
+        return
+    title = "Repeat the global hooks (copies their commands: check them for secrets)"
+    analysis.findings.add(
+        Code.CONFIG_CONTRADICTION,
+        local.span,
+        f"heretic replaces the global {quoted(event.name or '')} hooks with this, so they no longer run",
+        "Repeat here those that should.",
+        related=[Related(item.span.first_line(), "the global hook") for item in left_out],
+        fixes=_repeating(analysis, title, event, local, left_out),
+    )
+
+
+def _hooks_of(group: Node) -> set[tuple[str, Hashable]]:
+    """Each with its matcher, so that a group may gain hooks without being another one."""
+    matcher = string_of(at(group, "matcher")) or ""
+    return {(matcher, hook.identity) for hook in items_of(at(group, "hooks")) or [group]}
+
+
+def _repeating(analysis: Analysis, title: str, slot: Slot, local: Write, items: list[Node]) -> list[Fix]:
+    """Puts global items at the start of the local list, laid out like its own. A credential is never copied."""
+    own = local.value
+    if local.slot is not slot or not isinstance(own, Sequence) or any(map(analysis.secrecy.holds_secret, items)):
+        return []
+    # JSON has no line breaks inside its strings, so this puts an item on one line and changes nothing else.
+    texts = [re.sub(r"\s*[\r\n]\s*", " ", item.span.text) for item in items]
+    document, inside = own.document, own.start + 1
+    if own.items:
+        first = own.items[0].start
+        separator = "," + (document.text[inside:first].replace(document.newline, "\n") or " ")
+        edit = splice.insert(document, first, separator.join(texts) + separator)
+    else:
+        edit = splice.insert(document, inside, ", ".join(texts))
+    return [Fix(title, [edit], Intent([local.span]))]
+
+
+def _check_overruled(findings: Findings, settings: MergedView) -> None:
+    """Claude looks at `deny` first, then at `ask`, and only then at `allow`."""
+    strictest: dict[str, tuple[str, Write]] = {}
+    for name in reversed(_RULE_LISTS):
+        for rule in settings.items("permissions", name):
+            if string_of(rule.value) is None:
+                continue
+            winner, stricter = strictest.setdefault(rule.value.label, (name, rule))
+            # A stricter local rule is how a project takes back what the global file grants.
+            if winner == name or stricter.layer.rank > rule.layer.rank:
+                continue
+            cause = f"{quoted(rule.value.label)} has no effect in `{name}`, because `{winner}` has it too"
+            related = [Related(stricter.value_span, "the rule that wins")]
+            findings.add(Code.CONFIG_CONTRADICTION, rule.value_span, cause, "Remove one of them.", related=related)

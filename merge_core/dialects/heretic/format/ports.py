@@ -1,0 +1,81 @@
+"""Port specs: `C`, `H:C`, `IP:H:C` and `[IPv6]:H:C`, with ranges and a protocol."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from merge_core.base.words import listed, quoted
+from merge_core.dialects.heretic.format.fields import PORT_PRESETS
+from merge_core.dialects.heretic.format.javascript import to_number
+from merge_core.syntax.nodes import Node
+
+HIGHEST = 65535
+_SPEC = re.compile(
+    r"(?:(?P<address>\[[^\]]*\]:|[^:\[][^:]*:)?(?P<host>[^:]*):)?(?P<container>[^:/]*)(?:/(?P<protocol>.*))?",
+)
+_RANGE = re.compile(r"0*([0-9]{1,9})(?:-0*([0-9]{1,9}))?")
+# Each preset's lowest and highest port, which is all that an offset can push out of range.
+_PRESET_BOUNDS = {
+    "dev": (1313, 35729),
+    "all": (1025, 54330),
+    "web": (1313, 35729),
+    "debug": (2345, 9239),
+    "db": (3306, 27017),
+    "supabase": (54320, 54330),
+    "mail": (1025, 8025),
+}
+
+
+class Ports(NamedTuple):
+    fault: str = ""
+    shifted: Sequence[int] = ()  # what `ports_offset` moves: only ports for which no host port is written
+    published: str = ""  # the container's side of a spec, spelt in one way
+    bound: str = ""  # the host's side likewise, if it is written out
+
+    def can_shift_by(self, offset: int) -> bool:
+        return not self.shifted or (self.shifted[0] + offset >= 1 and self.shifted[-1] + offset <= HIGHEST)
+
+
+def _range(text: str) -> range:
+    """Empty if the text is no port, and no rising range of ports."""
+    found = _RANGE.fullmatch(text)
+    if found is None:
+        return range(0)
+    first, last = int(found[1]), int(found[2] or found[1])
+    return range(first, last + 1) if 1 <= first <= last <= HIGHEST else range(0)
+
+
+def read_spec(text: str) -> Ports:
+    found = _SPEC.fullmatch(text.strip())
+    if found is None or not found["container"]:
+        return Ports("A port is written `C`, `H:C`, `IP:H:C` or `[IPv6]:H:C`")
+    protocol = "tcp" if found["protocol"] is None else found["protocol"].lower()
+    if protocol not in ("tcp", "udp", "sctp"):
+        return Ports("The protocol must be `tcp`, `udp` or `sctp`")
+    for part in (found["container"], found["host"]):
+        if part and not _range(part):
+            # Other text that has strayed here may be a part of a password.
+            subject = quoted(part) if re.fullmatch(r"[\d -]+", part) else "This"
+            return Ports(f"{subject} is not a port from 1 to {HIGHEST}, or a rising range of them")
+    container, host = _range(found["container"]), found["host"]
+    if host == "" and len(container) > 1:
+        return Ports("A range of container ports needs host ports")
+    if host and len(_range(host)) != len(container):
+        return Ports("The two port ranges differ in length")
+    published = f"{container}/{protocol}"
+    if host is None:
+        return Ports(shifted=container, published=published)
+    return Ports(published=published, bound=f"{found['address'] or ''}{_range(host)}/{protocol}" if host else "")
+
+
+def read_presets(text: str) -> Ports:
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    if unknown := [name for name in names if name not in PORT_PRESETS]:
+        return Ports(f"{quoted(unknown[0])} is not one of the presets {listed(PORT_PRESETS, 'and')}")
+    return Ports("", sorted(port for name in names for port in _PRESET_BOUNDS[name]))
+
+
+def offset_of(node: Node) -> int | None:
+    """The whole number that JavaScript would make of it, if any."""
+    value = to_number(node)
+    return int(value) if value.is_integer() else None

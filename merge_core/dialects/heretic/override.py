@@ -1,0 +1,90 @@
+"""Gives a key of a global profile a value of its own in this project.
+
+    ~/.heretic/agents/x.yaml:   workdir: /w
+    .heretic/cli/x.yaml:        workdir: /w     <- new
+
+No result changes until the user edits the copy. The project's file is shared with others, and the global one is not.
+So a credential is never copied, and the title warns of any text that could be one.
+"""
+
+from merge_core.base.edits import NO_CHANGE, Create, Edit, Fix, Refusal
+from merge_core.base.words import quoted
+from merge_core.dialects.heretic.format.reading import Source
+from merge_core.dialects.heretic.location import Location
+from merge_core.dialects.heretic.merge.fold import current
+from merge_core.dialects.heretic.merge.strategies import PROFILE
+from merge_core.dialects.heretic.merge.wording import path_of, written_whole
+from merge_core.editing import insertion, pieces
+from merge_core.editing.layout import layout_of
+from merge_core.model.analysis import Analysis
+from merge_core.model.emit import USUAL_STYLE
+from merge_core.model.projection import Projection
+from merge_core.model.shapes import Shape
+from merge_core.model.tree import Slot
+from merge_core.secrets.names import is_reference
+from merge_core.syntax.nodes import Scalar
+
+# Fields that take any text, but whose text says what or where something is.
+_DESCRIPTIVE_FIELDS = {
+    *("image", "workdir", "source", "target", "workspace_target", "name", "network", "user", "hostname", "cpus"),
+    *("ports", "ports_host_ip", "capabilities", "host", "key_path", "known_hosts", "host_cwd", "host_path"),
+    *("author_name", "author_email"),
+}
+
+
+def override(analysis: Analysis, location: Location, local: Source | None, slot: Slot) -> list[Fix]:
+    unit = written_whole(PROFILE, slot)
+    keys = path_of(unit)
+    value = Projection(analysis, 0, reveal=True).value(unit)
+    if value is None or not keys or not PROFILE.declared(keys[:1]) or _holds_credential(analysis, unit):
+        return []
+
+    def edits() -> list[Edit]:
+        if local is None:
+            content = insertion.nested(keys[:-1], [pieces.entry(keys[-1], value, USUAL_STYLE)], USUAL_STYLE)
+            return [Create(location.local_file(f"{location.name}.yaml"), pieces.file_text(content))]
+        if local.root is None or not local.parses:
+            raise Refusal("The project's file does not parse.")
+        _, missing = insertion.deepest(local.root, keys)
+        if not missing:
+            raise Refusal("The project sets this key already.")
+        entry = pieces.entry(keys[-1], value, layout_of(local.document).style)
+        return list(insertion.set_down(local.root, keys[:-1], [entry]))
+
+    title = f"Override {quoted('.'.join(keys))} in this project"
+    if not _is_harmless(analysis, unit):
+        title += " (copies its value: check that it holds no secret)"
+    return [Fix(title, edits, NO_CHANGE)]
+
+
+def _holds_credential(analysis: Analysis, unit: Slot) -> bool:
+    for slot in unit.walk():
+        write = current(slot)
+        if write is None:
+            continue
+        if analysis.secrecy.holds_secret(write.value) or (write.key and analysis.secrecy.is_marked(write.key)):
+            return True
+    return False
+
+
+def _is_harmless(analysis: Analysis, unit: Slot) -> bool:
+    """Whether each value is known to be no credential, which is more than not looking like one."""
+    for slot in unit.walk():
+        write = current(slot)
+        if write is None or not isinstance(write.value, Scalar):
+            continue
+        if isinstance(write.value.value, bool | None) or not write.value.text or is_reference(write.value.text):
+            continue
+        if not _is_harmless_field(analysis.shape, slot):
+            return False
+    return True
+
+
+def _is_harmless_field(shape: Shape, slot: Slot) -> bool:
+    field = None  # the nearest key, unless the user has chosen it
+    for step in slot.lineage():
+        if step.name is not None:
+            field = step.name if step.name in shape.fields else None
+        shape = shape.under(step.name)
+    has_fixed_form = shape.kind in ("integer", "number") or bool(shape.choices or shape.pattern or shape.names)
+    return has_fixed_form or field in _DESCRIPTIVE_FIELDS

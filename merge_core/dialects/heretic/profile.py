@@ -1,0 +1,60 @@
+"""A profile's analysis, with heretic's answers to the questions that features ask."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+from merge_core.base.edits import Fix
+from merge_core.db.queries import Files
+from merge_core.dialects.heretic.format.reading import Source
+from merge_core.dialects.heretic.location import Location, path_below, profiles_in
+from merge_core.dialects.heretic.merge import strategies, wording
+from merge_core.dialects.heretic.override import override
+from merge_core.model.analysis import Analysis, Caret, Symbol
+from merge_core.model.paths import At
+from merge_core.model.tree import Slot
+
+CONFIG = "config"
+SETTINGS = "claudeSettings"
+
+
+@dataclass(eq=False)
+class Profile(Analysis):
+    location: Location = field(kw_only=True)
+    local: Source | None = field(kw_only=True)  # the file that overrides the global profile
+
+    def label(self, path: str) -> str:
+        if inside := self.location.in_project(path):
+            return inside
+        below_home = path_below(os.path.realpath(os.path.expanduser("~")), path)
+        return f"~/{below_home}" if below_home else path
+
+    def key_path(self, slot: Slot) -> str:
+        return super().key_path(slot).removeprefix(f"{CONFIG}.")
+
+    def spelt(self, at: At) -> At:
+        return At(at.steps[1:]) if at.steps[1:] and at.steps[0] == CONFIG else at
+
+    def strategy(self, slot: Slot) -> str:
+        path = wording.path_of(slot)
+        if not path:
+            return ""
+        if slot.lineage()[0].name == SETTINGS:
+            return wording.describe(strategies.CLAUDE_SETTINGS, slot)
+        if not strategies.PROFILE.declared(path[:1]):
+            return "Only the global profile can set this."
+        return wording.describe(strategies.PROFILE, slot)
+
+    def symbols(self, kind: str, files: Files) -> list[Symbol]:
+        if kind != "profile":
+            return []
+        return [Symbol(kind, name) for name in profiles_in(files, self.location.agents)]
+
+    def refactorings(self, caret: Caret) -> list[Fix]:
+        if caret.write is None or self.location.project is None:
+            return []
+        steps = caret.write.slot.lineage()
+        if steps[0].name != CONFIG:
+            return []
+        return override(self, self.location, self.local, caret.write.slot)

@@ -1,0 +1,95 @@
+"""What tailor accepts but was hardly meant: directives that do nothing, and values that never count."""
+
+from collections.abc import Iterable
+
+from merge_core.base.cells import union
+from merge_core.base.codes import Code
+from merge_core.base.findings import MOST_RELATED, Related
+from merge_core.base.text import Document, Span
+from merge_core.dialects.tailor.checks import idle_removals
+from merge_core.dialects.tailor.layers.layers import ReadLayer
+from merge_core.dialects.tailor.merge.results import Log, Merged, Override, Repeat
+from merge_core.dialects.tailor.notes import Notes
+from merge_core.model.tree import Layer, Slot, Write
+from merge_core.syntax.nodes import Mapping
+
+# Finding out why a removal finds nothing takes a search of the list.
+_MOST_EXPLAINED = 20
+
+
+def lint(notes: Notes, layers: list[ReadLayer], merged: Merged) -> None:
+    log = merged.log
+    removals = _without_effect(notes, [(write, hits != 0) for write, hits in log.removals])
+    for count, write in enumerate(removals):
+        notes.findings.take(idle_removals.finding(merged.variables, write, explain=count < _MOST_EXPLAINED))
+    for write in _without_effect(notes, [(override.write, _changes_a_value(override)) for override in log.overrides]):
+        span = write.node.entries[0][0].span if isinstance(write.node, Mapping) else write.span
+        cause = "`$set` changes nothing here: no earlier layer gives this key another value"
+        notes.findings.add(Code.REDUNDANT_SET, span, cause)
+    _report_repeats(notes, log.repeats)
+    for write in _overridden_everywhere(notes, layers, log):
+        _report_overridden(notes, write)
+
+
+def _without_effect(notes: Notes, writes: Iterable[tuple[Write, bool]]) -> list[Write]:
+    """From pairs of a write and whether it has an effect. Text that is included or aliased counts once for all uses."""
+    idle: dict[Span, Write] = {}
+    useful: set[Span] = set()
+    for write, has_effect in writes:
+        if has_effect or notes.doubts.reportable(write.cells, write.slot) != write.cells:
+            useful.add(write.span)
+        elif write.cells:
+            idle.setdefault(write.span, write)
+    return [write for span, write in idle.items() if span not in useful]
+
+
+def _changes_a_value(override: Override) -> bool:
+    value = override.write.value
+    return any(old.kind != "scalar" or old.value.identity != value.identity for old in override.displaced)
+
+
+def _report_repeats(notes: Notes, repeats: list[Repeat]) -> None:
+    twins: dict[Write, list[Related]] = {}
+    for item, inherited, cells in repeats:
+        if both := cells & item.survives & inherited.survives:
+            twins.setdefault(item, []).append(Related(inherited.source, "the inherited item", both))
+    for item, related in twins.items():
+        first = related[0].span
+        source = f"{notes.label(first.path)}:{first.line}" if len(related) == 1 else "earlier layers"
+        cause = f"This item is inherited from {source}, so the list has it twice"
+        advice = "Lists append: leave it out, or start the list anew with `$replace`."
+        cells = union(twin.cells for twin in related)
+        notes.findings.add(Code.DUPLICATE_ITEM, item.span, cause, advice, cells=cells, related=related)
+
+
+def _overridden_everywhere(notes: Notes, layers: list[ReadLayer], log: Log) -> list[Write]:
+    """Of a map or list that is overridden whole, only the outermost write."""
+    places: set[tuple[Slot | None, Layer]] = {(write.slot, write.layer) for write in log.displaced}
+    outermost = [write for write in log.displaced if (write.slot.parent, write.layer) not in places]
+    spans = {write.span for write in outermost}
+    if not _may_be_read_twice(notes, layers, {span.document for span in spans}):
+        return _without_effect(notes, [(write, False) for write in outermost])
+    # The same text may also be written where it does count. Making a span for every write to find that out would
+    # take a tenth of the whole analysis, so their starts are compared first.
+    starts = {span.start for span in spans}
+    near = [write for write in log.writes if write.kind and (write.key or write.node).start in starts]
+    return _without_effect(notes, [(write, write.survives != 0) for write in near if write.span in spans])
+
+
+def _may_be_read_twice(notes: Notes, layers: list[ReadLayer], documents: set[Document]) -> bool:
+    """Whether text in any of the files may be: through an alias, an include, or a link to a fragment."""
+    if any("*" in document.text for document in documents):
+        return True
+    if any(link.target and link.target.document in documents for link in notes.links):
+        return True
+    roots = [read.layer.node for read in layers if read.layer.node.document in documents]
+    return len(set(roots)) < len(roots)
+
+
+def _report_overridden(notes: Notes, write: Write) -> None:
+    span = write.span
+    if write.node.document is span.document and not write.node.via:
+        span = span._replace(end=write.node.end)
+    related = [Related(culprit.span, "displaced here") for culprit, _ in write.fates[:MOST_RELATED]]
+    cause = "Later layers override or remove this in every cell"
+    notes.findings.add(Code.OVERRIDDEN_VALUE, span, cause, related=related)

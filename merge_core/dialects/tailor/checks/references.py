@@ -1,0 +1,82 @@
+"""Names that an image takes from tailor.yaml: toolchains, base images, tools sources and signing profiles."""
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
+from merge_core.dialects.tailor import manifest as manifests
+from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.merge.targets import strings
+from merge_core.model.analysis import Mention
+from merge_core.model.conform import params_behind
+from merge_core.model.doubts import Name
+from merge_core.syntax.nodes import Mapping, Node, at, entry_of, items_of, scalar_at, scalars_of, string_of
+
+# Without a tailor.yaml there is one toolchain.
+_BUILT_IN = {"toolchain": ["ic"]}
+
+
+def check_references(image: Image) -> None:
+    manifest, definition = image.manifest, image.definition
+    if manifest and not manifest.parses:
+        return
+    for kind, keys in (("toolchain", ("toolchain",)), ("tools source", ("toolsDir", "source"))):
+        node = at(definition, *keys)
+        if node and (name := string_of(node)) is not None and (fault := _look_up(image, node, name, kind)):
+            image.findings.take(fault)
+    if manifest and not at(definition, "toolchain") and (fault := manifests.default_fault(manifest, "toolchain")):
+        image.findings.take(fault)
+    for write, name, cells in strings(image, image.tree.get("base", "ref")):
+        if fault := _look_up(image, write.value, name, "base image"):
+            fault.cells, fault.related = cells, params_behind(image, write, cells)
+            image.findings.take(fault)
+    _check_signing(image)
+    _check_tools_dir(image)
+
+
+def _look_up(image: Image, node: Node, name: str, kind: str) -> Finding | None:
+    manifest = image.manifest
+    if manifest and node.label == name:
+        image.noted_mentions.append(Mention(manifest.symbol(kind, name), node.content))
+    known = list(manifest.named[kind]) if manifest else _BUILT_IN.get(kind, [])
+    if name in known or (manifest and not manifest.doubts.may_report(Name(kind))):
+        return None
+    fault = manifests.unknown_name(node, name, kind, known)
+    if manifest is None:
+        fault.advice = "There is no tailor.yaml above this image to define it."
+    return fault
+
+
+def _check_signing(image: Image) -> None:
+    manifest, node = image.manifest, scalar_at(image.definition, "signing")
+    if node is None or not (node.value is True or isinstance(node.value, str)):
+        return
+    if not manifest or "signing" not in (item.text for item in scalars_of(at(manifest.root, "previewFeatures"))):
+        advice = "Add `previewFeatures: [signing]` to tailor.yaml."
+        image.findings.add(
+            Code.INVALID_FIELD, node.span, "Signing is a preview feature that is not switched on", advice
+        )
+    if manifest is None:
+        return
+    default = manifests.default_of(manifest, "signing profile")
+    if node.value is not True:
+        fault = _look_up(image, node, node.text, "signing profile") or manifests.profile_fault(manifest, node.text)
+    elif default:
+        fault = manifests.default_fault(manifest, "signing profile") or manifests.profile_fault(manifest, default.text)
+    elif not manifest.doubts.may_report(Name("signing profile")):
+        return
+    else:
+        fault = Finding(
+            Code.UNKNOWN_REFERENCE, node.span, "tailor.yaml has no `signing.default`", "Set it, or name a profile."
+        )
+    if fault:
+        image.findings.take(fault)
+
+
+def _check_tools_dir(image: Image) -> None:
+    definition = image.definition
+    entry = entry_of(definition, "toolsDir")
+    config = at(definition, "config")
+    # tailor looks at the text of this file alone, before includes and fragments.
+    features = [string_of(item) for item in items_of(at(config, "previewFeatures"))]
+    if entry and at(definition, "toolsDir") and isinstance(config, Mapping) and "tools-dir" not in features:
+        cause = "`toolsDir` needs `tools-dir` in this file's own `config.previewFeatures`"
+        image.findings.add(Code.INVALID_FIELD, entry[0].span, cause)

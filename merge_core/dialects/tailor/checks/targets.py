@@ -1,0 +1,190 @@
+"""Checks what each cell is built from and into: the merged `base`, `outputs` and `extraParams`."""
+
+from dataclasses import replace
+
+from merge_core.base.cells import without
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding, Findings, Related
+from merge_core.base.words import listed, quoted
+from merge_core.checking.tree_check import TreeCheck
+from merge_core.dialects.tailor.format import fields
+from merge_core.dialects.tailor.layers.axes import Matrix
+from merge_core.dialects.tailor.layers.definition import Definition
+from merge_core.dialects.tailor.merge.results import Merged
+from merge_core.dialects.tailor.merge.targets import cells_that_read, kind_that_reads, stated_architectures, strings
+from merge_core.dialects.tailor.notes import Notes
+from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
+from merge_core.editing import fixes
+from merge_core.model.conform import params_behind, subject_of
+from merge_core.model.doubts import Doubts, Name
+from merge_core.model.shapes import Shape
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import entry_of
+
+_UNCOMPRESSIBLE = ("cosi", "iso", "pxe-dir", "pxe-tar")
+_RESERVED_FLAGS = {
+    *("--config-file", "--build-dir", "--tools-dir", "--rpm-source", "--image", "--image-file", "--image-cache-dir"),
+    *("--output-image-file", "--output-image-format", "--cosi-compression-level"),
+    *("--log-level", "--log-format", "--log-color", "--log-file"),
+}
+
+
+def check_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
+    _check_base(notes, definition, matrix, merged)
+    if "arch" in matrix.axes:
+        _check_architectures(notes, definition, matrix, merged)
+    if outputs := merged.tree.get("outputs"):
+        _FieldTypes(merged, notes.findings, notes.doubts).check(outputs, fields.OUTPUTS, nullable=True)
+        for output in outputs.items or ():
+            _check_compression(notes, merged, output)
+    if flags := merged.tree.get("extraParams"):
+        for flag in flags.items or ():
+            _check_flag(notes, merged, flag)
+
+
+class _FieldTypes(TreeCheck):
+    def __init__(self, merged: Merged, findings: Findings, doubts: Doubts) -> None:
+        super().__init__(merged, findings)
+        self.doubts = doubts
+
+    def keys(self, slot: Slot, shape: Shape) -> None:
+        super().keys(slot, shape)
+        # Where another fault may be the reason, a missing field is not reported as well.
+        if slot.name and slot.parent and not self.doubts.may_report(Name("field", slot.parent.name or "")):
+            return
+        well_spelt = slot.maps  # the cells in which the map has no unknown key
+        for child in slot.keyed():
+            if child.name not in shape.fields:
+                well_spelt = without(well_spelt, child.cells)
+        for name, known in shape.fields.items():
+            if not known.required:
+                continue
+            given = slot.get(name)
+            lacking = without(well_spelt, given.cells) if given else well_spelt
+            if cells := self.doubts.reportable(lacking, given or slot):
+                cause = f"{subject_of(slot)} needs {quoted(name)}"
+                self.findings.add(Code.INVALID_FIELD, slot.survivors(cells)[-1].span, cause, cells=cells)
+
+    def unknown_key(self, slot: Slot, holder: Shape) -> None:
+        cause = f"{quoted(slot.name or '')} is not a known field"
+        otherwise = f"The fields are {listed(holder.fields, 'and')}."
+        for write in slot.survivors(slot.cells):
+            advice, offered = fixes.suggestion(write.key or write.node, holder.fields, otherwise)
+            self.findings.add(Code.UNKNOWN_FIELD, write.span, cause, advice, cells=write.survives, fixes=offered)
+
+
+def _check_base(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
+    base = merged.tree.get("base") or Slot()
+    kinds = [child for child in base.keyed() if child.name in fields.BASE_KINDS]
+    with_a_kind = 0
+    with_several = 0
+    for child in kinds:
+        with_several |= with_a_kind & child.cells
+        with_a_kind |= child.cells
+    if notes.doubts.may_report(Name("field", "base")):
+        _report_missing(notes, definition, base, without(matrix.space.selected, with_a_kind))
+    if with_several:
+        _report_ambiguous(notes, kinds, with_several)
+
+    for child in base.keyed():
+        read = cells_that_read(base, child)
+        # A base of no kind is reported already.
+        _report_unread(notes, child, without(with_a_kind, read))
+        if read:
+            known = fields.BASE.fields[child.name or ""]
+            faults = Findings()
+            _FieldTypes(merged, faults, notes.doubts).check(child, known.shape, known.nullable)
+            for fault in faults.listed():
+                if cells := (fault.cells or 0) & read:
+                    notes.findings.take(replace(fault, cells=cells))
+
+
+def _report_missing(notes: Notes, definition: Definition, base: Slot, cells: int) -> None:
+    cells = notes.doubts.reportable(cells, base, deep=True)
+    if not cells:
+        return
+    advice = f"A base is a map with one of {listed(fields.BASE_KINDS)}."
+    if bare := without(cells, base.cells):
+        entry = entry_of(definition.node, "name")
+        span = (entry[0] if entry else definition.node).span.first_line()
+        notes.findings.add(Code.MISSING_BASE, span, "No layer gives the image a `base`", advice, cells=bare)
+    # Each cell's fault goes to the last layer that writes its base.
+    for write in reversed(base.writes):
+        if own := write.survives & cells:
+            cause = "This `base` names no image to start from"
+            notes.findings.add(Code.MISSING_BASE, write.span, cause, advice, cells=own)
+            cells = without(cells, own)
+
+
+def _report_ambiguous(notes: Notes, kinds: list[Slot], cells: int) -> None:
+    writes = sorted((write for slot in kinds for write in slot.survivors(cells)), key=lambda write: write.order)
+    earlier: dict[Slot, list[Write]] = {slot: [] for slot in kinds}
+    for write in writes:
+        # A write that only adds to a kind that the base had already is not the one at fault.
+        introduced = write.survives if write.verb == "set" else write.survives & write.opens
+        for slot in kinds:
+            if slot is not write.slot:
+                for old in earlier[slot]:
+                    _report_second_kind(notes, write, old, introduced & old.survives)
+        earlier[write.slot].append(write)
+
+
+def _report_second_kind(notes: Notes, write: Write, old: Write, cells: int) -> None:
+    if cells:
+        cause = f"`base` has both {subject_of(old.slot)} and {subject_of(write.slot)}"
+        advice = "Keep one of them." if old.layer is write.layer else "Replace the whole base with `$set`."
+        related = [Related(old.span, "the other kind of base", cells)]
+        notes.findings.add(Code.AMBIGUOUS_BASE, write.span, cause, advice, cells=cells, related=related)
+
+
+def _report_unread(notes: Notes, child: Slot, unread: int) -> None:
+    for write in child.survivors(unread):
+        # A key that serves other cells, or did before it was overridden there, is no mistake.
+        if without(write.survives, unread) or write.fates:
+            continue
+        kind = kind_that_reads(child.name)
+        if kind is None:
+            advice, offered = fixes.suggestion(write.key or write.node, fields.BASE.fields)
+        else:
+            advice, offered = f"It counts only beside {quoted(kind)}.", []
+        cause = f"tailor ignores {quoted(child.name or '')} in this base"
+        notes.findings.add(Code.IGNORED_KEY, write.span, cause, advice, cells=write.survives, fixes=offered)
+
+
+def _check_architectures(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
+    for write, stated, cells in stated_architectures(definition.manifest, merged):
+        if stated not in fields.ARCH.choices:
+            continue
+        other = "arm64" if stated == "amd64" else "amd64"
+        if wrong := cells & matrix.space.where("arch", other):
+            notes.findings.add(
+                Code.ARCH_MISMATCH,
+                write.value_span,
+                f"This base is for {stated}, but it is used to build {other}",
+                "Give each architecture its own base in `by-arch/`.",
+                cells=wrong,
+                related=params_behind(merged, write, wrong),
+                # tailor takes a file's own `arch` as the default, but never compares it with the axis.
+                severity="warning" if write.slot.name == "arch" else "error",
+            )
+
+
+def _check_compression(notes: Notes, merged: Merged, output: Slot) -> None:
+    compression = output.get("compression")
+    if compression is None:
+        return
+    for write, node in compression.scalars():
+        for _, name, cells in strings(merged, output.get("format")):
+            if name in _UNCOMPRESSIBLE and node.value is not None:
+                cause = f"The format {quoted(name)} takes no `compression`"
+                advice = "Only disk images can be compressed."
+                notes.findings.add(Code.INVALID_FIELD, write.span, cause, advice, cells=cells)
+
+
+def _check_flag(notes: Notes, merged: Merged, item: Slot) -> None:
+    for write, text, cells in strings(merged, item.get("param")):
+        flag = text.partition("=")[0]
+        if flag in _RESERVED_FLAGS:
+            cause = f"tailor sets {quoted(flag)} itself, and refuses to build with it here"
+            fault = Finding(Code.INVALID_FIELD, write.value_span, cause, cells=cells)
+            notes.findings.take(softened_in_skipped_cells(fault, merged.skipped))

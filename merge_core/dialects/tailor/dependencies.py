@@ -1,0 +1,96 @@
+"""Which images of a workspace need which. It is worked out once for all of them."""
+
+import os
+import re
+from collections import deque
+
+from merge_core.base import pause
+from merge_core.base.graphs import needed_first
+from merge_core.base.text import Document
+from merge_core.db.queries import Files
+from merge_core.dialects.tailor import manifest as manifests
+from merge_core.dialects.tailor.build import build
+from merge_core.dialects.tailor.layers import fragment_paths
+from merge_core.dialects.tailor.layers.definition import is_skipped
+from merge_core.dialects.tailor.needs import needs_of
+from merge_core.model.analysis import Root
+from merge_core.syntax.nodes import at, scalars_of
+
+# For each image, the images that it needs.
+Graph = dict[str, list[str]]
+
+_IMAGE_KEY = re.compile(r"""\bimage["']?\s*:""")
+
+
+def _needed_names(files: Files, root: Root) -> list[str]:
+    if _may_name_a_producer(files, root):
+        return sorted({need.image.text for need in needs_of(files.ask(build, root))})
+    return sorted({name.text for name in scalars_of(at(manifests.definition_of(files, root), "dependsOn"))})
+
+
+def _may_name_a_producer(files: Files, root: Root) -> bool:
+    """Only a merge can tell what `base.image` comes to, and most images can be spared it by a look at their text."""
+    fragments = files.ask(fragment_paths.discover, os.path.dirname(root.path))
+    for path in (root.path, *fragments.values()):
+        read = files.read(path)
+        if isinstance(read, Document) and _IMAGE_KEY.search(read.text):
+            return True
+    return False
+
+
+def _graph(files: Files, manifest: str) -> Graph:
+    members = files.ask(manifests.members, manifest)
+    graph = {}
+    for name, root in members.items():
+        pause.point()
+        graph[name] = [needed for needed in files.ask(_needed_names, root) if needed in members]
+    return graph
+
+
+def circles(files: Files, manifest: str) -> Graph:
+    """The part of the graph that lies on a circle, or between two. It is nearly always empty."""
+    graph = files.ask(_graph, manifest)
+    users: Graph = {name: [] for name in graph}
+    for name, needs in graph.items():
+        for needed in needs:
+            users[needed].append(name)
+    clear = {*needed_first(graph), *needed_first(users)}
+    left = [name for name in graph if name not in clear]
+    return {name: [needed for needed in graph[name] if needed not in clear] for name in left}
+
+
+def shortest_way(graph: Graph, start: str, goal: str) -> list[str]:
+    """The names from the start to the goal, both included; none if there is no way."""
+    came_from = {start: start}
+    pending = deque([start])
+    while pending and goal not in came_from:
+        name = pending.popleft()
+        for needed in graph.get(name, ()):
+            if needed not in came_from:
+                came_from[needed] = name
+                pending.append(needed)
+    if goal not in came_from:
+        return []
+    way = [goal]
+    while way[-1] != start:
+        way.append(came_from[way[-1]])
+    return way[::-1]
+
+
+def _is_skipped(files: Files, root: Root) -> bool:
+    return is_skipped(manifests.definition_of(files, root))
+
+
+def wanted(files: Files, manifest: str) -> set[Root]:
+    """The images that tailor works on when none is named: those not skipped, the exported, and all that they need."""
+    members = files.ask(manifests.members, manifest)
+    graph = files.ask(_graph, manifest)
+    exported = {name.text for name in scalars_of(at(files.ask(manifests.load, manifest).root, "export", "images"))}
+    pending = [name for name, root in members.items() if name in exported or not files.ask(_is_skipped, root)]
+    found = set(pending)
+    while pending:
+        for needed in graph[pending.pop()]:
+            if needed not in found:
+                found.add(needed)
+                pending.append(needed)
+    return {members[name] for name in found}

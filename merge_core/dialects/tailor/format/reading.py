@@ -1,0 +1,88 @@
+"""Reads a file as tailor does, and finds what its YAML library would refuse."""
+
+from collections.abc import Iterator
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
+from merge_core.base.text import Document
+from merge_core.db.sources import Unreadable
+from merge_core.dialects.tailor.format.scalars import FLAVOUR
+from merge_core.editing import fixes
+from merge_core.syntax.nodes import Mapping, Node, Refused, Scalar
+from merge_core.syntax.parse import Parsed, parse, unread
+from merge_core.syntax.syntax_faults import not_utf8, repeated
+
+_JUMPS = 100
+
+
+def load(path: str, read: Document | Unreadable) -> Parsed:
+    if isinstance(read, Unreadable):
+        return unread(path, read)
+    return read.derive(_load, read)
+
+
+def _load(document: Document) -> Parsed:
+    parsed = parse(document, FLAVOUR)
+    if document.undecodable:
+        return Parsed(parsed.root, not_utf8(document, "tailor"))
+    if parsed.fault is None and (alias := _runaway_alias(parsed.root)):
+        cause = f"Aliases here are followed more than {_JUMPS} times for each part of the file, which is tailor's limit"
+        return Parsed(parsed.root, Finding(Code.LIMIT_EXCEEDED, alias.span, cause))
+    return parsed
+
+
+def file_faults(parsed: Parsed) -> Iterator[Finding]:
+    if parsed.fault:
+        yield parsed.fault
+    elif parsed.root.document.marked:
+        cause = "The file starts with a byte-order mark, which makes tailor refuse most files"
+        yield Finding(Code.BYTE_ORDER_MARK, parsed.root.document.line(0), cause, "Save it as UTF-8 without one.")
+
+
+def _runaway_alias(root: Node) -> Node | None:
+    """The worst alias, if tailor's YAML library gives up on the file. It counts a collection's end as a part."""
+    if root.size < _JUMPS * 10 or "*" not in root.document.text:
+        return None
+    parts = 0
+    jumps: dict[Node, int] = {}  # for each node, how many aliases are followed to read all of it
+
+    def count(node: Node) -> int:
+        nonlocal parts
+        if node.origin:
+            parts += 1
+            jumps[node] = 1 + jumps.get(node.origin, 0)
+        else:
+            parts += 1 if isinstance(node, Scalar) else 2
+            jumps[node] = sum(count(child) for child in node.children())
+        return jumps[node]
+
+    if count(root) <= _JUMPS * parts:
+        return None
+    return max((node for node in jumps if node.origin), key=jumps.__getitem__)
+
+
+def value_faults(root: Node) -> Iterator[Finding]:
+    """Faults in a part that tailor takes as free-form YAML."""
+    pending, seen = [root], set()
+    while pending:
+        node = pending.pop()
+        node = node.origin or node
+        if not node.marked or id(node) in seen:
+            continue
+        seen.add(id(node))
+        pending += node.children()
+        if isinstance(node, Scalar) and isinstance(node.value, Refused):
+            yield Finding(Code.YAML_SYNTAX, node.span, node.value.reason, fixes=fixes.quoting(node))
+        elif isinstance(node, Mapping):
+            yield from _key_faults(node)
+
+
+def _key_faults(node: Mapping) -> Iterator[Finding]:
+    firsts: dict[object, Node] = {}
+    for key, value in node.written():
+        first = firsts.setdefault(key.identity, key)
+        if first is not key:
+            yield repeated(key, first, refused=True)
+        if isinstance(key, Scalar) and key.text == "<<" and not key.style and value.kind != "scalar":
+            cause = "tailor does not expand `<<`, so it ends up in the result as a key"
+            yield Finding(Code.MERGE_KEY, key.span, cause, "Write the keys out, or share them through a fragment.")

@@ -1,0 +1,138 @@
+"""An image's analysis, with what tailor's rules need beyond the common facts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from merge_core.base.cells import each, union
+from merge_core.base.edits import Fix
+from merge_core.base.findings import Finding
+from merge_core.db.queries import Files
+from merge_core.dialects.customizer.analysis import ConfigAnalysis
+from merge_core.dialects.customizer.names import device_mentions
+from merge_core.dialects.tailor import manifest as manifests
+from merge_core.dialects.tailor.format.fields import INPUTS
+from merge_core.dialects.tailor.layers import pointers
+from merge_core.dialects.tailor.manifest import Manifest
+from merge_core.model.analysis import Caret, Mention, Symbol, by_path
+from merge_core.model.build_inputs import BuildInputs
+from merge_core.model.tree import Layer, Write
+from merge_core.syntax.nodes import Node
+
+
+@dataclass(eq=False)
+class Image(ConfigAnalysis):
+    manifest: Manifest | None = None
+    runs: dict[Layer, slice] = field(default_factory=dict)  # where each layer's writes are among all
+    axes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as declared
+    features: tuple[str, ...] = ()
+    architectures: dict[str, int] = field(default_factory=dict)  # each with its cells
+    formats: list[tuple[str, int]] = field(default_factory=list)  # one for each output, with its cells
+    skipped: int = 0  # the cells that a fragment leaves out of the build
+    loading_faults: Sequence[Finding] = ()  # those that tailor meets before it merges anything
+    noted_mentions: list[Mention] = field(default_factory=list)  # those that the steps came across
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return [*self.noted_mentions, *device_mentions(self)]
+
+    @cached_property
+    def _lone_fragments(self) -> dict[str, Layer]:
+        """The files that are one fragment and nothing else. A request in one need not look at the other layers."""
+        layers: dict[str, list[Layer]] = {}
+        for layer in self.layers:
+            layers.setdefault(layer.node.document.path, []).append(layer)
+        others = {link.target.path for link in self.links if link.target}
+        return {
+            path: own[0] for path, own in layers.items() if len(own) == 1 and own[0].condition and path not in others
+        }
+
+    @cached_property
+    def _writes_of_fragments(self) -> dict[str, list[Write]]:
+        return {}  # filled as they are asked for
+
+    def writes_in(self, path: str) -> list[Write]:
+        layer = self._lone_fragments.get(path)
+        if layer is None:
+            return super().writes_in(path)
+        if path not in self._writes_of_fragments:
+            self._writes_of_fragments[path] = by_path(self.writes[self.runs[layer]]).get(path, [])
+        return self._writes_of_fragments[path]
+
+    def mentions_in(self, path: str) -> list[Mention]:
+        layer, storage = self._lone_fragments.get(path), self.tree.get("config", "storage")
+        if layer is None or (storage and any(write.layer is layer for write in storage.writes)):
+            return super().mentions_in(path)
+        return [mention for mention in self.noted_mentions if mention.span.document.path == path]
+
+    @property
+    def definition(self) -> Node:
+        return self.layers[0].node
+
+    def symbol(self, kind: str, name: str, axis: str = "") -> Symbol:
+        return Symbol(kind, name, self.root, axis)
+
+    def with_own_notes(self) -> Image:
+        """A twin with the same tree, to which later checks can add findings, names and links."""
+        return replace(
+            self,
+            findings=self.findings.copy(),
+            doubts=self.doubts.copy(),
+            noted_mentions=list(self.noted_mentions),
+            links=list(self.links),
+            documents=dict(self.documents),
+        )
+
+    def slugs(self, cell: int) -> list[str]:
+        parts = [self.name, *self.space.coordinates(cell).values()]
+        if "arch" not in self.axes:
+            parts += [arch for arch, cells in self.architectures.items() if cells >> cell & 1]
+        return ["_".join([*parts, name]) for name, cells in self.formats if cells >> cell & 1]
+
+    def cells_named(self, slug: str) -> int:
+        # Values may hold `_` themselves, so every way to split the slug is followed: the text so far, and its cells.
+        ways = [(f"{self.name}_", self.space.selected)]
+        for axis in self.space.axes:
+            longer = []
+            for start, cells in ways:
+                for value in axis.values:
+                    if slug.startswith(f"{start}{value}_"):
+                        longer.append((f"{start}{value}_", cells & self.space.where(axis.name, value)))
+            ways = longer
+        candidates = union(cells for _, cells in ways)
+        return union(1 << cell for cell in each(candidates) if slug in self.slugs(cell))
+
+    def cells_with(self, axis: str, values: Sequence[str]) -> int:
+        if axis == "arch" and axis not in self.axes:
+            return union(self.architectures.get(value, 0) for value in values)
+        return super().cells_with(axis, values)
+
+    def symbols(self, kind: str, files: Files) -> list[Symbol]:
+        if kind == "image" and self.manifest:
+            return [self.manifest.symbol(kind, name) for name in files.ask(manifests.members, self.manifest.path)]
+        return super().symbols(kind, files)
+
+    def other_variables(self, section: str) -> dict[str, str]:
+        if section == "base":
+            return {}
+        return {INPUTS + m.symbol.name: "input" for m in self.mentions if m.defines and m.symbol.kind == "input"}
+
+    def include_steps(self, typed: str, files: Files) -> list[str] | None:
+        return pointers.next_steps(files, self.folder, typed)
+
+    def build_inputs(self, files: Files) -> BuildInputs:
+        from merge_core.dialects.tailor.build_inputs import read_build_inputs  # only `diff` needs it
+
+        return read_build_inputs(self, files)
+
+    def fixed_name(self, symbol: Symbol) -> str:
+        if symbol == self.symbol("axis", "arch") or (symbol.kind == "value" and symbol.axis == "arch"):
+            return "tailor takes each cell's architecture from the axis `arch`, whose values are fixed."
+        return ""
+
+    def refactorings(self, caret: Caret) -> list[Fix]:
+        from merge_core.dialects.tailor.refactor.catalog import REFACTORINGS  # not needed for the first diagnostics
+
+        return [fix for refactoring in REFACTORINGS for fix in refactoring(self, caret)]

@@ -1,0 +1,114 @@
+"""Gives each comment of a plain config to the value that it describes, and later to one place in the image."""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+
+from merge_core.base.text import Span
+from merge_core.base.words import printable
+from merge_core.dialects.tailor.importing.content import Comment, Content
+from merge_core.dialects.tailor.importing.drafts import Draft
+from merge_core.editing.layout import Layout, layout_of
+from merge_core.editing.members import Member, members_of, written_root
+
+_DISABLED_YAML = re.compile(r"#\s*(- |[\w.-]+:( \S+)?$)")
+
+
+def attach(root: Content) -> None:
+    document = root.node.document
+    layout = layout_of(document)
+    members = list(_descending(members_of(written_root(document))))
+    starts = [member.start for member in members]
+    # An alias repeats the nodes of its anchor, which comes first and keeps the comments.
+    contents: dict[tuple[bool, int], Content] = {}
+    for content in root.walk():
+        if content is not root:
+            contents.setdefault((content.key is None, (content.key or content.node).start), content)
+
+    def content_of(member: Member | None) -> Content:
+        if member is None:
+            return root
+        return contents.get((member.key is None, (member.key or member.value).start)) or content_of(member.parent)
+
+    for member in members:
+        line = layout.line(member.top)
+        if line and layout.starts_line(member.start) and not document.line(line - 1).text.strip():
+            content_of(member).follows_blank_line = True
+    closing = {comment.start: member for member in members for comment in member.below}
+    for block in _blocks(layout):
+        first, lines = block[0], tuple(comment.text.rstrip() for comment in block)
+        index = bisect_right(starts, first.start)
+        following = members[index] if index < len(members) else None
+        if index == 0:
+            root.comments.append(Comment("above", lines))
+        elif not layout.starts_line(first.start):
+            content_of(_whole_line(members[index - 1])).comments.append(Comment("beside", lines))
+        elif first.start in closing and not (following and _leads_into(block, following)):
+            content_of(closing[first.start]).comments.append(Comment("below", lines))
+        else:
+            content_of(following).comments.append(Comment("above" if following else "below", lines))
+
+
+def _descending(members: list[Member]) -> Iterator[Member]:
+    for member in members:
+        yield member
+        yield from _descending(member.members())
+
+
+def _blocks(layout: Layout) -> list[list[Span]]:
+    """Comment lines that follow each other in one column belong together."""
+    blocks: list[list[Span]] = []
+    next_place = None
+    for comment in layout.comments:
+        line, column = layout.document.position(comment.start)
+        is_alone = layout.starts_line(comment.start)
+        if is_alone and (line, column) == next_place:
+            blocks[-1].append(comment)
+        else:
+            blocks.append([comment])
+        next_place = (line + 1, column) if is_alone else None
+    return blocks
+
+
+def _whole_line(member: Member) -> Member:
+    """A comment after `key: [a, b]` is about the key, and not about `b`."""
+    line = member.layout.line
+    while member.flow and member.parent and line(member.parent.start) == line(member.start):
+        member = member.parent
+    return member
+
+
+def _leads_into(block: list[Span], member: Member) -> bool:
+    """Words straight above a member describe it, however they are indented."""
+    is_adjacent = member.layout.line(block[-1].start) + 1 == member.layout.line(member.start)
+    return is_adjacent and not _DISABLED_YAML.match(block[0].text.rstrip())
+
+
+def distribute(drafts: Iterable[Draft]) -> None:
+    """A key can be written in several layers. Its comment goes to the widest whose files all have it.
+
+    Where there is none, it goes to the narrowest.
+    """
+    widest_first = sorted((inner for draft in drafts for inner in draft.walk()), key=lambda draft: -len(draft.sources))
+    placed: set[tuple[Content, Comment]] = set()
+    for draft in widest_first:
+        for comment in _unplaced(draft, placed):
+            if all(comment in source.comments for source in draft.sources):
+                draft.comments.append(comment)
+                placed.update((source, comment) for source in draft.sources)
+    for draft in reversed(widest_first):
+        for comment in _unplaced(draft, placed):
+            draft.comments.append(_with_origin(comment, draft) if draft.is_layer else comment)
+            placed.update((source, comment) for source in draft.sources)
+
+
+def _unplaced(draft: Draft, placed: set[tuple[Content, Comment]]) -> list[Comment]:
+    pairs = [(source, comment) for source in draft.sources for comment in source.comments]
+    return list(dict.fromkeys(comment for source, comment in pairs if (source, comment) not in placed))
+
+
+def _with_origin(comment: Comment, layer: Draft) -> Comment:
+    """What was said of a whole file is not true of a layer that serves other files too."""
+    names = [os.path.basename(source.node.document.path) for source in layer.sources if comment in source.comments]
+    return comment._replace(lines=(f"# From {printable(', '.join(names))}:", *comment.lines))

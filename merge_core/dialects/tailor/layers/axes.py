@@ -1,0 +1,90 @@
+"""The axes and features that an image declares, and the conditions that name them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from merge_core.base.cells import CellSpace
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
+from merge_core.base.words import listed, quoted
+from merge_core.dialects.tailor.format.fields import FEATURE
+from merge_core.dialects.tailor.notes import Notes
+from merge_core.editing import fixes
+from merge_core.model.doubts import Name
+from merge_core.syntax.nodes import Node, Scalar, Sequence, entries_of, scalars_of
+
+
+@dataclass(frozen=True)
+class Matrix:
+    axes: dict[str, tuple[str, ...]]  # as declared; the space may be wider
+    features: tuple[str, ...]
+    space: CellSpace
+
+    @cached_property
+    def positions(self) -> dict[str, dict[str, int]]:
+        """For each axis, its values, each with the place where it is first listed."""
+        return {axis: _first_places(values) for axis, values in self.axes.items()}
+
+    def declared(self, axis: str) -> Mapping[str, int] | None:
+        """As `positions`, for the places in which `feature` counts as an axis."""
+        return _first_places(self.features) if axis == FEATURE else self.positions.get(axis)
+
+
+def _first_places(values: tuple[str, ...]) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for place, value in enumerate(values):
+        places.setdefault(value, place)
+    return places
+
+
+def one_or_many(node: Node) -> list[Node]:
+    """What a condition allows for an axis: the items of a list, or the single value."""
+    return node.items if isinstance(node, Sequence) else [node]
+
+
+def conjunction(notes: Notes, matrix: Matrix, node: Node, with_features: bool) -> tuple[int, list[Finding]]:
+    """The cells that a map from axis to values matches, and the faults of its names that are not declared."""
+    cells = matrix.space.every
+    faults: list[Finding] = []
+    for key, allowed in entries_of(node):
+        axis = key.label
+        values = [value for value in scalars_of(allowed) if isinstance(value.value, str)]
+        is_feature = with_features and axis == FEATURE
+        declared = matrix.declared(FEATURE) if is_feature else matrix.positions.get(axis)
+        if not is_feature:
+            notes.mention("axis", axis, key.content)
+        for value in values:
+            notes.mention("value", value.text, value.content, axis=axis)
+
+        if notes.doubts.may_report(Name("axis", axis)):
+            if declared is None:
+                faults.append(_unknown_axis(matrix, key))
+            else:
+                faults += [_unknown_value(axis, value, declared) for value in values if value.text not in declared]
+
+        known = [value.text for value in values if declared and value.text in declared]
+        if not is_feature:
+            cells &= matrix.space.where(axis, *known)
+        elif not known:
+            cells = 0
+    return cells, faults
+
+
+def _unknown_axis(matrix: Matrix, key: Node) -> Finding:
+    advice, offered = fixes.suggestion(key, matrix.axes, declared_words("axes", matrix.axes))
+    return Finding(Code.UNKNOWN_AXIS, key.span, f"The matrix has no axis {quoted(key.label)}", advice, fixes=offered)
+
+
+def _unknown_value(axis: str, value: Scalar, declared: Collection[str]) -> Finding:
+    advice, offered = fixes.suggestion(value, declared, declared_words("values", declared))
+    return Finding(Code.UNKNOWN_AXIS_VALUE, value.span, undeclared_value(axis, value.text), advice, fixes=offered)
+
+
+def undeclared_value(axis: str, value: str) -> str:
+    holder = "`features`" if axis == FEATURE else f"The axis {quoted(axis)}"
+    return f"{holder} has no value {quoted(value)}"
+
+
+def declared_words(noun: str, names: Collection[str]) -> str:
+    return f"The {noun} are {listed(names, 'and')}." if names else f"image.yaml declares no {noun} for it."

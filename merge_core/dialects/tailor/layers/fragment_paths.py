@@ -1,0 +1,188 @@
+"""Finds the `by-<axis>/<value>.yaml` files, and what their paths mean: which cells, and where in the order."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Move
+from merge_core.base.text import Document
+from merge_core.base.words import counted, nearest, quoted
+from merge_core.db.queries import Files
+from merge_core.dialects.tailor.format.fields import FEATURE
+from merge_core.dialects.tailor.layers.axes import Matrix, declared_words, undeclared_value
+from merge_core.dialects.tailor.layers.order import PREFIX, SUFFIX, fragment_rank
+from merge_core.dialects.tailor.notes import Notes
+from merge_core.model.analysis import PathMention, Root, Symbol
+from merge_core.model.doubts import Name
+from merge_core.model.tree import Condition, Layer, Rank
+from merge_core.syntax.nodes import nothing
+
+
+class FragmentPath(NamedTuple):
+    folder: str
+    name: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.folder}/{self.name}"
+
+    @property
+    def axes(self) -> list[str]:
+        return self.folder.removeprefix(PREFIX).split("+")
+
+    @property
+    def values(self) -> list[str]:
+        stem = self.name.removesuffix(SUFFIX)
+        return [stem] if self.axes == [FEATURE] else stem.split("+")
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each value with its axis. One axis may have several values; several axes have one each."""
+        if len(self.axes) == 1:
+            return [(self.axes[0], value) for value in self.values]
+        return list(zip(self.axes, self.values, strict=False))
+
+    @property
+    def condition(self) -> Condition:
+        pairs = self.pairs
+        return {axis: tuple(value for name, value in pairs if name == axis) for axis in self.axes}
+
+    def inside(self, image_folder: str) -> str:
+        return os.path.join(image_folder, self.folder, self.name)
+
+
+class Fault(NamedTuple):
+    code: Code
+    cause: str
+    advice: str = ""
+
+
+def _listed(files: Files, image_folder: str) -> Iterator[FragmentPath]:
+    """All that lies in the `by-*` folders, whether or not it is a fragment."""
+    for folder, kind in files.entries(image_folder).items():
+        if folder.startswith(PREFIX) and kind != "file":
+            for name in files.entries(os.path.join(image_folder, folder)):
+                yield FragmentPath(folder, name)
+
+
+def discover(files: Files, image_folder: str) -> dict[FragmentPath, str]:
+    """The fragment files, each with its whole path."""
+    found = (path for path in _listed(files, image_folder) if path.name.endswith(SUFFIX) and path.name != SUFFIX)
+    return {path: path.inside(image_folder) for path in found}
+
+
+def rank_of(matrix: Matrix, path: FragmentPath) -> Rank:
+    return fragment_rank(path.condition, list(matrix.axes), matrix.features)
+
+
+def misnamed(files: Files, image_folder: str) -> list[FragmentPath]:
+    """The files that would be fragments but for their extension."""
+    others = (path for path in _listed(files, image_folder) if not path.name.endswith(SUFFIX))
+    return [path for path in others if os.path.splitext(path.name)[1].lower() in (".yml", SUFFIX)]
+
+
+def cells_of(matrix: Matrix, path: FragmentPath) -> int:
+    cells = matrix.space.selected
+    if path.axes == [FEATURE]:
+        return cells
+    for axis, values in path.condition.items():
+        cells &= matrix.space.where(axis, *values)
+    return cells
+
+
+def fault_of(matrix: Matrix, path: FragmentPath) -> Fault | None:
+    axes, values = path.axes, path.values
+    is_composite = len(axes) > 1
+    if is_composite and FEATURE in axes:
+        advice = "Narrow the fragment with `match`."
+        return Fault(Code.FRAGMENT_PATH, "`feature` cannot be combined with an axis", advice)
+    if is_composite and len(axes) != len(values):
+        cause = f"The folder names {len(axes)} axes, but the file names {counted(len(values), 'value')}"
+        return Fault(Code.FRAGMENT_PATH, cause, "Name one value for each axis.")
+    for axis, value in path.pairs:
+        declared = matrix.declared(axis)
+        if declared is None:
+            cause = f"The matrix has no axis {quoted(axis)}, which this file's folder names"
+            return Fault(Code.UNKNOWN_AXIS, cause, declared_words("axes", matrix.axes))
+        if value not in declared:
+            cause = f"{undeclared_value(axis, value)}, which this file's name holds"
+            return Fault(Code.UNKNOWN_AXIS_VALUE, cause, declared_words("values", declared))
+    if len(values) == 1 or path == _in_order(matrix, path.pairs, is_composite):
+        return None
+    if is_composite:
+        return Fault(Code.FRAGMENT_PATH, "The folder must name distinct axes in the order of the matrix")
+    return Fault(Code.FRAGMENT_PATH, f"The file must name distinct values in the order of {quoted(axes[0])}")
+
+
+def _in_order(matrix: Matrix, pairs: list[tuple[str, str]], is_composite: bool) -> FragmentPath:
+    """The one right path for axes and values that are all declared."""
+    if is_composite:
+        chosen = dict(pairs)
+        axes = [axis for axis in matrix.axes if axis in chosen]
+        values = [chosen[axis] for axis in axes]
+    else:
+        axes = [pairs[0][0]]
+        places = matrix.declared(axes[0]) or {}
+        values = sorted({value for _, value in pairs}, key=lambda value: places[value])
+    return FragmentPath(PREFIX + "+".join(axes), "+".join(values) + SUFFIX)
+
+
+def report_fault(
+    notes: Notes, files: Files, matrix: Matrix, path: FragmentPath, fault: Fault, document: Document
+) -> None:
+    if all(notes.doubts.may_report(Name("axis", axis)) for axis in path.axes):
+        advice, fixes = _renaming(files, notes.folder, path, _corrected(matrix, path))
+        notes.findings.add(fault.code, document.line(0), fault.cause, advice or fault.advice, fixes=fixes)
+
+
+def _corrected(matrix: Matrix, path: FragmentPath) -> FragmentPath | None:
+    """The path with its misspellings corrected and its parts in order, if that makes it right."""
+    pairs = []
+    for axis, value in path.pairs:
+        if matrix.declared(axis) is None:
+            axis = nearest(axis, [*matrix.axes, FEATURE]) or ""
+        declared = matrix.declared(axis) or {}
+        meant = value if value in declared else nearest(value, declared)
+        if meant is None:
+            return None
+        pairs.append((axis, meant))
+    is_composite = len(path.axes) > 1
+    axes = {axis for axis, _ in pairs}
+    if is_composite and (len(path.axes) != len(path.values) or len(axes) < len(pairs) or FEATURE in axes):
+        return None
+    return _in_order(matrix, pairs, is_composite)
+
+
+def _renaming(files: Files, image_folder: str, old: FragmentPath, new: FragmentPath | None) -> tuple[str, list[Fix]]:
+    """The advice and the fix, unless the new name is taken."""
+    if new is None or new.name in files.entries(os.path.join(image_folder, new.folder)):
+        return "", []
+    move = Move(old.inside(image_folder), new.inside(image_folder))
+    return f"Rename it to {quoted(new.label)}.", [Fix(f"Rename to {quoted(new.label)}", [move])]
+
+
+def report_ignored(notes: Notes, files: Files, matrix: Matrix) -> None:
+    """Files that look like fragments but are not read, unless something includes them."""
+    for path in files.ask(misnamed, notes.folder):
+        stem, _ = os.path.splitext(path.name)
+        real = files.real(path.inside(notes.folder))
+        document = files.read(real)
+        if real in notes.documents or not isinstance(document, Document):
+            continue
+        notes.read(nothing(document))
+        meant = _corrected(matrix, FragmentPath(path.folder, stem + SUFFIX))
+        advice, fixes = _renaming(files, notes.folder, path, meant)
+        cause = "tailor ignores this file, because a fragment's name must end in `.yaml`"
+        notes.findings.add(Code.IGNORED_FILE, document.line(0), cause, advice, fixes=fixes)
+
+
+def mentions(root: Root, path: FragmentPath, layer: Layer) -> Iterator[PathMention]:
+    position = len(layer.path) - len(path.label) + len(PREFIX)
+    for axis in path.axes:
+        if axis != FEATURE:
+            yield PathMention(Symbol("axis", axis, root), layer, position, position + len(axis))
+        position += len(axis) + 1
+    for axis, value in path.pairs:
+        yield PathMention(Symbol("value", value, root, axis), layer, position, position + len(value))
+        position += len(value) + 1

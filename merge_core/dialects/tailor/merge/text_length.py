@@ -1,0 +1,159 @@
+"""The limits on text: how long each string is after interpolation, and all of a cell's, without building any."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from merge_core.base import limits, pause
+from merge_core.base.cell_sums import CellSums
+from merge_core.base.cells import lowest, without
+from merge_core.base.codes import Code
+from merge_core.dialects.tailor.layers.axes import Matrix
+from merge_core.dialects.tailor.merge.results import Log
+from merge_core.dialects.tailor.notes import Notes
+from merge_core.model.tree import Write
+from merge_core.model.variables import Variables, names_in
+from merge_core.syntax.nodes import Scalar
+
+
+def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: Log) -> int:
+    """Reports each limit that is passed, and returns the cells in which one is."""
+    if _is_surely_within_limits(matrix, variables, log, _written_length(notes, log)):
+        return 0
+    lengths = _Lengths(notes, matrix, variables)
+    for name in variables.in_order:
+        lengths.add_param(name)
+    params = [binding.write for bindings in variables.params.values() for binding in bindings]
+    lengths.check_total(params, "all params of one cell")
+    for write in log.templates:
+        lengths.of_string(write, write.survives)
+    strings = [write for write in log.writes if write.survives and isinstance(write.value, Scalar)]
+    is_param = set(params)
+    lengths.check_total([write for write in strings if write not in is_param], "the text of one cell")
+    return lengths.refused
+
+
+def _written_length(notes: Notes, log: Log) -> int:
+    """No less than the length of all strings as they are written."""
+    # No string is longer than its file, and that is enough to know of all but very large images.
+    longest_file = max(len(root.document.text) for root in notes.documents.values())
+    if len(log.writes) * longest_file <= limits.CELL_TEXT_LENGTH // 2:
+        return len(log.writes) * longest_file
+    return sum(len(write.value.text) for write in log.writes if type(write.value) is Scalar)
+
+
+def _is_surely_within_limits(matrix: Matrix, variables: Variables, log: Log, written: int) -> bool:
+    """Takes every name for its longest value and every layer for part of every cell. That clears all usual images."""
+    longest = {name: max(map(len, values), default=0) for name, values in matrix.axes.items()}
+
+    def bound(template: str) -> int:
+        return len(template) + sum(longest.get(name, 0) for name in names_in(template))
+
+    total = written
+    for name in variables.in_order:
+        longest[name] = max(bound(binding.text) for binding in variables.params[name])
+        if longest[name] > limits.STRING_LENGTH:
+            return False
+        total += longest[name]
+    for write in log.templates:
+        length = bound(write.template or "")
+        if length > limits.STRING_LENGTH:
+            return False
+        total += length
+    return total <= limits.CELL_TEXT_LENGTH
+
+
+class _Text(NamedTuple):
+    """One or more strings, as far as their length goes."""
+
+    fixed: int  # the characters outside `${...}`
+    uses: Counter[str]  # how often each name is used
+
+
+def _text_of(writes: list[Write]) -> _Text:
+    fixed = 0
+    uses: Counter[str] = Counter()
+    for write in writes:
+        if write.template is None:
+            fixed += len(write.value.label)
+            continue
+        names = names_in(write.template)
+        fixed += len(write.template) - sum(len(f"${{{name}}}") for name in names)
+        uses.update(names)
+    return _Text(fixed, uses)
+
+
+class _Lengths:
+    def __init__(self, notes: Notes, matrix: Matrix, variables: Variables) -> None:
+        self.notes = notes
+        self.variables = variables
+        self.refused = 0  # the cells in which a limit was passed; nothing more is measured in them
+        self._of_name: dict[str, CellSums] = {}
+        self._measured: dict[tuple[str, int], CellSums] = {}  # by template and cells
+        for axis, values in matrix.axes.items():
+            lengths = CellSums()
+            for length in {len(value) for value in values}:
+                cells = matrix.space.where(axis, *(value for value in values if len(value) == length))
+                lengths = lengths.plus(CellSums.of(length, cells))
+            self._of_name[axis] = lengths
+
+    def add_param(self, name: str) -> None:
+        """The params that it uses must have been added before."""
+        lengths = CellSums()
+        seen = 0  # the cells of the bindings so far; a later one has the same text there
+        for binding in self.variables.params[name]:
+            lengths = lengths.plus(self.of_string(binding.write, without(binding.cells, seen)))
+            seen |= binding.cells
+        self._of_name[name] = lengths
+
+    def of_string(self, write: Write, cells: int) -> CellSums:
+        """Reports it if it is too long."""
+        pause.point()
+        key = (write.template or "", cells)
+        if key in self._measured:
+            return self._measured[key]
+        cells = without(cells, self.refused)
+        lengths = self._measure(_text_of([write]), cells)
+        if too_long := lengths.above(limits.STRING_LENGTH, cells):
+            cause = f"Interpolated, this goes past the limit of {limits.STRING_LENGTH >> 20} MiB for a string"
+            self._refuse(write, cause, too_long)
+            lengths = lengths.within(without(cells, too_long))
+        self._measured[key] = lengths
+        return lengths
+
+    def check_total(self, writes: list[Write], subject: str) -> None:
+        # Most writes share their mask with a whole layer, so they are added up as plain numbers first.
+        by_mask: dict[int, list[Write]] = {}
+        for write in writes:
+            by_mask.setdefault(id(write.survives), []).append(write)
+        total = CellSums()
+        for group in by_mask.values():
+            pause.point()
+            total = total.plus(self._measure(_text_of(group), group[0].survives))
+        cells = without(self.variables.space.selected, self.refused)
+        if too_long := total.above(limits.CELL_TEXT_LENGTH, cells):
+            cause = f"This takes {subject} past the limit of {limits.CELL_TEXT_LENGTH >> 20} MiB, once interpolated"
+            self._refuse(self._last_straw(writes, lowest(too_long)), cause, too_long)
+
+    def _measure(self, text: _Text, cells: int) -> CellSums:
+        lengths = CellSums.of(text.fixed, cells)
+        for name, count in text.uses.items():
+            if name in self._of_name:
+                lengths = lengths.plus(self._of_name[name].within(cells), times=count)
+        return lengths
+
+    def _last_straw(self, writes: list[Write], cell: int) -> Write:
+        """The string with which this cell passes the limit."""
+        of_name = {name: lengths.at(cell) for name, lengths in self._of_name.items()}
+        own = 1 << cell
+        total = 0
+        for write in writes:
+            if write.survives & own:
+                fixed, uses = _text_of([write])
+                total += fixed + sum(of_name.get(name, 0) * count for name, count in uses.items())
+                if total > limits.CELL_TEXT_LENGTH:
+                    return write
+        return writes[-1]
+
+    def _refuse(self, write: Write, cause: str, cells: int) -> None:
+        self.notes.findings.add(Code.LIMIT_EXCEEDED, write.value_span, cause, cells=cells)
+        self.refused |= cells

@@ -1,0 +1,101 @@
+"""Tells tailor's image.yaml from those of other tools, which use the name too."""
+
+import os
+import re
+
+from merge_core.base.text import Document
+from merge_core.base.words import nearest
+from merge_core.db.queries import Files
+from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.dialects.tailor import manifest as manifests
+from merge_core.dialects.tailor.format import fields, reading
+from merge_core.dialects.tailor.format.directives import INCLUDE
+from merge_core.dialects.tailor.layers.order import PREFIX
+from merge_core.syntax.nodes import Node, at, entries_of, items_of, scalar_at, string_of
+
+_CORE_KEYS = ("matrix", "base", "config")
+_KEYS_OF_NO_OTHER_TOOL = {"rpmSources", "extraParams", "toolsDir", "outputArtifacts", "extraDependencies"}
+_CONFIG_SECTIONS = {"os", "storage", "iso", "pxe", "previewFeatures", INCLUDE}
+_DISK_IMAGE = re.compile(r"\.(vhdx?|qcow2|raw|img|iso|cosi)$")
+_KEY_AT_THE_MARGIN = re.compile(r"(?:^|[\r\n])([\w$-]+):")
+
+
+def is_image(files: Files, folder: str) -> bool:
+    path = os.path.join(folder, fields.IMAGE_FILE)
+    if not manifests.exists(files, path):
+        return False
+    if any(name.startswith(PREFIX) and kind != "file" for name, kind in files.entries(folder).items()):
+        return True
+    if manifests.path_above(files, folder) is not None:
+        return True
+    read = files.read(path)
+    return isinstance(read, Document) and read.derive(_has_our_shape, read)
+
+
+def _has_our_shape(document: Document) -> bool:
+    """An image of ours may be broken in any way, so what counts is whether more speaks for it than against."""
+    # Without its NULs, UTF-16 is still recognised, and can be reported.
+    text = document.text.replace("\0", "").lstrip("\ufffd")
+    if not any(key in text for key in _CORE_KEYS):
+        return False
+    parsed = reading.load(document.path, document)
+    root = parsed.root
+    keys = {key.label for key, _ in entries_of(root)}
+    if parsed.fault:
+        keys.update(_KEY_AT_THE_MARGIN.findall(text))
+    if keys.isdisjoint(_CORE_KEYS):
+        return False
+    if keys & _KEYS_OF_NO_OTHER_TOOL or _has_our_base(root) or _has_our_config(root):
+        return True
+    against = sum(1 for key in keys if not _is_or_resembles(key, [*fields.IMAGE.fields, *CONFIG.fields]))
+    # In a file that does not parse, a value may be cut short.
+    if not parsed.fault:
+        against += _foreign_values(root)
+    return _signs_for(root) >= against
+
+
+def _has_our_base(root: Node) -> bool:
+    if at(root, "base", "azureLinux") or at(root, "base", "oci", "uri"):
+        return True
+    path = string_of(at(root, "base", "path")) or string_of(at(root, "base")) or ""
+    return _DISK_IMAGE.search(path) is not None
+
+
+def _has_our_config(root: Node) -> bool:
+    """A container's config has `os: linux`, where Image Customizer's has a map."""
+    for key, value in entries_of(at(root, "config")):
+        if key.label in _CONFIG_SECTIONS and (value.kind != "scalar" or key.label == INCLUDE):
+            return True
+    return False
+
+
+def _signs_for(root: Node) -> int:
+    """What an image of ours has, and another tool's file may have too."""
+    signs = [
+        any(values.kind == "list" for _, values in entries_of(at(root, "matrix"))),
+        any(key.label in fields.BASE_KINDS for key, _ in entries_of(at(root, "base"))),
+        any(scalar_at(output, "format") for output in items_of(at(root, "outputs"))),
+    ]
+    return signs.count(True)
+
+
+def _foreign_values(root: Node) -> int:
+    signs = [
+        _is_foreign(at(root, "base"), list(fields.BASE.fields)),
+        _is_foreign(at(root, "config"), list(CONFIG.fields)),
+    ]
+    return signs.count(True)
+
+
+def _is_foreign(node: Node | None, known: list[str]) -> bool:
+    """It is no map, or one with none of the keys that ours have."""
+    if node is None:
+        return False
+    names = [key.label for key, _ in entries_of(node)]
+    if not names:
+        return node.kind != "map"
+    return not any(name.startswith("$") or _is_or_resembles(name, known) for name in names)
+
+
+def _is_or_resembles(name: str, known: list[str]) -> bool:
+    return name in known or nearest(name, known) is not None

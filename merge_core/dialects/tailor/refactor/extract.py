@@ -1,0 +1,135 @@
+"""Moves a value to a file of its own, and includes that wherever the image's own files have the same value.
+
+image.yaml:   storage: {bootType: efi}     ->     storage: {$include: parts/storage.yaml}
+                                                  parts/storage.yaml:   {bootType: efi}
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+
+from merge_core.base.edits import NO_CHANGE, Edit, Fix
+from merge_core.base.words import counted, quoted
+from merge_core.dialects.tailor.format.directives import APPEND, INCLUDE, PREPEND, REPLACE, SET
+from merge_core.dialects.tailor.refactor.statements import Statements
+from merge_core.editing import comments, contents, pieces, strings
+from merge_core.editing.drafts import Drafts, spot_of
+from merge_core.editing.members import Member, entry_of, item_of
+from merge_core.model.analysis import Analysis, Caret
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Node, Scalar, entries_of
+
+KIND = "refactor.extract"
+_FOLDER = "parts"
+_UNFIT_FOR_A_NAME = re.compile(r"[^A-Za-z0-9_]+")
+_LONGEST_NAME = 40
+
+
+def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
+    statements = Statements(image)
+    for write in _subjects(caret.write):
+        text = statements.written(write).span
+        if text.document is not caret.node.document or not statements.is_in_folder(text):
+            continue
+        if not _can_include(statements, write) or image.secrecy.holds_secret(write.node):
+            continue
+        places = _places(statements, write)
+        name = _free_name(image, caret, write)
+        what = quoted(write.slot.name) if write.key and write.slot.name else "this item"
+        others = f", here and in {counted(len(places) - 1, 'other place')}" if len(places) > 1 else ""
+        edits = partial(_edits, image, places, name)
+        yield Fix(f"Extract {what} to {name}{others}", edits, NO_CHANGE, KIND, is_costly=True)
+
+
+def _subjects(write: Write | None) -> list[Write]:
+    """On an item's first key, the item is meant too, and alone if that key's value is a word or two."""
+    if write is None or write.verb == "default" or write.slot.lineage()[0].name != "config":
+        return []
+    item = _item_around(write)
+    if item is None or item.slot.keyed()[0] is not write.slot:
+        return [write]
+    return [item] if _is_short(_value(write)) else [write, item]
+
+
+def _item_around(write: Write) -> Write | None:
+    """The list item that the write is a key of."""
+    parent = write.slot.parent
+    is_item = parent is not None and parent.name is None and parent.parent is not None
+    return parent.writes[0] if write.key and parent and is_item else None
+
+
+def _is_short(node: Node) -> bool:
+    return isinstance(node, Scalar) and "\n" not in node.text
+
+
+def _value(write: Write) -> Node:
+    """A directive stays where it is, as it says how this layer differs from others."""
+    entries = entries_of(write.node)
+    if write.key and len(entries) == 1 and entries[0][0].label in (SET, REPLACE, APPEND, PREPEND):
+        return entries[0][1]
+    return write.node
+
+
+def _can_include(statements: Statements, write: Write) -> bool:
+    value = _value(write)
+    if write.verb == "unset" or statements.written(write) is not write.node or (write.key and value.via):
+        return False
+    if statements.holds_needed_anchor(value.span._replace(start=value.start + 1)):  # its own anchor can stay
+        return False
+    is_empty = value.blank if isinstance(value, Scalar) else value.size == 1
+    is_spliced = write.key is None and value.kind == "list"
+    return not (is_empty or is_spliced or write.node.origin or value.origin)
+
+
+def _places(statements: Statements, subject: Write) -> list[Write]:
+    """The subject first. A short scalar is the same value only under the same keys; elsewhere it is chance."""
+    image, value = statements.image, _value(subject)
+    found = {value.span: subject}
+    for write in image.writes:
+        if not 0 <= write.node.size - value.size <= 2:  # a directive adds two nodes
+            continue
+        other = _value(write)
+        if other.size != value.size or other.identity != value.identity or write.slot.lineage()[0].name != "config":
+            continue
+        if _is_short(value) and _keys(write.slot) != _keys(subject.slot):
+            continue
+        if statements.is_in_folder(other.span) and _can_include(statements, write):
+            found.setdefault(other.span, write)
+    return list(found.values())
+
+
+def _keys(slot: Slot) -> list[str]:
+    return [step.name for step in slot.lineage() if step.name is not None]
+
+
+def _free_name(image: Analysis, caret: Caret, write: Write) -> str:
+    words = _keys(write.slot)[-1:]
+    item = _item_around(write) if write.key else write
+    if item is not None:
+        # The first short value tells an item from the others in its list.
+        values = [value for _, value in entries_of(item.node)] or [item.node]
+        words += [value.label.rsplit("/", 1)[-1] for value in values if _is_short(value)][:1]
+    stem = _UNFIT_FOR_A_NAME.sub("-", "-".join(words))[:_LONGEST_NAME].strip("-") or "part"
+    # Some systems don't tell names apart by case.
+    taken = {name.casefold() for name in caret.files.entries(os.path.join(image.folder, _FOLDER))}
+    names = (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml" for number in count(1))
+    return f"{_FOLDER}/{next(name for name in names if name.casefold() not in taken)}"
+
+
+def _holder(write: Write) -> Member:
+    member = entry_of(write.key) if write.key else item_of(write.node)
+    return member if _value(write) is write.node else member.members()[0]
+
+
+def _edits(image: Analysis, places: list[Write], name: str) -> list[Edit]:
+    drafts = Drafts()
+    holders = [_holder(write) for write in places]
+    text = contents.file_text(contents.content_of(holders[0].value))
+    part = drafts.create(os.path.join(image.folder, *name.split("/")), holders[0].document.newline, text)
+    include = contents.holding(pieces.spelt_entry(INCLUDE, strings.spelt(name, flow=True)))
+    for holder in holders:
+        comments.carry(drafts, holder, part, contents.inner_comments(holder))
+        drafts.apply(contents.replaced(drafts.member(spot_of(holder)), include, with_comments=True))
+    return drafts.edits()

@@ -1,0 +1,121 @@
+"""The layer that a refactoring writes into, which may not exist yet."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from merge_core.base.cells import without
+from merge_core.base.edits import Create, Edit, Refusal, Replace
+from merge_core.base.text import Document
+from merge_core.db.queries import Files
+from merge_core.db.sources import MISSING
+from merge_core.dialects.tailor.format import reading
+from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
+from merge_core.editing import insertion, pieces, strings
+from merge_core.editing.drafts import Drafts, Spot, spot_of_value
+from merge_core.editing.pieces import Piece
+from merge_core.editing.splice import applied
+from merge_core.model.analysis import Analysis
+from merge_core.model.tree import Condition, Layer, Rank, Slot
+from merge_core.syntax.nodes import Node, at, nothing, string_of
+
+FRAGMENTS, MATCH = "fragments", "match"
+_UNFIT_FOR_A_PATH = re.compile(r"[+/\\\x00-\x1f]")
+_LONGEST_PATH = 200  # systems allow 255 bytes for a name
+
+
+@dataclass(frozen=True)
+class Fragment:
+    label: str
+    path: str
+    rank: Rank
+    cells: int
+    newline: str  # for a new file: that of the image's own
+    layer: Layer | None = None  # if it exists
+    # For a new item of `fragments` in image.yaml: the one that it goes before, and its condition.
+    before: Layer | None = None
+    match: Condition = field(default_factory=dict)
+
+    def opened(self, drafts: Drafts) -> Spot:
+        """Its root, which is made if it does not exist."""
+        if self.layer is not None:
+            return spot_of_value(self.layer.node)
+        if self.before is None:
+            return drafts.create(self.path, self.newline)
+        spot = spot_of_value(self.before.node)
+        member = drafts.member(spot)
+        entries = [_match_entry(axis, values) for axis, values in self.match.items()]
+        match = pieces.grouped(MATCH, entries, member.layout.style)
+        drafts.apply(insertion.inserted_before(member, [pieces.as_item(match)]))
+        return spot
+
+    def edits(self, files: Files, change: Callable[[Node], Sequence[Replace]]) -> list[Edit]:
+        """What a change to the file's root comes to. A missing file is changed as if it were empty, and created."""
+        path = files.real(self.path)
+        read = files.read(path)
+        if read is MISSING:
+            text = applied("", change(nothing(Document(path, ""))))
+            return [Create(path, text.replace("\n", self.newline))]
+        parsed = reading.load(path, read)
+        if parsed.fault:
+            raise Refusal(f"{self.label} cannot be read. Mend it first.")
+        if at(parsed.root, MATCH):
+            raise Refusal(f"{self.label} has a `match`, which would narrow this too.")
+        return list(change(parsed.root))
+
+
+def fragment_of(layer: Layer) -> Fragment:
+    return Fragment(layer.label, layer.path, layer.rank, layer.cells, layer.node.document.newline, layer)
+
+
+def fragment_for(image: Analysis, values: dict[str, str]) -> Fragment | None:
+    """For one value of each of some axes."""
+    return fragment_with(image, {axis: (value,) for axis, value in values.items()})
+
+
+def fragment_with(image: Analysis, condition: Condition) -> Fragment | None:
+    """The condition is in the order of the matrix. None if no path can name it."""
+    label = fragment_label(condition)
+    names = [name for axis, values in condition.items() for name in (axis, *values)]
+    if not names or any(map(_UNFIT_FOR_A_PATH.search, names)) or len(label.encode()) > _LONGEST_PATH:
+        return None
+    rank = fragment_rank(condition, [axis.name for axis in image.space.axes])
+    index = bisect_left(image.layers, rank, key=lambda layer: layer.rank)
+    layer = next((layer for layer in image.layers[index : index + 1] if layer.label == label), None)
+    path = os.path.join(image.folder, *label.split("/"))
+    return Fragment(label, path, rank, _cells(image, condition), image.layers[0].node.document.newline, layer)
+
+
+def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Layer]) -> Fragment | None:
+    """A new item of `fragments` in image.yaml, just before the first of the layers that it holds the cells of."""
+    cells = _cells(image, condition)
+    inside = [layer for layer in layers if not without(layer.cells, cells)]
+    if not inside or inside[0].condition or inside[0].rank == DEFINITION_RANK:
+        return None
+    first = inside[0]
+    label = f"a new fragment for {image.space.describe(cells)}"
+    rank = first.rank._replace(narrowness=first.rank.narrowness - 1)
+    return Fragment(label, first.path, rank, cells, first.node.document.newline, before=first, match=condition)
+
+
+def _cells(image: Analysis, condition: Condition) -> int:
+    cells = image.space.selected
+    for axis, values in condition.items():
+        cells &= image.space.where(axis, *values)
+    return cells
+
+
+def _match_entry(axis: str, values: Sequence[str]) -> Piece:
+    spelt = [strings.spelt(value, flow=True) for value in values]
+    return pieces.spelt_entry(axis, spelt[0] if len(spelt) == 1 else f"[{', '.join(spelt)}]")
+
+
+def keys_of(slot: Slot) -> list[str] | None:
+    """The path by which a fragment reaches the slot. None if it can't, as inside a list."""
+    names = [string_of(step.key) for step in slot.lineage()]
+    keys = [name for name in names if name is not None]
+    if len(keys) < len(names) or keys == ["config"] or keys[0] not in ("config", "base", "outputs"):
+        return None
+    return keys

@@ -1,0 +1,58 @@
+"""Adds to what one layer says about a key, minding the directives that it has there already."""
+
+from collections.abc import Sequence
+
+from merge_core.base.edits import Fix, Intent, Refusal, Replace
+from merge_core.base.words import quoted
+from merge_core.dialects.tailor.format.directives import APPEND, COMBINABLE, REMOVE, REPLACE, SET, is_directive
+from merge_core.editing import insertion, pieces, reshaping
+from merge_core.editing.anchors import require_unshared
+from merge_core.editing.members import Member
+from merge_core.editing.pieces import Piece
+from merge_core.syntax.nodes import Node, entries_of
+
+
+def add_item(title: str, layer: Node, keys: Sequence[str], source: str) -> Fix:
+    """Appends an item to the list at a path of keys. Its text must be valid both inside and outside brackets."""
+    return Fix(title, lambda: with_item(layer, keys, pieces.spelt_item(source)), Intent(keys=[tuple(keys)]))
+
+
+def with_item(layer: Node, keys: Sequence[str], item: Piece) -> list[Replace]:
+    used = _directives(entry_at(layer, keys))
+    if not used:
+        return insertion.set_down(layer, keys, [item])
+    if used[0] in (SET, REPLACE):
+        return insertion.set_down(layer, [*keys, used[0]], [item])
+    _require_combinable(used)
+    return insertion.set_down(layer, [*keys, APPEND], [item])
+
+
+def with_removal(layer: Node, keys: Sequence[str], item: Piece) -> list[Replace]:
+    """Names an inherited item under `$remove`."""
+    entry = entry_at(layer, keys)
+    if entry is not None and entry.value.kind == "list":
+        require_unshared(entry.parent)
+        return reshaping.wrapped(entry, APPEND, before=[pieces.grouped(REMOVE, [item], entry.layout.style)])
+    _require_combinable(_directives(entry))
+    return insertion.set_down(layer, [*keys, REMOVE], [item])
+
+
+def entry_at(layer: Node, keys: Sequence[str]) -> Member | None:
+    """The layer's own entry at the path, if it has one. Refuses if a directive stands on the way there."""
+    member, missing = insertion.deepest(layer, keys)
+    on_the_way = member if missing or member is None else member.parent
+    while on_the_way is not None:
+        if used := _directives(on_the_way):
+            raise Refusal(f"The fragment has {quoted(used[0])} above this key.")
+        on_the_way = on_the_way.parent
+    return None if missing else member
+
+
+def _directives(member: Member | None) -> list[str]:
+    return [key.label for key, _ in entries_of(member.value) if is_directive(key)] if member else []
+
+
+def _require_combinable(used: list[str]) -> None:
+    for name in used:
+        if name not in COMBINABLE:
+            raise Refusal(f"The fragment has {quoted(name)} at this key.")

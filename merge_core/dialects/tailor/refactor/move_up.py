@@ -1,0 +1,35 @@
+"""Says once, in the widest layer that fits, what several layers repeat.
+
+by-tier/small.yaml:   config: {os: {hostname: one}}     ->     (gone)
+by-tier/large.yaml:   config: {os: {hostname: one}}     ->     (gone)
+image.yaml:           config: {}                        ->     config: {os: {hostname: one}}
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from merge_core.base.edits import NO_CHANGE, Edit, Fix
+from merge_core.dialects.tailor.refactor.repeats import Hoist, Repeats
+from merge_core.dialects.tailor.refactor.statements import Statements
+from merge_core.dialects.tailor.refactor.transfer import Transfer
+from merge_core.model.analysis import Analysis, Caret
+
+KIND = "refactor.move.up"
+
+
+def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
+    statements = Statements(image)
+    subject = statements.around(caret.write)
+    hoist = Repeats(statements).hoist_of(subject) if subject and not image.has_errors else None
+    if hoist is not None:
+        sources = statements.places(hoist.leaving)
+        title = f"Move {statements.name(hoist.twins[0])} up to {hoist.target.label}, from {sources}"
+        yield Fix(title, partial(_edits, statements, hoist), NO_CHANGE, KIND, is_costly=True)
+
+
+def _edits(statements: Statements, hoist: Hoist) -> list[Edit]:
+    transfer = Transfer(statements)
+    for twin in hoist.leaving:
+        transfer.take_out(twin)
+    transfer.put(hoist.target, hoist.steps, hoist.leaving)
+    return transfer.edits()

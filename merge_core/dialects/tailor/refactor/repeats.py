@@ -1,0 +1,191 @@
+"""Finds the layers that repeat a statement, and the widest layer that could say it once for them."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from merge_core.base.cells import CellSpace, lowest, union, without
+from merge_core.base.edits import Refusal
+from merge_core.dialects.tailor.format.fields import FEATURE
+from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_of, fragment_with, inline_fragment
+from merge_core.dialects.tailor.refactor.joining import Step, planned
+from merge_core.dialects.tailor.refactor.passage import Passage
+from merge_core.dialects.tailor.refactor.statements import Statement, Statements
+from merge_core.model.analysis import Analysis
+from merge_core.model.tree import Condition, Layer, Write
+
+
+class Hoist(NamedTuple):
+    twins: list[Statement]  # in merge order; the target's own may be among them
+    leaving: list[Statement]  # all but that one
+    target: Fragment
+    steps: list[Step]
+
+
+def saying(write: Write) -> Hashable:
+    """Equal for writes that say the same. A scalar is the same with `$set` and without."""
+    return write.value.identity if write.kind == "scalar" else write.node.identity
+
+
+class Repeats:
+    def __init__(self, statements: Statements) -> None:
+        self.statements = statements
+        # Each twin of a repeat that cannot move asks the same again.
+        self._plans: dict[tuple[str, tuple[Statement, ...]], Hoist | None] = {}
+        self._free_values: dict[int, list[Condition]] = {}
+
+    def hoist_of(self, subject: Statement) -> Hoist | None:
+        """An item takes along those next to it that all its twins share too: they could only move one by one."""
+        write = subject.write
+        others = self.statements.writes(write.slot).values()
+        if not subject.items:
+            said = saying(write)
+            return self._hoist(subject, [Statement(other) for other in others if saying(other) == said])
+        prepends = subject.items[0].verb == "prepend"
+        length = self._outwards(write, prepends).index(subject.items[0]) + 1
+        run = self.run(write, prepends, length)
+        twins = [self.run(other, prepends, length) for other in others]
+        return self._hoist(run, [twin for twin in twins if _identities(twin) == _identities(run)])
+
+    def _outwards(self, write: Write, prepends: bool) -> list[Write]:
+        """The items on one side of the inherited ones, starting next to those. Only from there can any move up."""
+        items = [item for item in self.statements.items(write) if (item.verb == "prepend") == prepends]
+        return items[::-1] if prepends else items
+
+    def run(self, write: Write, prepends: bool, length: int) -> Statement:
+        items = self._outwards(write, prepends)[:length]
+        return Statement(write, tuple(items[::-1] if prepends else items))
+
+    def _hoist(self, subject: Statement, twins: Sequence[Statement]) -> Hoist | None:
+        """The twins include the subject."""
+        if len(twins) < 2:
+            return None
+        twins = [twin for twin in twins if _is_for_some_cells(twin.layer) and self.statements.can_move(twin)]
+        if len(twins) < 2 or subject not in twins:
+            return None
+        adds_items = bool(subject.items) or self._adds_items(subject.write)
+        for target in self._widest_first(subject.layer, [twin.layer for twin in twins]):
+            served = [twin for twin in twins if _serves(target, twin.layer)]
+            if adds_items:
+                served = _apart(subject, served)
+            if subject not in served or len(served) < 2 or union(twin.layer.cells for twin in served) != target.cells:
+                continue
+            if subject.items and (found := self._planned(self._lengthened(served), target)):
+                return found
+            if found := self._planned(served, target):
+                return found
+        return None
+
+    def _widest_first(self, subject: Layer, layers: list[Layer]) -> Iterator[Fragment]:
+        """The layers, present or possible, that hold the subject's cells, and none that the given layers lack."""
+        image = self.statements.image
+        space = image.space
+        reach = union(layer.cells for layer in layers)
+        if reach == space.selected:
+            yield fragment_of(image.layers[0])  # it mostly does, and the others need not be looked for
+        outside = without(space.selected, reach)
+        if outside not in self._free_values:
+            self._free_values[outside] = list(_values_of_one_axis(space, outside))
+        conditions = [*self._free_values[outside], *_one_value_of_some_axes(space, subject.cells, outside)]
+        found = [*_fragments_within(image, subject, reach), *_new_fragments(image, subject, layers, conditions)]
+        yield from sorted(found, key=lambda target: (-target.cells.bit_count(), target.layer is None, target.rank))
+
+    def _lengthened(self, twins: list[Statement]) -> list[Statement]:
+        prepends = twins[0].items[0].verb == "prepend"
+        length = 0
+        for items in zip(*(self._outwards(twin.write, prepends) for twin in twins), strict=False):
+            if len({item.node.identity for item in items}) > 1:
+                break
+            length += 1
+        longer = [self.run(twin.write, prepends, length) for twin in twins]
+        return longer if all(self.statements.can_move(twin) for twin in longer) else twins
+
+    def _planned(self, twins: list[Statement], target: Fragment) -> Hoist | None:
+        key = (target.label, tuple(twins))
+        if key not in self._plans:
+            self._plans[key] = self._plan(twins, target)
+        return self._plans[key]
+
+    def _plan(self, twins: list[Statement], target: Fragment) -> Hoist | None:
+        if self.statements.holds_secret(twins[0]):
+            return None
+        leaving = [twin for twin in twins if twin.layer is not target.layer]
+        lead = next((twin for twin in leaving if twin.write.verb == "set"), leaving[0])
+        try:
+            steps = planned(Passage(self.statements, [twin.layer for twin in twins], target), lead)
+        except Refusal:
+            return None
+        return Hoist(twins, leaving, target, steps)
+
+    def _adds_items(self, write: Write) -> bool:
+        if write.verb != "write":
+            return False
+        return bool(self.statements.items(write)) or any(map(self._adds_items, self.statements.entries(write)))
+
+
+def _is_for_some_cells(layer: Layer) -> bool:
+    """What a feature's fragment says must come and go with the feature, though that holds in every cell."""
+    return bool(layer.cells) and FEATURE not in layer.condition
+
+
+def _identities(statement: Statement) -> list[Hashable]:
+    return [item.node.identity for item in statement.items]
+
+
+def _apart(subject: Statement, twins: list[Statement]) -> list[Statement]:
+    """Those that share no cell with each other. Where two layers meet, a list must keep their items twice."""
+    kept = []
+    cells = subject.layer.cells
+    for twin in twins:
+        if twin == subject or not twin.layer.cells & cells:
+            kept.append(twin)
+            cells |= twin.layer.cells
+    return kept
+
+
+def _serves(target: Fragment, layer: Layer) -> bool:
+    return target.rank <= layer.rank and not without(layer.cells, target.cells)
+
+
+def _fragments_within(image: Analysis, subject: Layer, reach: int) -> Iterator[Fragment]:
+    for layer in image.layers[1:]:
+        holds_subject = layer.rank <= subject.rank and not without(subject.cells, layer.cells)
+        if holds_subject and _is_for_some_cells(layer) and not without(layer.cells, reach):
+            yield fragment_of(layer)
+
+
+def _new_fragments(
+    image: Analysis, subject: Layer, layers: list[Layer], conditions: list[Condition]
+) -> Iterator[Fragment]:
+    for condition in conditions:
+        target = fragment_with(image, condition) if subject.condition else inline_fragment(image, condition, layers)
+        # What holds for every cell belongs in image.yaml, or else where it is.
+        if target is not None and target.layer is None and target.cells != image.space.selected:
+            yield target
+
+
+def _values_of_one_axis(space: CellSpace, outside: int) -> Iterator[Condition]:
+    """For each axis, all the values that no cell outside has."""
+    for axis, _ in space.axes:
+        taken = set(space.values_in(axis, outside))
+        free = [value for value in space.values_in(axis, space.selected) if value not in taken]
+        if free:
+            yield {axis: tuple(free)}
+
+
+def _one_value_of_some_axes(space: CellSpace, cells: int, outside: int) -> Iterator[Condition]:
+    """Wide conditions that hold in the cells and in none outside."""
+    coordinates = space.coordinates(lowest(cells))
+    masks = {axis: space.where(axis, value) for axis, value in coordinates.items()}
+    fixed = [axis for axis, mask in masks.items() if not without(cells, mask)]
+    for first in fixed:
+        # Leaves out as many axes as it can, starting from each in turn.
+        needed = fixed
+        for axis in (first, *reversed(fixed)):
+            strays = outside
+            for other in needed:
+                if other != axis:
+                    strays &= masks[other]
+            if not strays:
+                needed = [other for other in needed if other != axis]
+        if needed:
+            yield {axis: (coordinates[axis],) for axis in needed}

@@ -1,0 +1,54 @@
+"""Mends a conflict by putting the later value under `$set`.
+
+    by-tier/large.yaml:   hostname: two     ->     hostname: {$set: two}
+
+A still later layer that repeats the first value would then conflict with the second, so it gets `$set` too.
+"""
+
+from merge_core.base.edits import Fix, Replace
+from merge_core.base.words import joined
+from merge_core.dialects.tailor.format.directives import SET
+from merge_core.editing import reshaping
+from merge_core.editing.members import entry_of
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Node
+
+
+def set_fix(write: Write) -> Fix | None:
+    key, slot = write.key, write.slot
+    if key is None:
+        return None
+
+    def title() -> str:
+        labels = list(dict.fromkeys(later.layer.label for later in _followers(slot, write)))
+        if not labels:
+            return "Override with `$set`"
+        return f"Override with `$set`, here and in {joined(labels, most=2)}, which would conflict next"
+
+    def edits() -> list[Replace]:
+        keys: list[Node] = [key, *(later.key for later in _followers(slot, write) if later.key)]
+        distinct = {name.span: name for name in keys}.values()
+        return [edit for name in distinct for edit in reshaping.wrapped(entry_of(name), SET)]
+
+    return Fix(title, edits)
+
+
+def _followers(slot: Slot, write: Write) -> list[Write]:
+    """The later scalars that are at peace only because the merge kept the earlier value."""
+    found = []
+    cells = write.cells  # where the write's value would still stand
+    for later in slot.writes:
+        if later.order <= write.order or not later.cells & cells:
+            continue
+        is_plain = later.verb == "write"
+        if is_plain and later.value.identity == write.value.identity:
+            continue
+        at_peace = later.survives
+        for _, displaced in later.fates:
+            at_peace |= displaced
+        if is_plain and later.kind == "scalar" and at_peace & cells:
+            found.append(later)
+        elif is_plain:
+            continue
+        cells &= ~later.cells
+    return found

@@ -1,0 +1,102 @@
+"""Values that a text gives a credential's name: `name=value`, `name: value`, JSON, XML and the like."""
+
+import re
+from collections.abc import Iterator
+
+from merge_core.secrets.names import names_credential
+from merge_core.secrets.values import NAME, QUOTE, QUOTED, Range, captured, is_literal
+
+_SIGN = r"[ \t]*+(?:=>|:=|:-?)[ \t]*+|[ \t]++=[ \t]*+|="
+_ASSIGNMENT = rf"""(?P<name>{NAME})(?P<quote>{QUOTE})?\]?(?P<sign>{_SIGN})(?!=)"""
+# Without quotes a value ends at a blank, or where the next field of a query or a connection string starts.
+_BARE = r"""(?:[^\s"'&;,\\]|[&;,](?![\w .-]{1,40}[=:]|[\s"'&]|$)|\\(?![n"]))++"""
+_VALUE = rf"(?m:{QUOTED}|({_BARE}))"
+_BLOCK = r"[|>][-+]?\r?\n([ \t]++)([^\r\n]*+(?:\r?\n\1[^\r\n]*+)*+)"  # YAML's, as far as it is indented
+_UP_TO_BRACKET = r"[^\s,\]}]*"
+_REST_OF_LINE = r"""[^\r\n"']*[^\s"']"""
+_SCHEME = r"(?i:bearer|basic|token|digest|bot|apikey)[ \t]+"
+# After a name and a bare colon these are an image's tag, a host's port, a rule's wildcard or the rest of a URL.
+_TAG = r"(?:latest|stable|main|dev|\*\)?|\d{1,5}(?:/.*)?|v?\d+(?:\.\d+)+(?:-[\w.]+)?)$|//"
+
+_BEFORE_VALUE_FIELD = rf"""\S{{1,100}}\s+(?:{QUOTE})?(?i:value)\b"""
+_OPENS_COLLECTION = r"""[\[{]\s*\\*["'\[{]"""
+# A bracket, or a string with the colon after it if it is a key.
+_JSON_TOKEN = rf"""[\[\]{{}}]|(?P<quote>{QUOTE})(?P<string>.*?)(?<!\\)(?P=quote)(?P<colon>\s*:)?"""
+_ANY_QUOTE = f"(?:{QUOTE})?"
+_IS = rf"{_ANY_QUOTE}[ \t]*[:=][ \t]*"
+# In each of these the first group is a name, and the last one its value.
+_PAIRS = (
+    r"<([\w.:-]{1,100})>([^<\n]++)</",
+    rf"(?i:\b(?:name|key)){_IS}{_ANY_QUOTE}({NAME}){_ANY_QUOTE},?\s++{_ANY_QUOTE}(?i:value){_IS}{_VALUE}",
+    rf"""\b(\w{{1,100}})["'],\s*+(?=["']){_VALUE}["']\)""",  # getenv("TOKEN", "x")
+)
+_LONGEST_COLLECTION = 4000  # characters, so that brackets that never close do not cost the whole text each
+
+
+def assigned(text: str) -> Iterator[Range]:
+    done = 0  # where the last credential ended
+    for assignment in re.finditer(_ASSIGNMENT, text):
+        if assignment.start() < done or not names_credential(assignment["name"]) or _is_no_assignment(assignment):
+            continue
+        for start, end in _values(assignment):
+            if is_literal(text[start:end]):
+                done = end
+                yield start, end
+    for pattern in _PAIRS:
+        for pair in re.finditer(pattern, text):
+            if names_credential(pair[1]):
+                yield captured(pair)
+
+
+def _is_no_assignment(assignment: re.Match[str]) -> bool:
+    text = assignment.string
+    # The key of a pair only names its value: <add key="Theme" value="dark"/>.
+    if assignment["name"].lower() == "key" and re.compile(_BEFORE_VALUE_FIELD).match(text, assignment.end()):
+        return True
+    if assignment["sign"] != ":" or assignment["quote"]:
+        return False
+    # After a slash it is an image's name or a URL's user, and in Amazon's names it is a service.
+    before = text[max(assignment.start() - 80, 0) : assignment.start()]
+    return bool(re.search(r"(?:/|\barn:\S*)\Z", before) or re.compile(_TAG).match(text, assignment.end()))
+
+
+def _values(assignment: re.Match[str]) -> Iterator[Range]:
+    text, position = assignment.string, assignment.end()
+    if re.compile(_OPENS_COLLECTION).match(text, position):
+        yield from _strings_in_brackets(text, position)
+        return
+    value = re.compile(_BLOCK).match(text, position) or re.compile(_VALUE).match(text, position)
+    if value is None:
+        return
+    start, end = captured(value)
+    if scheme := re.compile(_SCHEME).match(text, start):
+        value = re.compile(_VALUE).match(text, scheme.end())
+    elif start == position and is_literal(text[start:end]):  # it has no quotes
+        value = re.compile(_extent_without_quotes(assignment)).match(text, start)
+    if value:
+        yield captured(value)
+
+
+def _extent_without_quotes(assignment: re.Match[str]) -> str:
+    before = assignment.string[max(assignment.start() - 40, 0) : assignment.start()]
+    if assignment["quote"] or before.endswith("${"):  # in JSON, or a shell's default
+        return _UP_TO_BRACKET
+    # A header, or a line of a settings file, needs no quotes around a value with spaces.
+    starts_line = before.rstrip(" \t")[-1:] in ("", "\n")
+    if assignment["name"].lower().endswith("cookie") or (starts_line and " " in assignment["sign"]):
+        return _REST_OF_LINE
+    return _BARE
+
+
+def _strings_in_brackets(text: str, opening: int) -> Iterator[Range]:
+    """The values, but not the keys, of the JSON collection that opens here."""
+    depth = 0
+    for token in re.compile(_JSON_TOKEN).finditer(text, opening, opening + _LONGEST_COLLECTION):
+        if token[0] in ("[", "{"):
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1
+        elif not token["colon"]:
+            yield token.span("string")
+        if depth == 0:
+            return

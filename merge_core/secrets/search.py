@@ -1,0 +1,102 @@
+"""Finds the credentials inside a text, so that they can be masked and the rest stays readable.
+
+The patterns are compiled when they are first used, as most runs need few of them.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain
+
+from merge_core.base.words import HIDDEN
+from merge_core.secrets.assignments import assigned
+from merge_core.secrets.commands import in_commands
+from merge_core.secrets.tokens import ANY_SHAPE
+from merge_core.secrets.values import ARGUMENT, Range, captured_by, is_literal
+
+# In each of these, the group that matches is a credential.
+_IN_ADDRESSES = (
+    r"""://[^\s/:"']*+:(?!\d+[/?])([^\s"']{1,300}?)@(?![^\s/"']{0,300}@)""",  # scheme://user:password@host
+    r"://((?=[\w.~%-]{0,200}\d)[\w.~%-]{6,}+|[\w.~%-]{20,}+)(?::x-oauth-basic|:)?@",  # scheme://token@host
+    r"(?<![^\s=])(?!mailto:|sip:|npm:)[\w.-]++:([^\s:@/]++)@(?:tcp\(|unix\(|[\w.-]++(?::\d|/|$))",  # with no scheme
+    r"\bjdbc:oracle:\w+:\w+/([^\s@]++)@",
+)
+_IN_OTHER_TEXT = (
+    r"[?&]code=([\w%+/=-]{8,}+)",
+    r"\b[Bb]earer[ \t]+(?!tokens?\b|auth)([\w.~+/=-]++)",
+    r"\bBasic[ \t]+((?=[A-Za-z]{0,200}[0-9=])[A-Za-z0-9+/]{8,}+=*)",
+    rf"(?:(?i:\bidentified by|\b(?:with|encrypted) password)[ \t]+|\bPASSWORD[ \t]+(?=')){ARGUMENT}",  # SQL
+    rf"\blogin[ \t]+\S++\s+password[ \t]+{ARGUMENT}",  # .netrc
+    rf"(?m:^)[ \t]*(?:requirepass|masterauth)[ \t]+{ARGUMENT}",  # redis.conf
+    r"(?m:^)[\w.*-]++:(?:\d{2,5}|\*):[\w*-]++:[\w*-]++:(\S++)",  # .pgpass
+)
+
+# Most texts are plain words or paths, and need none of the patterns.
+_TOO_PLAIN = re.compile(r"[\w./-]{0,10}|(?:[a-z]{0,15}(?:[A-Z][a-z]{2,15}){0,5}+\d{0,3}(?:[./\[\]]|$))++")
+_LONGEST_VALUE = 200
+_LONGEST_SCRIPT = 20_000
+
+
+def ranges_in(text: str) -> Sequence[Range]:
+    """Where the credentials are, in order and apart from each other."""
+    if _TOO_PLAIN.fullmatch(text):
+        return ()
+    # A hover shows the same values again after each edit. The longer they are, the fewer are kept.
+    if len(text) <= _LONGEST_VALUE:
+        return _search_value(text)
+    return _search_script(text) if len(text) <= _LONGEST_SCRIPT else _search_giant(text)
+
+
+def ranges_in_arguments(arguments: Sequence[str]) -> Iterator[tuple[int, Range]]:
+    """The credentials that only an earlier argument gives away, each with the index of the argument that holds it."""
+    starts = [0, *accumulate(len(argument) + 1 for argument in arguments)]
+    line = " ".join(arguments)
+    for start, _ in _literal(line, in_commands(line)):
+        index = bisect_right(starts, start) - 1
+        argument, offset = arguments[index], start - starts[index]
+        # An argument that is a whole command line is searched by itself.
+        if " " not in argument[:offset]:
+            yield index, (offset, len(argument))
+
+
+def masked(text: str, ranges: Iterable[Range] | None = None) -> str:
+    """The text with stars for its credentials, or for the given ranges. Its lines keep their numbers."""
+    parts, position = [], 0
+    for start, end in ranges_in(text) if ranges is None else ranges:
+        parts += [text[position:start], re.sub(r"[^\r\n]+", HIDDEN, text[start:end])]
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+def united(ranges: Iterable[Range]) -> list[Range]:
+    result: list[Range] = []
+    for start, end in sorted(ranges):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(end, result[-1][1]))
+        else:
+            result.append((start, end))
+    return result
+
+
+def compile_patterns() -> None:
+    """Ahead of their first use, by searching a text that all kinds of them could match."""
+    _search("user@host -p")
+
+
+def _search(text: str) -> Sequence[Range]:
+    found = list(captured_by([ANY_SHAPE], text))
+    if "@" in text:
+        found += _literal(text, captured_by(_IN_ADDRESSES, text))
+    if re.search(r"[\s:=<]|-p", text):
+        found += _literal(text, chain(assigned(text), in_commands(text), captured_by(_IN_OTHER_TEXT, text)))
+    return tuple(united(found))
+
+
+_search_value = lru_cache(maxsize=4096)(_search)
+_search_script = lru_cache(maxsize=128)(_search)
+_search_giant = lru_cache(maxsize=4)(_search)  # one long param can fill a whole list
+
+
+def _literal(text: str, ranges: Iterable[Range]) -> Iterator[Range]:
+    return ((start, end) for start, end in ranges if is_literal(text[start:end]))
