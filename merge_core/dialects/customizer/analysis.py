@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.disk_table import disk_table
 from merge_core.dialects.customizer.names import partition_symbols
-from merge_core.dialects.customizer.storage import PARTITION_ONLY
+from merge_core.dialects.customizer.schema.storage import PARTITION_ONLY
 from merge_core.model.analysis import Analysis, Symbol
 from merge_core.model.tables import Table
 from merge_core.model.tree import Write

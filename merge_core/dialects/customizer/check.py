@@ -9,15 +9,15 @@ from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.db.queries import Files
-from merge_core.dialects.customizer import releases
-from merge_core.dialects.customizer.decoding import decode
 from merge_core.dialects.customizer.invocation import Invocation
-from merge_core.dialects.customizer.memory import Memory, content_of, content_of_variables, memory_of
-from merge_core.dialects.customizer.parts import Part
-from merge_core.dialects.customizer.reading import Reading
 from merge_core.dialects.customizer.rules import RULES
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.unknown_keys import report_unknown_key
+from merge_core.dialects.customizer.validation import releases
+from merge_core.dialects.customizer.validation.decoding import decode
+from merge_core.dialects.customizer.validation.memory import Memory, content_of, content_of_variables, memory_of
+from merge_core.dialects.customizer.validation.unknown_keys import report_unknown_key
+from merge_core.dialects.customizer.view.context import Reading
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.model.analysis import Analysis
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot

@@ -1,10 +1,10 @@
 """A disk's partitions as a table, with what the config leaves to be worked out."""
 
-from merge_core.dialects.customizer import layout
-from merge_core.dialects.customizer.devices import Devices, mount_path, mounts
 from merge_core.dialects.customizer.invocation import Invocation
-from merge_core.dialects.customizer.parts import Part, slots_at
-from merge_core.dialects.customizer.reading import Reading
+from merge_core.dialects.customizer.view import layout
+from merge_core.dialects.customizer.view.context import Reading
+from merge_core.dialects.customizer.view.devices import Devices, mount_path, mounts
+from merge_core.dialects.customizer.view.values import Part, slots_at
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import Projection
 from merge_core.model.tables import Table

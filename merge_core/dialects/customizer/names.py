@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from merge_core.dialects.customizer.parts import slots_at
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.storage import DEVICE, PARTITION_ONLY, STORAGE
+from merge_core.dialects.customizer.schema.storage import DEVICE, PARTITION_ONLY, STORAGE
+from merge_core.dialects.customizer.view.values import slots_at
 from merge_core.model.analysis import Analysis, Mention, Symbol
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write

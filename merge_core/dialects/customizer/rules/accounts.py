@@ -1,10 +1,10 @@
 """`os.users` and `os.groups`."""
 
 from merge_core.base.codes import Code
-from merge_core.dialects.customizer.faults import Fault, must, report, require
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.system import GROUP, PASSWORD, USER
+from merge_core.dialects.customizer.rules.reporting import Fault, must, report, require
+from merge_core.dialects.customizer.schema.system import GROUP, PASSWORD, USER
+from merge_core.dialects.customizer.view.values import Part
 
 
 @rule(USER, GROUP)

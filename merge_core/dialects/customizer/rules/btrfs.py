@@ -1,14 +1,14 @@
 """btrfs file systems and their subvolumes."""
 
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer.devices import mount_path, mounts
-from merge_core.dialects.customizer.faults import Fault, clash, discount, must, repeated, report, require
-from merge_core.dialects.customizer.pairs import Index, Use, repeats
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.disks import check_not_zero
 from merge_core.dialects.customizer.rules.paths import cleaned
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.storage import BTRFS, BTRFS_QUOTA, BTRFS_SUBVOLUME, FILESYSTEM
+from merge_core.dialects.customizer.rules.reporting import Fault, clash, discount, must, repeated, report, require
+from merge_core.dialects.customizer.schema.storage import BTRFS, BTRFS_QUOTA, BTRFS_SUBVOLUME, FILESYSTEM
+from merge_core.dialects.customizer.view.devices import mount_path, mounts
+from merge_core.dialects.customizer.view.text_index import Index, Use, repeats
+from merge_core.dialects.customizer.view.values import Part
 
 
 @rule(BTRFS_QUOTA)

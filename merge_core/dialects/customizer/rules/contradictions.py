@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer import mending
-from merge_core.dialects.customizer.faults import Fault, clash, repeated
-from merge_core.dialects.customizer.outputs import ISO, PXE
-from merge_core.dialects.customizer.pairs import Index, Use, differing_cells, repeats
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.system import OS, PACKAGES, SERVICES
+from merge_core.dialects.customizer.rules.reporting import Fault, clash, repeated
+from merge_core.dialects.customizer.schema.outputs import ISO, PXE
+from merge_core.dialects.customizer.schema.system import OS, PACKAGES, SERVICES
+from merge_core.dialects.customizer.view.text_index import Index, Use, differing_cells, repeats
+from merge_core.dialects.customizer.view.values import Part
 
 _CODE = Code.CONFIG_CONTRADICTION
 
@@ -35,7 +35,7 @@ def _report_both(one: Use, other: Use, cells: int, fault: Fault) -> None:
     earlier, later = sorted((one, other), key=lambda use: use.write.order)
     if earlier.write.layer is not later.write.layer:
         advice = f"{fault.advice} To take it out of the inherited list, use `$remove` under `{earlier.item.name}`."
-        fault = fault._replace(advice=advice, fix=mending.remove_inherited(earlier.write, later.write.layer))
+        fault = fault._replace(advice=advice, fix=quick_fixes.remove_inherited(earlier.write, later.write.layer))
     clash(one.field, other.field, cells, fault)
 
 

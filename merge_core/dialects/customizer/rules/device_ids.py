@@ -2,11 +2,11 @@
 
 from merge_core.base.cells import without
 from merge_core.base.words import listed, nearest, quoted
-from merge_core.dialects.customizer.devices import Devices, is_verity
-from merge_core.dialects.customizer.faults import Fault, change_to, clash, needs, repeated
 from merge_core.dialects.customizer.names import PARTITION_IDS, VERITY_IDS
-from merge_core.dialects.customizer.pairs import Use, equal_cells
-from merge_core.dialects.customizer.parts import writes_of_text
+from merge_core.dialects.customizer.rules.reporting import Fault, change_to, clash, needs, repeated
+from merge_core.dialects.customizer.view.devices import Devices, is_verity
+from merge_core.dialects.customizer.view.text_index import Use, equal_cells
+from merge_core.dialects.customizer.view.values import writes_of_text
 
 # Looking for the nearest id compares with all of them.
 _MOST_SUGGESTIONS = 20

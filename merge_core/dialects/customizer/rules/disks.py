@@ -5,12 +5,22 @@ from itertools import pairwise
 from merge_core.base.cells import without
 from merge_core.base.findings import Related
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer import layout, mending
-from merge_core.dialects.customizer.faults import Fault, clash, discount, exclusive, must, named, report, require
-from merge_core.dialects.customizer.layout import MIB, Extent, size_in_bytes
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.storage import DISK, PARTITION, PARTITION_SIZE, SIZE
+from merge_core.dialects.customizer.rules.reporting import (
+    Fault,
+    clash,
+    discount,
+    exclusive,
+    must,
+    named,
+    report,
+    require,
+)
+from merge_core.dialects.customizer.schema.storage import DISK, PARTITION, PARTITION_SIZE, SIZE
+from merge_core.dialects.customizer.view import layout
+from merge_core.dialects.customizer.view.layout import MIB, Extent, size_in_bytes
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.model.conform import params_behind
 
 _LONGEST_LABEL = 35
@@ -77,7 +87,7 @@ def appended_disk_need_not_be_whole(disk: Part) -> None:
 
 @rule(DISK)
 def has_a_table_and_room(disk: Part) -> None:
-    require(disk["partitionTableType"], "It is always `gpt`.", mending.add_key("partitionTableType", "gpt"))
+    require(disk["partitionTableType"], "It is always `gpt`.", quick_fixes.add_key("partitionTableType", "gpt"))
     check_not_zero(disk["maxSize"])
 
 

@@ -1,10 +1,10 @@
 """Additional files and folders, and kernel arguments. `os`, `iso` and `pxe` share most of them."""
 
-from merge_core.dialects.customizer.common import ADDITIONAL_FILE, KERNEL_COMMAND_LINE
-from merge_core.dialects.customizer.faults import Fault, exclusive, named, report, require
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.system import DIRECTORY
+from merge_core.dialects.customizer.rules.reporting import Fault, exclusive, named, report, require
+from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILE, KERNEL_COMMAND_LINE
+from merge_core.dialects.customizer.schema.system import DIRECTORY
+from merge_core.dialects.customizer.view.values import Part
 
 
 @rule(ADDITIONAL_FILE, DIRECTORY)

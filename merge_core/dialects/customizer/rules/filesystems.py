@@ -1,11 +1,11 @@
 """An item of `storage.filesystems` by itself, and mount points."""
 
-from merge_core.dialects.customizer.devices import mount_path
-from merge_core.dialects.customizer.faults import Fault, discount, report, require
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.paths import check_mount_options, check_path
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.storage import FILESYSTEM, MOUNT_POINT
+from merge_core.dialects.customizer.rules.reporting import Fault, discount, report, require
+from merge_core.dialects.customizer.schema.storage import FILESYSTEM, MOUNT_POINT
+from merge_core.dialects.customizer.view.devices import mount_path
+from merge_core.dialects.customizer.view.values import Part
 
 
 @rule(MOUNT_POINT)

@@ -3,12 +3,11 @@
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer.decoding import true_cells
-from merge_core.dialects.customizer.faults import Fault, clash, report, report_setting
-from merge_core.dialects.customizer.parts import Part, writes_of_text
 from merge_core.dialects.customizer.rules.previews import cells_without_feature, needs_feature
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import Fault, clash, report, report_setting
 from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.dialects.customizer.view.values import Part, writes_of_text
 
 _LATER = Code.CONFIG_FAILS_LATER
 _FORMATS_THAT_NEED_PACKAGE_DATA = ("iso", "pxe-dir", "pxe-tar", "cosi", "baremetal-image")
@@ -109,7 +108,7 @@ def compression_level_is_in_range(config: Part) -> None:
 def package_manager_stays_for_some_formats(config: Part) -> None:
     invocation = config.reading.invocation
     removal = config["os"]["packages"]["removePackageManager"]
-    cells = true_cells(removal)
+    cells = removal.is_true
     # A signed image is customized as raw, and gets its format afterwards.
     if not cells or invocation.signing:
         return

@@ -3,11 +3,11 @@
 import re
 from itertools import combinations
 
-from merge_core.dialects.customizer.faults import exclusive, must, require
-from merge_core.dialects.customizer.inputs import AZURE_LINUX_IMAGE, INPUT_IMAGE, OCI_IMAGE
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.live import HOST
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import exclusive, must, require
+from merge_core.dialects.customizer.schema.inputs import AZURE_LINUX_IMAGE, INPUT_IMAGE, OCI_IMAGE
+from merge_core.dialects.customizer.view.values import Part
 
 _SEGMENT = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
 _TAG = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}"

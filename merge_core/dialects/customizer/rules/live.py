@@ -2,10 +2,10 @@
 
 import re
 
-from merge_core.dialects.customizer.faults import Fault, clash, exclusive, must
-from merge_core.dialects.customizer.outputs import PXE
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import Fault, clash, exclusive, must
+from merge_core.dialects.customizer.schema.outputs import PXE
+from merge_core.dialects.customizer.view.values import Part
 
 _URL_KEYS = ("bootstrapBaseUrl", "bootstrapFileUrl")
 _PROTOCOLS = ("ftp://", "http://", "https://", "nfs://", "tftp://")

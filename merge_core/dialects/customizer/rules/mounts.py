@@ -3,12 +3,12 @@
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer.devices import Devices, is_verity, mount_doubt, mount_path, mounts
-from merge_core.dialects.customizer.faults import Fault, change_to, clash, discount, needs, repeated
-from merge_core.dialects.customizer.pairs import Index
-from merge_core.dialects.customizer.parts import Part, writes_of_text
 from merge_core.dialects.customizer.rules import verity_mounts
 from merge_core.dialects.customizer.rules.paths import cleaned
+from merge_core.dialects.customizer.rules.reporting import Fault, change_to, clash, discount, needs, repeated
+from merge_core.dialects.customizer.view.devices import Devices, is_verity, mount_doubt, mount_path, mounts
+from merge_core.dialects.customizer.view.text_index import Index
+from merge_core.dialects.customizer.view.values import Part, writes_of_text
 
 _FAT = ("fat32", "vfat")
 _ESP_PATH = "/boot/efi"

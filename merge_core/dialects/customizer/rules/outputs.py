@@ -1,10 +1,10 @@
 """`output` and `baseConfigs`."""
 
-from merge_core.dialects.customizer.faults import must, require
-from merge_core.dialects.customizer.outputs import ARTIFACTS
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import must, require
 from merge_core.dialects.customizer.schema import BASE_CONFIG
+from merge_core.dialects.customizer.schema.outputs import ARTIFACTS
+from merge_core.dialects.customizer.view.values import Part
 
 
 @rule(ARTIFACTS)

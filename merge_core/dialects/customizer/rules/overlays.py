@@ -3,16 +3,15 @@
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer import mending
-from merge_core.dialects.customizer.decoding import true_cells
-from merge_core.dialects.customizer.devices import has_option, mount_doubt, mount_path, mounts
-from merge_core.dialects.customizer.faults import Fault, clash, repeated, report
-from merge_core.dialects.customizer.pairs import Index, repeats
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.paths import check_mount_options, check_path
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import Fault, clash, repeated, report
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.system import OS, OVERLAY
+from merge_core.dialects.customizer.schema.system import OS, OVERLAY
+from merge_core.dialects.customizer.view.devices import has_option, mount_doubt, mount_path, mounts
+from merge_core.dialects.customizer.view.text_index import Index, repeats
+from merge_core.dialects.customizer.view.values import Part
 
 _OWN_FOLDERS = ("mountPoint", "upperDir", "workDir")
 _EARLY = "x-initrd.mount"
@@ -63,7 +62,7 @@ def initrd_dependencies_are_mounted_early(config: Part) -> None:
     """Without `disks` the mounts are the base image's, which cannot be seen."""
     dependencies = []
     for overlay in config["os"]["overlays"].items():
-        cells = true_cells(overlay["isInitrdOverlay"]) & config["storage"]["disks"].given
+        cells = overlay["isInitrdOverlay"].is_true & config["storage"]["disks"].given
         dependencies += overlay.only(cells)["mountDependencies"].items()
     if not dependencies:
         return
@@ -86,7 +85,7 @@ def _check_mounted_early(dependency: Part, mount: Part, path: str) -> None:
     late = mount["options"].never(lambda options: has_option(options, _EARLY))
     fault = Fault(
         f"The build stops, as an initrd overlay waits for {quoted(path)}, whose mount lacks the option `{_EARLY}`",
-        fix=mending.add_mount_option(mount, _EARLY),
+        fix=quick_fixes.add_mount_option(mount, _EARLY),
         code=Code.CONFIG_FAILS_LATER,
         topic="mounted late",
     )

@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from merge_core.dialects.customizer.faults import must, require
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.rules.reporting import must, require
+from merge_core.dialects.customizer.view.values import Part
 
 _SEPARATOR = re.compile(r"[ \t\n:,]")
 _SPACE = re.compile(r"[ \t\n]")

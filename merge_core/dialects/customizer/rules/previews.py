@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from merge_core.base.cells import without
 from merge_core.base.words import nearest, quoted
-from merge_core.dialects.customizer import mending
-from merge_core.dialects.customizer.faults import Fault, needs
-from merge_core.dialects.customizer.parts import Part, writes_of_text
+from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import Fault, needs
 from merge_core.dialects.customizer.schema import CONFIG, PREVIEW_FEATURE
+from merge_core.dialects.customizer.view.values import Part, writes_of_text
 
 
 class Need(NamedTuple):
@@ -76,6 +76,6 @@ def needs_feature(config: Part, part: Part, cells: int, feature: str, fault: Fau
     fault = fault._replace(
         cause=f"{fault.cause} the preview feature `{feature}`",
         advice="Add it to `previewFeatures`.",
-        fix=mending.add_feature(config, feature),
+        fix=quick_fixes.add_feature(config, feature),
     )
     needs(part, cells, fault, writes_of_text(config.slot, "previewFeatures.[]", feature))

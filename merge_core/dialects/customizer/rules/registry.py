@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.model.shapes import Shape
 
 Rule = Callable[[Part], None]

@@ -1,11 +1,11 @@
 """`scripts`."""
 
 from merge_core.base.codes import Code
-from merge_core.dialects.customizer.faults import Fault, exclusive, must, named, report
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.paths import cleaned
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.system import SCRIPT
+from merge_core.dialects.customizer.rules.reporting import Fault, exclusive, must, named, report
+from merge_core.dialects.customizer.schema.system import SCRIPT
+from merge_core.dialects.customizer.view.values import Part
 
 
 @rule(SCRIPT)

@@ -2,15 +2,14 @@
 
 from merge_core.base.cells import without
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer import mending
-from merge_core.dialects.customizer.devices import Devices
-from merge_core.dialects.customizer.faults import Fault, appended, clash, needs_key
-from merge_core.dialects.customizer.parts import Part
-from merge_core.dialects.customizer.rules import device_ids, mounts
+from merge_core.dialects.customizer.rules import device_ids, mounts, quick_fixes
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import Fault, appended, clash, needs_key
 from merge_core.dialects.customizer.rules.verity import by_id, by_label
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.storage import STORAGE
+from merge_core.dialects.customizer.schema.storage import STORAGE
+from merge_core.dialects.customizer.view.devices import Devices
+from merge_core.dialects.customizer.view.values import Part
 
 
 @rule(STORAGE)
@@ -36,7 +35,7 @@ def _report_second_disk(storage: Part, disk: Part, first: Part, cells: int) -> N
     fault = Fault(
         "Lists append, so this gives the image a second disk, and Image Customizer takes only one",
         "Use `$replace` to put it in the inherited disk's place.",
-        mending.replace_layout(storage, layer),
+        quick_fixes.replace_layout(storage, layer),
     )
     appended(disk, first, cells, fault)
 
@@ -100,7 +99,7 @@ def new_partitions_need_a_new_bootloader(config: Part) -> None:
         fault = Fault(
             f"{quoted(key)} needs `os.bootloader.resetType`",
             "Set it to `hard-reset`, so that the boot loader finds the new partitions.",
-            mending.set_key(config, ("os", "bootloader", "resetType"), "hard-reset"),
+            quick_fixes.set_key(config, ("os", "bootloader", "resetType"), "hard-reset"),
         )
         needs_key(part, reset_type, part.given, fault)
         cells = without(cells, part.given)

@@ -5,12 +5,12 @@ from datetime import date
 
 from merge_core.base.codes import Code
 from merge_core.base.words import joined, quoted
-from merge_core.dialects.customizer.faults import Fault, clash, must, repeated, report, require
-from merge_core.dialects.customizer.pairs import repeats
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules.reporting import Fault, clash, must, repeated, report, require
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.system import MODULE, OS, PACKAGES, SERVICES
+from merge_core.dialects.customizer.schema.system import MODULE, OS, PACKAGES, SERVICES
+from merge_core.dialects.customizer.view.text_index import repeats
+from merge_core.dialects.customizer.view.values import Part
 
 _LABEL = "[A-Za-z0-9][A-Za-z0-9-]{0,62}"
 _DNS_NAME = re.compile(rf"{_LABEL}(?:\.{_LABEL})*\.?")

@@ -3,11 +3,20 @@
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.words import listed, nearest
-from merge_core.dialects.customizer.faults import Fault, clash, discount, exclusive, must, named, report, require
-from merge_core.dialects.customizer.parts import Part
 from merge_core.dialects.customizer.rules.paths import check_path, cleaned
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.storage import EXISTING_PARTITION, MOUNT_ID_TYPES, VERITY, VERITY_NAME
+from merge_core.dialects.customizer.rules.reporting import (
+    Fault,
+    clash,
+    discount,
+    exclusive,
+    must,
+    named,
+    report,
+    require,
+)
+from merge_core.dialects.customizer.schema.storage import EXISTING_PARTITION, MOUNT_ID_TYPES, VERITY, VERITY_NAME
+from merge_core.dialects.customizer.view.values import Part
 
 
 def by_id(verity: Part) -> int:

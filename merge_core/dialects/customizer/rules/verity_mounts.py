@@ -1,12 +1,20 @@
 """How a verity device on new partitions must be mounted."""
 
 from merge_core.base.cells import without
-from merge_core.dialects.customizer import layout, mending
-from merge_core.dialects.customizer.devices import Devices, has_option, inline_cells, mount_doubt, mount_path, mounts
-from merge_core.dialects.customizer.faults import Fault, change_to, clash, discount, needs
-from merge_core.dialects.customizer.pairs import equal_cells
-from merge_core.dialects.customizer.parts import Part, writes_of_text
+from merge_core.dialects.customizer.rules import quick_fixes
+from merge_core.dialects.customizer.rules.reporting import Fault, change_to, clash, discount, needs
 from merge_core.dialects.customizer.rules.verity import by_id
+from merge_core.dialects.customizer.view import layout
+from merge_core.dialects.customizer.view.devices import (
+    Devices,
+    has_option,
+    inline_cells,
+    mount_doubt,
+    mount_path,
+    mounts,
+)
+from merge_core.dialects.customizer.view.text_index import equal_cells
+from merge_core.dialects.customizer.view.values import Part, writes_of_text
 
 _NAMES = {"/": "root", "/usr": "usr"}
 _WHERE = "A verity device must be mounted at `/` or `/usr`"
@@ -54,7 +62,7 @@ def _check_path(verity: Part, path: Part) -> None:
 def _check_read_only(verity: Part, mount: Part) -> None:
     options = mount["options"]
     cells = options.never(lambda text: has_option(text, "ro"))
-    fault = Fault("The mount of a verity device needs the option `ro`", fix=mending.add_mount_option(mount, "ro"))
+    fault = Fault("The mount of a verity device needs the option `ro`", fix=quick_fixes.add_mount_option(mount, "ro"))
     clash(options if options.present else mount, verity, cells, fault)
 
 

@@ -17,9 +17,9 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
-from merge_core.dialects.customizer.common import HOST_PATH
 from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
-from merge_core.dialects.customizer.system import PASSWORD
+from merge_core.dialects.customizer.schema.common import HOST_PATH
+from merge_core.dialects.customizer.schema.system import PASSWORD
 from merge_core.dialects.tailor.format.directives import INCLUDE, UNSET, is_directive
 from merge_core.model.shapes import Shape
 from merge_core.syntax.nodes import (

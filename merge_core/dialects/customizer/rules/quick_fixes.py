@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import joined, quoted
-from merge_core.dialects.customizer.faults import FixMaker
-from merge_core.dialects.customizer.pairs import repeats
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.rules.reporting import FixMaker
+from merge_core.dialects.customizer.view.text_index import repeats
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.dialects.tailor.refactor.list_edits import with_item, with_removal
 from merge_core.editing import fixes, insertion, pieces, reshaping, strings
 from merge_core.editing.anchors import require_unshared

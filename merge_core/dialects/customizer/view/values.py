@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from merge_core.base.cells import common, union, without
 from merge_core.checking.blurring import Blur, has_own_text
-from merge_core.dialects.customizer.reading import Reading
+from merge_core.dialects.customizer.go_scalars import boolean_of
+from merge_core.dialects.customizer.view.context import Reading
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Scalar
 
@@ -151,6 +152,11 @@ class Part:
 
     def equals(self, *texts: str) -> int:
         return self.where(texts.__contains__)
+
+    @property
+    def is_true(self) -> int:
+        """The cells in which a boolean field is true."""
+        return self.where(lambda text: text.lower() == "true" or boolean_of(text))
 
     def differs(self, *texts: str) -> int:
         """The cells in which it surely has none of the texts. What is absent has none."""

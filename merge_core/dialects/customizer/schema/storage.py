@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.dialects.customizer.common import page, suggesting
+from merge_core.dialects.customizer.schema.common import page, suggesting
 from merge_core.model.shapes import TEXT, Shape, choice, either, list_of
 
 _SIZE = "[0-9]+[KMGT]"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.dialects.customizer.common import (
+from merge_core.dialects.customizer.schema.common import (
     ADDITIONAL_FILES,
     HOST_PATH,
     KERNEL_COMMAND_LINE,

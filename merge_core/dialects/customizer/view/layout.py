@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from merge_core.base.cells import lowest, without
 from merge_core.checking.cell_numbers import CellNumbers
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.view.values import Part
 
 MIB = 2**20
 # Sizes in bytes wrap around at 64 bits, and a MiB takes 20 of those.

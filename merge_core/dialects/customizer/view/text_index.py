@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from merge_core.base.cell_index import CellIndex
 from merge_core.base.cells import without
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.model.tree import Write
 
 

@@ -10,8 +10,8 @@ from merge_core.base.findings import Finding, Related
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
 from merge_core.checking.blurring import Blur
-from merge_core.dialects.customizer.pairs import Repeat
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.view.text_index import Repeat
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.editing import fixes
 from merge_core.model.conform import params_behind, subject_of
 from merge_core.model.tree import Slot, Write

@@ -5,11 +5,11 @@ Keys, types and choices follow its Go package `imagecustomizerapi`; its publishe
 
 from __future__ import annotations
 
-from merge_core.dialects.customizer.common import HOST_PATH, page
-from merge_core.dialects.customizer.inputs import INPUT
-from merge_core.dialects.customizer.outputs import ISO, OUTPUT, PXE
-from merge_core.dialects.customizer.storage import STORAGE
-from merge_core.dialects.customizer.system import OS, SCRIPTS
+from merge_core.dialects.customizer.schema.common import HOST_PATH, page
+from merge_core.dialects.customizer.schema.inputs import INPUT
+from merge_core.dialects.customizer.schema.outputs import ISO, OUTPUT, PXE
+from merge_core.dialects.customizer.schema.storage import STORAGE
+from merge_core.dialects.customizer.schema.system import OS, SCRIPTS
 from merge_core.model.shapes import Shape, choice, list_of
 
 VERSION: str = "v1.6.0+b80d352"

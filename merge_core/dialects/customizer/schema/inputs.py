@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.dialects.customizer.common import HOST_PATH, page
+from merge_core.dialects.customizer.schema.common import HOST_PATH, page
 from merge_core.model.shapes import TEXT, Shape, either
 
 OCI_PLATFORM = either(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from merge_core.dialects.customizer.common import ADDITIONAL_FILES, KERNEL_COMMAND_LINE, Entry, page
+from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILES, KERNEL_COMMAND_LINE, Entry, page
 from merge_core.model.shapes import TEXT, Shape, choice, list_of
 
 COSI_COMPRESSION = page(

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from merge_core.base.codes import Code, Severity
 from merge_core.base.findings import Finding
 from merge_core.base.words import nearest, quoted
-from merge_core.dialects.customizer import releases
-from merge_core.dialects.customizer.common import ADDITIONAL_FILE
-from merge_core.dialects.customizer.reading import Reading
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.storage import FILESYSTEM, STORAGE, VERITY
-from merge_core.dialects.customizer.system import DIRECTORY, SCRIPT
+from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILE
+from merge_core.dialects.customizer.schema.storage import FILESYSTEM, STORAGE, VERITY
+from merge_core.dialects.customizer.schema.system import DIRECTORY, SCRIPT
+from merge_core.dialects.customizer.validation import releases
+from merge_core.dialects.customizer.view.context import Reading
 from merge_core.editing import fixes
 from merge_core.model.conform import fitting
 from merge_core.model.shapes import ANY, INTEGER, TEXT, Shape, map_of

@@ -6,21 +6,17 @@ from merge_core.base.codes import Code, Severity
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding
 from merge_core.base.words import nearest, quoted
-from merge_core.dialects.customizer import releases
-from merge_core.dialects.customizer.faults import instead
 from merge_core.dialects.customizer.go_scalars import boolean_of, number_of
-from merge_core.dialects.customizer.parts import Part
-from merge_core.dialects.customizer.reading import Reading
+from merge_core.dialects.customizer.rules.reporting import instead
 from merge_core.dialects.customizer.schema import PREVIEW_FEATURE
+from merge_core.dialects.customizer.validation import releases
+from merge_core.dialects.customizer.view.context import Reading
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.editing.fixes import suggestion
 from merge_core.model.conform import expected, fitting, params_behind, subject_of, takes_text
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Scalar, type_name
-
-
-def true_cells(part: Part) -> int:
-    return part.where(lambda text: text.lower() == "true" or boolean_of(text))
 
 
 def decode(reading: Reading, slot: Slot, shape: Shape) -> None:

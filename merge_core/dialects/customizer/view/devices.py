@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from merge_core.base.cells import without
-from merge_core.dialects.customizer.pairs import Index, equal_cells
-from merge_core.dialects.customizer.parts import Part
+from merge_core.dialects.customizer.view.text_index import Index, equal_cells
+from merge_core.dialects.customizer.view.values import Part
 from merge_core.model.tree import Slot
 
 
