@@ -40,6 +40,4 @@ def render(
     choice = CellChoice.parse(select)
     choice.require_match(analyses)
     sound = (analysis for analysis in analyses if not analysis.failed)
-    return (
-        reports.cell_json(analysis, cell, show_secrets) for analysis in sound for cell in each(choice.cells(analysis))
-    )
+    return (reports.cell_json(analysis, cell) for analysis in sound for cell in each(choice.cells(analysis)))

@@ -49,9 +49,9 @@ def only_cell(
     return Cell(analysis, lowest(cells))
 
 
-def compare(left: Cell, right: Cell, *, reveal: bool = False) -> ValueChanges:
+def compare(left: Cell, right: Cell) -> ValueChanges:
     """As changes from left to right, in the sections that both have."""
-    return value_changes(one_cell(*left), one_cell(*right), CellSpace(), 1, reveal)
+    return value_changes(one_cell(*left), one_cell(*right), CellSpace(), 1)
 
 
 def comparison_lines(left: Cell, right: Cell, values: ValueChanges) -> Iterator[str]:

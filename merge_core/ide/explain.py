@@ -88,26 +88,26 @@ def holding(place: Place, kind: Kind) -> int:
     return union(slot.holding(kind) & cells for slot, cells in place.parts)
 
 
-def outcomes(place: Place, most: int, focus: Focus = NO_FOCUS, *, reveal: bool = False) -> Explanation:
+def outcomes(place: Place, most: int, focus: Focus = NO_FOCUS) -> Explanation:
     """Lists at most so many values, and looks at few more, however many cells there are."""
     sources = survivors(place)
     if all(write.kind == "scalar" for write, _ in sources):
-        found = _scalars(place.analysis, sources, most, focus, reveal)
+        found = _scalars(place.analysis, sources, most, focus)
     else:
-        found = list(islice(_whole_values(place, focus, reveal), most * _LOOKS_PER_VALUE))
+        found = list(islice(_whole_values(place, focus), most * _LOOKS_PER_VALUE))
     listed = focus.ranked(_joined(found), lambda outcome: outcome.cells)[:most]
     for outcome in listed:
         outcome.origins = [write for write, cells in sources if cells & outcome.cells]
     return Explanation(listed, without(place.cells, union(outcome.cells for outcome in listed)))
 
 
-def _scalars(analysis: Analysis, sources: list[Survivor], most: int, focus: Focus, reveal: bool) -> list[Outcome]:
+def _scalars(analysis: Analysis, sources: list[Survivor], most: int, focus: Focus) -> list[Outcome]:
     """Reads the writes, not the cells. Only templates need more, and only those that may be listed get it."""
     found: list[Outcome] = []
     templates: dict[str, list[Survivor]] = {}
     for source in sources:
         if source.write.template is None:
-            found.append(Outcome(written(analysis, source.write, reveal=reveal), source.cells))
+            found.append(Outcome(written(analysis, source.write), source.cells))
         else:
             templates.setdefault(source.write.template, []).append(source)
     if not templates:
@@ -117,11 +117,11 @@ def _scalars(analysis: Analysis, sources: list[Survivor], most: int, focus: Focu
         Outcome(value, cells)
         for group in groups
         for source in focus.ranked(group, lambda source: source.cells)
-        for value, cells in variants(analysis, source.write.slot, source.cells, reveal=reveal)
+        for value, cells in variants(analysis, source.write.slot, source.cells)
     )
     if len(groups) <= most and (listed := _if_few(expanded, most)):
         return sorted(found + listed, key=lambda outcome: outcome.value.write.order)
-    return found + [_template(analysis, group, focus, reveal) for group in groups[:most]]
+    return found + [_template(analysis, group, focus) for group in groups[:most]]
 
 
 def _if_few(found: Iterator[Outcome], most: int) -> list[Outcome]:
@@ -135,22 +135,22 @@ def _if_few(found: Iterator[Outcome], most: int) -> list[Outcome]:
     return listed
 
 
-def _template(analysis: Analysis, group: list[Survivor], focus: Focus, reveal: bool) -> Outcome:
+def _template(analysis: Analysis, group: list[Survivor], focus: Focus) -> Outcome:
     """A template's one value if it has only one, else the template with an example."""
     cells = union(own for _, own in group)
     cell = focus.first_cell(cells)
     write = next(write for write, own in group if own >> cell & 1)
-    value, _ = next(variants(analysis, write.slot, 1 << cell, reveal=reveal))
+    value, _ = next(variants(analysis, write.slot, 1 << cell))
     _, alike = next(expansions(analysis, write.template or "", cells, cell))
     if alike == cells:
         return Outcome(value, cells)
-    return Outcome(written(analysis, write, reveal=reveal), cells, example=value)
+    return Outcome(written(analysis, write), cells, example=value)
 
 
-def _whole_values(place: Place, focus: Focus, reveal: bool) -> Iterator[Outcome]:
+def _whole_values(place: Place, focus: Focus) -> Iterator[Outcome]:
     for slot, cells in focus.ranked(place.parts, lambda part: part.cells):
         if cells:
-            for value, alike in variants(place.analysis, slot, cells, focus.first_cell(cells), reveal=reveal):
+            for value, alike in variants(place.analysis, slot, cells, focus.first_cell(cells)):
                 yield Outcome(value, alike)
 
 
@@ -205,14 +205,14 @@ def directives_of(analysis: Analysis, write: Write) -> list[str]:
     return [write.node.label] if write.verb == "unset" else []
 
 
-def as_written(analysis: Analysis, write: Write, reveal: bool = False) -> str:
+def as_written(analysis: Analysis, write: Write) -> str:
     """One write's own value on one line, before interpolation."""
     if write.kind == "scalar" or write.verb == "remove":
-        return emit.inline(written(analysis, write, reveal=reveal))
+        return emit.inline(written(analysis, write))
     if write.kind is None:
         return " ".join(directives_of(analysis, write))
     own = _writes_below(write)
-    parts = [as_written(analysis, inner, reveal) for inner in own[:_MOST_INLINE]]
+    parts = [as_written(analysis, inner) for inner in own[:_MOST_INLINE]]
     if write.kind == "map":
         parts = [f"{emit.key(inner.key or inner.node)}: {part}" for inner, part in zip(own, parts, strict=False)]
     if len(own) > _MOST_INLINE:
@@ -221,11 +221,11 @@ def as_written(analysis: Analysis, write: Write, reveal: bool = False) -> str:
     return f"[{text}]" if write.kind == "list" else f"{{{text}}}"
 
 
-def summary(analysis: Analysis, write: Write, reveal: bool = False) -> str:
+def summary(analysis: Analysis, write: Write) -> str:
     """As written, or for a map or list that would be too long, its size."""
     if write.kind not in ("map", "list"):
-        return as_written(analysis, write, reveal)
-    if write.value.size < _SUMMARY_WIDTH and len(text := as_written(analysis, write, reveal)) <= _SUMMARY_WIDTH:
+        return as_written(analysis, write)
+    if write.value.size < _SUMMARY_WIDTH and len(text := as_written(analysis, write)) <= _SUMMARY_WIDTH:
         return text
     return f"a {write.kind} of {counted(len(_writes_below(write)), 'key' if write.kind == 'map' else 'item')}"
 

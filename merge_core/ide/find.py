@@ -40,11 +40,9 @@ class Hit:
         return self.write.span if self.in_key and origin(self.write) else origin(self.write)
 
 
-def find(
-    analysis: Analysis, query: Query, cells: int, most_values: int, *, keys: bool = True, reveal: bool = False
-) -> list[Hit]:
+def find(analysis: Analysis, query: Query, cells: int, most_values: int, *, keys: bool = True) -> list[Hit]:
     """In the order of the result. A template with more than `most_values` values is one hit."""
-    search = _Search(analysis, query, most_values, keys, reveal)
+    search = _Search(analysis, query, most_values, keys)
     hits: dict[Hashable, Hit] = {}
     for section in sections(analysis, cells):
         search.mark(section.parts[0].slot, cells)
@@ -89,12 +87,11 @@ def _around_match(value: Value, query: Query) -> str:
 
 
 class _Search:
-    def __init__(self, analysis: Analysis, query: Query, most_values: int, keys: bool, reveal: bool) -> None:
+    def __init__(self, analysis: Analysis, query: Query, most_values: int, keys: bool) -> None:
         self.analysis = analysis
         self.query = query
         self.most_values = most_values
         self.keys = keys
-        self.reveal = reveal
         self.matching: dict[Write, int] = {}  # the cells in which a write's value may hold the text
         self.leads: set[Slot] = set()  # the slots with a match at or below them
 
@@ -117,7 +114,7 @@ class _Search:
     def _cells_matching(self, write: Write, cells: int) -> int:
         if write.template is not None:
             return cells_matching(self.analysis.variables, write.template, write.survives & cells, self.query)
-        value = written(self.analysis, write, reveal=self.reveal)
+        value = written(self.analysis, write)
         return write.survives & cells if self.query.matches(text_of(value)) else 0
 
     def hits(self, place: Place) -> Iterator[Hit]:
@@ -133,14 +130,14 @@ class _Search:
                 yield from self.hits(inner)
 
     def _by_value(self, at: At, write: Write, cells: int) -> Iterator[Hit]:
-        for found in scalar_values(self.analysis, write, cells, self.most_values, reveal=self.reveal):
+        for found in scalar_values(self.analysis, write, cells, self.most_values):
             # What was matched inside a credential is no longer there once that is masked.
             if self.query.matches(text_of(found.example or found.value)):
                 yield Hit(self.analysis, at, write, found.value, found.cells, found.example)
 
     def _by_key(self, at: At, write: Write, cells: int) -> Iterator[Hit]:
         if write.kind == "scalar":
-            values = scalar_values(self.analysis, write, cells, self.most_values, reveal=self.reveal)
+            values = scalar_values(self.analysis, write, cells, self.most_values)
         else:
             values = self._collections(write, cells)
         for found in values:
@@ -151,7 +148,7 @@ class _Search:
         most = min(self.most_values, _MOST_COLLECTIONS)
         found = []
         left = cells
-        for value, own in islice(variants(self.analysis, write.slot, cells, reveal=self.reveal), most):
+        for value, own in islice(variants(self.analysis, write.slot, cells), most):
             found.append(Shown(value, own, None))
             left = without(left, own)
         return [Shown(found[0].value, cells, None, found[0].value)] if left else found

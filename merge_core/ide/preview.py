@@ -7,7 +7,7 @@ from merge_core.base.text import Span
 from merge_core.base.words import counted, printable
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import result_of
+from merge_core.model.projection import Projection
 from merge_core.model.tree import Write
 
 _COMMENT_COLUMN = 42
@@ -36,9 +36,9 @@ def origin(write: Write) -> Span | None:
     return None if write.verb == "default" and write.node.end == 0 else write.source
 
 
-def preview(analysis: Analysis, cell: int, *, annotate: bool, reveal: bool = False) -> Preview:
+def preview(analysis: Analysis, cell: int, *, annotate: bool) -> Preview:
     rows = list(_heading(analysis, cell))
-    projection = result_of(analysis, cell, reveal=reveal)
+    projection = Projection(analysis, cell)
     for name in analysis.sections:
         value = projection.value(analysis.tree.get(name))
         if value is None:

@@ -8,7 +8,7 @@ from merge_core.base.cells import each
 from merge_core.ide.preview import annotated, title
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import Value, plain, result_of
+from merge_core.model.projection import Projection, Value, plain
 from merge_core.model.stencil import Notation, Stencil
 from merge_core.model.tree import Slot
 from merge_core.workspace.reports import cell_heading, shown_path
@@ -21,7 +21,6 @@ _STEP = "  "
 class Manner(NamedTuple):
     as_json: bool = False
     annotate: bool = False
-    reveal: bool = False
 
 
 def results(analysis: Analysis, cells: int, manner: Manner) -> Iterator[str]:
@@ -50,7 +49,7 @@ def configs(analysis: Analysis, cells: int, manner: Manner) -> Iterator[str]:
 
 def _stencil(analysis: Analysis, cells: int, manner: Manner) -> Stencil:
     notation: Notation = _Json() if manner.as_json else _Yaml(analysis, manner.annotate)
-    return Stencil(notation, lambda cell: result_of(analysis, cell, reveal=manner.reveal), cells)
+    return Stencil(notation, lambda cell: Projection(analysis, cell), cells)
 
 
 def _members(fields: dict[str, object]) -> str:

@@ -50,14 +50,13 @@ def table(
     text: str = "",
     most_columns: int = MOST_COLUMNS,
     most_values: int = MOST_COLUMNS,
-    reveal: bool = False,
 ) -> Table:
     """`text` keeps the rows whose path or one of whose values holds it, in any case.
 
     A template with more than `most_values` values is one entry, and splits no column.
     """
     cells = analysis.space.selected if cells is None else cells & analysis.space.selected
-    finder = RowFinder(analysis, most_values, reveal)
+    finder = RowFinder(analysis, most_values)
     if key:
         finder.wanted = [place.at for place in find_places(analysis, key, cells)]
     rows = [row for row in finder.rows(cells) if _holds(row, text.casefold())]

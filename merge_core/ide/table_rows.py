@@ -68,7 +68,6 @@ class Row:
 class RowFinder:
     analysis: Analysis
     most_values: int
-    reveal: bool
     wanted: Sequence[At] = (At(),)  # only the rows at or below these
 
     def rows(self, cells: int) -> Iterator[Row]:
@@ -102,7 +101,7 @@ class RowFinder:
 
     def _whole(self, place: Place) -> Entry:
         writes = _writes(place, place.cells)
-        value = value_in(self.analysis, writes[0][0], lowest(writes[0][1]), reveal=self.reveal)
+        value = value_in(self.analysis, writes[0][0], lowest(writes[0][1]))
         return Entry("value", place.cells, emit.inline(value), value, writes=writes)
 
     def _own_row(self, place: Place, below: list[Place], scope: int) -> Row | None:
@@ -129,7 +128,7 @@ class RowFinder:
                 empty = value_in(self.analysis, write, lowest(own))
                 _add(entries, write.kind, Entry("value", own, emit.inline(empty), empty, writes=[(write, own)]))
                 continue
-            for found in scalar_values(self.analysis, write, own, most, reveal=self.reveal):
+            for found in scalar_values(self.analysis, write, own, most):
                 text = emit.inline(found.value)
                 entry = Entry("value", found.cells, text, found.value, writes=[(write, found.cells)])
                 if found.example:

@@ -1,7 +1,7 @@
 """One cell's value, read off the tree of all cells.
 
-This is where features get the values that they show. Unless they are told to reveal them, all functions here but
-`literal` mask credentials.
+This is where features get the values that they show. Credentials are masked in them, unless the user has asked to see
+secrets. The real values, from `masked=False` and `literal`, are only for comparing and for edits.
 """
 
 from __future__ import annotations
@@ -10,13 +10,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from merge_core.base.cells import lowest, without
+from merge_core.base.cells import lowest, union, without
 from merge_core.base.words import HIDDEN
 from merge_core.model.analysis import Analysis
 from merge_core.model.secrecy import Secrecy
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Binding, Scope
-from merge_core.secrets.search import masked
+from merge_core.secrets import search
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp, key_text
 
 
@@ -32,9 +32,9 @@ class Value:
 
 
 class Projection(Scope):
-    def __init__(self, analysis: Analysis, cell: int, *, reveal: bool = False, interpolate: bool = True) -> None:
+    def __init__(self, analysis: Analysis, cell: int, *, masked: bool = True, interpolate: bool = True) -> None:
         super().__init__(analysis.variables, cell)
-        self.secrecy = None if reveal else analysis.secrecy
+        self.secrecy = analysis.secrecy.masker if masked else None
         self.interpolate = interpolate
 
     def value(self, slot: Slot | None) -> Value | None:
@@ -59,7 +59,7 @@ class Projection(Scope):
 
     def expand(self, template: str) -> str:
         text = super().expand(template)
-        return masked(text) if self.secrecy else text
+        return search.masked(text) if self.secrecy else text
 
     def binding(self, name: str) -> Binding | None:
         binding = super().binding(name)
@@ -73,14 +73,9 @@ class Projection(Scope):
         return next((write.order for write in reversed(slot.writes) if self.has(write.opens)), 0)
 
 
-def result_of(analysis: Analysis, cell: int, *, reveal: bool = False) -> Projection:
-    """A cell as `render` and the preview show it."""
-    return Projection(analysis, cell, reveal=reveal or not analysis.secrecy.masks_result)
-
-
-def written(analysis: Analysis, write: Write, node: Node | None = None, *, reveal: bool = False) -> Value:
+def written(analysis: Analysis, write: Write, node: Node | None = None) -> Value:
     """A write's value, or a node of it, as its author wrote it and as it may be shown."""
-    return _as_written(write, node or write.value, None if reveal else analysis.secrecy)
+    return _as_written(write, node or write.value, analysis.secrecy.masker)
 
 
 def holds_secret(analysis: Analysis, write: Write) -> bool:
@@ -88,12 +83,38 @@ def holds_secret(analysis: Analysis, write: Write) -> bool:
     return analysis.secrecy.holds_secret(write.value)
 
 
-def expansions(
-    analysis: Analysis, template: str, cells: int, first: int | None = None, *, reveal: bool = False
-) -> Iterator[tuple[str, int]]:
+def secret_writes(analysis: Analysis, slot: Slot | None, cells: int) -> dict[Write, int]:
+    """Return the effective writes at and below a slot that hold a credential, each with the cells in which it does.
+
+    The answer is the same whether or not the user has asked to see secrets.
+    """
+    found: dict[Write, int] = {}
+    for inner in slot.walk() if slot else ():
+        for write in inner.writes:
+            remaining = write.survives & inner.cells & cells
+            if remaining and write.kind not in ("map", "list") and holds_secret(analysis, write):
+                found[write] = remaining
+                continue
+            while remaining and write.template is not None:
+                projection = Projection(analysis, lowest(remaining))
+                projection.secrecy = analysis.secrecy
+                text = projection.expand(write.template)
+                alike = projection.alike(remaining)
+                if HIDDEN in text and text != Scope(analysis.variables, lowest(alike)).expand(write.template):
+                    found[write] = found.get(write, 0) | alike
+                remaining = without(remaining, alike)
+    return found
+
+
+def cells_with_secrets(analysis: Analysis, cells: int) -> int:
+    """Return those of the cells whose `config` holds a credential, even if the user has asked to see secrets."""
+    return union(secret_writes(analysis, analysis.tree.get("config"), cells).values())
+
+
+def expansions(analysis: Analysis, template: str, cells: int, first: int | None = None) -> Iterator[tuple[str, int]]:
     """The texts that a template gives, as they may be shown, each with its cells. A text can come again."""
     while cells:
-        projection = Projection(analysis, _next_cell(cells, first), reveal=reveal)
+        projection = Projection(analysis, _next_cell(cells, first))
         text = projection.expand(template)
         alike = projection.alike(cells)
         yield text, alike
@@ -122,12 +143,12 @@ def _as_written(write: Write, node: Node, secrecy: Secrecy | None) -> Value:
 
 
 def variants(
-    analysis: Analysis, slot: Slot, cells: int, first: int | None = None, *, reveal: bool = False
+    analysis: Analysis, slot: Slot, cells: int, first: int | None = None, *, masked: bool = True
 ) -> Iterator[tuple[Value, int]]:
     """A slot's values with the cells that get each, lazily. A value can come again, for other cells."""
     cells &= slot.cells
     while cells:
-        projection = Projection(analysis, _next_cell(cells, first), reveal=reveal)
+        projection = Projection(analysis, _next_cell(cells, first), masked=masked)
         value = projection.value(slot)
         assert value is not None
         alike = projection.alike(cells)

@@ -50,7 +50,7 @@ def values_in(node: Node) -> Iterator[Scalar]:
 
 @dataclass
 class Secrecy:
-    masks_result: bool = False  # `render` and the preview mask too. An image's do not, as they are what gets built.
+    is_shown: bool = False  # the user has asked to see secrets. They are still never offered or copied.
     unparsed: set[Document] = field(
         default_factory=set
     )  # files in which nothing can be told apart, as they don't parse
@@ -60,6 +60,11 @@ class Secrecy:
     params: list[Scalar] = field(default_factory=list)  # those of the marked that `${name}` puts into other text
     _spared: list[Span] = field(default_factory=list)  # switches and paths under a credential's name
     _hidden: dict[Span, set[Range]] = field(default_factory=dict)  # the secret parts of the scalar at a place
+
+    @property
+    def masker(self) -> "Secrecy | None":
+        """What masks the values that are shown, or None if the user has asked to see secrets."""
+        return None if self.is_shown else self
 
     def hide(self, node: Node) -> None:
         """Marks every value at and below the node."""
@@ -115,6 +120,8 @@ class Secrecy:
     def source_spans(self, root: Node) -> list[Span]:
         """The parts of a file that must not be quoted."""
         document = root.document
+        if self.is_shown:
+            return []
         if document in self.unparsed:
             return [Span(document, 0, len(document.text))]
         spans, pending = list(_likely_in_source(root)), [self.as_written.get(document, root)]

@@ -17,8 +17,8 @@ _UNKNOWN = Shape("any")  # under a key that the shape does not have
 _PASSWORD = Shape("record", fields={"type": Field(ANY, ""), "value": Field(Shape("any", secret=True), "")})
 
 
-def find_secrets(analysis: Analysis) -> Secrecy:
-    secrecy = Secrecy()
+def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
+    secrecy = Secrecy(show_secrets)
     for slot, shape in _slots_to_search(analysis.tree, analysis.shape):
         for write in slot.writes:
             _mark(secrecy, write.value, shape, slot.name)

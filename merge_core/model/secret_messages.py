@@ -20,6 +20,8 @@ _CONTEXT = 400  # how much of the text at a fault is searched for what a message
 
 
 def masked_diagnostics(secrecy: Secrecy, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    if secrecy.is_shown:
+        return list(diagnostics)
     by_line: dict[tuple[str, int], list[Scalar]] = defaultdict(list)
     for scalar in secrecy.marked:
         place = (scalar.origin or scalar).span

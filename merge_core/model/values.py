@@ -18,24 +18,24 @@ class Shown(NamedTuple):
     example: Value | None = None  # where `value` is a template that stands for too many to list
 
 
-def scalar_values(analysis: Analysis, write: Write, cells: int, most: int, *, reveal: bool = False) -> list[Shown]:
+def scalar_values(analysis: Analysis, write: Write, cells: int, most: int) -> list[Shown]:
     """The write must survive in all of the cells."""
-    as_written = written(analysis, write, reveal=reveal)
+    as_written = written(analysis, write)
     if write.template is None:
         return [Shown(as_written, cells, identity_of(literal(write, write.value)))]
     texts = few_texts(analysis.variables, write.template, cells, most)
     if texts is None:
-        example = value_in(analysis, write, lowest(cells), reveal=reveal)
+        example = value_in(analysis, write, lowest(cells))
         return [Shown(as_written, cells, ("template", write.template), example)]
     return [
-        Shown(value_in(analysis, write, lowest(own), reveal=reveal), own, identity_of(Value(write, text)))
+        Shown(value_in(analysis, write, lowest(own)), own, identity_of(Value(write, text)))
         for text, own in texts.items()
     ]
 
 
-def value_in(analysis: Analysis, write: Write, cell: int, *, reveal: bool = False) -> Value:
+def value_in(analysis: Analysis, write: Write, cell: int) -> Value:
     """The merged value of the write's slot, in a cell that has one."""
-    value = Projection(analysis, cell, reveal=reveal).value(write.slot)
+    value = Projection(analysis, cell).value(write.slot)
     assert value is not None
     return value
 

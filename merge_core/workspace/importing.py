@@ -84,9 +84,8 @@ def _read(workspace: Workspace, inputs: Sequence[Input]) -> list[Original]:
     if findings:
         analyses = workspace.analyses(map(workspace.plain_config, paths))
         diagnostics = [diagnostic_of(finding, CellSpace()) for finding in findings.listed()]
-        if not workspace.settings.show_secrets:
-            for analysis in analyses:
-                diagnostics = masked_diagnostics(analysis.secrecy, diagnostics)
+        for analysis in analyses:
+            diagnostics = masked_diagnostics(analysis.secrecy, diagnostics)
         raise BrokenInput(diagnostics, analyses)
     return configs
 

@@ -8,7 +8,7 @@ from typing import Any
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import plain, result_of
+from merge_core.model.projection import Projection, plain
 from merge_core.workspace.selection import CellChoice
 from merge_core.workspace.workspace import combine
 
@@ -60,8 +60,8 @@ def cell_heading(analysis: Analysis, cell: int, path: str) -> Json:
     }
 
 
-def cell_json(analysis: Analysis, cell: int, reveal: bool) -> Json:
-    projection = result_of(analysis, cell, reveal=reveal)
+def cell_json(analysis: Analysis, cell: int) -> Json:
+    projection = Projection(analysis, cell)
     result = cell_heading(analysis, cell, shown_path(analysis.folder))
     for name, default in analysis.sections.items():
         value = projection.value(analysis.tree.get(name))

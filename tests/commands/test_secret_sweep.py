@@ -10,10 +10,10 @@ PLAIN = ["plain/small.yaml:tier=small", "plain/large.yaml:tier=large"]
 KEYS = ["config", "params", "params.word", "config.os.users[]", "config.os.users[].password.value"]
 KEYS += ["config.scripts.postCustomization[].content", "config.scripts.postCustomization[0].environmentVariables"]
 KEYS += ["env", "mcp", "mcp[].args[]", "claudeSettings", "claudeSettings.hooks.Stop[].hooks[]", "git.token"]
-# For each command, its formats and its lists of arguments. An image is rendered as it is built, credentials and all.
+# For each command, its formats and its lists of arguments.
 RUNS = {
     "check": (["text", "json", "github"], [[], ["plain/small.yaml"]]),
-    "render": (["yaml", "json"], [[".heretic"]]),
+    "render": (["yaml", "json"], [[], ["plain/small.yaml"]]),
     "explain": (["text", "json"], [*([".", key] for key in KEYS), ["plain/small.yaml", "config"]]),
     "diff": (["text", "json", "markdown", "slugs"], [[]]),
     "find": (["text", "json"], [["e"], ["hunter"], ["*"], ["e", "plain/small.yaml"]]),

@@ -126,9 +126,11 @@ def test_show_secrets_reaches_messages_and_keys(project, run):
         "{os: {additionalFiles: [{destination: /a.ini, content: 'password = hunter1'}]}}",
     ],
 )
-def test_an_image_s_password_is_only_in_render(project, run, config):
+def test_an_image_s_password_is_shown_only_on_request(project, run, config):
     params = "params: {outer: '${inner}', inner: hunter1}\n" if "outer" in config else ""
     project.write(f"== image.yaml\n{params}config: {config}\n== word.yaml\nhunter1\n")
     commands = [["check"], ["explain", ".", "config"], ["explain", ".", "params"], ["find", "e"], ["find", "1"]]
+    commands += [["render"], ["render", "--format", "json"]]
     assert [text for command in commands for text in run(*command)[1:] if "hunter" in text] == []
-    assert ("hunter1" in run("render").out) == ("$remove" not in config)
+    assert ("hunter1" in run("render", "--show-secrets").out) == ("$remove" not in config)
+    assert ("masked 1 credential" in run("render").err) == ("$remove" not in config)

@@ -53,7 +53,7 @@ def test_each_cell_has_the_verdict_of_its_own_file(project, seed):
     [image] = project.session().everything()
     assert not image.failed
     for cell in each(image.space.selected):
-        alone = plain_analysis(project, json.dumps(cell_json(image, cell, True)["config"]))
+        alone = plain_analysis(project, json.dumps(cell_json(image, cell)["config"]))
         own = [found for found in grave(image.diagnostics) if found.mask >> cell & 1 and "config" in found.code]
         assert {found.code for found in own} == {found.code for found in grave(alone.diagnostics)}
 

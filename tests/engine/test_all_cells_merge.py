@@ -37,7 +37,7 @@ def test_equals_a_plain_merge_of_each_cell(faulty, data):
         }
         assert faults == reference.faults
         assert {found.code for found in own} & OF_VARIABLES == problems
-        rendered = cell_json(analysis, cell, reveal=False)
+        rendered = cell_json(analysis, cell)
         assert (rendered["axes"], rendered["order"]) == (axes, order)
         if "param-cycle" not in problems:
             assert json.dumps(rendered["config"]) == json.dumps(config)

@@ -19,7 +19,7 @@ def analysis_of(config, matrix=WIDE, **more):
 
 
 def result(analysis, cell):
-    rendered = cell_json(analysis, cell, True)
+    rendered = cell_json(analysis, cell)
     return json.dumps([rendered[name] for name in analysis.sections], sort_keys=True)
 
 

@@ -24,7 +24,7 @@ def spelt(value):
 
 def results(workspace):
     analysis = workspace.analysis(ROOT)
-    rendered = {cell: cell_json(analysis, cell, True) for cell in each(analysis.space.selected)}
+    rendered = {cell: cell_json(analysis, cell) for cell in each(analysis.space.selected)}
     return {cell: {name: result[name] for name in SECTIONS} for cell, result in rendered.items()}
 
 

@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 
 from merge_core.base.cells import each
 from merge_core.ide.find import find
+from merge_core.model.analysis import Settings
 from merge_core.model.projection import plain
 from merge_core.model.template_texts import Query
 from merge_core.workspace.reports import cell_json
+from merge_core.workspace.workspace import Workspace
 from tests.support.images import ROOT, images, workspace_of
 
 
@@ -32,7 +34,7 @@ def test_hits_are_what_a_search_of_each_rendered_cell_gives(layers, text, exact)
     hits = [hit for hit in find(analysis, query, analysis.space.selected, 64) if hit.at.steps[0] == "config"]
     for cell in each(analysis.space.selected):
         found = [(hit.at.key, json.dumps(plain(hit.value), sort_keys=True)) for hit in hits if hit.cells >> cell & 1]
-        assert sorted(found) == sorted(searched(cell_json(analysis, cell, False)["config"], query, "config"))
+        assert sorted(found) == sorted(searched(cell_json(analysis, cell)["config"], query, "config"))
 
 
 TEXTS = st.lists(st.sampled_from(["${v}", "${w}", "${p}", "v", "1", "-"]), min_size=1, max_size=4).map("".join)
@@ -45,7 +47,7 @@ def test_a_template_with_many_values_is_found_in_exactly_its_cells(template, tex
     image = {"name": "d", "matrix": matrix, "params": {"p": "${v}-${w}"}, "config": {"a": template}}
     analysis, query = workspace_of({"image.yaml": image}).analysis(ROOT), Query(text, exact, ignore_case)
     found = [cell for hit in find(analysis, query, analysis.space.selected, 3) for cell in each(hit.cells)]
-    values = [cell_json(analysis, cell, False)["config"]["a"] for cell in range(96)]
+    values = [cell_json(analysis, cell)["config"]["a"] for cell in range(96)]
     assert sorted(found) == [cell for cell, value in enumerate(values) if query.matches(value)]
 
 
@@ -57,7 +59,8 @@ def test_a_credential_cannot_be_found_out_by_searching(project):
         """)
     [analysis] = project.session().everything()
     assert find(analysis, Query("hunter"), analysis.space.selected, 8) == []
-    assert len(find(analysis, Query("hunter"), analysis.space.selected, 8, reveal=True)) == 2
+    analysis = Workspace(Settings(show_secrets=True)).analysis(analysis.root)
+    assert len(find(analysis, Query("hunter"), analysis.space.selected, 8)) == 2
 
 
 def test_a_param_that_doubles_at_each_step_is_searched_to_its_end():

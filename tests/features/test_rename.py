@@ -99,7 +99,7 @@ def test_a_rename_changes_no_cell_beyond_the_renamed_text(layers, old, new):
     assert not after.failed
     assert old not in [mention.symbol.name for mention in [*after.mentions, *after.path_mentions]]
     for cell in each(before.space.selected):
-        ours, theirs = (cell_json(analysis, cell, reveal=False) for analysis in (after, before))
+        ours, theirs = (cell_json(analysis, cell) for analysis in (after, before))
         assert json.dumps([ours["axes"], ours["config"]]).replace(new, old) == json.dumps(
             [theirs["axes"], theirs["config"]]
         )

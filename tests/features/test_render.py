@@ -15,7 +15,7 @@ from tests.support.images import ROOT, images, workspace_of
 
 def assert_same_as_each_cell(analysis, cells):
     assert not analysis.failed
-    objects = [cell_json(analysis, cell, reveal=False) for cell in each(cells)]
+    objects = [cell_json(analysis, cell) for cell in each(cells)]
     assert list(results(analysis, cells, Manner(as_json=True))) == [json.dumps(one) for one in objects]
     alone = [json.loads(text) for text in configs(analysis, cells, Manner(as_json=True))]
     assert alone == [one["config"] or {} for one in objects]

@@ -18,7 +18,7 @@ def spelt(value):
 def test_the_table_is_what_render_gives(layers):
     analysis = workspace_of(layers).analysis(ROOT)
     found = table(analysis)
-    results = {cell: cell_json(analysis, cell, False) for cell in each(analysis.space.selected)}
+    results = {cell: cell_json(analysis, cell) for cell in each(analysis.space.selected)}
     alike = {}
     for cell, result in results.items():
         alike.setdefault(spelt(result["config"]), []).append(cell)

@@ -42,10 +42,10 @@ _SECTIONS: dict[str, object] = {CONFIG: {}, SETTINGS: None}
 _TABLES = {CONFIG: strategies.PROFILE, SETTINGS: strategies.CLAUDE_SETTINGS}
 
 
-def build(files: Files, root: Root, location: Location, reveal: bool) -> Profile:
+def build(files: Files, root: Root, location: Location, show_secrets: bool) -> Profile:
     if root.name == STRAYS:
-        return _build_strays(files, root, location, reveal)
-    reader = Reader(files, Secrecy(masks_result=True), reveal)
+        return _build_strays(files, root, location, show_secrets)
+    reader = Reader(files, Secrecy(show_secrets))
     inherited = reader.yaml(location.global_file) if location.name in profiles_in(files, location.agents) else None
     local, ignored = read_local(reader, location)
     profile = _new_profile(root, location, reader, local)
@@ -74,12 +74,12 @@ def build(files: Files, root: Root, location: Location, reveal: bool) -> Profile
             _merge(profile, SETTINGS, source, CLAUDE_SETTINGS)
     if section := profile.tree.get(SETTINGS):
         check_settings(profile, MergedView(section))
-    return _concluded(profile, reveal)
+    return _concluded(profile)
 
 
-def _build_strays(files: Files, root: Root, location: Location, reveal: bool) -> Profile:
+def _build_strays(files: Files, root: Root, location: Location, show_secrets: bool) -> Profile:
     """An analysis without a cell, for the project's files that belong to none of the profiles that it serves."""
-    reader = Reader(files, Secrecy(masks_result=True), reveal)
+    reader = Reader(files, Secrecy(show_secrets))
     profile = _new_profile(root, location, reader, None)
     profile.space.selected, profile.sections = 0, {}
     served = names_served(files, location.local_folder, location.agents)
@@ -99,7 +99,7 @@ def _build_strays(files: Files, root: Root, location: Location, reveal: bool) ->
         else:
             continue
         _note_sources(profile, [source])
-    return _concluded(profile, reveal)
+    return _concluded(profile)
 
 
 def _new_profile(root: Root, location: Location, reader: Reader, local: Source | None) -> Profile:
@@ -155,8 +155,7 @@ def _check_config(profile: Profile, reader: Reader, config: MergedView) -> None:
     profile.links += named_files.links(files, location, config)
 
 
-def _concluded(profile: Profile, reveal: bool) -> Profile:
+def _concluded(profile: Profile) -> Profile:
     profile.conclude()
-    if not reveal:
-        profile.diagnostics = masked_diagnostics(profile.secrecy, profile.diagnostics)
+    profile.diagnostics = masked_diagnostics(profile.secrecy, profile.diagnostics)
     return profile

@@ -35,7 +35,7 @@ _DESCRIPTIVE_FIELDS = {
 def override(analysis: Analysis, location: Location, local: Source | None, slot: Slot) -> list[Fix]:
     unit = written_whole(PROFILE, slot)
     keys = path_of(unit)
-    value = Projection(analysis, 0, reveal=True).value(unit)
+    value = Projection(analysis, 0, masked=False).value(unit)
     if value is None or not keys or not PROFILE.declared(keys[:1]) or _holds_credential(analysis, unit):
         return []
 

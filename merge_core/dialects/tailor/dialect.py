@@ -63,7 +63,9 @@ def analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
             return None
         manifest = files.ask(manifests.load, root.path)
         if not root.name:
-            return _analyse_manifest(files, root, manifest)
+            workspace = _analyse_manifest(files, root, manifest)
+            workspace.secrecy = find_secrets(workspace, settings.show_secrets)
+            return workspace
         if int(root.name) >= len(manifest.inline):
             return None
     elif not is_image(files, folder):
@@ -81,12 +83,11 @@ def analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
         from merge_core.dialects.customizer.check import check_config  # `render` does without the rules
 
         check_config(image, files, read_invocation(image.definition, image.manifest.root if image.manifest else None))
-    image.secrecy = find_secrets(image)
+    image.secrecy = find_secrets(image, settings.show_secrets)
     report_repeated_values(image)
     _conclude(image)
     image.diagnostics = diagnostics_as_tailor_sees_it(image, files)
-    if not settings.show_secrets:
-        image.diagnostics = masked_diagnostics(image.secrecy, image.diagnostics)
+    image.diagnostics = masked_diagnostics(image.secrecy, image.diagnostics)
     return image
 
 

@@ -7,6 +7,7 @@ from merge_core.ide.diff.changes import Notice, Reach
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import NamedFile, Setting
 from merge_core.model.paths import At
+from merge_core.model.secrecy import Secrecy
 from merge_core.secrets.search import masked
 
 # The files at or under a path that are not as they were, each with what became of it.
@@ -14,7 +15,7 @@ ChangesAt = Callable[[str], Iterable[tuple[str, str]]]
 
 
 def setting_changes(
-    old: Iterable[Setting], new: Iterable[Setting], space: CellSpace, cells: int, reveal: bool
+    old: Iterable[Setting], new: Iterable[Setting], space: CellSpace, cells: int, secrecy: Secrecy
 ) -> Iterator[tuple[Notice, int]]:
     """The masks of both sides must be numbered alike."""
     before, after = _by_topic(old), _by_topic(new)
@@ -24,7 +25,7 @@ def setting_changes(
                 setting = later or earlier
                 if setting is None or (earlier and later and earlier.value == later.value):
                     continue
-                texts = [side and (side.value if reveal else masked(side.value)) for side in (earlier, later)]
+                texts = [side and (side.value if secrecy.is_shown else masked(side.value)) for side in (earlier, later)]
                 message = f"{setting.at}: {' → '.join('not set' if text is None else text for text in texts)}"
                 notice = Notice("setting-changed", message, Reach.of(space, part), setting.at, texts[0], texts[1])
                 notice.source = later.span if later else None

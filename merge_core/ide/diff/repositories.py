@@ -12,9 +12,9 @@ from merge_core.workspace.session import Session
 from merge_core.workspace.workspace import Workspace
 
 
-def reviewer_for(new: Workspace, revision: Revision, *, reveal: bool = False) -> Reviewer:
+def reviewer_for(new: Workspace, revision: Revision) -> Reviewer:
     changes_at = cache(lambda path: list(revision.changes_at(path)))
-    return Reviewer(Workspace(new.settings, revision), new, changes_at, reveal)
+    return Reviewer(Workspace(new.settings, revision), new, changes_at)
 
 
 def review_session(session: Session, folders: Sequence[str], against: str) -> tuple[list[Review], list[str]]:

@@ -24,7 +24,6 @@ class Reviewer:
     old: Workspace
     new: Workspace
     changes_at: ChangesAt
-    reveal: bool = False
     _inputs: dict[Root, BuildInputs] = field(default_factory=dict)
     _whole: dict[Root, Review | None] = field(default_factory=dict)  # of all cells, whichever were chosen
 
@@ -99,12 +98,12 @@ class Reviewer:
         kept, added = chosen & space.selected, without(chosen, space.selected)
         if added:
             reach = Reach.of(new.space, added)
-            kin = list(kinships(alignment, added, space.selected, self.reveal))
+            kin = list(kinships(alignment, added, space.selected))
             review.notices.append(Notice("cells-added", _cells_message(reach, "added"), reach, kin=kin))
         if removed := alignment.gone(chosen_before):
             reach = Reach.of(old.space, removed)
             review.notices.append(Notice("cells-removed", _cells_message(reach, "removed"), reach))
-        review.values = value_changes(before, new, space, kept, self.reveal)
+        review.values = value_changes(before, new, space, kept)
         review.stale = added | union(change.cells for change in review.values.changes)
         for notice, cells in self._input_changes(alignment, space, kept):
             review.notices.append(notice)
@@ -119,7 +118,7 @@ class Reviewer:
         renumber = Renumbering(old.space, alignment.frame)
         settings = [setting._replace(cells=renumber(setting.cells)) for setting in before.settings]
         files = [file._replace(cells=renumber(file.cells)) for file in before.files]
-        yield from setting_changes(settings, after.settings, space, cells, self.reveal)
+        yield from setting_changes(settings, after.settings, space, cells, new.secrecy)
         yield from file_changes(new, files, after.files, self.changes_at, space, cells)
         for producer in after.producers:
             upstream = self._whole.get(producer.root)

@@ -28,7 +28,7 @@ class _Sibling(NamedTuple):
     value: str
 
 
-def kinships(alignment: Alignment, added: int, known: int, reveal: bool) -> Iterator[Kinship]:
+def kinships(alignment: Alignment, added: int, known: int) -> Iterator[Kinship]:
     """`known` has the cells that were there before. Those that have been told count as known from then on."""
     new = alignment.new
     for _ in range(_MOST_GROUPS):
@@ -50,7 +50,7 @@ def kinships(alignment: Alignment, added: int, known: int, reveal: bool) -> Iter
         frame[nearest.position] = Axis(name, tuple(nearest.value if value == own else value for value in values))
         moved = reframed(nearest.analysis, frame)
         cells = added & new.space.where(axis, own) & moved.space.selected
-        changes = value_changes(moved, new, new.space, cells, reveal)
+        changes = value_changes(moved, new, new.space, cells)
         sibling = f"{shorten(name)}={shorten(nearest.value)}"
         lacks = [found for section in sections(moved, cells) for found in _lacks(section, new.tree, cells)]
         yield Kinship(cells, sibling, nearest.analysis is not new, changes, lacks)

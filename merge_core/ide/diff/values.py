@@ -28,9 +28,9 @@ class _Sides(NamedTuple):
     cells: int
 
 
-def value_changes(old: Analysis, new: Analysis, space: CellSpace, cells: int, reveal: bool) -> ValueChanges:
+def value_changes(old: Analysis, new: Analysis, space: CellSpace, cells: int) -> ValueChanges:
     """One change that several layers make, each for its own cells, is listed once."""
-    teller = _Teller(old, new, reveal)
+    teller = _Teller(old, new)
     found: dict[tuple[Hashable, int], ValueChange] = {}
     for difference in differences(old, new, cells):
         for identity, change in teller.changes(difference):
@@ -48,10 +48,9 @@ def value_changes(old: Analysis, new: Analysis, space: CellSpace, cells: int, re
 
 
 class _Teller:
-    def __init__(self, old: Analysis, new: Analysis, reveal: bool) -> None:
+    def __init__(self, old: Analysis, new: Analysis) -> None:
         self.old = old
         self.new = new
-        self.reveal = reveal
 
     def changes(self, difference: Difference) -> Iterator[tuple[Hashable, ValueChange]]:
         kind, at = difference.kind, difference.at
@@ -76,10 +75,10 @@ class _Teller:
         cell = lowest(cells)
         shown, identities = [], []
         for analysis, slot in ((self.old, difference.old), (self.new, difference.new)):
-            projection = Projection(analysis, cell, reveal=True, interpolate=interpolate)
+            projection = Projection(analysis, cell, masked=False, interpolate=interpolate)
             value = projection.value(slot)
             identities.append(value and identity_of(value))
-            shown.append(Projection(analysis, cell, reveal=self.reveal, interpolate=interpolate).value(slot))
+            shown.append(Projection(analysis, cell, interpolate=interpolate).value(slot))
             cells = projection.alike(cells)
         return _Sides(shown[0], shown[1], tuple(identities), cells)
 
@@ -115,7 +114,7 @@ class _Teller:
             if slot is None:
                 yield Neighbour(None, own & cells)
                 continue
-            listed = list(islice(variants(self.new, slot, own & cells, reveal=self.reveal), _MOST_VALUES))
+            listed = list(islice(variants(self.new, slot, own & cells), _MOST_VALUES))
             if union(alike for _, alike in listed) == own & cells:
                 yield from (Neighbour(value, alike) for value, alike in listed)
             else:
@@ -124,7 +123,7 @@ class _Teller:
     def _steady_value(self, analysis: Analysis, slot: Slot, cells: int) -> Value:
         """An item's value if all of the cells have the same, and else its template."""
         steady = not _has_many_texts(analysis, slot, cells, most=1)
-        value = Projection(analysis, lowest(cells), reveal=self.reveal, interpolate=steady).value(slot)
+        value = Projection(analysis, lowest(cells), interpolate=steady).value(slot)
         assert value is not None
         return value
 

@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
     elif options.format == "github":
         sys.stdout.writelines(f"{_annotation(diagnostic)}\n" for diagnostic in found)
     else:
-        print_diagnostics(found, analyses, sys.stdout, options.show_secrets)
+        print_diagnostics(found, analyses, sys.stdout)
     failing = Counter(diagnostic.code for diagnostic in found if diagnostic.code in options.fail_on)
     if options.format != "json":
         sys.stdout.flush()

@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     workspace = scope.open_workspace(options)
     left, right = _side(workspace, options, options.left), _side(workspace, options, options.right)
     has_errors = scope.note_errors(list(dict.fromkeys([left.analysis, right.analysis])))
-    values = compare(left, right, reveal=options.show_secrets)
+    values = compare(left, right)
     if options.format == "json":
         subject = subject_json(right.analysis)
         print(json.dumps([subject | change_json(values, change) for change in values.changes], indent=2))

@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
 def _reviews(options: Namespace) -> list[Review]:
     new, choice = scope.open_workspace(options), CellChoice.parse(options.select, options.cell)
     path = os.path.realpath(options.path)
-    reviewer = reviewer_for(new, Revision(path, options.against, new.source), reveal=options.show_secrets)
+    reviewer = reviewer_for(new, Revision(path, options.against, new.source))
     # What has been deleted since is a change too.
     roots = reviewer.old.roots_under(path) if options.profile is None else []
     try:

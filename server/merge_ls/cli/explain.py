@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
     for analysis in analyses:
         if cells := choice.cells(analysis):
             notes = clues.passed_over(analysis, analyses, options.key)
-            found += [_Key(at, notes, options.show_secrets) for at in find_places(analysis, options.key, cells)]
+            found += [_Key(at, notes) for at in find_places(analysis, options.key, cells)]
     failed = [analysis for analysis in analyses if analysis.failed and analysis.sections]
     for analysis in failed:
         print(f"merge-ls: {printable(analysis.name)} has errors, so this is the best result so far", file=sys.stderr)
@@ -70,14 +70,13 @@ def _not_found(analyses: list[Analysis], key: str) -> str:
 class _Key:
     """One place, as text or as JSON."""
 
-    def __init__(self, at: Place, notes: list[Diagnostic], reveal: bool) -> None:
+    def __init__(self, at: Place, notes: list[Diagnostic]) -> None:
         self.at = at
         self.analysis = at.analysis
         self.slot = at.parts[0].slot
         self.notes = notes
-        self.reveal = reveal
         most = _MOST_SCALARS if explain.holding(at, "scalar") == at.cells else _MOST_COLLECTIONS
-        self.outcomes, self.unlisted = explain.outcomes(at, most, reveal=reveal)
+        self.outcomes, self.unlisted = explain.outcomes(at, most)
         self.absent = without(at.scope, at.cells)
         self.writes = [write for write in at.writes() if write.cells & at.scope]
         self.lost_items = [item for item in explain.displaced_items(at) if self._in_scope(explain.fates(item))]
@@ -134,7 +133,7 @@ class _Key:
                 rows.append((item, "- ", removals))
         for write, dash, fates in sorted(rows, key=lambda row: row[0].order):
             directives = explain.directives_of(self.analysis, write)
-            parts = [*directives, explain.summary(self.analysis, write, self.reveal)]
+            parts = [*directives, explain.summary(self.analysis, write)]
             where, text = _place(write), shorten(" ".join(dict.fromkeys(parts)), _WRITE_WIDTH)
             if directives and write.source.path != write.span.path:  # its value is included
                 where, text = place(write.span), f"{text} from {where}"

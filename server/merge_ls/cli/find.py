@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
     query, most = Query(options.text, options.exact, options.ignore_case), _MOST_VALUES[options.format]
     hits = []
     for analysis in analyses:
-        hits += find(analysis, query, choice.cells(analysis), most, reveal=options.show_secrets)
+        hits += find(analysis, query, choice.cells(analysis), most)
     if options.format == "json":
         print("[" + ",\n".join(json.dumps(_json(hit)) for hit in hits) + "]")
     elif hits:

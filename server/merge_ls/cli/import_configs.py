@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
         if not options.dry_run:
             _write(imported.files)
     except BrokenInput as broken:
-        print_diagnostics(broken.diagnostics, broken.analyses, sys.stderr, options.show_secrets)
+        print_diagnostics(broken.diagnostics, broken.analyses, sys.stderr)
         print("Nothing was written.", file=sys.stderr)
         return 1
     except Refusal as refusal:
@@ -57,7 +57,7 @@ def run(options: Namespace) -> int:
         return 1
 
     alone: dict[int, list[Oddity]] = {cell: [] for cell in imported.cells}
-    for oddity in oddities(imported.image, "config", reveal=options.show_secrets):
+    for oddity in oddities(imported.image, "config"):
         alone[oddity.cell].append(oddity)
     if options.format == "json":
         print(json.dumps(_json(inputs, imported, alone), indent=2))

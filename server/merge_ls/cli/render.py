@@ -14,6 +14,7 @@ from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, printable, quoted
 from merge_core.ide.render import Manner, configs, results
 from merge_core.model.analysis import Analysis
+from merge_core.model.projection import cells_with_secrets, secret_writes
 from merge_core.workspace.reports import diagnostics_of, shown_path
 from merge_ls.cli import arguments, scope
 from merge_ls.cli.terminal import place_and_column, print_diagnostics
@@ -34,22 +35,38 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    manner = Manner(options.format == "json", options.annotate, options.show_secrets)
+    manner = Manner(options.format == "json", options.annotate)
     if manner.annotate and manner.as_json:
         raise UsageError("--annotate writes comments, which JSON does not have")
     options.no_config_checks = True  # they give only warnings, which are not printed here
     analyses, choice = scope.analyse(options, [options.path])
     chosen = [(analysis, choice.cells(analysis)) for analysis in analyses if not analysis.failed]
     errors = [found for found in diagnostics_of(analyses) if found.severity == "error"]
-    print_diagnostics(errors, analyses, sys.stderr, options.show_secrets)
+    print_diagnostics(errors, analyses, sys.stderr)
     for analysis in analyses:
         if analysis.failed and analysis.sections:
             print(f"merge-ls: {_why_left_out(analysis)}", file=sys.stderr)
     if options.out_dir is None:
         _print(chosen, manner)
+        _report_masked(chosen)
+    elif not options.show_secrets and any(cells_with_secrets(*choice) for choice in chosen):
+        print("merge-ls: nothing is written, because a config holds a credential; use --show-secrets", file=sys.stderr)
+        return 1
     else:
         _write_files(chosen, manner, options.out_dir, analyses)
     return int(bool(errors))
+
+
+def _report_masked(chosen: Chosen) -> None:
+    places = {
+        write.value.span
+        for analysis, cells in chosen
+        if not analysis.secrecy.is_shown
+        for section in analysis.sections
+        for write in secret_writes(analysis, analysis.tree.get(section), cells)
+    }
+    if places:
+        print(f"merge-ls: masked {counted(len(places), 'credential')}; see --show-secrets", file=sys.stderr)
 
 
 def _why_left_out(analysis: Analysis) -> str:

@@ -54,7 +54,7 @@ def run(options: Namespace) -> int:
             raise UsageError(f"no layer writes {quoted(options.key)}{advice}")
     tables = [_table(analysis, cells, options) for analysis, cells in chosen]
     if options.format == "json":
-        print("[" + ",\n".join(json.dumps(_json(found, options.show_secrets)) for found in tables) + "]")
+        print("[" + ",\n".join(json.dumps(_json(found)) for found in tables) + "]")
     elif options.format == "markdown":
         sys.stdout.writelines(f"{line}\n" for found in tables for line in _markdown(found))
     else:
@@ -65,13 +65,13 @@ def run(options: Namespace) -> int:
 
 def _table(analysis: Analysis, cells: int, options: Namespace) -> Table:
     most = options.columns or (_COLUMNS_IN_JSON if options.format == "json" else _COLUMNS)
-    found = table(analysis, cells, key=options.key, most_columns=0, most_values=most, reveal=options.show_secrets)
+    found = table(analysis, cells, key=options.key, most_columns=0, most_values=most)
     if not options.columns and has_more_columns(found.rows, cells, most):
         most = _COLUMNS
     return found.with_columns(most)
 
 
-def _json(found: Table, reveal: bool) -> Json:
+def _json(found: Table) -> Json:
     analysis = found.analysis
     result: Json = {"name": analysis.name, "path": shown_path(analysis.folder)}
     result["columns"] = [_cells_json(analysis, column) for column in found.columns]
@@ -81,7 +81,7 @@ def _json(found: Table, reveal: bool) -> Json:
     for row, entries in zip(found.rows, found.grid(), strict=True):
         known = {entry: _entry_json(analysis, row, entry) for entry in set(entries) if entry.kind != "inner"}
         values = [
-            _inner_json(analysis, entry, column, reveal) if entry.kind == "inner" else known[entry]
+            _inner_json(analysis, entry, column) if entry.kind == "inner" else known[entry]
             for entry, column in zip(entries, found.columns, strict=True)
         ]
         at = analysis.spelt(row.at)
@@ -103,12 +103,12 @@ def _entry_json(analysis: Analysis, row: Row, entry: Entry) -> Json:
     return {"value": plain(entry.value)}
 
 
-def _inner_json(analysis: Analysis, entry: Entry, column: int, reveal: bool) -> Json:
+def _inner_json(analysis: Analysis, entry: Entry, column: int) -> Json:
     """All that lies below has its rows, so the cells of a column agree on the whole map or list."""
     cell = lowest(column)
     write = entry.write_in(1 << cell)
     assert write is not None
-    return {"value": plain(value_in(analysis, write, cell, reveal=reveal))}
+    return {"value": plain(value_in(analysis, write, cell))}
 
 
 def _heading(found: Table, column: int) -> str:

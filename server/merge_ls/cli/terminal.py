@@ -34,14 +34,12 @@ def place(span: Span) -> str:
     return f"{printable(shown_path(span.path))}:{span.line}"
 
 
-def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis], stream: TextIO, reveal: bool) -> None:
+def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis], stream: TextIO) -> None:
     @cache
     def secrets(document: Document) -> list[Span]:
-        if reveal:
-            return []
         readers = [analysis for analysis in analyses if document.path in analysis.documents]
         if not readers:  # then the text alone must tell
-            return Secrecy().source_spans(nothing(document))
+            return Secrecy(any(analysis.secrecy.is_shown for analysis in analyses)).source_spans(nothing(document))
         return [span for reader in readers for span in reader.secrecy.source_spans(reader.documents[document.path])]
 
     paint = Painter(stream)

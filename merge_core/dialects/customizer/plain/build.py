@@ -46,10 +46,9 @@ def build(files: Files, root: Root, file: ConfigFile, settings: Settings) -> Con
         from merge_core.dialects.customizer.check import check_config  # `render` does without the rules
 
         check_config(plain, files, Invocation())
-    plain.secrecy = find_secrets(plain)
+    plain.secrecy = find_secrets(plain, settings.show_secrets)
     plain.conclude()
-    if not settings.show_secrets:
-        plain.diagnostics = masked_diagnostics(plain.secrecy, plain.diagnostics)
+    plain.diagnostics = masked_diagnostics(plain.secrecy, plain.diagnostics)
     return plain
 
 

@@ -41,7 +41,6 @@ class Source(NamedTuple):
 class Reader:
     files: Files
     secrecy: Secrecy  # is told of the credentials
-    reveal: bool  # keys may hold credentials
 
     def yaml(self, path: str) -> Source:
         read = self.files.read(path)
@@ -81,7 +80,7 @@ class Reader:
         return Source(path, document, parsed.root, fault is None, faults)
 
     def _key_name(self, key: Node, name: str) -> str:
-        if self.reveal or not isinstance(key, Scalar) or not self.secrecy.holds_secret(key):
+        if self.secrecy.is_shown or not isinstance(key, Scalar) or not self.secrecy.holds_secret(key):
             return name
         return self.secrecy.text(key)
 

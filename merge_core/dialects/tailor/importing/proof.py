@@ -27,7 +27,7 @@ class Proof:
 
     def differences(self, cell: int) -> Iterator[At]:
         """The places where the cell is not what the file says."""
-        value = Projection(self.image, cell, reveal=True).value(self.image.tree.get("config"))
+        value = Projection(self.image, cell, masked=False).value(self.image.tree.get("config"))
         root, top = self.config.root, At(("config",))
         if is_null(root) or value is None:
             if value is not None or entries_of(root):

@@ -30,7 +30,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     fragment = _last_fragment(image, slot, cell)
     if keys is None or fragment is None or any(holds_secret(image, write) for write in slot.survivors(1 << cell)):
         return
-    value = Projection(image, cell, reveal=True, interpolate=False).value(slot)
+    value = Projection(image, cell, masked=False, interpolate=False).value(slot)
     if value is None:
         return
     directive = SET if value.items is None else REPLACE
