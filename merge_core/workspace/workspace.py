@@ -18,6 +18,8 @@ from merge_core.editing.edited import Edited
 from merge_core.model.analysis import Analysis, Dialect, Root, Settings
 
 _DIALECTS: dict[str, Dialect] = {"tailor": tailor, "heretic": heretic, plain.DIALECT: plain}
+# These dialects find files by a glob, which may also match what belongs to a root of another dialect.
+_FALLBACK_DIALECTS = {plain.DIALECT}
 _SKIPPED = {
     *(".git", ".hg", ".svn", ".jj", "node_modules", ".venv", "venv", "site-packages", "__pycache__"),
     *(".tox", ".nox", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".rendered"),
@@ -32,7 +34,29 @@ def _analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
 
 
 def _roots_in(files: Files, folder: str, settings: Settings) -> list[Root]:
-    return [root for dialect in _DIALECTS.values() for root in dialect.roots_in(files, folder, settings)]
+    roots = (root for dialect in _DIALECTS.values() for root in dialect.roots_in(files, folder, settings))
+    return _standalone_roots(files, roots, settings)
+
+
+def _standalone_roots(files: Files, roots: Iterable[Root], settings: Settings) -> list[Root]:
+    """Leave out the roots of fallback dialects whose file another root already reads."""
+    return [
+        root
+        for root in roots
+        if root.dialect not in _FALLBACK_DIALECTS or not files.ask(_is_read_by_another_root, root.path, settings)
+    ]
+
+
+def _is_read_by_another_root(files: Files, path: str, settings: Settings) -> bool:
+    dialects = (dialect for name, dialect in _DIALECTS.items() if name not in _FALLBACK_DIALECTS)
+    nearby = (root for dialect in dialects for roots in dialect.roots_near(files, path, settings) for root in roots)
+    return any(root.path == path or path in files.ask(_paths_read_by, root, settings) for root in nearby)
+
+
+def _paths_read_by(files: Files, root: Root, settings: Settings) -> frozenset[str]:
+    """This is a query of its own so that discovery is not repeated after an edit that reads the same files."""
+    analysis = files.ask(_analyse, root, settings)
+    return frozenset(analysis.documents if analysis else ())
 
 
 def _roots_around(files: Files, folder: str, settings: Settings) -> list[Root]:
@@ -108,7 +132,8 @@ class Workspace:
         for start in dict.fromkeys([real, as_entry]):
             for dialect in _DIALECTS.values():
                 for circle in dialect.roots_near(self.files, start, self.settings):
-                    readers = [analysis for analysis in self.analyses(circle) if real in analysis.documents]
+                    nearby = self.analyses(_standalone_roots(self.files, circle, self.settings))
+                    readers = [analysis for analysis in nearby if real in analysis.documents]
                     found |= dict.fromkeys(analysis.root for analysis in readers)
                     if any(layer.path == start for analysis in readers for layer in analysis.layers):
                         break

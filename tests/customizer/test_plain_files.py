@@ -134,6 +134,12 @@ def test_globs(project, glob, names):
     assert sorted(analysis.name for analysis in found if analysis.name != "demo") == names
 
 
+def test_a_glob_leaves_out_the_files_of_every_other_dialect(project):
+    project.write("== a.yaml\nos: {hostname: a}\n== .heretic/cli/dev.yaml\nimage: node\n")
+    found = session_with(project, "**/*.yaml").everything()
+    assert sorted((analysis.root.dialect, analysis.name) for analysis in found) == [("heretic", "dev"), ("plain", "a")]
+
+
 def test_the_features_serve_it(project):
     def at(old, new):
         project.write("== a.yaml\n" + LAYOUT.replace(old, new))

@@ -1,4 +1,4 @@
-"""Checks the merged `config` as Image Customizer would, in all cells at once. tailor itself never looks inside it."""
+"""Checks the merged `config` as Image Customizer would, in all cells at once."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -11,6 +11,7 @@ from merge_core.base.findings import Finding
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.dialects.customizer.rules import RULES
+from merge_core.dialects.customizer.rules.registry import Rule
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.validation import releases
 from merge_core.dialects.customizer.validation.decoding import decode
@@ -23,15 +24,15 @@ from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot
 
 
-def check_config(analysis: Analysis, files: Files, invocation: Invocation) -> None:
-    """Adds to the analysis's findings."""
-    if invocation.converts:
-        return
+def check_config(analysis: Analysis, files: Files, invocation: Invocation, *extra_rules: Rule) -> None:
+    """Add the config's problems to the analysis's findings. The extra rules run last, on the whole config."""
     reading = Reading(analysis, invocation)
     config = analysis.tree.get("config")
     if config:
         _Walk(reading, config, memory_of(files, analysis.root, invocation)).run()
-    _apply_rules(Part(reading, analysis.tree, analysis.space.selected)["config"], CONFIG)
+    whole = Part(reading, analysis.tree, analysis.space.selected)["config"]
+    for rule in (*RULES[CONFIG], *extra_rules):
+        rule(whole)
     for finding in reading.findings:
         if invocation.is_before(releases.FIRST_STABLE):
             finding = _softened(finding)
@@ -57,7 +58,7 @@ class _Walk:
         self.reading = reading
         self.config = config
         self.memory = memory
-        self.unread = _never_passed_on(config, reading.invocation)
+        self.unread = [config.get(*path.split(".")) for path in reading.invocation.generated_keys]
         # Rules outside list items wait for the end of the walk, as a key that they miss may turn up misplaced.
         self.waiting: list[tuple[Slot, Shape]] = []
         self.in_item = False
@@ -175,12 +176,3 @@ def _takes_any_scalar(shape: Shape) -> bool:
 
 def _is_bare_scalar(slot: Slot) -> bool:
     return not slot.maps and not slot.lists and len(slot.writes) == 1 and not slot.writes[0].value.tag
-
-
-def _never_passed_on(config: Slot, invocation: Invocation) -> list[Slot | None]:
-    """tailor puts the artifacts where it wants them, or drops the whole block."""
-    if invocation.strips_artifacts:
-        return [config.get("output", "artifacts")]
-    if invocation.through_tailor:
-        return [config.get("output", "artifacts", "path")]
-    return []

@@ -1,11 +1,12 @@
-"""The numbers and booleans that Go's YAML library finds in a text. It knows more spellings than tailor does."""
+"""The numbers and booleans that Go's YAML library finds in a text."""
 
 import math
 import re
 
+from merge_core.syntax.scalar_types import FLOAT
+
 _INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]{1,99}|0[oO][0-7]{1,99}|0[bB][01]{1,99}|0|[1-9][0-9]{0,99})")
 _OCTAL = re.compile(r"[-+]?0[0-7]{1,99}")
-_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BOOLEANS = {
     spelling: value
     for word, value in {"y": True, "yes": True, "on": True, "n": False, "no": False, "off": False}.items()
@@ -27,6 +28,6 @@ def number_of(plain: str) -> int | float | None:
         return int(digits, 8)
     if _INTEGER.fullmatch(digits):
         return int(digits, 0)
-    if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
+    if FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
         return float(digits)
     return None

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from merge_core.db.queries import Files
-from merge_core.dialects.customizer.invocation import read_invocation
 from merge_core.dialects.customizer.names import file_writes
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import build
@@ -80,9 +79,10 @@ def analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
         payload.link(write)
     check_unused_files(image, files)
     if settings.image_customizer:
-        from merge_core.dialects.customizer.check import check_config  # `render` does without the rules
+        # The import is put off because `render` does not need the rules.
+        from merge_core.dialects.tailor.checks.customizer_flags import check_with_customizer
 
-        check_config(image, files, read_invocation(image.definition, image.manifest.root if image.manifest else None))
+        check_with_customizer(image, files)
     image.secrecy = find_secrets(image, settings.show_secrets)
     report_repeated_values(image)
     _conclude(image)

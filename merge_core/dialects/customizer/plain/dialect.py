@@ -10,9 +10,6 @@ from merge_core.db.sources import Unreadable
 from merge_core.dialects.customizer.plain import go_yaml, recognition
 from merge_core.dialects.customizer.plain.build import build
 from merge_core.dialects.customizer.plain.globs import patterns_in
-from merge_core.dialects.tailor import dialect as tailor
-from merge_core.dialects.tailor.build import build as build_image
-from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.model.analysis import Analysis, Root, Settings
 
 DIALECT = "plain"
@@ -36,22 +33,12 @@ def roots_in(files: Files, folder: str, settings: Settings) -> Iterator[Root]:
     for name, kind in files.entries(folder).items():
         if kind == "file" and any(fnmatch(name, pattern) for pattern in patterns):
             real = files.real(os.path.join(folder, name))
-            if files.ask(_stands_alone, real):
+            if not files.ask(_is_package_list, real):
                 yield root_of(real)
 
 
-def _stands_alone(files: Files, real_path: str) -> bool:
-    """A wide glob also catches tailor's files, and package lists."""
-    for circle in tailor.roots_near(files, real_path, Settings()):
-        for root in circle:
-            is_image = bool(root.name) or os.path.basename(root.path) == IMAGE_FILE
-            if root.path == real_path or (is_image and real_path in files.ask(_read_by, root)):
-                return False
-    return not recognition.is_package_list(go_yaml.load(real_path, files.read(real_path)))
-
-
-def _read_by(files: Files, image: Root) -> frozenset[str]:
-    return frozenset(files.ask(build_image, image).documents)
+def _is_package_list(files: Files, real_path: str) -> bool:
+    return recognition.is_package_list(go_yaml.load(real_path, files.read(real_path)))
 
 
 def roots_near(files: Files, path: str, settings: Settings) -> Iterator[Iterable[Root]]:

@@ -12,14 +12,13 @@ from merge_core.base.text import Document, Span
 from merge_core.db.sources import Unreadable
 from merge_core.dialects.customizer.go_scalars import boolean_of, number_of
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.tailor.format import scalars
 from merge_core.model.shapes import ANY, Shape
 from merge_core.syntax.nodes import Entry, Mapping, Node, Primitive, Refused, Scalar, Sequence, as_string, is_null
 from merge_core.syntax.parse import Flavour, parse, unread
+from merge_core.syntax.scalar_types import typed_value
 from merge_core.syntax.syntax_faults import not_utf8, repeated
 
-# Go types a value without regard to its field much as tailor does.
-_FLAVOUR = Flavour(scalars.FLAVOUR.typed, reads_one_document=True)
+_FLAVOUR = Flavour(typed_value, reads_one_document=True)
 _NEXT_DOCUMENT = re.compile(r"[\r\n](---)(?:\s+(?:#[^\r\n]*)?)++[^\s.]")
 
 

@@ -7,7 +7,6 @@ from merge_core.dialects.customizer.rules import (  # noqa: F401
     disks,
     files,
     filesystems,
-    flags,
     inputs,
     live,
     outputs,

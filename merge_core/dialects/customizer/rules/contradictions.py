@@ -33,9 +33,11 @@ def _in_both(
 def _report_both(one: Use, other: Use, cells: int, fault: Fault) -> None:
     """Across layers, the later one most likely meant to take the inherited item away."""
     earlier, later = sorted((one, other), key=lambda use: use.write.order)
-    if earlier.write.layer is not later.write.layer:
-        advice = f"{fault.advice} To take it out of the inherited list, use `$remove` under `{earlier.item.name}`."
-        fault = fault._replace(advice=advice, fix=quick_fixes.remove_inherited(earlier.write, later.write.layer))
+    directives = one.field.reading.invocation.list_directives
+    if directives and earlier.write.layer is not later.write.layer:
+        advice = f"To take it out of the inherited list, use `{directives.remove}` under `{earlier.item.name}`."
+        fix = quick_fixes.remove_inherited(earlier.write, later.write.layer, directives)
+        fault = fault._replace(advice=f"{fault.advice} {advice}", fix=fix)
     clash(one.field, other.field, cells, fault)
 
 

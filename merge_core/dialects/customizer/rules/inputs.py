@@ -1,4 +1,4 @@
-"""`input.image`. tailor's flags overrule it, but it is validated all the same."""
+"""`input.image`. Flags may overrule it, but it is validated all the same."""
 
 import re
 from itertools import combinations

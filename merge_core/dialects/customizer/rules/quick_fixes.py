@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import joined, quoted
+from merge_core.dialects.customizer.invocation import ListDirectives
 from merge_core.dialects.customizer.rules.reporting import FixMaker
 from merge_core.dialects.customizer.view.text_index import repeats
 from merge_core.dialects.customizer.view.values import Part
-from merge_core.dialects.tailor.refactor.list_edits import with_item, with_removal
 from merge_core.editing import fixes, insertion, pieces, reshaping, strings
 from merge_core.editing.anchors import require_unshared
 from merge_core.editing.layout import layout_of
@@ -63,7 +63,10 @@ def add_feature(config: Part, feature: str) -> FixMaker:
             included = listed.value
             return Fix(title, lambda: insertion.set_down(included, [], [item]), intent)
         holder, left = _innermost_map(needing.layer, config, ["previewFeatures"])
-        return Fix(title, lambda: with_item(holder, left, item), intent)
+        directives = config.reading.invocation.list_directives
+        if directives is None:
+            return Fix(title, lambda: insertion.set_down(holder, left, [item]), intent)
+        return Fix(title, lambda: directives.add_item(holder, left, item), intent)
 
     return fix
 
@@ -78,7 +81,7 @@ def add_key(name: str, text: str) -> FixMaker:
     return fix
 
 
-def remove_inherited(item: Write, layer: Layer) -> FixMaker:
+def remove_inherited(item: Write, layer: Layer, directives: ListDirectives) -> FixMaker:
     """Has a later layer take an item out of its list."""
 
     def fix(_: Write) -> Fix:
@@ -86,9 +89,9 @@ def remove_inherited(item: Write, layer: Layer) -> FixMaker:
         value = literal(item, item.value)
 
         def edits() -> list[Replace]:
-            return with_removal(layer.node, keys, pieces.item(value, layout_of(layer.node.document).style))
+            return directives.remove_item(layer.node, keys, pieces.item(value, layout_of(layer.node.document).style))
 
-        title = f"Take {quoted(item.value.label)} out of the inherited {quoted(keys[-1])} with `$remove`"
+        title = f"Take {quoted(item.value.label)} out of the inherited {quoted(keys[-1])} with `{directives.remove}`"
         return Fix(title, edits, Intent(keys=[keys]))
 
     return fix
@@ -126,8 +129,8 @@ def _as_map_with_options(key: Node, option: str) -> list[Replace]:
     return reshaping.wrapped(member, "path", before=[pieces.spelt_entry("options", option)])
 
 
-def replace_layout(storage: Part, layer: Layer) -> FixMaker:
-    """Puts `$replace` on a layer's `disks`, and on its other lists if they too repeat what is inherited."""
+def replace_layout(storage: Part, layer: Layer, directives: ListDirectives) -> FixMaker:
+    """Make a layer's `disks` replace the inherited list, and its other lists too if they repeat what is inherited."""
 
     def fix(_: Write) -> Fix | None:
         names = ["disks"]
@@ -137,16 +140,8 @@ def replace_layout(storage: Part, layer: Layer) -> FixMaker:
                 names.append(name)
         writes = [_write_in(layer, storage[name]) for name in names]
         keys = [write.key for write in writes if write and write.key]
-        title = f"Replace the inherited {joined([quoted(name) for name in names])} with `$replace`"
+        title = f"Replace the inherited {joined([quoted(name) for name in names])} with `{directives.replace}`"
         intent = Intent(keys=[("config", "storage", name) for name in names])
-        return Fix(title, lambda: [edit for key in keys for edit in _as_replacement(key)], intent)
+        return Fix(title, lambda: [edit for key in keys for edit in directives.replace_list(key)], intent)
 
     return fix
-
-
-def _as_replacement(key: Node) -> list[Replace]:
-    member = entry_of(key)
-    inner = member.members()
-    if len(inner) == 1 and inner[0].key and inner[0].key.label in ("$append", "$prepend"):
-        return [strings.retyped(inner[0].key.content, "$replace")]
-    return reshaping.wrapped(member, "$replace")

@@ -15,7 +15,7 @@ from merge_core.dialects.customizer.view.values import Part
 from merge_core.editing import fixes
 from merge_core.model.conform import params_behind, subject_of
 from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Node, Scalar
+from merge_core.syntax.nodes import Scalar
 
 # Gets the write that the fault is shown on.
 FixMaker = Callable[[Write], Fix | None]
@@ -101,9 +101,10 @@ def instead(part: Part, write: Write, cells: int) -> str:
         text, alike = next(part.reading.analysis.variables.expand(write.template, cells))
         return f", but this gives {'' if alike == cells else 'texts such as '}{_shown(text)}"
     assert isinstance(write.value, Scalar)
-    text = part.reading.spelling(write.value)
+    invocation = part.reading.invocation
+    text = invocation.text_of(write.value)
     if text != write.value.text:
-        return f", but tailor writes this as {quoted(text)}"
+        return f", but {invocation.generator} writes this as {quoted(text)}"
     return f", not {_shown(text)}"
 
 
@@ -200,8 +201,11 @@ def repeated(repeat: Repeat, fault: Fault, cells: int | None = None) -> None:
     cells = repeat.cells if cells is None else repeat.cells & cells
     if not cells:
         return
-    if first.write.layer is not later.write.layer and _outermost_list(first.write) is _outermost_list(later.write):
-        appends = "Lists append, so this item does not take the inherited one's place: `$remove` that one first."
+    directives = later.field.reading.invocation.list_directives
+    is_inherited = first.write.layer is not later.write.layer
+    if directives and is_inherited and _outermost_list(first.write) is _outermost_list(later.write):
+        remove = directives.remove
+        appends = f"Lists append, so this item does not take the inherited one's place: `{remove}` that one first."
         fault = fault._replace(advice=f"{fault.advice} {appends}".strip())
     related = [Related(first.write.value_span, "it is first here")]
     related += params_behind(later.field.reading.analysis, first.write, cells)
@@ -235,23 +239,10 @@ def needs(part: Part, cells: int, fault: Fault, lost: Iterable[Write]) -> None:
 def _report_taking(part: Part, write: Write, culprit: Write, cells: int, fault: Fault) -> None:
     place = part.reading.analysis.place(write.span)
     advice = f"This takes away what {place} needs."
-    # To add again what `$remove` or `$unset` takes away would be no way out.
+    # To add again what a layer removes on purpose would be no fix.
     fix = fault.fix if culprit.verb in ("set", "replace") and not fault.topic else None
     related = [Related(_place(write), "it is needed here")]
     _add(part, culprit, culprit.span, cells, fault._replace(advice=advice, fix=fix), related)
-
-
-def report_setting(config: Part, setting: Node, cells: int, fault: Fault, lost: Iterable[Write]) -> None:
-    """Like `needs`, for a field of image.yaml that is not merged, and so has no write."""
-    findings = config.reading.findings
-    for write in lost:
-        for culprit, taken in write.fates:
-            if taken & cells:
-                related = [Related(setting.span, "it is needed here")]
-                findings.append(Finding(fault.code, culprit.span, fault.cause, fault.advice, taken & cells, related))
-                cells = without(cells, taken)
-    if cells:
-        findings.append(Finding(fault.code, setting.span, fault.cause, fault.advice, cells))
 
 
 def needs_key(part: Part, key: Part, cells: int, fault: Fault) -> None:

@@ -28,14 +28,14 @@ def has_one_disk(storage: Part) -> None:
 
 
 def _report_second_disk(storage: Part, disk: Part, first: Part, cells: int) -> None:
-    layer = disk.first_write.layer
-    if layer is first.first_write.layer:
+    layer, directives = disk.first_write.layer, storage.reading.invocation.list_directives
+    if directives is None or layer is first.first_write.layer:
         clash(disk, first, cells, Fault("Image Customizer takes only one disk", "Put all partitions on the first."))
         return
     fault = Fault(
         "Lists append, so this gives the image a second disk, and Image Customizer takes only one",
-        "Use `$replace` to put it in the inherited disk's place.",
-        quick_fixes.replace_layout(storage, layer),
+        f"Use `{directives.replace}` to put it in the inherited disk's place.",
+        quick_fixes.replace_layout(storage, layer, directives),
     )
     appended(disk, first, cells, fault)
 

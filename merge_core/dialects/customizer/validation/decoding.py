@@ -6,7 +6,7 @@ from merge_core.base.codes import Code, Severity
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding
 from merge_core.base.words import nearest, quoted
-from merge_core.dialects.customizer.go_scalars import boolean_of, number_of
+from merge_core.dialects.customizer.go_scalars import boolean_of
 from merge_core.dialects.customizer.rules.reporting import instead
 from merge_core.dialects.customizer.schema import PREVIEW_FEATURE
 from merge_core.dialects.customizer.validation import releases
@@ -16,7 +16,7 @@ from merge_core.editing.fixes import suggestion
 from merge_core.model.conform import expected, fitting, params_behind, subject_of, takes_text
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Scalar, type_name
+from merge_core.syntax.nodes import Primitive, Scalar, type_name
 
 
 def decode(reading: Reading, slot: Slot, shape: Shape) -> None:
@@ -27,7 +27,7 @@ def decode(reading: Reading, slot: Slot, shape: Shape) -> None:
         if not write.survives or (type(node) is Scalar and node.value is None):
             continue
         if node.tag.startswith("!"):
-            # Go ignores tags that it doesn't know, and tailor merges nothing under them, so nothing is certain.
+            # Go ignores tags that it doesn't know, and no layer merges into a tagged value, so nothing is certain.
             reading.refuse(slot, write.survives)
         elif type(node) is Scalar and shape.kind == "boolean":
             _decode_boolean(reading, write, node, shape)
@@ -66,7 +66,7 @@ def _refuse(
 
 def _refuse_scalar(reading: Reading, write: Write, node: Scalar, shape: Shape, cells: int) -> None:
     if write.template is not None:
-        advice = "`${...}` always gives a string: set the value in a fragment instead."
+        advice = reading.invocation.template_advice
         _refuse(reading, write, cells, f"{_must(write, shape)}, but it is a string", advice)
     elif isinstance(node.value, str):
         advice = "Leave out the quotes." if node.style in ("'", '"') and node.text else ""
@@ -85,19 +85,15 @@ def _decode_boolean(reading: Reading, write: Write, node: Scalar, shape: Shape) 
 
 def _decode_integer(reading: Reading, write: Write, node: Scalar, shape: Shape) -> None:
     assert shape.minimum is not None and shape.maximum is not None
-    if write.template is not None and "${inputs." in write.template:
+    if write.template is not None and reading.invocation.is_expanded_later(write.template):
         return
-    number = _whole_number(node, reading.invocation.through_tailor)
+    number = _whole_number(reading.invocation.value_of(node))
     if number is None or not shape.minimum <= number <= shape.maximum:
         _refuse_scalar(reading, write, node, shape, write.survives)
 
 
-def _whole_number(node: Scalar, through_tailor: bool) -> int | None:
+def _whole_number(value: Primitive) -> int | None:
     """What an integer field gets. Go cuts off a fraction."""
-    value = node.value
-    # tailor quotes a string of digits when it writes it out, but not one with `_` between them.
-    if through_tailor and isinstance(value, str) and "_" in value:
-        value = number_of(value)
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
         return None
     return int(value)

@@ -48,7 +48,7 @@ class _Verdict(NamedTuple):
 def report_unknown_key(reading: Reading, slot: Slot, holder: Shape) -> None:
     name = slot.name or ""
     assert slot.parent is not None
-    if reading.invocation.through_tailor and (name == "<<" or name.startswith("$")):
+    if reading.invocation.reports_key(name):
         # These have warnings of their own. What they hold may be what the map seems to lack.
         reading.doubt_key(slot.parent, None, slot.cells)
         return
@@ -93,7 +93,7 @@ def _judge(reading: Reading, write: Write, holder: Shape, holder_path: str) -> _
     if name == "<<":
         return _Verdict("`<<` merges into most maps, but not into this one.", "warning", hides_keys=True)
     if name.startswith("$"):
-        return _Verdict("Directives work only in the files of a tailor image.", "warning", hides_keys=True)
+        return _Verdict("Directives do not work in a plain config file.", "warning", hides_keys=True)
     meant = _likely(name, holder)
     if meant and name in _homes() and not fitting(holder.fields[meant].shape, write.value):
         meant = None  # it is spelt right, and could not be that other key
@@ -108,7 +108,7 @@ def _judge(reading: Reading, write: Write, holder: Shape, holder_path: str) -> _
 
 
 def _where(reading: Reading, path: str) -> str:
-    is_top_of_file = path == "config" and not reading.invocation.through_tailor
+    is_top_of_file = path == "config" and not reading.invocation.generator
     return "at the top level" if is_top_of_file else f"under {quoted(path)}"
 
 

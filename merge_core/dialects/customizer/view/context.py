@@ -9,7 +9,6 @@ from merge_core.checking.blurring import Blur, BlurredTexts
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Scalar
 
 # Each text of a template costs a mask, so the more cells an image has, the fewer texts are checked.
 _MOST_TEXTS = 512
@@ -59,13 +58,6 @@ class Reading:
         if left != cells:
             self._withheld += 1
         return left
-
-    def spelling(self, node: Scalar) -> str:
-        """What a string field gets of a scalar. tailor writes numbers and booleans out in their usual spelling."""
-        value = node.value
-        if type(value) is str or not self.invocation.through_tailor or not isinstance(value, int | float):
-            return node.text
-        return str(value).lower().replace("e+", "e")
 
     def template_texts(self, write: Write, blur: Blur | None) -> dict[str, int]:
         """Each text of a template with its cells. A text that is unknown until the build is left out."""

@@ -135,7 +135,7 @@ class Part:
             if not cells or type(node) is not Scalar or node.value is None:
                 continue
             if write.template is None:
-                found.append(Text(reading.spelling(node), cells, write))
+                found.append(Text(reading.invocation.text_of(node), cells, write))
                 continue
             for text, having in reading.template_texts(write, blur).items():
                 if having & cells:

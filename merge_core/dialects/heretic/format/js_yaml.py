@@ -22,13 +22,11 @@ from merge_core.syntax.nodes import (
     is_null,
 )
 from merge_core.syntax.parse import Flavour
+from merge_core.syntax.scalar_types import KEYWORDS, NOT_FINITE
 from merge_core.syntax.syntax_faults import repeated
 
-_WORDS: dict[str, Primitive] = {"": None, "~": None, "null": None, "Null": None, "NULL": None}
-_WORDS |= {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _RADIX = re.compile(r"[-+]?0(x[0-9a-fA-F_]*[0-9a-fA-F]|o[0-7_]*[0-7]|b[01_]*[01])")
 _DECIMAL = re.compile(r"([-+]?[0-9][0-9_]*(\.[0-9_]*)?|\._*[0-9][0-9_]*)([eE][-+]?[0-9]+)?(?<!_)")
-_NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _DATE = re.compile(r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)", re.ASCII)
 _DATE_TIME = re.compile(
     r"(?P<year>\d{4})-(?P<month>\d\d?)-(?P<day>\d\d?)(?:[Tt]|[ \t]+)"
@@ -71,13 +69,13 @@ def _timestamp(found: re.Match[str]) -> Timestamp:
 
 
 def _plain(text: str) -> Primitive:
-    if text in _WORDS:
-        return _WORDS[text]
+    if text in KEYWORDS:
+        return KEYWORDS[text]
     if _RADIX.fullmatch(text):
         return number(float(int(text.replace("_", ""), 0))) if len(text) < 200 else math.inf
     if _DECIMAL.fullmatch(text):
         return number(float(text.replace("_", "")))
-    if _NOT_FINITE.fullmatch(text):
+    if NOT_FINITE.fullmatch(text):
         return float(text.replace(".", ""))
     found = _DATE.fullmatch(text) or _DATE_TIME.fullmatch(text)
     return _timestamp(found) if found else text

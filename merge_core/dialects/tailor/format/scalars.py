@@ -1,61 +1,13 @@
 """Scalars as tailor's YAML library (serde_yaml_ng) types and prints them."""
 
 import math
-import re
 from decimal import Decimal
 
-from merge_core.syntax.nodes import Primitive, Refused, Scalar
+from merge_core.syntax.nodes import Scalar
 from merge_core.syntax.parse import Flavour
+from merge_core.syntax.scalar_types import typed_value
 
-_WORDS: dict[str, Primitive] = {
-    spelling: value
-    for word, value in {"null": None, "true": True, "false": False}.items()
-    for spelling in (word, word.title(), word.upper())
-}
-_WORDS |= {"": None, "~": None}
-_INTEGER = re.compile(r"[-+]?(0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+|0|[1-9][0-9]{0,39})")
-_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
-_LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
-_CORE_TAGS = {"bool": (bool,), "int": (int, Refused), "null": (type(None),)}
-
-
-def _float(text: str) -> float | None:
-    if _NOT_FINITE.fullmatch(text):
-        return float(text.replace(".", ""))
-    return float(text) if _FLOAT.fullmatch(text) and math.isfinite(float(text)) else None
-
-
-def _plain(text: str) -> Primitive:
-    if text in _WORDS:
-        return _WORDS[text]
-    if text[0] not in "0123456789+-." or _LEADING_ZERO.fullmatch(text):
-        return text
-    if _INTEGER.fullmatch(text):
-        number = int(text, 0)
-        if -(2**63) <= number < 2**64:
-            return number
-        if -(2**127) <= number < 2**128:
-            return Refused("tailor cannot hold a whole number of more than 64 bits")
-    real = _float(text)
-    return text if real is None else real
-
-
-def _typed(text: str, plain: bool, tag: str) -> Primitive:
-    if not tag or tag.startswith("!"):
-        return _plain(text) if plain else text
-    name = tag.removeprefix("tag:yaml.org,2002:")
-    refused = Refused(f"This is not a valid `!!{name}`")
-    if name == "float":
-        real = _float(text)
-        return refused if real is None else real
-    if name in _CORE_TAGS:
-        value = _plain(text)
-        return value if type(value) in _CORE_TAGS[name] else refused
-    return text
-
-
-FLAVOUR = Flavour(_typed)
+FLAVOUR = Flavour(typed_value)
 
 
 def param_text(node: Scalar) -> str:

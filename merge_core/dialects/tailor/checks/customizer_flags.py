@@ -1,21 +1,51 @@
-"""What stops a build through the command line: the flags that tailor passes, and the output's format."""
+"""Runs Image Customizer's rules on an image's `config`, and checks it against the flags that tailor passes."""
+
+from collections.abc import Iterable
 
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
+from merge_core.base.findings import Finding, Related
 from merge_core.base.words import quoted
+from merge_core.db.queries import Files
+from merge_core.dialects.customizer.check import check_config
+from merge_core.dialects.customizer.rules.outputs import check_format_keeps_package_manager
 from merge_core.dialects.customizer.rules.previews import cells_without_feature, needs_feature
-from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.rules.reporting import Fault, clash, report, report_setting
-from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.dialects.customizer.rules.reporting import Fault, report
 from merge_core.dialects.customizer.view.values import Part, writes_of_text
+from merge_core.dialects.tailor.customizer_invocation import TailorInvocation, read_invocation
+from merge_core.dialects.tailor.image import Image
+from merge_core.model.tree import Write
+from merge_core.syntax.nodes import Node
 
 _LATER = Code.CONFIG_FAILS_LATER
-_FORMATS_THAT_NEED_PACKAGE_DATA = ("iso", "pxe-dir", "pxe-tar", "cosi", "baremetal-image")
 _COMPRESSION_LEVELS = range(1, 23)
 
 
+def check_with_customizer(image: Image, files: Files) -> None:
+    invocation = read_invocation(image.definition, image.manifest.root if image.manifest else None)
+    if invocation is None:
+        return
+
+    def check_flags(config: Part) -> None:
+        if not invocation.is_before((1, 1)):
+            _registry_base_has_its_feature(config)
+        _snapshot_flag_has_its_feature(config)
+        _tools_dir_has_its_feature(config, invocation)
+        _compression_level_is_in_range(config)
+        if invocation.strips_artifacts:
+            _stripping_leaves_no_signature(config)
+        if invocation.signing:
+            _signing_has_artifacts(config, invocation.signing)
+        else:  # A signed image is customized as raw, and gets its format afterwards.
+            advice = "That is the default: give the image its own `outputs`."
+            for output in _beside(config, "outputs").items():
+                check_format_keeps_package_manager(config, output["format"], advice)
+
+    check_config(image, files, invocation, check_flags)
+
+
 def _beside(config: Part, name: str) -> Part:
-    """One of tailor's own merged fields. A plain file has none."""
+    """Return one of tailor's own merged fields."""
     assert config.parent is not None
     return config.parent[name]
 
@@ -27,10 +57,7 @@ def _flag_lacks_feature(config: Part, feature: str, cells: int) -> int:
     return without(cells & cells_without_feature(config, feature), config["baseConfigs"].given)
 
 
-@rule(CONFIG)
-def registry_base_has_its_feature(config: Part) -> None:
-    if config.reading.invocation.is_before((1, 1)):
-        return
+def _registry_base_has_its_feature(config: Part) -> None:
     for kind in ("oci", "azureLinux"):
         base = _beside(config, "base")[kind]
         cells = _flag_lacks_feature(config, "input-image-oci", base.present)
@@ -40,8 +67,7 @@ def registry_base_has_its_feature(config: Part) -> None:
         needs_feature(config, base, cells, "input-image-oci", fault)
 
 
-@rule(CONFIG)
-def snapshot_flag_has_its_feature(config: Part) -> None:
+def _snapshot_flag_has_its_feature(config: Part) -> None:
     for item in _beside(config, "extraParams").items():
         cells = item["param"].where(lambda text: text.partition("=")[0] == "--package-snapshot-time")
         cells = _flag_lacks_feature(config, "package-snapshot-time", cells)
@@ -49,9 +75,7 @@ def snapshot_flag_has_its_feature(config: Part) -> None:
         needs_feature(config, item["param"], cells, "package-snapshot-time", Fault("This flag needs", code=_LATER))
 
 
-@rule(CONFIG)
-def tools_dir_has_its_feature(config: Part) -> None:
-    invocation = config.reading.invocation
+def _tools_dir_has_its_feature(config: Part, invocation: TailorInvocation) -> None:
     if invocation.tools_dir is None or invocation.is_before((1, 5)):
         return
     lost = writes_of_text(config.slot, "previewFeatures.[]", "tools-dir")
@@ -63,27 +87,20 @@ def tools_dir_has_its_feature(config: Part) -> None:
         "Keep it in `config.previewFeatures`.",
         code=_LATER,
     )
-    report_setting(config, invocation.tools_dir, _flag_lacks_feature(config, "tools-dir", config.within), fault, lost)
+    _report_setting(config, invocation.tools_dir, _flag_lacks_feature(config, "tools-dir", config.within), fault, lost)
 
 
-@rule(CONFIG)
-def signing_has_artifacts(config: Part) -> None:
-    signing = config.reading.invocation.signing
-    if signing is None:
-        return
+def _signing_has_artifacts(config: Part, signing: Node) -> None:
     artifacts = config["output"]["artifacts"]
     fault = Fault(
         "Signing needs `config.output.artifacts`, to get at the files that it signs",
         "List them under its `items`, and add the preview feature `output-artifacts`.",
         code=_LATER,
     )
-    report_setting(config, signing, artifacts.absent, fault, artifacts.slot.writes if artifacts.slot else [])
+    _report_setting(config, signing, artifacts.absent, fault, artifacts.slot.writes if artifacts.slot else [])
 
 
-@rule(CONFIG)
-def stripping_leaves_no_signature(config: Part) -> None:
-    if config.reading.invocation.strips_artifacts is None:
-        return
+def _stripping_leaves_no_signature(config: Part) -> None:
     listed = without(config.within, cells_without_feature(config, "output-artifacts"))
     fault = Fault(
         "`hashSignaturePath` needs the preview feature `output-artifacts`, which `outputArtifacts: strip` takes away",
@@ -94,8 +111,7 @@ def stripping_leaves_no_signature(config: Part) -> None:
         report(verity["hashSignaturePath"], verity["hashSignaturePath"].given & listed, fault)
 
 
-@rule(CONFIG)
-def compression_level_is_in_range(config: Part) -> None:
+def _compression_level_is_in_range(config: Part) -> None:
     fault = Fault("Image Customizer takes a `cosiCompressionLevel` from 1 to 22", code=_LATER)
     for output in _beside(config, "outputs").items():
         level = output["cosiCompressionLevel"]
@@ -104,24 +120,14 @@ def compression_level_is_in_range(config: Part) -> None:
         report(level, cells, fault)
 
 
-@rule(CONFIG)
-def package_manager_stays_for_some_formats(config: Part) -> None:
-    invocation = config.reading.invocation
-    removal = config["os"]["packages"]["removePackageManager"]
-    cells = removal.is_true
-    # A signed image is customized as raw, and gets its format afterwards.
-    if not cells or invocation.signing:
-        return
-    formats = [config["output"]["image"]["format"]]
-    if invocation.through_tailor:
-        formats = [output["format"] for output in _beside(config, "outputs").items()]
-    for part in formats:
-        for text, having, write in part.only(cells).texts():
-            if text not in _FORMATS_THAT_NEED_PACKAGE_DATA:
-                continue
-            cause = f"The build stops, as `removePackageManager` does not work with the format {quoted(text)}"
-            fault = Fault(cause, code=_LATER, topic="format")
-            if write.verb == "default":
-                report(removal, having, fault._replace(advice="That is the default: give the image its own `outputs`."))
-            else:
-                clash(removal, part, having, fault)
+def _report_setting(config: Part, setting: Node, cells: int, fault: Fault, lost: Iterable[Write]) -> None:
+    """Report that a field of image.yaml, which is not merged and so has no write, needs what the `lost` writes gave."""
+    findings = config.reading.findings
+    for write in lost:
+        for culprit, taken in write.fates:
+            if taken & cells:
+                related = [Related(setting.span, "it is needed here")]
+                findings.append(Finding(fault.code, culprit.span, fault.cause, fault.advice, taken & cells, related))
+                cells = without(cells, taken)
+    if cells:
+        findings.append(Finding(fault.code, setting.span, fault.cause, fault.advice, cells))
