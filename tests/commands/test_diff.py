@@ -96,6 +96,18 @@ def test_the_field_inside_an_item_is_told_at_its_own_line(project, run):
     assert summary(run, "key", "old", "new") == [("config.storage.disks[].partitions[].size", "8G", "64G")]
 
 
+def test_a_change_that_two_fragments_make_has_both_origins(project, run):
+    fragments = "== by-tier/small.yaml\nconfig:\n  k:\n  - a\n== by-tier/large.yaml\nconfig:\n  k:\n  - a\n"
+    project.write(f"== image.yaml\n{fragments}").commit().write(fragments.replace("- a\n", "- a\n  - b\n"))
+    [change] = changes(run)
+    assert change["cells"] == "all cells"
+    assert sorted((place["file"], place["line"]) for place in change["origins"]) == [
+        ("by-tier/large.yaml", 4),
+        ("by-tier/small.yaml", 4),
+    ]
+    assert all(f"by-tier/{name}.yaml:4" in run("diff").out for name in ("small", "large"))
+
+
 def test_a_script_is_told_by_its_changed_lines(project, run):
     script = "".join(f"        echo {number}\n" for number in range(1, 41))
     project.write(f"== image.yaml\nconfig:\n  scripts:\n    postCustomization:\n    - content: |\n{script}").commit()

@@ -51,6 +51,7 @@ class ValueChange:
     moves: list[Move] = field(default_factory=list)  # of a reordered list
     named_by: tuple[str, ...] = ()  # the naming fields of those items
     unordered: bool = False  # their order means nothing to the tool
+    origins: list[Span] = field(default_factory=list)  # every line behind it; in the old files for what is removed
 
 
 class ValueChanges(NamedTuple):

@@ -16,6 +16,7 @@ _SIGNS = {"added": "+", "removed": "-", "unknown": "?"}
 _ITEM_WIDTH = 100  # a longer item is written out as a block
 _MOST_NEIGHBOURS = 3
 _MOST_MOVES = 10
+_MAX_ORIGINS = 4
 
 
 def report(reviews: Sequence[Review], shown: Callable[[str], str]) -> Iterator[str]:
@@ -166,7 +167,9 @@ def _origins(values: ValueChanges, change: ValueChange, two_cells: bool) -> str:
         return ""
     if two_cells:
         return printable(f"  # {' → '.join(dict.fromkeys(places))}")
-    return printable(f"  # {'' if after else 'was in '}{places[-1]}")
+    side = values.new if after else values.old
+    every_place = list(dict.fromkeys([places[-1], *map(side.place, change.origins)]))
+    return printable(f"  # {'' if after else 'was in '}{joined(every_place, most=_MAX_ORIGINS)}")
 
 
 def _position(change: ValueChange) -> str:

@@ -5,7 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from merge_core.base.cells import CellSpace, lowest, union, without
+from merge_core.base.text import Span
 from merge_core.ide.diff.changes import Move, Neighbour, ValueChange, ValueChanges
+from merge_core.ide.preview import origin
 from merge_core.model.analysis import Analysis
 from merge_core.model.comparison import Difference, differences
 from merge_core.model.list_changes import Reordering
@@ -34,6 +36,7 @@ def value_changes(old: Analysis, new: Analysis, space: CellSpace, cells: int) ->
     found: dict[tuple[Hashable, int], ValueChange] = {}
     for difference in differences(old, new, cells):
         for identity, change in teller.changes(difference):
+            change.origins = _origins(difference, change.cells)
             # A second equal item in the same cells is a change of its own.
             repeat = 0
             while (identity, repeat) in found and found[identity, repeat].cells & change.cells:
@@ -42,9 +45,18 @@ def value_changes(old: Analysis, new: Analysis, space: CellSpace, cells: int) ->
             if known is not change:
                 known.cells |= change.cells
                 known.after += change.after
+                known.origins = list(dict.fromkeys([*known.origins, *change.origins]))
     for change in found.values():
         change.after = _joined(change.after)
     return ValueChanges(old, new, space, list(found.values()))
+
+
+def _origins(difference: Difference, cells: int) -> list[Span]:
+    """Return where the layers write the changed value, or the moved items, for these cells."""
+    moved = difference.order.moved if difference.order else ()
+    slots = [pair.new for pair in moved] if moved else filter(None, [difference.new or difference.old])
+    writes = (write for slot in slots for write in slot.survivors(cells))
+    return list(dict.fromkeys(filter(None, map(origin, writes))))
 
 
 class _Teller:

@@ -51,6 +51,7 @@ def _notice_json(analysis: Analysis, notice: Notice) -> Json:
     result |= {name: text for name, text in (("old", notice.old), ("new", notice.new)) if text is not None}
     if notice.source:
         result |= place_json(notice.source)
+    result["origins"] = [place_json(notice.source)] if notice.source else []
     if notice.path:
         result["file"] = shown_path(notice.path)
     if notice.kin:
@@ -79,6 +80,7 @@ def change_json(values: ValueChanges, change: ValueChange) -> Json:
         result |= _position_json(values.space, change)
     if change.kind == "reordered":
         result["moved"] = [plain(move.item) for move in change.moves]
+    result["origins"] = [place_json(span) for span in change.origins]
     source = source_of(change)
     return result | (place_json(source) if source else {})
 
