@@ -95,6 +95,8 @@ def _require_room(workspace: Workspace, paths: Sequence[str]) -> None:
         folder, name = os.path.split(path)
         if name in workspace.files.entries(folder) or workspace.files.read(path) is not MISSING:
             raise UsageError(f"{shown_path(path)} exists already, and no file is overwritten; choose another folder")
+        if workspace.files.real(folder) != folder:
+            raise UsageError(f"{shown_path(folder)} is a link, and no file is written through one")
         while workspace.files.read(folder) is MISSING and folder != os.path.dirname(folder):
             folder = os.path.dirname(folder)
         if workspace.files.read(folder) is not FOLDER:

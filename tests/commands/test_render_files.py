@@ -60,10 +60,8 @@ def test_two_cells_never_share_a_file(project, run):
 def test_a_source_is_never_written_over(project, run):
     project.put("~/.heretic/agents/x.yaml", "image: a\nrunner: docker\ngit: {token: hunter2}")
     project.put(".heretic/cli/x.yaml", "{}")
-    assert run("render", "--out-dir", ".heretic/cli").status == 2
+    assert run("render", "--out-dir", ".heretic/cli", "--show-secrets").status == 2
     assert project.text(".heretic/cli/x.yaml") == "{}"
-    assert run("render", "--out-dir", "out").status == 0
-    assert project.text("out/x.yaml") == 'image: a\nrunner: docker\ngit:\n  token: "********"\n'
 
 
 def test_a_folder_that_cannot_be_made(project, run):

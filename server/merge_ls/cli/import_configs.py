@@ -5,9 +5,8 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from contextlib import ExitStack
 
-from merge_core.base.edits import Create, Refusal
+from merge_core.base.edits import Refusal
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, printable, quoted, shorten
 from merge_core.ide.drift import Oddity, oddities
@@ -19,6 +18,7 @@ from merge_core.workspace.reports import shown_path
 from merge_core.workspace.workspace import Workspace
 from merge_ls.cli import arguments
 from merge_ls.cli.terminal import Painter, print_diagnostics
+from merge_ls.output_files import PRIVATE_MODE, OutputFile, create_files, inherited_mode
 
 _LONGEST_VALUE = 80
 
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
             workspace, inputs, options.into, name=options.name, base=options.base, unordered=options.unordered
         )
         if not options.dry_run:
-            _write(imported.files)
+            _write(imported, inputs)
     except BrokenInput as broken:
         print_diagnostics(broken.diagnostics, broken.analyses, sys.stderr)
         print("Nothing was written.", file=sys.stderr)
@@ -81,25 +81,15 @@ def _input(argument: str) -> Input:
     return Input(path, axes)
 
 
-def _write(files: Sequence[Create]) -> None:
-    """All or nothing: after a failure, what was made here is taken away again."""
+def _write(imported: Imported, inputs: Sequence[Input]) -> None:
+    image = imported.image
+    mode = inherited_mode(path for path, _ in inputs)
+    private = {path for path, root in image.documents.items() if image.secrecy.holds_secret(root)}
+    files = [OutputFile(path, text, PRIVATE_MODE if path in private else mode) for path, text in imported.files]
     try:
-        with ExitStack() as undo:
-            for path, text in files:
-                _make_folder(os.path.dirname(path), undo)
-                with open(path, "xb") as file:
-                    undo.callback(os.remove, path)
-                    file.write(text.encode())
-            undo.pop_all()
+        create_files(files[::-1])  # image.yaml comes last, so that an interrupted import leaves no image
     except OSError as error:
-        raise Refusal(f"{shown_path(error.filename or files[0].path)} cannot be written: {error.strerror}.") from error
-
-
-def _make_folder(folder: str, undo: ExitStack) -> None:
-    if not os.path.isdir(folder):
-        _make_folder(os.path.dirname(folder), undo)
-        os.mkdir(folder)
-        undo.callback(os.rmdir, folder)
+        raise Refusal(f"{shown_path(error.filename or image.folder)} cannot be written: {error.strerror}.") from error
 
 
 def _json(inputs: Sequence[Input], imported: Imported, alone: dict[int, list[Oddity]]) -> list[object]:

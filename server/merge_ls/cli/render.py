@@ -7,17 +7,18 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 
 from merge_core.base.cells import each
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, printable, quoted
+from merge_core.db.queries import Files
 from merge_core.ide.render import Manner, configs, results
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import cells_with_secrets, secret_writes
 from merge_core.workspace.reports import diagnostics_of, shown_path
 from merge_ls.cli import arguments, scope
 from merge_ls.cli.terminal import place_and_column, print_diagnostics
+from merge_ls.output_files import PRIVATE_MODE, OutputFile, find_overwritten_input, inherited_mode, write_file
 
 _QUIET_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.2
@@ -53,7 +54,7 @@ def run(options: Namespace) -> int:
         print("merge-ls: nothing is written, because a config holds a credential; use --show-secrets", file=sys.stderr)
         return 1
     else:
-        _write_files(chosen, manner, options.out_dir, analyses)
+        _write_files(chosen, manner, options.out_dir, _inputs(analyses, scope.open_workspace(options).files))
     return int(bool(errors))
 
 
@@ -96,21 +97,33 @@ def _print(chosen: Chosen, manner: Manner) -> None:
     print("[]" if opening == "[" else "\n]")
 
 
-def _write_files(chosen: Chosen, manner: Manner, folder: str, analyses: list[Analysis]) -> None:
+def _inputs(analyses: list[Analysis], files: Files) -> Iterator[str]:
+    """Yield every file and folder that is read, also by the cells and images that are not rendered."""
+    for analysis in analyses:
+        yield from analysis.documents
+        yield from (file.path for file in analysis.build_inputs(files).files)
+
+
+def _write_files(chosen: Chosen, manner: Manner, folder: str, inputs: Iterable[str]) -> None:
     paths_by_cell = _paths(chosen, folder, ".json" if manner.as_json else ".yaml")
-    sources = {os.path.normcase(path) for analysis in analyses for path in analysis.documents}
-    for path in chain.from_iterable(paths_by_cell):
-        if os.path.exists(path) and os.path.normcase(os.path.realpath(path)) in sources:
-            raise UsageError(f"nothing is written, because {path} is one of the files that are merged")
+    if found := find_overwritten_input(chain.from_iterable(paths_by_cell), inputs):
+        raise UsageError(f"nothing is written, because {found[0]} would change the input {shown_path(found[1])}")
     texts = _with_progress(chain.from_iterable(configs(analysis, cells, manner) for analysis, cells in chosen), chosen)
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for paths, text in zip(paths_by_cell, texts, strict=True):
+        os.makedirs(folder or os.curdir, exist_ok=True)
+        for paths, text, mode in zip(paths_by_cell, texts, _modes(chosen), strict=True):
             for path in paths:
-                Path(path).write_text(text, encoding="utf-8", newline="\n")
+                write_file(OutputFile(path, text, mode))
     except OSError as error:
         raise UsageError(f"cannot write {error.filename or folder}: {error.strerror}") from error
     print(f"Wrote {counted(sum(map(len, paths_by_cell)), 'file')} to {printable(folder)}.", file=sys.stderr)
+
+
+def _modes(chosen: Chosen) -> Iterator[int]:
+    """Yield the mode of each cell's files."""
+    for analysis, cells in chosen:
+        mode, private = inherited_mode(analysis.documents), cells_with_secrets(analysis, cells)
+        yield from (PRIVATE_MODE if private >> cell & 1 else mode for cell in each(cells))
 
 
 def _paths(chosen: Chosen, folder: str, extension: str) -> list[list[str]]:

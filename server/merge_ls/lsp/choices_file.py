@@ -1,11 +1,11 @@
 """The chosen cells on disk, for editors that have no storage to keep them in. The user names the file."""
 
 import json
-import os
 from pathlib import Path
 
 from merge_core.model.analysis import Root
 from merge_core.workspace.session import Choices, choices_from_json, choices_to_json
+from merge_ls.output_files import OutputFile, write_file
 
 
 def read(path: Path) -> Choices:
@@ -25,6 +25,4 @@ def update(path: Path, root: Root, cell: dict[str, str] | None) -> None:
     else:
         choices.pop(root, None)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{os.getpid()}")
-    draft.write_text(json.dumps(choices_to_json(choices)), encoding="utf-8")
-    draft.replace(path)
+    write_file(OutputFile(str(path), json.dumps(choices_to_json(choices))))

@@ -23,6 +23,7 @@ from merge_ls.lsp import choices_file
 from merge_ls.lsp.addresses import Addresses
 from merge_ls.lsp.client import Client
 from merge_ls.lsp.options import dig
+from merge_ls.output_files import PRIVATE_MODE, OutputFile, write_file
 
 SCHEME = "merge-ls"
 CHANGED = "merge-ls/changed"
@@ -160,7 +161,6 @@ class Views:
 
 
 def _write(file: Path, text: str) -> None:
-    """Only a change is written, because the file is empty for a moment, and an editor may be reading it."""
-    data = text.encode(errors="backslashreplace")
-    if not file.exists() or file.read_bytes() != data:
-        file.write_bytes(data)
+    """Write a preview only if it changed, because the editor reloads the file after each write."""
+    if not file.exists() or file.read_bytes() != text.encode(errors="backslashreplace"):
+        write_file(OutputFile(str(file), text, PRIVATE_MODE))

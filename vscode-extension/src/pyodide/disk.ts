@@ -28,6 +28,7 @@ interface NodeFileSystem {
     lookup(parent: Node, name: string): Node;
     getattr(node: Node): object;
     readlink(node: Node): string;
+    rename(node: Node, folder: Node, name: string): void;
   };
   stream_ops: { open: (stream: Stream) => void };
   realPath(node: Node): string;
@@ -40,7 +41,8 @@ interface FileSystem {
   ignorePermissions: boolean;
   filesystems: { NODEFS: NodeFileSystem; MEMFS: object };
   ErrnoError: new (code: number) => Error;
-  lookupPath(path: string): { node: Node };
+  lookupPath(path: string, options?: { parent: boolean }): { node: Node };
+  open: (path: string, flags: number, mode?: number) => Stream;
   createNode(parent: Node, name: string, mode: number): Node;
   hashAddNode: (node: Node) => void;
   mount(type: NodeFileSystem, options: { root: string }, at: string): Node;
@@ -49,6 +51,7 @@ interface FileSystem {
 
 const ON_WINDOWS = process.platform === "win32";
 const NO_SUCH_FILE = 44;
+const CREATE_EXCLUSIVELY = 0o300; // Emscripten's O_CREAT | O_EXCL
 const { S_IFDIR, S_IFLNK, S_IFREG } = fs.constants;
 
 /** As Python's `os.path.realpath`: what does not exist is kept as it is written. */
@@ -84,6 +87,7 @@ export function mountDisk(pyodide: PyodideAPI): void {
   const remember = FS.hashAddNode;
   const openFile = disk.stream_ops.open;
   const attributes = disk.getattr;
+  const openPath = FS.open;
 
   // No node of the disk is remembered, because its file may be gone or be of another kind by the next time.
   FS.hashAddNode = (node) => {
@@ -129,6 +133,21 @@ export function mountDisk(pyodide: PyodideAPI): void {
       stream.node.entries = new Map(entries.map((entry) => [entry.name, entry]));
       stream.getdents = [...stream.node.entries.keys()];
     }
+  };
+
+  // Emscripten creates a file open to all, follows a link in doing so, and then sets its mode regardless of the umask.
+  FS.open = (file, flags, mode) => {
+    if ((flags & CREATE_EXCLUSIVELY) !== CREATE_EXCLUSIVELY) {
+      return openPath(file, flags, mode);
+    }
+    const created = path.join(pathOf(FS.lookupPath(file, { parent: true }).node), path.posix.basename(file));
+    disk.tryFSOperation(() => fs.closeSync(fs.openSync(created, "wx", mode)));
+    return openPath(file, flags & ~CREATE_EXCLUSIVELY);
+  };
+
+  // NODEFS deletes the destination first, so that a rename would not be atomic.
+  disk.node_ops.rename = (node, folder, name) => {
+    disk.tryFSOperation(() => fs.renameSync(pathOf(node), path.join(pathOf(folder), name)));
   };
 
   if (ON_WINDOWS) {
