@@ -1,0 +1,295 @@
+"""Merges the values of layers into the tree, for all cells at once."""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from merge_core.base import pause
+from merge_core.base.cell_index import CellIndex
+from merge_core.base.cells import combined, union, without
+from merge_core.merge.policy import REPLACE, Conflict, MergePolicy
+from merge_core.model.merge_log import MergeLog, Override, Removal, RepeatedItem
+from merge_core.model.tree import Eraser, Layer, Slot, Verb, Write
+from merge_core.syntax.nodes import Kind, Mapping, Node, Scalar, Sequence, as_string, is_null
+
+# An item that a list already has more often than this is logged as repeating only the first ones.
+_MAX_LOGGED_REPEATS = 64
+
+
+class Contribution(NamedTuple):
+    """The value that one layer gives to one top-level section of the tree, such as `config`."""
+
+    layer: Layer
+    section: str
+    node: Node
+    policy: MergePolicy
+    key: Node | None = None  # The section's key in the layer's text, unless the whole file is the section.
+    verb: Verb = "write"
+
+
+def merge_contributions(tree: Slot, log: MergeLog, contributions: Iterable[Contribution]) -> None:
+    """Merge the contributions, in their order, over what the tree already holds."""
+    merger = Merger(log)
+    for layer, section, node, policy, key, verb in contributions:
+        merger.begin(layer)
+        merger.merge(tree.child(key or as_string(node, section)), key, node, layer.cells, None, policy, verb)
+
+
+class Merger:
+    """Carries out policies. Its public methods are also the operations from which directives are built."""
+
+    def __init__(self, log: MergeLog) -> None:
+        self.log = log
+        self._index = CellIndex()
+        # Most lists are written once, so a list's items are indexed only when a second write reaches it.
+        self._items_by_identity: dict[Slot, dict[Hashable, list[Slot]]] = {}
+        # The first layer nearly always has every cell. Slots share its mask, so `is` can tell that a key is not new.
+        self._first_cells = 0
+
+    def begin(self, layer: Layer) -> None:
+        """Make this the layer that the following writes belong to."""
+        self.layer = layer
+        self._eraser = Eraser(layer.cells, self._index, self.log.overridden)
+        self._first_cells = self._first_cells or layer.cells
+        self._is_within_first = layer.cells & self._first_cells == layer.cells
+
+    def merge(
+        self,
+        slot: Slot,
+        key: Node | None,
+        node: Node,
+        cells: int,
+        parent: Write | None,
+        policy: MergePolicy,
+        verb: Verb = "write",
+    ) -> None:
+        """Merge a value, as it is written, into a slot."""
+        value = policy.normalize(slot, key, node) if policy.normalize else node
+        if value is None:
+            return
+        write = self._record(slot, key, node, cells, parent, verb)
+        slot.writes.append(write)
+        if policy.nulls == "value" or key is None or not is_null(value):
+            self._merge_value(write, value, policy)
+        elif policy.nulls == "delete":
+            self.delete(write)
+
+    def delete(self, write: Write) -> None:
+        """Remove the write's key, with all that it holds."""
+        write.verb = "unset"
+        self.log.removals.append(Removal(write, self._erase(write.slot, write, write.cells)))
+
+    def override(self, write: Write, verb: Verb, value: Node, policy: MergePolicy) -> None:
+        """Drop whatever the write's slot holds, and merge the value onto nothing."""
+        self._erase(write.slot, write, write.cells)
+        # One such directive right inside another overrides nothing more.
+        if verb == "set" and write.verb != "set":
+            earlier = self._index.candidates(write.slot.writes, write.cells)
+            overridden = [old for old in earlier if old.fates and old.fates[-1][0] is write]
+            self.log.overrides.append(Override(write, overridden))
+        write.via += value.via
+        write.verb = verb
+        self._merge_value(write, value, policy)
+
+    def assign(self, write: Write, kind: Kind, cells: int, policy: MergePolicy) -> int:
+        """Give the slot a value of this kind, without its content. Return those of the cells that have no conflict."""
+        slot = write.slot
+        if slot.cells:
+            is_combined = kind != "scalar" and (policy.maps if kind == "map" else policy.lists) != "replace"
+            if is_combined and not write.opens and write.verb == "write" and slot.holding(kind) is slot.cells:
+                # Most keys of a fragment only join a map or a list that is there, which needs no operation on a mask.
+                write.kind, write.survives = kind, cells
+                return cells
+            if policy.report_conflict and (is_combined or kind == "scalar"):
+                for conflict in self._conflicts(write, kind, cells, policy):
+                    policy.report_conflict(conflict)
+                    cells = without(cells, conflict.cells)
+            else:
+                self._erase(slot, write, without(cells, slot.holding(kind)) if is_combined else cells)
+        slot.hold(write, kind, cells)
+        return cells
+
+    def remove_items(self, parent: Write, nodes: list[Node], cells: int, policy: MergePolicy) -> None:
+        """Take every item that equals one of the nodes out of the list."""
+        inherited = self._indexed_items(parent.slot, policy)
+        hits: dict[Hashable, int] = {}
+        for node in nodes:
+            # This write names an item and gives the list no value, so it is not among the slot's writes.
+            removal = self._record(parent.slot, None, node, cells, parent, "remove")
+            identity = policy.identity(node)
+            if identity not in hits:
+                hits[identity] = 0
+                for item in self._index.candidates(inherited.get(identity, ()), cells):
+                    hits[identity] = combined(hits[identity], self._erase(item, removal, cells))
+            self.log.removals.append(Removal(removal, hits[identity]))
+
+    def add_items(
+        self, parent: Write, front: list[Node], back: list[Node], cells: int, policy: MergePolicy, verb: Verb = "write"
+    ) -> None:
+        """Add items at both ends of the list. Those at the back get the verb."""
+        slot = parent.slot
+        first = self._new_items(parent, front, cells, policy.for_items, "prepend")
+        last = self._new_items(parent, back, cells, policy.for_items, verb)
+        if not slot.items:
+            slot.items = first + last
+            self._items_by_identity.pop(slot, None)
+            return
+        if policy.lists != "replace":
+            inherited = self._indexed_items(slot, policy)
+            for identity, items in _grouped_by_identity(first + last, policy).items():
+                if policy.lists == "append" and identity in inherited:
+                    self._log_repeats(items, inherited[identity], cells)
+                inherited.setdefault(identity, []).extend(items)
+        if first:
+            slot.items[:0] = first
+            self._index.forget(slot.items)
+        slot.items += last
+
+    def effective_writes(self, slot: Slot, cells: int) -> list[Write]:
+        """Return the writes that give the slot its value, so far, in some of the cells."""
+        return slot.survivors(cells, self._index)
+
+    def _record(self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write | None, verb: Verb) -> Write:
+        writes = self.log.writes
+        write = Write(slot, key, node, self.layer, cells, len(writes), verb)
+        write.via = parent.via + node.via if parent else node.via
+        is_old_key = slot.cells is self._first_cells and self._is_within_first
+        write.opens = 0 if is_old_key else without(cells, slot.cells)
+        writes.append(write)
+        if not write.order % pause.STRIDE:
+            pause.point()
+        return write
+
+    def _erase(self, slot: Slot, culprit: Write | None, cells: int) -> int:
+        eraser = self._eraser if cells is self._eraser.cells else Eraser(cells, self._index, self.log.overridden)
+        return eraser.erase(slot, culprit)
+
+    def _merge_value(self, write: Write, value: Node, policy: MergePolicy) -> None:
+        write.value = value
+        if value.marked and policy.apply_directives and policy.apply_directives(self, write, policy):
+            return
+        slot = write.slot
+        earlier_lists = slot.lists
+        cells = self.assign(write, value.kind, write.cells, policy)
+        verb: Verb = "default" if write.verb == "default" else "write"
+        if isinstance(value, Scalar):
+            self._note_template(write, value, policy)
+        elif isinstance(value, Mapping):
+            for key, node in value.entries:
+                self.merge(slot.child(key), key, node, cells, write, policy.for_key(key.label), verb)
+        elif isinstance(value, Sequence) and policy.lists in ("merge-by-key", "replace-by-key"):
+            self._merge_items_by_key(write, value.items, cells, policy)
+        elif isinstance(value, Sequence):
+            self.add_items(write, [], value.items, cells, policy, verb)
+            if policy.lists == "union":
+                self._drop_repeats(slot, cells & earlier_lists, policy)
+
+    def _note_template(self, write: Write, value: Scalar, policy: MergePolicy) -> None:
+        if policy.template_marker and policy.template_marker in value.text:
+            write.template = value.text
+            self.log.templates.append(write)
+
+    def _conflicts(self, write: Write, kind: Kind, cells: int, policy: MergePolicy) -> list[Conflict]:
+        slot, conflicts = write.slot, []
+        same_kind = slot.holding(kind)
+        if same_kind != slot.cells and (other_kind := without(slot.cells & cells, same_kind)):
+            conflicts.append(Conflict(write, self.effective_writes(slot, other_kind), other_kind, True))
+        if kind == "scalar" and (shared := cells & same_kind):
+            identity = policy.identity(write.value)
+            rivals = [old for old in self.effective_writes(slot, shared) if policy.identity(old.value) != identity]
+            if rivals:
+                conflicts.append(Conflict(write, rivals, union(old.survives for old in rivals) & shared, False))
+        return conflicts
+
+    def _indexed_items(self, slot: Slot, policy: MergePolicy) -> dict[Hashable, list[Slot]]:
+        if slot not in self._items_by_identity:
+            self._items_by_identity[slot] = _grouped_by_identity(slot.items or [], policy)
+        return self._items_by_identity[slot]
+
+    def _log_repeats(self, items: list[Slot], inherited: list[Slot], cells: int) -> None:
+        for old in self._index.candidates(inherited, cells)[:_MAX_LOGGED_REPEATS]:
+            if shared := old.cells & cells:
+                self.log.repeated_items.extend(RepeatedItem(item.writes[0], old.writes[0], shared) for item in items)
+
+    def _drop_repeats(self, slot: Slot, cells: int, policy: MergePolicy) -> None:
+        for equal_items in self._indexed_items(slot, policy).values():
+            seen = 0
+            for item in equal_items:
+                self._erase(item, None, seen & cells)
+                seen |= item.cells
+
+    def _merge_items_by_key(self, parent: Write, nodes: list[Node], cells: int, policy: MergePolicy) -> None:
+        slot = parent.slot
+        indexed = self._indexed_items(slot, policy)
+        item_policy = policy.for_items if policy.lists == "merge-by-key" else REPLACE
+        slot.items = slot.items or []
+        for node in nodes:
+            identity, unmatched = policy.identity(node), cells
+            for item in indexed.get(identity, ()):
+                if matched := item.cells & unmatched:
+                    self.merge(item, None, node, matched, parent, item_policy)
+                    unmatched = without(unmatched, matched)
+            if unmatched:
+                added = self._new_items(parent, [node], unmatched, policy.for_items, "write")
+                slot.items += added
+                if identity is not None:
+                    indexed.setdefault(identity, []).extend(added)
+
+    def _new_items(self, parent: Write, nodes: list[Node], cells: int, policy: MergePolicy, verb: Verb) -> list[Slot]:
+        holder = parent.slot
+        items = [Slot(holder) for _ in nodes]
+        for item, node in zip(items, nodes, strict=True):
+            if node.marked or not policy.keeps_plain_data or verb == "default":
+                self.merge(item, None, node, cells, parent, policy, verb)
+            else:
+                self._add_plain_data(item, None, node, cells, parent, policy, verb)
+        return items
+
+    def _add_plain_data(
+        self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write, policy: MergePolicy, verb: Verb
+    ) -> None:
+        """Do what `merge` would for a new slot and a value without special syntax.
+
+        Most of a large configuration is list items of this kind, so this shortcut shows in the time of an edit.
+        """
+        writes = self.log.writes
+        write = Write(slot, key, node, self.layer, cells, len(writes), verb)
+        writes.append(write)
+        slot.writes.append(write)
+        write.via = parent.via + node.via
+        write.kind = node.kind
+        write.survives = slot.cells = cells
+        if not write.order % pause.STRIDE:
+            pause.point()
+        if type(node) is Scalar:
+            self._note_template(write, node, policy)
+        elif type(node) is Mapping:
+            slot.maps = cells
+            slot.children = {}
+            for name, value in node.entries:
+                child = slot.children[name.identity] = Slot(slot, name, name.label)
+                self._add_plain_data(child, name, value, cells, write, policy, "write")
+        elif type(node) is Sequence:
+            slot.lists = cells
+            slot.items = self._new_items(write, node.items, cells, policy.for_items, "write")
+
+
+def _grouped_by_identity(items: list[Slot], policy: MergePolicy) -> dict[Hashable, list[Slot]]:
+    groups: dict[Hashable, list[Slot]] = {}
+    for item in items:
+        if item.cells:
+            value = item.writes[0].value
+            has_directives = item.writes[0].node.marked and policy.lists == "append"
+            identity = _merged_identity(item) if has_directives else policy.identity(value)
+            if identity is not None:
+                groups.setdefault(identity, []).append(item)
+    return groups
+
+
+def _merged_identity(slot: Slot) -> Hashable:
+    """Return the identity that a new item's node would have if its directives were carried out in the text."""
+    write = slot.writes[0]
+    if not write.node.marked or write.kind == "scalar":
+        return write.value.identity
+    if write.kind == "list":
+        return (list, *(_merged_identity(item) for item in slot.items or ()))
+    return frozenset((key, _merged_identity(child)) for key, child in (slot.children or {}).items() if child.cells)

@@ -1,0 +1,82 @@
+"""How a later layer's value combines with an earlier one, described as data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Node
+
+if TYPE_CHECKING:
+    from merge_core.merge.merger import Merger
+
+# deep: both maps keep their keys, and the same policy combines the values.
+# shallow: both maps keep their keys, and a later value replaces the earlier one whole.
+MapStrategy = Literal["deep", "shallow", "replace"]
+# union: as append, but once two lists are joined, only the first item of each identity stays.
+# merge-by-key, replace-by-key: an item goes to the position of the earlier one with its identity, if there is one.
+ListStrategy = Literal["replace", "append", "union", "merge-by-key", "replace-by-key"]
+NullStrategy = Literal["value", "delete", "ignore"]
+
+ANY_KEY = "*"
+
+
+class Conflict(NamedTuple):
+    """A write that differs from the earlier ones, under a policy that lets no value be replaced in silence."""
+
+    write: Write
+    rivals: list[Write]  # The earlier writes, which stay in effect.
+    cells: int
+    differs_in_kind: bool  # A map, a list or a scalar meets one of the other two.
+
+
+@dataclass(frozen=True, eq=False)
+class MergePolicy:
+    """The rules for one key and, unless `fields` says otherwise, for all that lies below it."""
+
+    maps: MapStrategy = "deep"
+    lists: ListStrategy = "replace"
+    # What a key with a null value does to the earlier value.
+    nulls: NullStrategy = "value"
+    # The policies of single keys of the map. `ANY_KEY` stands for all keys that are not listed.
+    fields: Mapping[str, MergePolicy] = field(default_factory=dict)
+    # What makes two list items, or two scalars, the same. An item whose identity is None equals no other.
+    identity: Callable[[Node], Hashable] = attrgetter("identity")
+    # Rewrites a value before it is merged, given its slot and key, such as a list of `K=V` into a map. The nodes that
+    # it returns keep the positions of the text. If it returns None, the value is left out.
+    normalize: Callable[[Slot, Node | None, Node], Node | None] | None = None
+    # Is called for a value with special syntax, such as a `$` key or a tag. It either carries the directive out through
+    # the merger and returns True, or returns False to have the value merged as plain data.
+    apply_directives: Callable[[Merger, Write, MergePolicy], bool] | None = None
+    # Without this, a later value replaces one that it cannot be combined with. With it, the earlier value stays.
+    report_conflict: Callable[[Conflict], None] | None = None
+    # A string that contains this text is a template.
+    template_marker: str | None = None
+
+    def for_key(self, name: str) -> MergePolicy:
+        """Return the policy for the value of one key of the map."""
+        if self.fields and (declared := self.fields.get(name) or self.fields.get(ANY_KEY)):
+            return declared
+        return self._inherited if self.maps == "deep" else REPLACE
+
+    @cached_property
+    def for_items(self) -> MergePolicy:
+        """The policy for the items of the list. A list that is replaced whole is taken as it is written."""
+        return self._inherited if self.maps == "deep" and self.lists != "replace" else REPLACE
+
+    @cached_property
+    def keeps_plain_data(self) -> bool:
+        """Whether a value without special syntax that meets no earlier one ends up exactly as it is written."""
+        is_keyed = self.lists in ("merge-by-key", "replace-by-key")
+        return not (self.fields or self.normalize or is_keyed) and self.nulls == "value"
+
+    @cached_property
+    def _inherited(self) -> MergePolicy:
+        return replace(self, fields={}) if self.fields else self
+
+
+REPLACE = MergePolicy(maps="replace")
