@@ -29,9 +29,8 @@ class Contribution(NamedTuple):
 def merge_contributions(tree: Slot, log: MergeLog, contributions: Iterable[Contribution]) -> None:
     """Merge the contributions, in their order, over what the tree already holds."""
     merger = Merger(log)
-    for layer, section, node, policy, key, verb in contributions:
-        merger.begin(layer)
-        merger.merge(tree.child(key or as_string(node, section)), key, node, layer.cells, None, policy, verb)
+    for contribution in contributions:
+        merger.merge_contribution(tree, contribution)
 
 
 class Merger:
@@ -45,33 +44,15 @@ class Merger:
         # The first layer nearly always has every cell. Slots share its mask, so `is` can tell that a key is not new.
         self._first_cells = 0
 
-    def begin(self, layer: Layer) -> None:
-        """Make this the layer that the following writes belong to."""
-        self.layer = layer
+    def merge_contribution(self, tree: Slot, contribution: Contribution) -> None:
+        layer, section, node, policy, key, verb = contribution
+        self._layer = layer
         self._eraser = Eraser(layer.cells, self._index, self.log.overridden)
         self._first_cells = self._first_cells or layer.cells
         self._is_within_first = layer.cells & self._first_cells == layer.cells
-
-    def merge(
-        self,
-        slot: Slot,
-        key: Node | None,
-        node: Node,
-        cells: int,
-        parent: Write | None,
-        policy: MergePolicy,
-        verb: Verb = "write",
-    ) -> None:
-        """Merge a value, as it is written, into a slot."""
-        value = policy.normalize(slot, key, node) if policy.normalize else node
-        if value is None:
-            return
-        write = self._record(slot, key, node, cells, parent, verb)
-        slot.writes.append(write)
-        if policy.nulls == "value" or key is None or not is_null(value):
-            self._merge_value(write, value, policy)
-        elif policy.nulls == "delete":
-            self.delete(write)
+        if value := _normalized(tree, key, node, policy):
+            slot = tree.child(key or as_string(node, section))
+            self._merge_value(self._record(slot, key, node, layer.cells, None, verb), value, policy)
 
     def delete(self, write: Write) -> None:
         """Remove the write's key, with all that it holds."""
@@ -113,7 +94,6 @@ class Merger:
         inherited = self._indexed_items(parent.slot, policy)
         hits: dict[Hashable, int] = {}
         for node in nodes:
-            # This write names an item and gives the list no value, so it is not among the slot's writes.
             removal = self._record(parent.slot, None, node, cells, parent, "remove")
             identity = policy.identity(node)
             if identity not in hits:
@@ -150,11 +130,13 @@ class Merger:
 
     def _record(self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write | None, verb: Verb) -> Write:
         writes = self.log.writes
-        write = Write(slot, key, node, self.layer, cells, len(writes), verb)
+        write = Write(slot, key, node, self._layer, cells, len(writes), verb)
         write.via = parent.via + node.via if parent else node.via
         is_old_key = slot.cells is self._first_cells and self._is_within_first
         write.opens = 0 if is_old_key else without(cells, slot.cells)
         writes.append(write)
+        if verb != "remove":  # Such a write names an item, and gives the list no value.
+            slot.writes.append(write)
         if not write.order % pause.STRIDE:
             pause.point()
         return write
@@ -175,13 +157,22 @@ class Merger:
             self._note_template(write, value, policy)
         elif isinstance(value, Mapping):
             for key, node in value.entries:
-                self.merge(slot.child(key), key, node, cells, write, policy.for_key(key.label), verb)
+                self._merge_entry(write, key, node, cells, policy.for_key(key.label), verb)
         elif isinstance(value, Sequence) and policy.lists in ("merge-by-key", "replace-by-key"):
             self._merge_items_by_key(write, value.items, cells, policy)
         elif isinstance(value, Sequence):
             self.add_items(write, [], value.items, cells, policy, verb)
             if policy.lists == "union":
                 self._drop_repeats(slot, cells & earlier_lists, policy)
+
+    def _merge_entry(self, parent: Write, key: Node, node: Node, cells: int, policy: MergePolicy, verb: Verb) -> None:
+        holder = parent.slot
+        if value := _normalized(holder, key, node, policy):
+            write = self._record(holder.child(key), key, node, cells, parent, verb)
+            if policy.nulls == "value" or not is_null(value):
+                self._merge_value(write, value, policy)
+            elif policy.nulls == "delete":
+                self.delete(write)
 
     def _note_template(self, write: Write, value: Scalar, policy: MergePolicy) -> None:
         if policy.template_marker and policy.template_marker in value.text:
@@ -226,7 +217,7 @@ class Merger:
             identity, unmatched = policy.identity(node), cells
             for item in indexed.get(identity, ()):
                 if matched := item.cells & unmatched:
-                    self.merge(item, None, node, matched, parent, item_policy)
+                    self._merge_value(self._record(item, None, node, matched, parent, "write"), node, item_policy)
                     unmatched = without(unmatched, matched)
             if unmatched:
                 added = self._new_items(parent, [node], unmatched, policy.for_items, "write")
@@ -236,23 +227,26 @@ class Merger:
 
     def _new_items(self, parent: Write, nodes: list[Node], cells: int, policy: MergePolicy, verb: Verb) -> list[Slot]:
         holder = parent.slot
-        items = [Slot(holder) for _ in nodes]
-        for item, node in zip(items, nodes, strict=True):
-            if node.marked or not policy.keeps_plain_data or verb == "default":
-                self.merge(item, None, node, cells, parent, policy, verb)
-            else:
-                self._add_plain_data(item, None, node, cells, parent, policy, verb)
+        is_plain = policy.keeps_plain_data and verb != "default"
+        items = []
+        for node in nodes:
+            if is_plain and not node.marked:
+                items.append(Slot(holder))
+                self._add_plain_data(items[-1], None, node, cells, parent, policy, verb)
+            elif value := _normalized(holder, None, node, policy):
+                items.append(Slot(holder))
+                self._merge_value(self._record(items[-1], None, node, cells, parent, verb), value, policy)
         return items
 
     def _add_plain_data(
         self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write, policy: MergePolicy, verb: Verb
     ) -> None:
-        """Do what `merge` would for a new slot and a value without special syntax.
+        """Do what `_merge_value` would for a new slot and a value without special syntax.
 
         Most of a large configuration is list items of this kind, so this shortcut shows in the time of an edit.
         """
         writes = self.log.writes
-        write = Write(slot, key, node, self.layer, cells, len(writes), verb)
+        write = Write(slot, key, node, self._layer, cells, len(writes), verb)
         writes.append(write)
         slot.writes.append(write)
         write.via = parent.via + node.via
@@ -273,13 +267,17 @@ class Merger:
             slot.items = self._new_items(write, node.items, cells, policy.for_items, "write")
 
 
+def _normalized(holder: Slot, key: Node | None, node: Node, policy: MergePolicy) -> Node | None:
+    return policy.normalize(holder, key, node) if policy.normalize else node
+
+
 def _grouped_by_identity(items: list[Slot], policy: MergePolicy) -> dict[Hashable, list[Slot]]:
     groups: dict[Hashable, list[Slot]] = {}
     for item in items:
         if item.cells:
-            value = item.writes[0].value
-            has_directives = item.writes[0].node.marked and policy.lists == "append"
-            identity = _merged_identity(item) if has_directives else policy.identity(value)
+            write = item.writes[0]
+            has_directives = write.node.marked and policy.lists == "append"
+            identity = _merged_identity(item) if has_directives else policy.identity(write.value)
             if identity is not None:
                 groups.setdefault(identity, []).append(item)
     return groups

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -46,8 +46,9 @@ class MergePolicy:
     fields: Mapping[str, MergePolicy] = field(default_factory=dict)
     # What makes two list items, or two scalars, the same. An item whose identity is None equals no other.
     identity: Callable[[Node], Hashable] = attrgetter("identity")
-    # Rewrites a value before it is merged, given its slot and key, such as a list of `K=V` into a map. The nodes that
-    # it returns keep the positions of the text. If it returns None, the value is left out.
+    # Rewrites a value before it is merged, such as a list of `K=V` into a map. It is given the slot of the enclosing
+    # map or list, the key and the value. Its nodes keep their positions in the text. If it returns None, the value is
+    # left out.
     normalize: Callable[[Slot, Node | None, Node], Node | None] | None = None
     # Is called for a value with special syntax, such as a `$` key or a tag. It either carries the directive out through
     # the merger and returns True, or returns False to have the value merged as plain data.
@@ -62,6 +63,10 @@ class MergePolicy:
         if self.fields and (declared := self.fields.get(name) or self.fields.get(ANY_KEY)):
             return declared
         return self._inherited if self.maps == "deep" else REPLACE
+
+    def at(self, path: Iterable[str]) -> MergePolicy:
+        """Return the policy for the value that a path of keys leads to."""
+        return reduce(MergePolicy.for_key, path, self)
 
     @cached_property
     def for_items(self) -> MergePolicy:

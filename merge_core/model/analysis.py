@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
 from merge_core.base import pause
-from merge_core.base.cells import CellSpace, without
+from merge_core.base.cells import CellSpace
 from merge_core.base.codes import Code
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Diagnostic, Findings, diagnostic_of, is_silenced, one_for_each_place
@@ -17,11 +17,12 @@ from merge_core.base.text import Span
 from merge_core.db.queries import Files
 from merge_core.model.build_inputs import BuildInputs
 from merge_core.model.doubts import Doubts
+from merge_core.model.merge_log import MergeLog
 from merge_core.model.paths import At
 from merge_core.model.secrecy import Secrecy
 from merge_core.model.shapes import ANY, Shape
 from merge_core.model.tables import Table
-from merge_core.model.tree import Layer, Slot, Verb, Write
+from merge_core.model.tree import Layer, Slot, Write
 from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Node
 from merge_core.syntax.syntax_faults import STOPPING_CODES
@@ -125,8 +126,7 @@ class Analysis:
     space: CellSpace = field(default_factory=CellSpace)
     layers: list[Layer] = field(default_factory=list)
     tree: Slot = field(default_factory=Slot)
-    writes: list[Write] = field(default_factory=list)
-    item_removals: list[Write] = field(default_factory=list)  # the writes that name an item to take out of its list
+    log: MergeLog = field(default_factory=MergeLog)
     variables: Variables = field(default_factory=lambda: Variables(CellSpace()))
     # The keys of the tree that make up a result, each with the value that stands for none.
     sections: Mapping[str, object] = field(default_factory=dict)
@@ -141,7 +141,16 @@ class Analysis:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     secrecy: Secrecy = field(default_factory=Secrecy)  # what must not be shown
     failed: bool = False  # the tool would give no result
-    _written: list[Slot] = field(default_factory=list)  # holds the slots of writes, even if the tree drops them
+
+    @property
+    def writes(self) -> list[Write]:
+        """Every write, in merge order."""
+        return self.log.writes
+
+    @property
+    def item_removals(self) -> list[Write]:
+        """The writes that name an item to take out of its list."""
+        return [write for write, _ in self.log.removals if write.verb == "remove"]
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -155,14 +164,6 @@ class Analysis:
 
     def read(self, root: Node) -> None:
         self.documents[root.document.path] = root
-
-    def write(self, slot: Slot, key: Node | None, node: Node, layer: Layer, cells: int, verb: Verb = "write") -> Write:
-        write = Write(slot, key, node, layer, cells, len(self.writes), verb)
-        write.opens = without(cells, slot.cells)
-        self.writes.append(write)
-        self._written.append(slot)
-        slot.writes.append(write)
-        return write
 
     def conclude(self) -> None:
         """Turns the findings into diagnostics, leaving out those that only follow from another fault."""

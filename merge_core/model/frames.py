@@ -14,6 +14,7 @@ from merge_core.base import limits
 from merge_core.base.cells import Axis, CellSpace
 from merge_core.base.errors import UsageError
 from merge_core.model.analysis import Analysis
+from merge_core.model.merge_log import MergeLog
 from merge_core.model.tree import Slot, Write
 
 # All that a write holds besides its slot and its masks.
@@ -97,7 +98,7 @@ def reframed(analysis: Analysis, frame: Sequence[Axis]) -> Analysis:
     too_long = moved(analysis.variables.too_long)
     # What a dialect knows beyond the common facts is in the old numbering, and is left behind, as are the layers.
     result = Analysis(**{field.name: getattr(analysis, field.name) for field in fields(Analysis)})
-    result.space, result.layers, result.writes, result.item_removals = space, [], [], []
+    result.space, result.layers, result.log = space, [], MergeLog()
     result.variables = replace(analysis.variables, space=space, params=params, too_long=too_long)
     result.tree = moved_slot(analysis.tree, None)
     return result

@@ -1,8 +1,7 @@
 """The merged result of all cells at once: a slot for each key path, holding every write to it.
 
 Links that point upwards (`Slot.parent`, `Write.slot`) are weak. The tree thus has no cycles, and the analysis that an
-edit leaves behind is freed at once, with no work for the garbage collector. Only then may a later merge adopt its
-branches.
+edit leaves behind is freed at once, with no work for the garbage collector.
 """
 
 from __future__ import annotations
@@ -138,21 +137,13 @@ class Slot:
         self._derived: dict[object, object] | None = None
 
     def derive(self, function: Callable[[Slot, *Arguments], Result], *arguments: *Arguments) -> Result:
-        """The result of a function of this finished branch, computed once, however many analyses take the branch over.
-
-        It may rest on the values and masks in the branch, and hold its writes and lower slots. Edits move the writes,
-        so it may neither rest on nor hold a node, span, layer or order. A merge that rewords an item forgets it.
-        """
+        """Return the result of a function of this finished branch, which is computed only once."""
         if self._derived is None:
             self._derived = {}
         key = (function, *arguments)
         if key not in self._derived:
             self._derived[key] = function(self, *arguments)
         return cast(Result, self._derived[key])
-
-    def forget_derived(self) -> None:
-        """For a branch that is out of use, and is about to be taken over with other values."""
-        self._derived = None
 
     @property
     def parent(self) -> Slot | None:
@@ -179,13 +170,6 @@ class Slot:
         if slot is None:
             slot = self.children[identity] = Slot(self, key, key.label)
         return slot
-
-    def adopt(self, identity: Hashable, child: Slot) -> None:
-        """Takes in a branch of a tree that is out of use."""
-        if self.children is None:
-            self.children = {}
-        self.children[identity] = child
-        child._parent = ref(self)
 
     def keyed(self) -> list[Slot]:
         return list(self.children.values()) if self.children else []

@@ -4,9 +4,7 @@ import json
 
 import pytest
 
-from merge_core.dialects.heretic import build
 from merge_core.dialects.heretic.format.fields import PATH_FIELDS
-from merge_core.dialects.heretic.merge.strategies import PROFILE, Table
 
 GLOBAL, LOCAL = "~/.heretic/agents/x.yaml", ".heretic/cli/x.yaml"
 
@@ -95,18 +93,3 @@ def test_claude_settings(project, inherited, local, result):
     project.put("~/s.json", json.dumps(inherited))
     project.put(".heretic/cli/claude-settings.json", json.dumps(local))
     assert merged(project, "claude_settings: ~/s.json", "{}")["claudeSettings"] == result
-
-
-@pytest.mark.parametrize(
-    ("field", "strategy", "inherited", "local", "result"),
-    [
-        ("compose", "replace", "{networks: {}}", "{volumes: {}}", {"volumes": {}}),
-        ("compose", "shallow", "{services: {a: {}}}", "{services: {b: {}}}", {"services": {"b": {}}}),
-        ("git", "replace", "{author_name: a}", "{author_email: b}", {"author_email": "b"}),
-        ("command", "union", "[a, b]", "[b, c]", ["a", "b", "c"]),
-    ],
-)
-def test_the_table_alone_decides(project, monkeypatch, field, strategy, inherited, local, result):
-    rows = tuple((path, strategy if path == field else own) for path, own in PROFILE.rows)
-    monkeypatch.setitem(build._TABLES, "config", Table(rows))
-    assert merged(project, f"{field}: {inherited}", f"{field}: {local}")["config"][field] == result

@@ -26,11 +26,12 @@ from merge_core.dialects.heretic.layers.local_file import (
 from merge_core.dialects.heretic.layers.served import STRAYS, names_served
 from merge_core.dialects.heretic.layers.settings_files import read_settings, read_settings_file
 from merge_core.dialects.heretic.location import COMPOSE_FILE, LEGACY_FILE, SETTINGS_FILE, Location, profiles_in
-from merge_core.dialects.heretic.merge import strategies
-from merge_core.dialects.heretic.merge.fold import CELL, Fold, Quirks, as_written
+from merge_core.dialects.heretic.merge import policy
 from merge_core.dialects.heretic.merge.quirks import LocalQuirks
 from merge_core.dialects.heretic.merge.view import MergedView
 from merge_core.dialects.heretic.profile import CONFIG, SETTINGS, Profile
+from merge_core.merge.merger import Contribution, merge_contributions
+from merge_core.merge.policy import MergePolicy
 from merge_core.model.analysis import Link, Mention, Outline, Root, Symbol
 from merge_core.model.secrecy import Secrecy
 from merge_core.model.secret_messages import masked_diagnostics
@@ -39,7 +40,6 @@ from merge_core.model.tree import Layer, Rank
 from merge_core.syntax.nodes import Mapping, as_string, nothing, scalar_at
 
 _SECTIONS: dict[str, object] = {CONFIG: {}, SETTINGS: None}
-_TABLES = {CONFIG: strategies.PROFILE, SETTINGS: strategies.CLAUDE_SETTINGS}
 
 
 def build(files: Files, root: Root, location: Location, show_secrets: bool) -> Profile:
@@ -57,9 +57,15 @@ def build(files: Files, root: Root, location: Location, show_secrets: bool) -> P
     elif inherited.root:
         check_global(profile.findings, inherited.root)
         _note_name(profile, inherited, local)
-        _merge(profile, CONFIG, inherited, fields.GLOBAL)
+        _merge(profile, CONFIG, inherited, fields.GLOBAL, policy.PROFILE)
     if local and local.root:
-        _merge(profile, CONFIG, local, fields.LOCAL, LocalQuirks(local.root, profile.findings, profile.doubts))
+        _merge(
+            profile,
+            CONFIG,
+            local,
+            fields.LOCAL,
+            policy.profile_policy(LocalQuirks(local.root, profile.findings, profile.doubts)),
+        )
 
     if section := profile.tree.get(CONFIG):
         config = MergedView(section)
@@ -71,7 +77,7 @@ def build(files: Files, root: Root, location: Location, show_secrets: bool) -> P
         _note_sources(profile, settings.read)
         profile.findings.extend(settings.faults)
         for source in settings.layers:
-            _merge(profile, SETTINGS, source, CLAUDE_SETTINGS)
+            _merge(profile, SETTINGS, source, CLAUDE_SETTINGS, policy.CLAUDE_SETTINGS)
     if section := profile.tree.get(SETTINGS):
         check_settings(profile, MergedView(section))
     return _concluded(profile)
@@ -133,14 +139,15 @@ def _note_name(profile: Profile, inherited: Source, local: Source | None) -> Non
         profile.links.append(Link(extends.content, inherited.document.path))
 
 
-def _merge(profile: Profile, section_name: str, source: Source, shape: Shape, quirks: Quirks = as_written) -> None:
+def _merge(profile: Profile, section_name: str, source: Source, shape: Shape, rules: MergePolicy) -> None:
     assert source.root is not None
     label = profile.location.in_project(source.path) or os.path.normpath(source.path)
-    layer = Layer(label, source.path, source.root, CELL, Rank(len(profile.layers)))
+    layer = Layer(label, source.path, source.root, profile.space.every, Rank(len(profile.layers)))
     section = profile.tree.child(as_string(source.root, section_name))
     profile.layers.append(layer)
     profile.outlines.append(Outline(source.root, shape, section))
-    Fold(profile, layer, _TABLES[section_name], quirks).into(section)
+    if isinstance(source.root, Mapping):
+        merge_contributions(profile.tree, profile.log, [Contribution(layer, section_name, source.root, rules)])
 
 
 def _check_config(profile: Profile, reader: Reader, config: MergedView) -> None:

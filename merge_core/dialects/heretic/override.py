@@ -11,8 +11,8 @@ from merge_core.base.edits import NO_CHANGE, Create, Edit, Fix, Refusal
 from merge_core.base.words import quoted
 from merge_core.dialects.heretic.format.reading import Source
 from merge_core.dialects.heretic.location import Location
-from merge_core.dialects.heretic.merge.fold import current
-from merge_core.dialects.heretic.merge.strategies import PROFILE
+from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable
+from merge_core.dialects.heretic.merge.view import current
 from merge_core.dialects.heretic.merge.wording import path_of, written_whole
 from merge_core.editing import insertion, pieces
 from merge_core.editing.layout import layout_of
@@ -36,7 +36,7 @@ def override(analysis: Analysis, location: Location, local: Source | None, slot:
     unit = written_whole(PROFILE, slot)
     keys = path_of(unit)
     value = Projection(analysis, 0, masked=False).value(unit)
-    if value is None or not keys or not PROFILE.declared(keys[:1]) or _holds_credential(analysis, unit):
+    if value is None or not keys or not is_overridable(keys[0]) or _holds_credential(analysis, unit):
         return []
 
     def edits() -> list[Edit]:

@@ -9,7 +9,7 @@ from merge_core.base.edits import Fix
 from merge_core.db.queries import Files
 from merge_core.dialects.heretic.format.reading import Source
 from merge_core.dialects.heretic.location import Location, path_below, profiles_in
-from merge_core.dialects.heretic.merge import strategies, wording
+from merge_core.dialects.heretic.merge import policy, wording
 from merge_core.dialects.heretic.override import override
 from merge_core.model.analysis import Analysis, Caret, Symbol
 from merge_core.model.paths import At
@@ -41,10 +41,10 @@ class Profile(Analysis):
         if not path:
             return ""
         if slot.lineage()[0].name == SETTINGS:
-            return wording.describe(strategies.CLAUDE_SETTINGS, slot)
-        if not strategies.PROFILE.declared(path[:1]):
+            return wording.describe(policy.CLAUDE_SETTINGS, slot)
+        if not policy.is_overridable(path[0]):
             return "Only the global profile can set this."
-        return wording.describe(strategies.PROFILE, slot)
+        return wording.describe(policy.PROFILE, slot)
 
     def symbols(self, kind: str, files: Files) -> list[Symbol]:
         if kind != "profile":

@@ -9,11 +9,9 @@ from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.format.directives import DIRECTIVES
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers import fragment_paths
-from merge_core.dialects.tailor.layers.includes import report_include_faults
 from merge_core.dialects.tailor.layers.layers import read_head
 from merge_core.dialects.tailor.layers.stack import read_stack
 from merge_core.dialects.tailor.merge.fold import fold
-from merge_core.dialects.tailor.merge.spares import spares_of
 from merge_core.dialects.tailor.merge.targets import settle_targets
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.analysis import Outline, Root
@@ -35,9 +33,8 @@ def build(files: Files, root: Root) -> Image:
     notes = Notes.of(root)
     notes.take(head.notes)
     layers, includes = read_stack(notes, files, head)
-    merged = fold(notes, matrix, layers, includes, files.ask(spares_of))
+    merged = fold(notes, matrix, layers, includes)
 
-    report_include_faults(notes, includes, merged.log.fillings)
     fragment_paths.report_ignored(notes, files, matrix)
     check_param_cycles(notes.findings, merged.variables)
     check_variables(notes, definition, matrix, merged)
@@ -54,8 +51,7 @@ def build(files: Files, root: Root) -> Image:
         space=matrix.space,
         layers=[read.layer for read in layers],
         tree=merged.tree,
-        writes=merged.log.writes,
-        item_removals=[write for write, _ in merged.log.removals if write.verb == "remove"],
+        log=merged.log,
         variables=merged.variables,
         sections=_SECTIONS,
         shape=fields.MERGED,
@@ -67,7 +63,6 @@ def build(files: Files, root: Root) -> Image:
         documents=notes.documents,
         findings=notes.findings,
         doubts=notes.doubts,
-        runs=merged.log.runs,
         manifest=definition.manifest,
         axes=matrix.axes,
         features=matrix.features,

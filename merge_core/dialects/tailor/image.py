@@ -16,16 +16,14 @@ from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.layers import pointers
 from merge_core.dialects.tailor.manifest import Manifest
-from merge_core.model.analysis import Caret, Mention, Symbol, by_path
+from merge_core.model.analysis import Caret, Mention, Symbol
 from merge_core.model.build_inputs import BuildInputs
-from merge_core.model.tree import Layer, Write
 from merge_core.syntax.nodes import Node
 
 
 @dataclass(eq=False)
 class Image(ConfigAnalysis):
     manifest: Manifest | None = None
-    runs: dict[Layer, slice] = field(default_factory=dict)  # where each layer's writes are among all
     axes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as declared
     features: tuple[str, ...] = ()
     architectures: dict[str, int] = field(default_factory=dict)  # each with its cells
@@ -37,35 +35,6 @@ class Image(ConfigAnalysis):
     @cached_property
     def mentions(self) -> list[Mention]:
         return [*self.noted_mentions, *device_mentions(self)]
-
-    @cached_property
-    def _lone_fragments(self) -> dict[str, Layer]:
-        """The files that are one fragment and nothing else. A request in one need not look at the other layers."""
-        layers: dict[str, list[Layer]] = {}
-        for layer in self.layers:
-            layers.setdefault(layer.node.document.path, []).append(layer)
-        others = {link.target.path for link in self.links if link.target}
-        return {
-            path: own[0] for path, own in layers.items() if len(own) == 1 and own[0].condition and path not in others
-        }
-
-    @cached_property
-    def _writes_of_fragments(self) -> dict[str, list[Write]]:
-        return {}  # filled as they are asked for
-
-    def writes_in(self, path: str) -> list[Write]:
-        layer = self._lone_fragments.get(path)
-        if layer is None:
-            return super().writes_in(path)
-        if path not in self._writes_of_fragments:
-            self._writes_of_fragments[path] = by_path(self.writes[self.runs[layer]]).get(path, [])
-        return self._writes_of_fragments[path]
-
-    def mentions_in(self, path: str) -> list[Mention]:
-        layer, storage = self._lone_fragments.get(path), self.tree.get("config", "storage")
-        if layer is None or (storage and any(write.layer is layer for write in storage.writes)):
-            return super().mentions_in(path)
-        return [mention for mention in self.noted_mentions if mention.span.document.path == path]
 
     @property
     def definition(self) -> Node:

@@ -2,7 +2,6 @@
 
 import os
 
-from merge_core.base import pause
 from merge_core.base.codes import Code
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.analysis import ConfigAnalysis
@@ -11,12 +10,14 @@ from merge_core.dialects.customizer.names import device_mentions, file_writes
 from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.checks.payload import Payload
+from merge_core.merge.merger import Contribution, merge_contributions
+from merge_core.merge.policy import REPLACE
 from merge_core.model.analysis import Outline, Root, Settings
 from merge_core.model.secret_fields import find_secrets
 from merge_core.model.secret_messages import masked_diagnostics
 from merge_core.model.shapes import Field, record
-from merge_core.model.tree import Layer, Slot
-from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence
+from merge_core.model.tree import Layer
+from merge_core.syntax.nodes import Scalar
 
 _SHAPE = record(config=Field(CONFIG, "An Image Customizer configuration."))
 
@@ -35,7 +36,7 @@ def build(files: Files, root: Root, file: ConfigFile, settings: Settings) -> Con
     layer = Layer(name, root.path, file.written, plain.space.every)
     plain.layers.append(layer)
     config = plain.tree.child(Scalar(document, 0, 0, "config", "config"))
-    _write(plain, layer, config, None, file.root)
+    merge_contributions(plain.tree, plain.log, [Contribution(layer, "config", file.root, REPLACE)])
     plain.outlines.append(Outline(file.written, CONFIG, config))
 
     payload = Payload(plain, files)
@@ -50,15 +51,3 @@ def build(files: Files, root: Root, file: ConfigFile, settings: Settings) -> Con
     plain.conclude()
     plain.diagnostics = masked_diagnostics(plain.secrecy, plain.diagnostics)
     return plain
-
-
-def _write(plain: ConfigAnalysis, layer: Layer, slot: Slot, key: Node | None, node: Node) -> None:
-    pause.point()
-    slot.hold(plain.write(slot, key, node, layer, layer.cells), node.kind, layer.cells)
-    if isinstance(node, Mapping):
-        for inner_key, value in node.entries:
-            _write(plain, layer, slot.child(inner_key), inner_key, value)
-    elif isinstance(node, Sequence):
-        slot.items = [Slot(slot) for _ in node.items]
-        for item, value in zip(slot.items, node.items, strict=True):
-            _write(plain, layer, item, None, value)

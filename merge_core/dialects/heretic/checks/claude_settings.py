@@ -12,8 +12,7 @@ from merge_core.base.words import listed, nearest, quoted
 from merge_core.checking.tree_check import TreeCheck
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS, HOOK_EVENT, HOOKS
 from merge_core.dialects.heretic.format.complaints import complaint
-from merge_core.dialects.heretic.merge.fold import current, parent_of
-from merge_core.dialects.heretic.merge.view import MergedView
+from merge_core.dialects.heretic.merge.view import MergedView, current, parent_of
 from merge_core.editing import splice
 from merge_core.editing.fixes import change_to
 from merge_core.model.analysis import Analysis

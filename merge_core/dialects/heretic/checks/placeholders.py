@@ -4,9 +4,8 @@ import re
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Findings
-from merge_core.dialects.heretic.merge.fold import current
-from merge_core.dialects.heretic.merge.strategies import PROFILE
-from merge_core.dialects.heretic.merge.view import MergedView
+from merge_core.dialects.heretic.merge.policy import is_overridable
+from merge_core.dialects.heretic.merge.view import MergedView, current
 from merge_core.syntax.nodes import string_of
 
 # Each with its cause and its advice.
@@ -27,7 +26,7 @@ _MISUSES = (
 def check_placeholders(findings: Findings, config: MergedView) -> None:
     for field in config.slot.keyed():
         # Secrets are resolved before anything is substituted.
-        if field.name == "secrets" or not PROFILE.declared((field.name or "",)):
+        if field.name == "secrets" or not is_overridable(field.name or ""):
             continue
         for write in filter(None, map(current, field.walk())):
             for pattern, cause, advice in _MISUSES:

@@ -6,7 +6,7 @@ from merge_core.checking.tree_check import TreeCheck
 from merge_core.dialects.heretic.checks.demands import ALWAYS_A_STRING
 from merge_core.dialects.heretic.format.complaints import complaint, is_aside, unknown_key_advice
 from merge_core.dialects.heretic.format.variables import has_variable
-from merge_core.dialects.heretic.merge.fold import current, parent_of
+from merge_core.dialects.heretic.merge.view import current, parent_of
 from merge_core.model.conform import subject_of
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write

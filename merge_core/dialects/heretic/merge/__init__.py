@@ -1,1 +1,1 @@
-"""The table of strategies, the one fold that reads it, and what JavaScript does besides."""
+"""heretic's merge policy, what JavaScript does to a value of the wrong type, and a view of the result."""

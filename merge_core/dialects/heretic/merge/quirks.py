@@ -12,11 +12,15 @@ from merge_core.base.words import quoted
 from merge_core.dialects.heretic.format import fields, ports
 from merge_core.dialects.heretic.format.complaints import complaint, is_aside, unknown_key_advice
 from merge_core.dialects.heretic.format.javascript import is_falsy
-from merge_core.dialects.heretic.merge.strategies import PROFILE, Path
+from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable
+from merge_core.dialects.heretic.merge.view import current
+from merge_core.dialects.heretic.merge.wording import path_of
 from merge_core.model.doubts import Doubts, Name
 from merge_core.model.shapes import STRING
-from merge_core.model.tree import Write
+from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, Timestamp, is_null, narrowest, string_of, type_name
+
+Path = tuple[str, ...]
 
 # heretic copies these item by item, and crashes on anything that it can't take apart.
 _COPIED_LISTS = {("volumes",), ("mcp",), ("tool_backends", "sidecars")}
@@ -31,15 +35,18 @@ class LocalQuirks:
     findings: Findings
     doubts: Doubts
 
-    def __call__(self, path: Path, key: Node, node: Node, old: Write | None) -> Node | None:
-        strategies = PROFILE.declared(path)
-        if len(path) == 1 and not strategies:
+    def __call__(self, holder: Slot, key: Node | None, node: Node) -> Node | None:
+        """Return the value that heretic merges in place of the written one, or None if it merges nothing."""
+        assert key is not None, "Lists are replaced whole, so their items are not normalized."
+        path = (*path_of(holder), key.label)
+        strategy = PROFILE.at(path).maps
+        if len(path) == 1 and not is_overridable(key.label):
             self._report_dropped(key, node)
             return None
-        if "deep" in strategies:
-            return self._merged_deeply(path, key, node, old)
+        if strategy == "deep":
+            return self._merged_deeply(path, key, node, current(holder.get(key.label)))
         # A nested map is spread only if it is truthy, so a null `extra.labels` wipes the global ones.
-        if "shallow" in strategies and (len(path) == 1 or not is_falsy(node)):
+        if strategy == "shallow" and (len(path) == 1 or not is_falsy(node)):
             return self._spread_as_map(path, key, node)
         if path in _COPIED_LISTS or (path in _COPIED_IF_TRUTHY and not is_falsy(node)):
             return self._spread_as_list(path, key, node)

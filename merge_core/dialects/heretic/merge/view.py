@@ -5,8 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from merge_core.dialects.heretic.format.javascript import is_falsy
-from merge_core.dialects.heretic.merge.fold import current
 from merge_core.model.tree import Slot, Write
+from merge_core.syntax.nodes import Node
+
+
+def current(slot: Slot | None) -> Write | None:
+    """Return the last write that is in effect at a slot."""
+    return next((write for write in reversed(slot.writes) if write.survives), None) if slot else None
+
+
+def parent_of(write: Write) -> Node:
+    """Return the map or list that the value is written in."""
+    assert write.slot.parent is not None
+    return next(parent.value for parent in write.slot.parent.writes if parent.layer is write.layer)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from merge_core.base.findings import MOST_RELATED, Related
 from merge_core.base.text import Document, Span
 from merge_core.dialects.tailor.checks import idle_removals
 from merge_core.dialects.tailor.layers.layers import ReadLayer
-from merge_core.dialects.tailor.merge.results import Log, Merged, Override, Repeat
+from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.notes import Notes
+from merge_core.model.merge_log import MergeLog, Override, RepeatedItem
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Mapping
 
@@ -26,7 +27,7 @@ def lint(notes: Notes, layers: list[ReadLayer], merged: Merged) -> None:
         span = write.node.entries[0][0].span if isinstance(write.node, Mapping) else write.span
         cause = "`$set` changes nothing here: no earlier layer gives this key another value"
         notes.findings.add(Code.REDUNDANT_SET, span, cause)
-    _report_repeats(notes, log.repeats)
+    _report_repeats(notes, log.repeated_items)
     for write in _overridden_everywhere(notes, layers, log):
         _report_overridden(notes, write)
 
@@ -45,10 +46,10 @@ def _without_effect(notes: Notes, writes: Iterable[tuple[Write, bool]]) -> list[
 
 def _changes_a_value(override: Override) -> bool:
     value = override.write.value
-    return any(old.kind != "scalar" or old.value.identity != value.identity for old in override.displaced)
+    return any(old.kind != "scalar" or old.value.identity != value.identity for old in override.overridden)
 
 
-def _report_repeats(notes: Notes, repeats: list[Repeat]) -> None:
+def _report_repeats(notes: Notes, repeats: list[RepeatedItem]) -> None:
     twins: dict[Write, list[Related]] = {}
     for item, inherited, cells in repeats:
         if both := cells & item.survives & inherited.survives:
@@ -62,10 +63,10 @@ def _report_repeats(notes: Notes, repeats: list[Repeat]) -> None:
         notes.findings.add(Code.DUPLICATE_ITEM, item.span, cause, advice, cells=cells, related=related)
 
 
-def _overridden_everywhere(notes: Notes, layers: list[ReadLayer], log: Log) -> list[Write]:
+def _overridden_everywhere(notes: Notes, layers: list[ReadLayer], log: MergeLog) -> list[Write]:
     """Of a map or list that is overridden whole, only the outermost write."""
-    places: set[tuple[Slot | None, Layer]] = {(write.slot, write.layer) for write in log.displaced}
-    outermost = [write for write in log.displaced if (write.slot.parent, write.layer) not in places]
+    places: set[tuple[Slot | None, Layer]] = {(write.slot, write.layer) for write in log.overridden}
+    outermost = [write for write in log.overridden if (write.slot.parent, write.layer) not in places]
     spans = {write.span for write in outermost}
     if not _may_be_read_twice(notes, layers, {span.document for span in spans}):
         return _without_effect(notes, [(write, False) for write in outermost])

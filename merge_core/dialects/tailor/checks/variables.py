@@ -29,9 +29,10 @@ def check_variables(notes: Notes, definition: Definition, matrix: Matrix, merged
     uses = _Uses(notes, definition, matrix, merged)
     for write in (*merged.params, *merged.log.templates):
         uses.check(write)
-    for write in merged.log.removed_templates:
-        for node in templates_in(write.node):
-            uses.note(node)
+    for write, _ in merged.log.removals:
+        if write.verb == "remove" and _field_of(write) != "outputs":
+            for node in templates_in(write.node):
+                uses.note(node)
 
     # Text that was lost to a fault may use any param.
     every = matrix.space.every

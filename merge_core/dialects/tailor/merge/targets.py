@@ -8,10 +8,10 @@ from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.layers.axes import Matrix
 from merge_core.dialects.tailor.layers.definition import Definition
 from merge_core.dialects.tailor.manifest import Manifest
-from merge_core.dialects.tailor.merge.fold import add_as_text
-from merge_core.dialects.tailor.merge.merger import Merger
+from merge_core.dialects.tailor.merge.policy import TYPED_FIELD
 from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.notes import Notes
+from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.model.conform import Interpolating, texts
 from merge_core.model.tree import Eraser, Layer, Slot, Write
 from merge_core.syntax.nodes import Mapping, Node, Sequence, as_string, at, nothing, scalar_at
@@ -40,8 +40,10 @@ def settle_targets(notes: Notes, definition: Definition, matrix: Matrix, merged:
     if bare:
         Eraser(bare).erase(outputs, None)
         defaults = _default_outputs(definition)
-        merger = Merger(notes, merged.log, Layer("the default", defaults.document.path, defaults, bare))
-        add_as_text(merger, merger.write(outputs, None, defaults, bare, None, "default"))
+        layer = Layer("the default", defaults.document.path, defaults, bare)
+        merge_contributions(
+            merged.tree, merged.log, [Contribution(layer, "outputs", defaults, TYPED_FIELD, None, "default")]
+        )
 
     formats = []
     for item in outputs.items or ():

@@ -8,14 +8,14 @@ from merge_core.base.cell_sums import CellSums
 from merge_core.base.cells import lowest, without
 from merge_core.base.codes import Code
 from merge_core.dialects.tailor.layers.axes import Matrix
-from merge_core.dialects.tailor.merge.results import Log
 from merge_core.dialects.tailor.notes import Notes
+from merge_core.model.merge_log import MergeLog
 from merge_core.model.tree import Write
 from merge_core.model.variables import Variables, names_in
 from merge_core.syntax.nodes import Scalar
 
 
-def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: Log) -> int:
+def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: MergeLog) -> int:
     """Reports each limit that is passed, and returns the cells in which one is."""
     if _is_surely_within_limits(matrix, variables, log, _written_length(notes, log)):
         return 0
@@ -32,7 +32,7 @@ def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: 
     return lengths.refused
 
 
-def _written_length(notes: Notes, log: Log) -> int:
+def _written_length(notes: Notes, log: MergeLog) -> int:
     """No less than the length of all strings as they are written."""
     # No string is longer than its file, and that is enough to know of all but very large images.
     longest_file = max(len(root.document.text) for root in notes.documents.values())
@@ -41,7 +41,7 @@ def _written_length(notes: Notes, log: Log) -> int:
     return sum(len(write.value.text) for write in log.writes if type(write.value) is Scalar)
 
 
-def _is_surely_within_limits(matrix: Matrix, variables: Variables, log: Log, written: int) -> bool:
+def _is_surely_within_limits(matrix: Matrix, variables: Variables, log: MergeLog, written: int) -> bool:
     """Takes every name for its longest value and every layer for part of every cell. That clears all usual images."""
     longest = {name: max(map(len, values), default=0) for name, values in matrix.axes.items()}
 

@@ -1,11 +1,11 @@
-"""A merge that takes over branches of an earlier one equals a fresh merge, down to every write's nodes and masks."""
+"""After any edits, an analysis equals that of a workspace which has never seen another text."""
 
 import os
 import random
 
 import pytest
 
-from merge_core.model.analysis import Settings, by_path
+from merge_core.model.analysis import Settings
 from merge_core.workspace.workspace import Workspace
 from tests.benchmarks.make_image import make
 from tests.support.images import AXES, FOLDER, FRAGMENTS, ROOT, Nowhere
@@ -81,28 +81,11 @@ class Author:
         else:
             data[key] = self.value(key, depth, includes)
 
-    def reword(self, name):
-        """Types in an item. Its new value is mostly unique, and else one that others have or remove."""
-        places = list(places_in_lists(self.files[name]))
-        if places:
-            holder, key = self.rng.choice(places)
-            holder[key] = self.rng.choice([self.scalar(), None, *[f"word{self.rng.randrange(9)}"] * 4])
-
     def text(self, name):
         data = self.files[name]
         if not name.startswith("lib/"):
             data = (HEAD if name == "image.yaml" else {}) | {"config": data} | self.extras[name]
         return styled(data, random.Random(self.styles[name]))
-
-
-def places_in_lists(data, in_list=False):
-    """Each plain value in a list, at any depth, as its holder and its key there."""
-    in_list = in_list or isinstance(data, list)
-    for key, value in enumerate(data) if isinstance(data, list) else data.items():
-        if isinstance(value, list | dict):
-            yield from places_in_lists(value, in_list)
-        elif in_list and key != "$include":
-            yield data, key
 
 
 def lay_over(workspace, name, text):
@@ -146,23 +129,18 @@ def of_slot(analysis, slot):
     return slot.name, of_node(analysis, slot.key), masks, [write.order for write in slot.writes], below
 
 
-@pytest.mark.parametrize("edit", [Author.edit, Author.reword])
-@pytest.mark.parametrize("seed", range(8))
-def test_after_any_edits_every_write_is_that_of_a_fresh_merge(seed, edit):
+@pytest.mark.parametrize("seed", range(4))
+def test_after_any_edits_every_write_is_that_of_a_fresh_merge(seed):
     author = Author(seed)
     texts = {name: author.text(name) for name in author.files}
     workspace = workspace_with(texts)
-    earlier, reuses = set(), 0
     for _ in range(25):
         for name in author.rng.sample(list(texts), author.rng.choice([1, 1, 2])):
-            edit(author, name)
+            author.edit(name)
             texts[name] = author.text(name)
             lay_over(workspace, name, texts[name])
         analysis = workspace.analysis(ROOT)
         assert everything_in(analysis) == everything_in(workspace_with(texts).analysis(ROOT))
-        reuses += not earlier.isdisjoint(analysis.writes)
-        earlier.update(analysis.writes)
-    assert reuses >= 3
 
 
 def mistyped(text, rng):
@@ -174,7 +152,7 @@ def mistyped(text, rng):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_what_checks_keep_of_a_branch_gives_the_diagnostics_of_a_fresh_analysis(project, seed):
+def test_what_checks_remember_gives_the_diagnostics_of_a_fresh_analysis(project, seed):
     """With all checks on. Each edit has a slip of its own, so that faults come and go beside branches that stay."""
     make(project.root, "2x2")
     project.put("files/base-0.conf", "")
@@ -187,9 +165,6 @@ def test_what_checks_keep_of_a_branch_gives_the_diagnostics_of_a_fresh_analysis(
         workspace.files.refresh_file(path)
         analysis = workspace.analysis(root)
         assert everything_in(analysis) == everything_in(Workspace().analysis(root))
-        for path in analysis.documents:
-            assert analysis.writes_in(path) == by_path(analysis.writes).get(path, [])
-            assert analysis.mentions_in(path) == [found for found in analysis.mentions if found.span.path == path]
 
 
 TEXTS = {
@@ -203,16 +178,6 @@ def typed(workspace, item):
     return workspace.analysis(ROOT)
 
 
-def test_only_the_edited_key_is_merged_again():
-    workspace = workspace_with(TEXTS)
-    one, two = workspace.analysis(ROOT).tree.get("config", "os").keyed()
-    typed(workspace, "a")
-    system = typed(workspace, "a, b").tree.get("config", "os")
-    assert system.get("one") is not one
-    assert system.get("two") is two
-    assert two.items[-1].writes[0].node.start == len("config: {os: {one: [a, b], two: [")
-
-
 def test_an_analysis_that_is_held_never_changes():
     workspace = workspace_with(TEXTS)
     held = workspace.analysis(ROOT)
@@ -220,44 +185,6 @@ def test_an_analysis_that_is_held_never_changes():
     for item in ("a", "ab", "abc", "abcd"):
         assert set(typed(workspace, item).writes).isdisjoint(held.writes)
     assert everything_in(held) == before
-
-
-@pytest.mark.parametrize(("value", "is_same"), [("[ 1 ]", True), ("['1']", False), ("[0x1]", False), ("!t [1]", False)])
-def test_another_type_spelling_or_tag_is_a_change(value, is_same):
-    workspace = workspace_with(TEXTS)
-    slots = []
-    for written in ("[1]", "[]", value):
-        lay_over(workspace, "by-a/a1.yaml", f"config: {{os: {{one: {{$set: {written}}}}}}}\n")
-        slots.append(workspace.analysis(ROOT).tree.get("config", "os", "one"))
-    assert (slots[0] is slots[2]) == is_same
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "is_taken_over"),
-    [
-        ("a", "ab", True),
-        ("a", "1", True),
-        ("{id: a, in: [b]}", "{id: c, in: [d]}", True),
-        ("{id: a}", "{name: a}", False),
-        ("a", "'${a}'", False),
-        ("a", "$unset", False),
-        ("a", "x", False),  # an earlier layer has it
-        ("x", "a", False),
-        ("a", "gone", False),  # a later layer removes it
-        ("gone", "a", False),
-        ("a, b", "b, a", False),
-        ("a, b", "c, c", False),
-    ],
-)
-def test_a_list_is_taken_over_if_an_item_is_reworded_and_meets_no_other(before, after, is_taken_over):
-    texts = TEXTS | {"by-feature/f.yaml": "config: {os: {one: {$remove: [gone]}}}\n"}
-    texts["image.yaml"] += "features: [f]\n"
-    workspace, fresh = workspace_with(texts), workspace_with(texts)
-    one = typed(workspace, before).tree.get("config", "os", "one")
-    typed(workspace, "")
-    analysis = typed(workspace, after)
-    assert (analysis.tree.get("config", "os", "one") is one) == is_taken_over
-    assert everything_in(analysis) == everything_in(typed(fresh, after))
 
 
 def test_checks_see_the_new_wording(project):
@@ -278,17 +205,3 @@ def test_checks_see_the_new_wording(project):
             assert everything_in(workspace.analysis(root)) == everything_in(Workspace().analysis(root))
             messages.append([found.message for found in workspace.analysis(root).diagnostics])
         assert messages[2] != messages[0] == messages[4]
-
-
-@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ("{k: ", "}")])
-def test_the_deepest_nesting_is_taken_over_too(opening, closing):
-    def deep(comment):
-        return f"# {comment}\nconfig: {{deep: {opening * 125}x{closing * 125}}}\n"
-
-    workspace = workspace_with(TEXTS)
-    innermost = []
-    for comment in ("a", "ab", "abc"):
-        lay_over(workspace, "by-a/a1.yaml", deep(comment))
-        innermost += [write for write in workspace.analysis(ROOT).writes if write.node.label == "x"][-1:]
-    assert innermost[0] is innermost[2]
-    assert innermost[2].node.start == deep("abc").index("x")

@@ -1,0 +1,104 @@
+"""How tailor merges each field of a layer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
+from merge_core.base.words import quoted
+from merge_core.dialects.tailor.format import fields
+from merge_core.dialects.tailor.format.directives import UNSET, is_directive
+from merge_core.dialects.tailor.layers.expansion import Hole
+from merge_core.dialects.tailor.layers.includes import Includes
+from merge_core.dialects.tailor.layers.layers import ReadLayer
+from merge_core.dialects.tailor.merge.conflicts import report_conflict
+from merge_core.dialects.tailor.merge.directives import DirectiveInterpreter
+from merge_core.dialects.tailor.merge.params import params_policy
+from merge_core.dialects.tailor.notes import Notes
+from merge_core.merge.merger import Contribution
+from merge_core.merge.policy import ANY_KEY, REPLACE, MergePolicy
+from merge_core.model.doubts import Name
+from merge_core.model.tree import Layer, Slot
+from merge_core.syntax.nodes import (
+    Mapping,
+    Node,
+    Scalar,
+    as_string,
+    at,
+    entries_of,
+    is_null,
+    narrowest,
+    string_of,
+    type_name,
+)
+
+
+def _as_text(holder: Slot, key: Node | None, node: Node) -> Node | None:
+    if key and is_null(node):
+        return None
+    return as_string(node) if isinstance(node, Scalar) and not (key and key.label == "cosiCompressionLevel") else node
+
+
+# In the fields that tailor reads by type, lists are joined, nothing is a directive, and scalars are text.
+TYPED_FIELD = MergePolicy(lists="append", normalize=_as_text)
+
+
+def section_policies(notes: Notes, directives: DirectiveInterpreter) -> dict[str, MergePolicy]:
+    """Return the policy of each top-level field that is merged."""
+    literal = MergePolicy(lists="append", apply_directives=directives, report_conflict=partial(report_conflict, notes))
+    interpolated = replace(literal, template_marker="${")
+    return {
+        # Directly under `config`, a key that starts with `$` is no directive.
+        "config": MergePolicy(fields={ANY_KEY: interpolated}),
+        "base": interpolated,
+        "outputs": literal,
+        "params": params_policy(notes),
+        "skip": REPLACE,
+        "rpmSources": TYPED_FIELD,
+        "extraParams": TYPED_FIELD,
+    }
+
+
+def contributions_of(
+    notes: Notes, tree: Slot, read: ReadLayer, includes: Includes, policies: dict[str, MergePolicy], all_cells: int
+) -> Iterator[Contribution]:
+    """Yield the fields of a layer that can be merged, and suppress the follow-on errors of the others."""
+    layer = read.layer
+    if read.is_misplaced:
+        for key, _ in entries_of(at(layer.node, "params")):
+            notes.doubts.lose(Name("param", key.label))
+    for key, node in entries_of(layer.node):
+        name = key.label
+        if name not in fields.MERGED.fields or is_null(node):
+            continue
+        if read.is_misplaced:
+            notes.doubts.lose_value(tree.child(key), all_cells)
+        # Beside an invalid param, the others still count.
+        if name in read.faulty_fields and name != "params":
+            notes.doubts.lose(Name("field", name))
+        elif name != "config":
+            yield Contribution(layer, name, node, policies[name], key)
+        elif config := includes.config_of(layer):
+            if _check_config_root(notes, layer, key, config):
+                yield Contribution(layer, name, config, policies[name], key)
+            else:
+                notes.doubts.lose_value(tree.child(key), layer.cells)
+
+
+def _check_config_root(notes: Notes, layer: Layer, key: Node, node: Node) -> bool:
+    """Report what is wrong at the top of a layer's `config`, and return whether it can be merged."""
+    if isinstance(node, Hole):
+        return False
+    if not isinstance(node, Mapping) or node.tag.startswith("!"):
+        span = node.via[0].span.first_line() if node.via else narrowest(key, node)
+        advice = "To read it from a file, write `$include: <path>` under it." if string_of(node) else ""
+        code = Code.MISPLACED_DIRECTIVE if string_of(node) == UNSET else Code.INVALID_FIELD
+        notes.report_in(layer, Finding(code, span, f"`config` must be a map, but it is {type_name(node)}", advice))
+        return False
+    for name, _ in node.entries:
+        if is_directive(name):
+            cause = f"Directly under `config`, {quoted(name.label)} is no directive: it ends up in the result as a key"
+            advice = "Use it on the keys below."
+            notes.report_in(layer, Finding(Code.MISPLACED_DIRECTIVE, name.span, cause, advice, severity="warning"))
+    return True
