@@ -46,10 +46,10 @@ class _Follower:
         self.notes: list[str] = []
 
     def is_moving(self, analysis: Analysis) -> bool:
-        return self.moved.moves.forward(analysis.folder) != analysis.folder
+        return os.path.dirname(self.moved.moves.forward(analysis.root.path)) != os.path.dirname(analysis.root.path)
 
     def serve(self, analysis: Analysis) -> None:
-        links = [link for link in analysis.links if link.base]
+        links = [link for link in analysis.links if link.relative_to]
         needs = {link.span: _path_after(link, self.moved) for link in links}
         disputed = self._disputed(links, needs)
         layers = {layer.node.document.path for layer in analysis.layers}
@@ -81,7 +81,7 @@ class _Follower:
                 needs[link.span] = names[link.path] + _split(_value_at(link.span))[1]
         for path, name in names.items():
             own = _rewritten({span: text for span, text in needs.items() if span.path == path})
-            text = splice.applied(analysis.documents[path].document.text, own)
+            text = splice.applied(next(span for span in needs if span.path == path).document.text, own)
             self.copies.append(Create(os.path.join(analysis.folder, name), text))
             self.notes.append(
                 f"{analysis.name} gets {quoted(name)}, its own copy of {quoted(analysis.label(path))}, "
@@ -119,8 +119,9 @@ def _path_after(link: Link, moved: Edited) -> str:
     written = _value_at(link.span)
     name, rest = _split(written)
     forward, real = moved.moves.forward, moved.base.real
-    base = forward(link.base)
-    old = os.path.join(link.base, name)
+    folder, holder = os.path.split(link.relative_to)
+    base = os.path.dirname(forward(os.path.join(real(folder), holder)))
+    old = os.path.join(folder, name)
     target = forward(real(old))
     if not name or moved.real(os.path.join(base, name)) == target:
         return written

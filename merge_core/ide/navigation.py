@@ -98,8 +98,10 @@ def _uses_of_key(analysis: Analysis, write: Write) -> list[Span]:
 
 
 def document_links(session: Session, path: str) -> list[Link]:
+    """Also of a file that is not merged itself, such as a base config."""
     links = {}
-    for analysis in session.readers(path):
+    roots = [root for root in session.workspace.known_readers(path) if root in session.roots]
+    for analysis in session.workspace.analyses(roots):
         for link in analysis.links:
             if link.span.path == path and _opens(session, analysis, link):
                 links[link.span] = link

@@ -15,7 +15,7 @@ from merge_core.base.edits import Fix
 from merge_core.base.findings import Diagnostic, Findings, diagnostic_of, is_silenced, one_for_each_place
 from merge_core.base.text import Span
 from merge_core.db.queries import Files
-from merge_core.model.build_inputs import BuildInputs
+from merge_core.model.build_inputs import BuildInputs, InputIndex, NamedConfig, NamedFile, UnmergedFields
 from merge_core.model.doubts import Doubts
 from merge_core.model.merge_log import MergeLog
 from merge_core.model.paths import At
@@ -76,7 +76,7 @@ class Link(NamedTuple):
     span: Span
     path: str
     target: Span | None = None  # the part of the file that is read in its place
-    base: str = ""  # the folder that the path starts from, if it can be rewritten when the file moves
+    relative_to: str = ""  # the file from whose folder the path starts, if it can be rewritten when files move
 
 
 class Caret(NamedTuple):
@@ -135,6 +135,7 @@ class Analysis:
     directives: Sequence[Directive] = ()
     path_mentions: list[PathMention] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    inputs: InputIndex = field(default_factory=InputIndex)
     documents: dict[str, Node] = field(default_factory=dict)  # the root of each file that was read, by real path
     findings: Findings = field(default_factory=Findings)  # what the checks add to
     doubts: Doubts = field(default_factory=Doubts)  # what they ask first
@@ -232,7 +233,19 @@ class Analysis:
         return None
 
     def build_inputs(self, files: Files) -> BuildInputs:
-        return BuildInputs()
+        return BuildInputs(files=list(self.inputs.files))
+
+    def unmerged_inputs(self) -> Iterable[UnmergedFields | NamedFile]:
+        """Return what names inputs outside the merged tree, and the files that the tool looks for by itself."""
+        return ()
+
+    def resolve_path(self, text: str, relative_to: str, files: Files) -> str | None:
+        """Return the file that a path names, or None if that depends on the environment."""
+        return os.path.normpath(os.path.join(os.path.dirname(relative_to), text))
+
+    def read_named_config(self, path: str, files: Files) -> NamedConfig:
+        """Read the file of a field that is marked `is_config`. A dialect that has such fields overrides this."""
+        raise NotImplementedError
 
     def fixed_name(self, symbol: Symbol) -> str:
         """Why the symbol must keep its name, or ""."""

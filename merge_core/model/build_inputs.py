@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from merge_core.base.text import Span
 from merge_core.model.paths import At
+from merge_core.model.shapes import FileField, Shape
+from merge_core.syntax.nodes import Node, Scalar
 
 if TYPE_CHECKING:
     from merge_core.model.analysis import Analysis, Root
@@ -24,12 +26,44 @@ class Setting(NamedTuple):
 
 
 class NamedFile(NamedTuple):
-    """A file or folder whose content goes into the build."""
+    """A file or folder whose content goes into the build of some cells. It need not exist."""
 
     path: str
-    at: At  # where it is named
+    at: At  # the key that names it, or that names the config through which it is reached
     cells: int
-    only_forces_rebuild: bool = False  # the build does not read it
+    field: FileField = FileField()
+    node: Scalar | None = None  # None if the tool looks for the file by itself
+    text: str = ""  # the node's text after interpolation; empty if it must not be shown
+
+    @property
+    def only_forces_rebuild(self) -> bool:
+        return self.field.only_forces_rebuild
+
+
+class InputIndex(NamedTuple):
+    """The files that an analysis's cells read besides its layers and includes, followed to any depth."""
+
+    files: Sequence[NamedFile] = ()
+    configs: Mapping[str, Node] = {}  # the root of each named config that was followed, by real path
+    is_complete: bool = False  # False if some text that may name a file could not be read or expanded
+
+
+class UnmergedFields(NamedTuple):
+    """A part of a document that may name inputs, but is not merged into the tree."""
+
+    node: Node
+    shape: Shape
+    at: At
+    relative_to: str  # the file from whose folder its paths start
+    cells: int  # 0 if its paths are only to be linked
+
+
+class NamedConfig(NamedTuple):
+    """A config that another one names, as its tool reads it."""
+
+    root: Node
+    shape: Shape
+    is_complete: bool  # it exists, and could be read to its end
 
 
 class Producer(NamedTuple):

@@ -35,6 +35,10 @@ class Doubts:
     def has_lost_values(self) -> bool:
         return bool(self._slots)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._cells or self._slots or self._lost)
+
     def copy(self) -> Doubts:
         twin = Doubts()
         twin.take(self)

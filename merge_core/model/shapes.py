@@ -11,6 +11,18 @@ from typing import Literal
 Kind = Literal["any", "text", "string", "integer", "number", "boolean", "list", "map", "record", "either"]
 
 
+@dataclass(frozen=True)
+class FileField:
+    """How the tool uses the file or folder that a field names."""
+
+    only_if: tuple[str, tuple[str, ...]] | None = None  # it is a path only if this sibling key has one of these values
+    is_config: bool = False  # the file is a config, and the files that it names are inputs too
+    is_layer: bool = False  # the file is merged into the result, so its content is compared there
+    only_forces_rebuild: bool = False  # the build does not read the file
+    report_missing: bool = True  # False for what is downloaded or optional, or has a check of its own
+    follows_moves: bool = True  # the path can be rewritten when files move
+
+
 @dataclass(frozen=True, eq=False)
 class Shape:
     kind: Kind
@@ -27,6 +39,12 @@ class Shape:
     named_by: tuple[str, ...] = ()  # of a list of maps: an item's name is the first of these fields that it has
     unordered: bool = False  # of a list: the order of its items means nothing to the tool
     secret: bool = False  # the value is a credential, whatever it looks like
+    file: FileField = FileField()  # for a value that names a file
+
+    @property
+    def may_name_a_file(self) -> bool:
+        """This is the mark from which the index of inputs is built."""
+        return self.names == "file" or self.file.only_if is not None
 
     def option(self, *kinds: Kind) -> Shape | None:
         """This shape, or the first of its alternatives, that has one of the kinds."""

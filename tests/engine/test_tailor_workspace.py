@@ -176,6 +176,7 @@ CUSTOMIZER = """
           - {source: files/b.txt, destination: /b}
                      ^^^^^^^^^^^ info file-not-found
           - {source: built/c.txt, destination: /c}
+                     ^^^^^^^^^^^ info file-not-found
       storage: {$include: storage.yaml}
     == files/a.txt
     == storage.yaml

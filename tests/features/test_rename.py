@@ -125,7 +125,7 @@ def test_includers_follow_a_move(project, old, new, paths):
     move = Move(str(project.path(old)), str(project.path(new)))
     project.apply([*follow_moves(project.session(), [move]).edits, move])
     assert project.config() == {"a": 1, "c": 2}
-    assert [link.span.text for link in project.session().everything()[0].links] == paths
+    assert [link.span.text for link in project.session().everything()[0].links if link.target] == paths
 
 
 TIERED = """\

@@ -5,14 +5,21 @@ from dataclasses import dataclass
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.disk_table import disk_table
 from merge_core.dialects.customizer.names import partition_symbols
+from merge_core.dialects.customizer.plain import go_yaml
+from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.schema.storage import PARTITION_ONLY
 from merge_core.model.analysis import Analysis, Symbol
+from merge_core.model.build_inputs import NamedConfig
 from merge_core.model.tables import Table
 from merge_core.model.tree import Write
 
 
 @dataclass(eq=False)
 class ConfigAnalysis(Analysis):
+    def read_named_config(self, path: str, files: Files) -> NamedConfig:
+        base = go_yaml.load(files.real(path), files.read(path))
+        return NamedConfig(base.root, CONFIG, base.is_complete and not any(fault.is_error for fault in base.faults))
+
     def table(self, write: Write, cell: int) -> Table | None:
         return disk_table(self, write, cell)
 

@@ -1,34 +1,17 @@
-"""The names in a config: of files on the build host, and of partitions and verity devices."""
+"""The names of partitions and verity devices in a config."""
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.schema.storage import DEVICE, PARTITION_ONLY, STORAGE
 from merge_core.dialects.customizer.view.values import slots_at
 from merge_core.model.analysis import Analysis, Mention, Symbol
 from merge_core.model.shapes import Shape
-from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Node, Scalar, at, items_of
 
 PARTITION_IDS = "disks.[].partitions.[].id"
 VERITY_IDS = "verity.[].id"
 _MOST_TEXTS = 16
-
-
-def file_writes(analysis: Analysis) -> Iterator[Write]:
-    """The writes that name a file for the build to take in."""
-    config = analysis.tree.get("config")
-    for path in _paths_naming(CONFIG, "file"):
-        keys, dash, rest = path.partition(".[]")
-        for slot in slots_at(config, keys):
-            yield from slot.derive(_plain_writes_at, (dash + rest).removeprefix("."))
-
-
-def _plain_writes_at(top: Slot, path: str) -> list[Write]:
-    slots = slots_at(top, path) if path else [top]
-    return [write for slot in slots for write, node in slot.scalars() if node.value is not None and not node.tag]
 
 
 def device_mentions(analysis: Analysis) -> list[Mention]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from merge_core.analysis.inputs import index_inputs
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.db.queries import Files
@@ -67,6 +68,7 @@ def build(files: Files, root: Root, location: Location, show_secrets: bool) -> P
             policy.profile_policy(LocalQuirks(local.root, profile.findings, profile.doubts)),
         )
 
+    index_inputs(profile, files)
     if section := profile.tree.get(CONFIG):
         config = MergedView(section)
         all_parse = all(source.parses for source in layers)
@@ -159,7 +161,6 @@ def _check_config(profile: Profile, reader: Reader, config: MergedView) -> None:
     check_placeholders(findings, config)
     named_files.check_secret_scripts(findings, files, location, config)
     _note_sources(profile, named_files.read_mcp_file(findings, reader, location, config))
-    profile.links += named_files.links(files, location, config)
 
 
 def _concluded(profile: Profile) -> Profile:

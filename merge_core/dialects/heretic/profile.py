@@ -30,6 +30,10 @@ class Profile(Analysis):
         below_home = path_below(os.path.realpath(os.path.expanduser("~")), path)
         return f"~/{below_home}" if below_home else path
 
+    def resolve_path(self, text: str, relative_to: str, files: Files) -> str | None:
+        path = self.location.resolve(text)
+        return files.real(path) if path else None
+
     def key_path(self, slot: Slot) -> str:
         return super().key_path(slot).removeprefix(f"{CONFIG}.")
 

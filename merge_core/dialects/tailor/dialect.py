@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
+from merge_core.analysis.inputs import index_inputs
+from merge_core.checking.missing_files import check_missing_files
 from merge_core.db.queries import Files
-from merge_core.dialects.customizer.names import file_writes
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import build
-from merge_core.dialects.tailor.checks.payload import Payload
 from merge_core.dialects.tailor.checks.producers import check_producers
 from merge_core.dialects.tailor.checks.references import check_references
 from merge_core.dialects.tailor.checks.repeated_values import report_repeated_values
@@ -71,12 +71,10 @@ def analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
         return None
     built = files.ask_as_part(build, root)
     image = built.with_own_notes()
+    index_inputs(image, files)
     check_references(image)
     check_producers(image, files)
-    payload = Payload(image, files)
-    payload.link_fields(image.definition)
-    for write in file_writes(image):
-        payload.link(write)
+    check_missing_files(image, files)
     check_unused_files(image, files)
     if settings.image_customizer:
         # The import is put off because `render` does not need the rules.
@@ -103,6 +101,7 @@ def _analyse_manifest(files: Files, root: Root, manifest: Manifest) -> Analysis:
             if node.text not in members and manifests.NAMELESS not in members:
                 fault = manifests.unknown_name(node, node.text, "image", list(members))
                 workspace.findings.take(replace(fault, severity="warning"))
+    index_inputs(workspace, files)
     _conclude(workspace)
     return workspace
 

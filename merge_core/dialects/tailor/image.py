@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,8 +16,9 @@ from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.layers import pointers
 from merge_core.dialects.tailor.manifest import Manifest
+from merge_core.dialects.tailor.unmerged_inputs import unmerged_inputs
 from merge_core.model.analysis import Caret, Mention, Symbol
-from merge_core.model.build_inputs import BuildInputs
+from merge_core.model.build_inputs import BuildInputs, NamedFile, UnmergedFields
 from merge_core.syntax.nodes import Node
 
 
@@ -90,6 +91,9 @@ class Image(ConfigAnalysis):
 
     def include_steps(self, typed: str, files: Files) -> list[str] | None:
         return pointers.next_steps(files, self.folder, typed)
+
+    def unmerged_inputs(self) -> Iterable[UnmergedFields | NamedFile]:
+        return unmerged_inputs(self, self.manifest)
 
     def build_inputs(self, files: Files) -> BuildInputs:
         from merge_core.dialects.tailor.build_inputs import read_build_inputs  # only `diff` needs it

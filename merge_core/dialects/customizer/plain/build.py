@@ -2,14 +2,15 @@
 
 import os
 
+from merge_core.analysis.inputs import index_inputs
 from merge_core.base.codes import Code
+from merge_core.checking.missing_files import check_missing_files
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.analysis import ConfigAnalysis
 from merge_core.dialects.customizer.invocation import Invocation
-from merge_core.dialects.customizer.names import device_mentions, file_writes
+from merge_core.dialects.customizer.names import device_mentions
 from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.tailor.checks.payload import Payload
 from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import REPLACE
 from merge_core.model.analysis import Outline, Root, Settings
@@ -39,9 +40,8 @@ def build(files: Files, root: Root, file: ConfigFile, settings: Settings) -> Con
     merge_contributions(plain.tree, plain.log, [Contribution(layer, "config", file.root, REPLACE)])
     plain.outlines.append(Outline(file.written, CONFIG, config))
 
-    payload = Payload(plain, files)
-    for write in file_writes(plain):
-        payload.link(write)
+    index_inputs(plain, files)
+    check_missing_files(plain, files)
     plain.mentions += device_mentions(plain)
     if settings.image_customizer:
         from merge_core.dialects.customizer.check import check_config  # `render` does without the rules

@@ -5,12 +5,12 @@ Keys, types and choices follow its Go package `imagecustomizerapi`; its publishe
 
 from __future__ import annotations
 
-from merge_core.dialects.customizer.schema.common import HOST_PATH, page
+from merge_core.dialects.customizer.schema.common import page
 from merge_core.dialects.customizer.schema.inputs import INPUT
 from merge_core.dialects.customizer.schema.outputs import ISO, OUTPUT, PXE
 from merge_core.dialects.customizer.schema.storage import STORAGE
 from merge_core.dialects.customizer.schema.system import OS, SCRIPTS
-from merge_core.model.shapes import Shape, choice, list_of
+from merge_core.model.shapes import FileField, Shape, choice, list_of
 
 VERSION: str = "v1.6.0+b80d352"
 
@@ -34,7 +34,10 @@ PREVIEW_FEATURE = choice(
 
 BASE_CONFIG = page(
     "baseConfig",
-    path=(HOST_PATH, "The configuration file to build on, absolute or relative to this one."),
+    path=(
+        Shape("text", names="file", file=FileField(is_config=True)),
+        "The configuration file to build on, absolute or relative to this one.",
+    ),
 )
 
 CONFIG: Shape = page(

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from merge_core.dialects.customizer.schema.common import HOST_PATH, page
-from merge_core.model.shapes import TEXT, Shape, either
+from merge_core.dialects.customizer.schema.common import page
+from merge_core.model.shapes import TEXT, FileField, Shape, either
+
+# A base image is downloaded or built, and is too large to check in, so a sound checkout lacks it.
+BASE_IMAGE_FILE = FileField(report_missing=False)
 
 OCI_PLATFORM = either(
     Shape("text", pattern="[^/]*(?:/[^/]*)?", expects="a platform such as linux or linux/amd64"),
@@ -38,7 +41,7 @@ AZURE_LINUX_IMAGE = page(
 
 INPUT_IMAGE = page(
     "inputImage",
-    path=(HOST_PATH, "A vhd, vhdx, qcow2 or raw file on the build host."),
+    path=(Shape("text", names="file", file=BASE_IMAGE_FILE), "A vhd, vhdx, qcow2 or raw file on the build host."),
     oci=(OCI_IMAGE, "An image pulled from an OCI registry. Needs the `input-image-oci` preview feature.", "ociImage"),
     azureLinux=(
         AZURE_LINUX_IMAGE,

@@ -12,7 +12,7 @@ from merge_core.dialects.customizer.schema.common import (
     UNORDERED_PATHS,
     page,
 )
-from merge_core.model.shapes import BOOLEAN, TEXT, Shape, choice, list_of, map_of
+from merge_core.model.shapes import BOOLEAN, TEXT, FileField, Shape, choice, list_of, map_of
 
 ACCOUNT_ID = Shape("integer", minimum=0, maximum=60000)
 
@@ -65,7 +65,7 @@ PASSWORD = page(
         "How to read `value`. Official builds of Image Customizer accept only `locked`.",
     ),
     value=(
-        Shape("text", secret=True),
+        Shape("text", secret=True, file=FileField(only_if=("type", ("plain-text-file", "hashed-file")))),
         "The password, its hash, or the path of a file with either, as `type` says. Empty for `locked`.",
     ),
 )

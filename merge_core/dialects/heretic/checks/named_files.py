@@ -1,4 +1,4 @@
-"""The files that a profile names: links to them, the MCP servers' file, and secret scripts."""
+"""Checks of the files that a profile names: the MCP servers' file, and secret scripts."""
 
 from collections.abc import Iterator
 
@@ -7,31 +7,17 @@ from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
-from merge_core.dialects.heretic.format import fields, secrets
+from merge_core.dialects.heretic.format import secrets
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.reading import Reader, Source
 from merge_core.dialects.heretic.format.variables import has_variable
 from merge_core.dialects.heretic.location import Location, exists
 from merge_core.dialects.heretic.merge.view import MergedView
 from merge_core.editing import splice
-from merge_core.model.analysis import Link
 from merge_core.model.tree import Write
 from merge_core.syntax.nodes import Mapping, Node, at, entries_of, string_of
 
 _SERVER_MAPS = ("mcpServers", "servers")
-
-
-def links(files: Files, location: Location, config: MergedView) -> Iterator[Link]:
-    """Also from a global path that the project overrides."""
-    for name in fields.PATH_FIELDS:
-        slot = config.slot.get(name)
-        if slot is None:
-            continue
-        for write in slot.writes:
-            text = string_of(write.value)
-            path = location.resolve(text) if text else None
-            if path and exists(files, path):
-                yield Link(write.value.content, files.real(path))
 
 
 def check_secret_scripts(findings: Findings, files: Files, location: Location, config: MergedView) -> None:

@@ -1,5 +1,7 @@
 """A profile's fields."""
 
+from dataclasses import replace
+
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
 from merge_core.model.shapes import (
     ANY,
@@ -8,6 +10,7 @@ from merge_core.model.shapes import (
     NUMBER,
     STRING,
     Field,
+    FileField,
     Shape,
     either,
     list_of,
@@ -15,15 +18,15 @@ from merge_core.model.shapes import (
     open_record,
 )
 
-PATH_FIELDS = ("mcp_file", "claude_settings", "opencode_settings", "kilocode_mcp_settings")
-
 
 def _one_of(*values: str) -> Shape:
     return Shape("string", choices=values)
 
 
 _STRINGS = list_of(STRING)
-_PATH = Shape("string", names="file")
+# A profile's paths start from the project that uses it, so a move can't rewrite them. Their absence has other checks.
+_PATH = Shape("string", names="file", file=FileField(report_missing=False, follows_moves=False))
+_LAYER = replace(_PATH, file=replace(_PATH.file, is_layer=True))
 PORT = Shape("number", minimum=1, maximum=65535)
 PORT_PRESETS = ("dev", "all", "web", "debug", "db", "supabase", "mail")
 _RUNTIMES = ("node", "python", "java", "go", "rust")
@@ -140,7 +143,7 @@ _MERGED = {
     "git": Field(GIT, "Git's identity and token."),
     "dind": Field(BOOLEAN, "Gives the container Docker."),
     "secrets": Field(map_of(STRING), "Values for `${NAME}`: each a `$VARIABLE`, a script to run, or a literal."),
-    "claude_settings": Field(_PATH, "Claude's settings, which the project's claude-settings.json is merged over."),
+    "claude_settings": Field(_LAYER, "Claude's settings, which the project's claude-settings.json is merged over."),
     "opencode_settings": Field(_PATH, "OpenCode's settings, for Kilocode."),
     "kilocode_mcp_settings": Field(_PATH, "Kilocode's MCP settings."),
 }

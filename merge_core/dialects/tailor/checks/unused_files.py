@@ -5,17 +5,21 @@ People delete what this points at, so any sign that a file is in use counts, be 
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from pathlib import PurePath
 
+from merge_core.analysis.inputs import index_inputs
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, is_silenced
 from merge_core.base.text import Document, Span, start_of
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.tailor import manifest as manifests
+from merge_core.dialects.tailor.build import build
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
 from merge_core.dialects.tailor.image import Image
+from merge_core.model.analysis import Root
 from merge_core.syntax.nodes import Node, Scalar
 
 _YAML = (".yaml", ".yml")
@@ -24,28 +28,30 @@ _SCRIPTS = (".sh", ".bash", ".py", ".ps1")
 _NO_PAYLOAD = re.compile(r"^\.|^(readme|licen[cs]e|notice|owners|codeowners)\b|(\.md|\.rst|~)$", re.IGNORECASE)
 _WORD = re.compile(r"(?:\$\{\w*\}|[^\s\"',\[\]{}#])+")
 _VARIABLE = re.compile(r"\$\{[^}]*\}")
+_MAY_LEAD_FURTHER = re.compile(r"^baseConfigs:|\.\./.*\.ya?ml$")
 _MOST_FILES = 50
 _MOST_TEXTS = 256  # of one template; with more, it is taken to name every file that it could
 
 
 def check_unused_files(image: Image, files: Files) -> None:
-    # After an error, the text that names a file may not have been read.
-    if image.findings.has_errors:
+    # Otherwise the text that names a file may not have been read.
+    if image.findings.has_errors or not image.inputs.is_complete:
         return
-    named = {link.path for link in image.links}
-    unnamed = list(islice(_beside(named, image, files), _MOST_FILES))
+    unnamed = list(islice(_beside_named_files(image, files), _MOST_FILES))
     if not unnamed:
         return
 
-    texts = "\n".join(_texts(image))
-    scripts = [files.read(path) for path in sorted(named) if path.endswith(_SCRIPTS)]
+    own_texts = "\n".join(_texts(image.documents.values()))
+    # Paths in these start from other folders, so the file's name alone counts.
+    scripts = sorted({named.path for named in image.inputs.files if named.path.endswith(_SCRIPTS)})
+    other_texts = "\n".join([*_texts(image.inputs.configs.values()), *_contents(files, scripts)])
     for path in unnamed:
         label, name = image.label(path), os.path.basename(path)
-        if _mentions(texts, label) or _may_be_expanded_to(image, label):
+        if _mentions(own_texts, label) or _mentions(other_texts, name) or _may_be_expanded_to(image, label):
             continue
-        if any(isinstance(script, Document) and _mentions(script.text, name) for script in scripts):
+        if any(_mentions(text, name) for text in _contents(files, _other_configs_above(image, files, path))):
             continue
-        if _is_named_from_outside(image, files, label):
+        if _is_named_from_outside(image, files, path):
             continue
         cause = f"Nothing names {quoted(label)}, although files beside it are named"
         finding = Finding(Code.UNUSED_FILE, start_of(path), cause, "Name it, or delete it.")
@@ -55,12 +61,17 @@ def check_unused_files(image: Image, files: Files) -> None:
             image.findings.take(finding)
 
 
-def _beside(named: set[str], image: Image, files: Files) -> Iterator[str]:
-    """The other files in each of the image's folders that has a named one."""
+def _beside_named_files(image: Image, files: Files) -> Iterator[str]:
+    """Yield the files that are no input, in each of the image's folders that holds an input."""
+    named = {link.path for link in image.links} | {named.path for named in image.inputs.files}
+    named |= set(map(files.real, named))
+    # Beside a base image lie other downloads, which are no leftovers.
+    checked_in = {named.path for named in image.inputs.files if named.node and named.field.report_missing}
     suffixes: dict[str, set[str]] = {}
-    for path in named:
+    for path in checked_in | {link.path for link in image.links if link.target}:
         folder, name = os.path.split(path)
-        suffixes.setdefault(folder, set()).add(os.path.splitext(name)[1])
+        if name in files.entries(folder):
+            suffixes.setdefault(folder, set()).add(os.path.splitext(name)[1])
     for folder in sorted(suffixes):
         if not _is_own_folder(image, folder, named):
             continue
@@ -81,16 +92,27 @@ def _is_own_folder(image: Image, folder: str, named: set[str]) -> bool:
     """Not a folder of fragments, which have checks of their own, nor one that is named as a whole."""
     if not os.path.join(folder, "").startswith(os.path.join(image.folder, "")):
         return False
+    if any(os.path.join(folder, "").startswith(os.path.join(path, "")) for path in named):
+        return False
+    return not any(step.startswith("by-") for step in image.label(folder).split("/"))
+
+
+def _other_configs_above(image: Image, files: Files, path: str) -> Iterator[str]:
+    """Yield the YAML files that may be plain configs, or base configs of other images, and have the file below them."""
+    folder = path
     while folder != image.folder:
-        if folder in named or os.path.basename(folder).startswith("by-"):
-            return False
         folder = os.path.dirname(folder)
-    return True
+        others = (os.path.join(folder, name) for name in files.entries(folder) if name.endswith(_YAML))
+        yield from (other for other in others if other != path and files.real(other) not in image.documents)
 
 
-def _texts(image: Image) -> Iterator[str]:
+def _contents(files: Files, paths: Iterable[str]) -> Iterator[str]:
+    return (read.text for read in map(files.read, paths) if isinstance(read, Document))
+
+
+def _texts(roots: Iterable[Node]) -> Iterator[str]:
     """Every string of every file, also those that no cell keeps."""
-    pending: list[Node] = list(image.documents.values())
+    pending = list(roots)
     seen = set()  # aliases share their nodes
     while pending:
         node = pending.pop()
@@ -124,39 +146,51 @@ def _could_give(template: str, path: str) -> bool:
     return f"{path}/".startswith(f"{start.rstrip('/')}/")
 
 
-def _is_named_from_outside(image: Image, files: Files, label: str) -> bool:
-    """Images share files through `../`, and tailor.yaml names base images."""
+def _is_named_from_outside(image: Image, files: Files, path: str) -> bool:
+    """Images share files through `../` and through base configs, and tailor.yaml names base images."""
     manifest = image.manifest.path if image.manifest else None
-    paths = files.ask(_paths_around, os.path.dirname(image.folder), manifest)
-    own = f"{os.path.basename(image.folder)}/"
-    tails = (path[path.index(own) + len(own) :] for path in paths if own in path)
-    return any(tail and _could_give(tail, label) for tail in tails)
+    words = files.ask(_words_around, os.path.dirname(image.folder), manifest)
+    own, label = f"{os.path.basename(image.folder)}/", image.label(path)
+    tails = (word[word.index(own) + len(own) :] for near in words.values() for word in near if own in word)
+    if any(tail and _could_give(tail, label) for tail in tails):
+        return True
+    # Only an image that may reach further files through other YAML has to be merged for an answer.
+    for definition, near in words.items():
+        if definition not in (image.root.path, manifest) and any(map(_MAY_LEAD_FURTHER.search, near)):
+            inputs = files.ask(_input_paths, Root(manifests.DIALECT, definition))
+            if inputs is None or not inputs.isdisjoint([path, *map(str, PurePath(path).parents)]):
+                return True
+    return False
 
 
-def _paths_around(files: Files, parent: str, manifest: str | None) -> frozenset[str]:
-    """This goes by the text alone, so that no image has to wait for the merge of another."""
+def _input_paths(files: Files, root: Root) -> frozenset[str] | None:
+    """Return the real paths of an image's inputs, or None if they are not all known."""
+    image = files.ask(build, root).with_own_notes()
+    index_inputs(image, files)
+    if image.findings.has_errors or not image.inputs.is_complete:
+        return None
+    return frozenset([*image.documents, *(files.real(named.path) for named in image.inputs.files)])
+
+
+def _words_around(files: Files, parent: str, manifest: str | None) -> dict[str, frozenset[str]]:
+    """Return the words that may lead to an image's files, for tailor.yaml and for each image.yaml nearby."""
     folders = [os.path.join(parent, name) for name, kind in files.entries(parent).items() if kind != "file"]
-    folders = [folder for folder in folders if manifests.exists(files, os.path.join(folder, IMAGE_FILE))]
-    paths: set[str] = set()
+    words = {}
     if manifest:
         folders += [os.path.dirname(root.path) for root in files.ask(manifests.member_roots, manifest)]
-        paths.update(_paths_in(files, manifest))
+        words[manifest] = frozenset(word for word in _words_in(files, [manifest]) if "/" in word)
     for folder in dict.fromkeys(folders):
-        paths.update(files.ask(_paths_leaving, folder))
-    return frozenset(paths)
+        if manifests.exists(files, definition := os.path.join(folder, IMAGE_FILE)):
+            words[definition] = files.ask(_words_leaving, folder)
+    return words
 
 
-def _paths_leaving(files: Files, folder: str) -> frozenset[str]:
-    """In an image's YAML files and in those one folder down, where its fragments and includes are."""
-    paths: set[str] = set()
+def _words_leaving(files: Files, folder: str) -> frozenset[str]:
+    """Look in an image's YAML files and in those one folder down, where its fragments and includes are."""
     below = [os.path.join(folder, name) for name, kind in files.entries(folder).items() if kind != "file"]
-    for own in (folder, *below):
-        for name in files.entries(own):
-            if name.endswith(_YAML):
-                paths.update(path for path in _paths_in(files, os.path.join(own, name)) if "../" in path)
-    return frozenset(paths)
+    paths = [os.path.join(own, name) for own in (folder, *below) for name in files.entries(own) if name.endswith(_YAML)]
+    return frozenset(word for word in _words_in(files, paths) if "../" in word or _MAY_LEAD_FURTHER.search(word))
 
 
-def _paths_in(files: Files, path: str) -> list[str]:
-    read = files.read(path)
-    return [word for word in _WORD.findall(read.text) if "/" in word] if isinstance(read, Document) else []
+def _words_in(files: Files, paths: Iterable[str]) -> Iterator[str]:
+    return (word for text in _contents(files, paths) for word in _WORD.findall(text))

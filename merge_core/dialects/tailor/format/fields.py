@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.dialects.customizer.schema.inputs import BASE_IMAGE_FILE
 from merge_core.model.shapes import (
     BOOLEAN,
     NUMBER,
     STRING,
     TEXT,
     Field,
+    FileField,
     Shape,
     choice,
     either,
@@ -45,6 +47,10 @@ def _defaulted(shape: Shape, help: str) -> Field:
 
 def _naming(shape: Shape, kind: str) -> Shape:
     return replace(shape, names=kind)
+
+
+def _path(shape: Shape, use: FileField) -> Shape:
+    return replace(shape, names="file", file=use)
 
 
 _NUMBER = "(0|[1-9][0-9]{0,19})"
@@ -108,7 +114,7 @@ _AZURE_LINUX = Field(
 _PRODUCER_OUTPUT = Field(FORMAT, "Which of that image's formats to take, if it has several.")
 _PINS = "Values for those axes of that image which this one lacks or should not follow."
 BASE = open_record(
-    path=_defaulted(STRING, "A base image file, from the image's folder."),
+    path=_defaulted(_path(STRING, BASE_IMAGE_FILE), "A base image file, from the image's folder."),
     arch=Field(ARCH, "The architecture of the file at `path`."),
     oci=_OCI,
     azureLinux=_AZURE_LINUX,
@@ -203,7 +209,9 @@ IMAGE = record(
         either(BOOLEAN, _naming(STRING, "signing profile")),
         "A signing profile of tailor.yaml, or `true` for the default one.",
     ),
-    extraDependencies=_defaulted(list_of(_naming(TEXT, "file")), "Files and folders whose change forces a rebuild."),
+    extraDependencies=_defaulted(
+        list_of(_path(TEXT, FileField(only_forces_rebuild=True))), "Files and folders whose change forces a rebuild."
+    ),
     dependsOn=_defaulted(list_of(_naming(TEXT, "image")), "Images that must be built first."),
     inputs=_defaulted(
         list_of(
@@ -250,10 +258,11 @@ _RUNTIME = record(
         "What the build container sees of the host.",
     ),
 )
+_KEYPAIR_FILE = replace(TEXT, file=FileField(only_if=("backend", ("keypair",))))
 _SIGNING_PROFILE = record(
     backend=_required(choice("local-test-ca", "keypair", "azure-key-vault"), "Where the key comes from."),
-    key=Field(TEXT, "The private key's file, for `keypair`."),
-    cert=Field(TEXT, "The certificate's file, for `keypair`."),
+    key=Field(_KEYPAIR_FILE, "The private key's file, for `keypair`."),
+    cert=Field(_KEYPAIR_FILE, "The certificate's file, for `keypair`."),
     vault=Field(TEXT, "The vault's URL, for `azure-key-vault`."),
     certificate=Field(TEXT, "The certificate's name, for `azure-key-vault`."),
     publishCaCert=Field(TEXT, "Where to write the test CA's certificate."),
@@ -291,7 +300,7 @@ MANIFEST = record(
         list_of(
             record(
                 name=_required(TEXT, "The name that `base.ref` uses."),
-                path=_required(TEXT, "The file, from this folder."),
+                path=_required(_path(TEXT, BASE_IMAGE_FILE), "The file, from this folder."),
                 arch=Field(ARCH, "Its architecture."),
                 source=Field(SOURCE, "Where to download it from."),
             )

@@ -61,7 +61,7 @@ class TargetFinder:
         target = self._read(body, name, address)
         target.faults[:0] = faults
         span = target.node.span if target.node else None
-        self.notes.links.append(Link(body.content, address.path, span, self.notes.folder))
+        self.notes.links.append(Link(body.content, address.path, span, self.notes.root.path))
         return target
 
     def _read(self, body: Node, name: str, address: Address) -> Target:
