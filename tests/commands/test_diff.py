@@ -261,3 +261,11 @@ def test_exit_zero_fails_only_on_errors(project, run):
     edit(project, "image.yaml", "k: 2", "k: [")
     status, out, err = run("diff", "--exit-zero", "--format", "slugs")
     assert (status, out, "demo cannot be compared" in err) == (1, "", True)
+
+
+def test_an_image_past_the_size_limit_is_an_error_and_not_removed(project, run):
+    project.write("== a/image.yaml\nconfig: {k: 1}\n== b/image.yaml\nconfig: {k: 1}\n").commit()
+    project.put("b/image.yaml", project.text("b/image.yaml") + "#" * (4 << 20))
+    status, out, _ = run("check")
+    assert (status, "limit-exceeded" in out) == (1, True)
+    assert (summary(run, "path", "kind"), run("diff", "--exit-zero").status) == ([("b", "error")], 1)

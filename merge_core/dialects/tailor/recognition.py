@@ -29,7 +29,8 @@ def is_image(files: Files, folder: str) -> bool:
     if manifests.path_above(files, folder) is not None:
         return True
     read = files.read(path)
-    return isinstance(read, Document) and read.derive(_has_our_shape, read)
+    # A file that cannot be read may be ours, and to pass over it would hide that it was never checked.
+    return not isinstance(read, Document) or read.derive(_has_our_shape, read)
 
 
 def _has_our_shape(document: Document) -> bool:
