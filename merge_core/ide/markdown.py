@@ -21,6 +21,11 @@ def code(words: str, width: int = 100) -> str:
     return f"{marks}{padding}{words}{padding}{marks}"
 
 
+def table_code(words: str, width: int = 100) -> str:
+    """Return a code span for a table's cell. On GitHub only code keeps `@name` and `#1` from becoming links."""
+    return code(words, width).replace("|", "\\|")
+
+
 def block(lines: Sequence[str], most: int, language: str = "yaml") -> str:
     shown = [shorten(line.replace("\t", "  "), _BLOCK_WIDTH) for line in lines[:most]]
     if len(lines) > most:

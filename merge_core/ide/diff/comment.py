@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from merge_core.base.words import counted, shorten
+from merge_core.base.words import counted
 from merge_core.ide import markdown as md
 from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.text import review_lines, revision_words
@@ -50,7 +50,7 @@ def _summary(reviews: Sequence[Review], against: str, shown: Callable[[str], str
         if namesakes[name] > 1:
             name = f"{name} ({shown(review.analysis.folder)})"
         changes = "**has errors**" if review.has_errors else f"{review.change_count:,}"
-        lines.append(f"| {md.text(shorten(name, 100))} | {changes} | {_to_rebuild(review)} |")
+        lines.append(f"| {md.table_code(name)} | {changes} | {_to_rebuild(review)} |")
     if len(reviews) > _MOST_IN_SUMMARY:
         lines.append(f"| … and {len(reviews) - _MOST_IN_SUMMARY:,} more | | |")
     return "".join(f"{line}\n" for line in lines)
@@ -65,11 +65,11 @@ def _to_rebuild(review: Review) -> str:
         return "its one cell" if total == 1 else f"all {total:,} cells"
     words = space.describe(cells)
     counts = f"{count:,} of {total:,} cells"
-    return md.text(shorten(words if words.startswith(counts) else f"{counts}: {words}", 120))
+    return md.table_code(words if words.startswith(counts) else f"{counts}: {words}", 120)
 
 
 def _details(review: Review, lines: list[str], shown: Callable[[str], str], room: int) -> str:
-    heading = f"\n### {md.text(shorten(review.analysis.name))} ({md.code(shown(review.analysis.folder))})\n\n"
+    heading = f"\n### {md.code(review.analysis.name, 60)} ({md.code(shown(review.analysis.folder))})\n\n"
     # GitHub has a colour for lines that start with `!`, and none for `~`.
     lines = ["!" + line[1:] if line.startswith("~") else line for line in lines]
     lines = [line if len(line) <= _LINE_WIDTH else line[:_LINE_WIDTH] + "…" for line in lines]

@@ -9,10 +9,12 @@ import io
 import os
 import sys
 from collections.abc import Collection, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 
 from merge_core.base.errors import UsageError
 from merge_core.base.words import printable
 from merge_ls import __version__
+from merge_ls.cli.log_safety import LogSafeStream
 
 # Each has a module of its name, with `add_arguments` and `run`.
 COMMANDS = {
@@ -63,11 +65,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     atexit.register(gc.freeze)  # or Python would search all objects for garbage on its way out
+    # Annotations are meant for a CI runner, and YAML has to stay as it is.
+    is_verbatim = getattr(options, "format", "") in ("github", "yaml")
+    output, errors = sys.stdout if is_verbatim else LogSafeStream(sys.stdout), LogSafeStream(sys.stderr)
     try:
-        status: int = options.run(options)
+        with redirect_stdout(output), redirect_stderr(errors):
+            status: int = options.run(options)
         sys.stdout.flush()
     except UsageError as error:
-        print(f"merge-ls: {printable(str(error))}", file=sys.stderr)
+        print(f"merge-ls: {printable(str(error))}", file=errors)
         return 2
     except OSError as error:
         # To Windows a pipe that its reader has closed is an invalid argument.

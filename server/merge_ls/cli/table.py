@@ -9,7 +9,7 @@ from string import ascii_lowercase
 
 from merge_core.base.cells import lowest
 from merge_core.base.errors import UsageError
-from merge_core.base.words import counted, printable, quoted, shorten
+from merge_core.base.words import counted, printable, quoted
 from merge_core.ide import clues, markdown
 from merge_core.ide.table import Table, has_more_columns, table
 from merge_core.ide.table_labels import ABSENT, PRESENT, labels_of, name_of
@@ -169,14 +169,14 @@ def _marks(row: Row, entries: list[Entry]) -> tuple[dict[Entry, str], list[str]]
 
 
 def _markdown(found: Table) -> Iterator[str]:
-    yield from (f"### {markdown.text(found.analysis.name)} ({markdown.code(shown_path(found.analysis.folder))})", "")
+    yield from (f"### {markdown.code(found.analysis.name)} ({markdown.code(shown_path(found.analysis.folder))})", "")
     if not found.rows:
         yield from (_nothing_differs(found), "")
         return
-    yield _markdown_row(["Key", *(markdown.text(_heading(found, column)) for column in found.columns)])
+    yield _markdown_row(["Key", *(_markdown_label(_heading(found, column)) for column in found.columns)])
     yield _markdown_row(["---"] * (len(found.columns) + 1))
     for section, rows in _sections(found):
-        yield _markdown_row([f"**{markdown.text(shorten(section))}**", *[""] * len(found.columns)])
+        yield _markdown_row([f"**{markdown.table_code(section, 60)}**", *[""] * len(found.columns)])
         for row, entries in rows:
             labels = labels_of(row, entries, 60)
             yield _markdown_row([_markdown_label(text) for text in (name_of(row), *map(labels.__getitem__, entries))])
@@ -186,7 +186,7 @@ def _markdown(found: Table) -> Iterator[str]:
 
 
 def _markdown_label(text: str) -> str:
-    return text if text in (ABSENT, PRESENT) else markdown.code(text, 300).replace("|", "\\|")
+    return text if text in (ABSENT, PRESENT) else markdown.table_code(text, 300)
 
 
 def _markdown_row(parts: list[str]) -> str:
