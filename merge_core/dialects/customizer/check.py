@@ -20,8 +20,9 @@ from merge_core.dialects.customizer.validation.unknown_keys import report_unknow
 from merge_core.dialects.customizer.view.context import Reading
 from merge_core.dialects.customizer.view.values import Part
 from merge_core.model.analysis import Analysis
-from merge_core.model.shapes import Shape
+from merge_core.model.shapes import Field, Shape
 from merge_core.model.tree import Slot
+from merge_core.schema.tree_validator import TreeValidator
 
 
 def check_config(analysis: Analysis, files: Files, invocation: Invocation, *extra_rules: Rule) -> None:
@@ -29,7 +30,7 @@ def check_config(analysis: Analysis, files: Files, invocation: Invocation, *extr
     reading = Reading(analysis, invocation)
     config = analysis.tree.get("config")
     if config:
-        _Walk(reading, config, memory_of(files, analysis.root, invocation)).run()
+        _ConfigValidator(reading, config, memory_of(files, analysis.root, invocation)).run()
     whole = Part(reading, analysis.tree, analysis.space.selected)["config"]
     for rule in (*RULES[CONFIG], *extra_rules):
         rule(whole)
@@ -46,112 +47,102 @@ def _softened(finding: Finding) -> Finding:
     return replace(finding, advice=advice, severity="info")
 
 
-def _apply_rules(part: Part, shape: Shape) -> None:
-    for rule in RULES.get(shape, ()):
-        rule(part)
-
-
-class _Walk:
-    """Decodes each value, and then runs the rules of its shape: those of a map after those of all that it holds."""
+class _ConfigValidator(TreeValidator):
+    """Decodes each value, and then runs the rules of its schema: those of a map after those of all that it holds."""
 
     def __init__(self, reading: Reading, config: Slot, memory: Memory) -> None:
+        super().__init__(reading.analysis, reading.analysis.findings, reading.analysis.doubts)
         self.reading = reading
         self.config = config
         self.memory = memory
-        self.unread = [config.get(*path.split(".")) for path in reading.invocation.generated_keys]
+        self.generated = [config.get(*path.split(".")) for path in reading.invocation.generated_keys]
         # Rules outside list items wait for the end of the walk, as a key that they miss may turn up misplaced.
-        self.waiting: list[tuple[Slot, Shape]] = []
+        self.deferred: list[tuple[Slot, Shape]] = []
         self.in_item = False
-        # Items of the section at hand.
+        # The list items of the current section that passed in the last analysis, and in this one.
         self.passed_before: set[Hashable] = set()
         self.passed_now: set[Hashable] = set()
 
     def run(self) -> None:
         decode(self.reading, self.config, CONFIG)
-        storage = self.config.get("storage")
-        for section in self.config.keyed():
-            if section is not storage:
-                self._section(section)
-        others, self.waiting = self.waiting, []
-        if storage:
-            self._storage_unless_passed(storage)
-        for slot, shape in others:
-            self._rules(slot, shape)
+        sections = dict(self.entries(self.config, CONFIG) or ())
+        self.check_keys(self.config, CONFIG, [slot for name, slot in sections.items() if name not in CONFIG.fields])
+        for name, section in sections.items():
+            if name in CONFIG.fields and name != "storage":
+                self._walk_section(name, section)
+        others, self.deferred = self.deferred, []
+        if "storage" in sections:
+            self._walk_storage_unless_passed(sections["storage"])
+        for slot, schema in others:
+            self._apply_rules(slot, schema)
 
-    def _section(self, section: Slot) -> None:
-        name = section.name or ""
+    def _walk_section(self, name: str, section: Slot) -> None:
         self.passed_before, self.passed_now = self.memory.items.get(name, set()), set()
-        self._key(section, CONFIG)
+        self.walk(section, CONFIG.under(name))
         if self.passed_now:
             self.memory.items[name] = self.passed_now
 
-    def _storage_unless_passed(self, storage: Slot) -> None:
-        """Its rules cost the most, and look at nothing outside it."""
+    def _walk_storage_unless_passed(self, storage: Slot) -> None:
+        """The rules of `storage` cost the most and look at nothing outside it, so its pass is remembered whole."""
         reading, memory = self.reading, self.memory
         variables = reading.analysis.variables
         content = storage.derive(content_of)
         if content == memory.storage and (not memory.variables or memory.variables == content_of_variables(variables)):
             return
         troubles, template_reads = reading.troubles, reading.template_reads
-        self._section(storage)
-        for slot, shape in self.waiting:
-            self._rules(slot, shape)
+        self._walk_section("storage", storage)
+        for slot, schema in self.deferred:
+            self._apply_rules(slot, schema)
         if troubles == reading.troubles:
             memory.storage = content
             memory.variables = None if template_reads == reading.template_reads else content_of_variables(variables)
 
-    def _key(self, slot: Slot, holder: Shape) -> None:
-        if not slot.cells or slot in self.unread:
+    def walk(self, value: Slot, schema: Shape, field: Field | None = None) -> None:
+        if not value.cells or value in self.generated or (_takes_any_scalar(schema) and _is_bare_scalar(value)):
             return
-        known = holder.fields.get(slot.name or "")
-        shape = known.shape if known else holder.item
-        if shape is None:
-            report_unknown_key(self.reading, slot, holder)
-        elif not (_takes_any_scalar(shape) and _is_bare_scalar(slot)):
-            self._visit(slot, shape)
-
-    def _visit(self, slot: Slot, shape: Shape) -> None:
         pause.point()
-        decode(self.reading, slot, shape)
-        if slot.lists and shape.kind == "list" and shape.item:
-            self._items(slot, shape.item)
-        if slot.maps and (holder := shape.option("record", "map")):
-            for child in slot.keyed():
-                self._key(child, holder)
-        if shape not in RULES:
-            return
-        if self.in_item:
-            self._rules(slot, shape)
-        else:
-            self.waiting.append((slot, shape))
+        super().walk(value, schema, field)
+        if schema in RULES and self.in_item:
+            self._apply_rules(value, schema)
+        elif schema in RULES:
+            self.deferred.append((value, schema))
 
-    def _rules(self, slot: Slot, shape: Shape) -> None:
+    def check_value(self, value: Slot, schema: Shape, nullable: bool) -> bool:
+        decode(self.reading, value, schema)
+        return True
+
+    def check_keys(self, record: Slot, schema: Shape, unknown: list[Slot]) -> None:
+        for slot in unknown:
+            report_unknown_key(self.reading, slot, schema)
+
+    def _apply_rules(self, slot: Slot, schema: Shape) -> None:
         part = Part(self.reading, slot, slot.cells, name=slot.name or "")
-        cells = without(part.present, self.reading.refused.get(slot, 0))
-        if cells:
-            _apply_rules(part.only(cells), shape)
+        if cells := without(part.present, self.reading.refused.get(slot, 0)):
+            part = part.only(cells)
+            for rule in RULES[schema]:
+                rule(part)
 
-    def _items(self, slot: Slot, shape: Shape) -> None:
-        items = slot.items or []
-        if _takes_any_scalar(shape):
-            items = slot.derive(_items_but_bare_scalars)
-        elif not self.in_item and (keys := slot.derive(_keys_of_items, shape)) and keys <= self.passed_before:
+    def walk_items(self, value: Slot, item_schema: Shape) -> None:
+        items = self.items(value)
+        if _takes_any_scalar(item_schema):
+            items = value.derive(_items_but_bare_scalars)
+        elif not self.in_item and (keys := value.derive(_keys_of_items, item_schema)) and keys <= self.passed_before:
             self.passed_now |= keys
             return
         was_in_item, self.in_item = self.in_item, True
         for item in items:
             if item.maps and not was_in_item:
-                self._visit_unless_passed(item, shape)
-            elif item.cells:
-                self._visit(item, shape)
+                self._walk_item_unless_passed(item, item_schema)
+            else:
+                self.walk(item, item_schema)
         self.in_item = was_in_item
 
-    def _visit_unless_passed(self, item: Slot, shape: Shape) -> None:
+    def _walk_item_unless_passed(self, item: Slot, schema: Shape) -> None:
         """No layer reaches into a list item, so one that has passed on its own text passes wherever it stands."""
-        key = _key_of(item, shape)
+        key = _key_of(item, schema)
         if key not in self.passed_before and key not in self.passed_now:
             before = (self.reading.troubles, self.reading.template_reads)
-            self._visit(item, shape)
+            self.walk(item, schema)
             if before != (self.reading.troubles, self.reading.template_reads):
                 return
         self.passed_now.add(key)

@@ -156,7 +156,7 @@ def _check_config(profile: Profile, reader: Reader, config: MergedView) -> None:
     files, location, findings = reader.files, profile.location, profile.findings
     has_compose_file = COMPOSE_FILE in files.entries(location.local_folder) if location.project else None
     check_merged(findings, profile.doubts, config, has_compose_file)
-    ProfileTypes(profile, findings).check(config.slot, fields.GLOBAL)
+    ProfileTypes(profile, findings, profile.doubts).walk(config.slot, fields.GLOBAL)
     check_contradictions(findings, config)
     check_placeholders(findings, config)
     named_files.check_secret_scripts(findings, files, location, config)

@@ -9,7 +9,6 @@ from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.findings import Findings, Related
 from merge_core.base.text import Span
 from merge_core.base.words import listed, nearest, quoted
-from merge_core.checking.tree_check import TreeCheck
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS, HOOK_EVENT, HOOKS
 from merge_core.dialects.heretic.format.complaints import complaint
 from merge_core.dialects.heretic.merge.view import MergedView, current, parent_of
@@ -19,14 +18,15 @@ from merge_core.model.analysis import Analysis
 from merge_core.model.conform import subject_of
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
+from merge_core.schema.tree_validator import TreeValidator
 from merge_core.syntax.nodes import Node, Sequence, at, entry_of, is_null, items_of, string_of
 
 _RULE_LISTS = ("allow", "ask", "deny")
-_MOST_TYPOS = 2  # letters added or left out; a wrong letter counts as both
+_MAX_TYPOS = 2  # letters added or left out; a wrong letter counts as both
 
 
 def check_settings(analysis: Analysis, settings: MergedView) -> None:
-    _SettingsTypes(analysis, analysis.findings).check(settings.slot, CLAUDE_SETTINGS)
+    _SettingsValidator(analysis, analysis.findings, analysis.doubts).walk(settings.slot, CLAUDE_SETTINGS)
     for name in ("ask", "deny"):
         if rules := settings.slot.get("permissions", name):
             _check_lost_rules(analysis, rules)
@@ -36,32 +36,32 @@ def check_settings(analysis: Analysis, settings: MergedView) -> None:
     _check_overruled(analysis.findings, settings)
 
 
-class _SettingsTypes(TreeCheck):
-    def refuse(self, write: Write, shape: Shape) -> None:
+class _SettingsValidator(TreeValidator):
+    def report_invalid(self, write: Write, schema: Shape) -> None:
         # A null is the only way for a project to take a global key away.
         if is_null(write.value) and write.key:
             return
-        cause, advice, fixes = complaint(subject_of(write.slot), shape, write.value)
-        if shape.kind == "list" and shape.under(None).kind == "string" and string_of(write.value) is not None:
+        cause, advice, fixes = complaint(subject_of(write.slot), schema, write.value)
+        if schema.kind == "list" and schema.under(None).kind == "string" and string_of(write.value) is not None:
             advice = "Put it in brackets."
             fixes = [Fix("Put it in a list", _enclosed(write.value.span, "[", "]"))]
         self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes, severity="warning")
 
-    def unknown_key(self, slot: Slot, holder: Shape) -> None:
+    def report_unknown_key(self, slot: Slot, record_schema: Shape) -> None:
         write = current(slot)
         if write is None or write.key is None:
             return
         name = write.key.label
-        if holder is CLAUDE_SETTINGS and (name in (*_RULE_LISTS, "defaultMode") or name in HOOKS.fields):
+        if record_schema is CLAUDE_SETTINGS and (name in (*_RULE_LISTS, "defaultMode") or name in HOOKS.fields):
             home = "hooks" if name in HOOKS.fields else "permissions"
             cause = f"Claude does not read {quoted(name)} here"
             self.findings.add(Code.IGNORED_KEY, write.span, cause, f"It belongs under `{home}`.")
-        elif meant := _near_miss(name, list(holder.fields)):
+        elif meant := _near_miss(name, list(record_schema.fields)):
             fixes = [] if entry_of(parent_of(write), meant) else [change_to(write.key, meant)]
             cause = f"{quoted(name)} is not among the settings that are known for Claude"
             self.findings.add(Code.IGNORED_KEY, write.span, cause, f"Did you mean {quoted(meant)}?", fixes=fixes)
-        elif holder is HOOKS and write.kind == "list":  # a newer event
-            self.check(slot, HOOK_EVENT)
+        elif record_schema is HOOKS and write.kind == "list":  # a newer event
+            self.walk(slot, HOOK_EVENT)
 
 
 def _enclosed(span: Span, opening: str, closing: str) -> list[Replace]:
@@ -75,7 +75,7 @@ def _near_miss(name: str, known: list[str]) -> str | None:
         return None
     written, wanted = (re.sub(r"[-_ ]", "", word).casefold() for word in (name, meant))
     shared = sum(block.size for block in SequenceMatcher(None, written, wanted).get_matching_blocks())
-    return meant if len(written) + len(wanted) - 2 * shared <= _MOST_TYPOS else None
+    return meant if len(written) + len(wanted) - 2 * shared <= _MAX_TYPOS else None
 
 
 def _local_over_global(slot: Slot) -> tuple[Write, list[Node]] | None:

@@ -1,10 +1,10 @@
-"""What heretic demands of a global profile by itself. No local value can repair a fault found here."""
+"""What heretic demands of a global profile by itself. No local value can repair an error found here."""
 
 from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Move
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.text import start_of
-from merge_core.base.words import joined, nearest, quoted
+from merge_core.base.words import nearest, quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.heretic.format import fields, ports
 from merge_core.dialects.heretic.format.complaints import complaint
@@ -12,9 +12,18 @@ from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.reading import Source
 from merge_core.dialects.heretic.format.variables import has_variable
 from merge_core.dialects.heretic.location import Location, profiles_in
-from merge_core.model.conform import conforms, fitting
-from merge_core.model.shapes import Shape
-from merge_core.syntax.nodes import Mapping, Node, at, entries_of, is_null, items_of, narrowest, scalar_at, string_of
+from merge_core.model.conform import conforms
+from merge_core.model.shapes import Field, Shape
+from merge_core.schema.file_validator import FileValidator, FileValue
+from merge_core.syntax.nodes import (
+    Entry,
+    Mapping,
+    Node,
+    at,
+    is_null,
+    scalar_at,
+    string_of,
+)
 
 # In these paths `[]` is any item of a list, and `*` any value of a map.
 _CHECKED_AFTER_MERGE = {
@@ -23,6 +32,7 @@ _CHECKED_AFTER_MERGE = {
     *(f"extra.{name}" for name in fields.EXTRA.fields if not name.startswith("port")),
 }
 _MAY_BE_NULL = {"env", "mcp[].env", "mcp[].headers"}
+_REQUIRED_IF_READ = {"mcp[].url", "mcp[].command"}
 _NOT_BLANK = {"mcp_file", "secrets.*"}
 _PORT_READERS = {"extra.ports[]": ports.read_spec, "extra.port_presets[]": ports.read_presets}
 
@@ -46,72 +56,46 @@ def missing_profile(files: Files, location: Location, local: Source | None, fold
 
 
 def check_global(findings: Findings, root: Node) -> None:
-    _check(findings, None, root, fields.GLOBAL, "")
+    _Validator(findings).walk(FileValue(root, "A profile"), fields.GLOBAL)
 
 
-def _subject(key: Node | None, path: str) -> str:
-    if key:
-        return quoted(key.label)
-    return f"An item of {quoted(path.removesuffix('[]'))}" if path else "A profile"
+class _Validator(FileValidator):
+    def walk(self, value: FileValue, schema: Shape, field: Field | None = None) -> None:
+        is_required = (field and field.required) or value.path in _REQUIRED_IF_READ
+        if is_required and string_of(value.node) == "":
+            self.error(value.span, f"{value.subject} must not be blank")
+        elif value.path not in _CHECKED_AFTER_MERGE and not (is_null(value.node) and value.path in _MAY_BE_NULL):
+            super().walk(value, schema, field)
+
+    def check_value(self, value: FileValue, schema: Shape, nullable: bool) -> bool:
+        node, path = value.node, value.path
+        # Of `ssh`, only the types are checked at this point.
+        demanded = Shape("number" if schema.kind == "integer" else schema.kind) if path.startswith("ssh.") else schema
+        if path == "extra.ports_offset":
+            if not has_variable(node) and ports.offset_of(node) is None:
+                self.error(value.span, f"{value.subject} must be a whole number")
+        elif not conforms(demanded, node):
+            cause, advice, fixes = complaint(value.subject, schema, node)
+            if has_variable(node):
+                advice = "The global profile is checked before `${...}` is replaced."
+            self.error(value.span, cause, advice, fixes)
+        elif path in _NOT_BLANK and not node.label.strip():
+            self.error(value.span, f"{value.subject} must not be blank")
+        elif path in _PORT_READERS and not has_variable(node) and (cause := _PORT_READERS[path](node.label).fault):
+            self.error(value.span, cause)
+        return True
+
+    def loaded_entries(self, node: Mapping, schema: Shape) -> list[Entry]:
+        if schema is not fields.MCP_SERVER:
+            return node.entries
+        unused = ("command", "args") if _is_http(node) else ("url", "headers")
+        return [(key, value) for key, value in node.entries if key.label not in unused]
+
+    def check_keys(self, record: FileValue, schema: Shape, unknown: list[FileValue]) -> None:
+        address = ["url" if _is_http(record.node) else "command"] if schema is fields.MCP_SERVER else []
+        self.check_required_keys(record, schema, address, "" if record.path else "A local override cannot supply it.")
 
 
-def _check(findings: Findings, key: Node | None, node: Node, shape: Shape, path: str) -> None:
-    if path in _CHECKED_AFTER_MERGE or (is_null(node) and path in _MAY_BE_NULL):
-        return
-    if fault := _fault_of_value(key, node, shape, path):
-        findings.take(fault)
-        return
-    option = fitting(shape, node)
-    if option and option.item:
-        for name, value in entries_of(node):
-            _check(findings, name, value, option.item, f"{path}.*")
-        for item in items_of(node):
-            _check(findings, None, item, option.item, f"{path}[]")
-    elif isinstance(node, Mapping):
-        _check_record(findings, key, node, shape, path)
-
-
-def _fault_of_value(key: Node | None, node: Node, shape: Shape, path: str) -> Finding | None:
-    span, subject = narrowest(key, node), _subject(key, path)
-    if path == "extra.ports_offset":
-        if has_variable(node) or ports.offset_of(node) is not None:
-            return None
-        return Finding(Code.INVALID_FIELD, span, f"{subject} must be a whole number")
-    demanded = shape
-    if path.startswith("ssh."):  # only the types are checked at this point
-        demanded = Shape("number" if shape.kind == "integer" else shape.kind)
-    if not conforms(demanded, node):
-        cause, advice, fixes = complaint(subject, shape, node)
-        if has_variable(node):
-            advice = "The global profile is checked before `${...}` is replaced."
-        return Finding(Code.INVALID_FIELD, span, cause, advice, fixes=fixes)
-    if path in _NOT_BLANK and not node.label.strip():
-        return Finding(Code.INVALID_FIELD, span, f"{subject} must not be blank")
-    if path in _PORT_READERS and not has_variable(node):
-        cause = _PORT_READERS[path](node.label).fault
-        return Finding(Code.INVALID_FIELD, span, cause) if cause else None
-    return None
-
-
-def _check_record(findings: Findings, key: Node | None, node: Mapping, shape: Shape, path: str) -> None:
-    required = [name for name, known in shape.fields.items() if known.required]
-    unused: tuple[str, ...] = ()
-    if shape is fields.MCP_SERVER:
-        is_http = _is_http(node)
-        required.append("url" if is_http else "command")
-        unused = ("command", "args") if is_http else ("url", "headers")
-    for name, value in node.entries:
-        if name.label in required and string_of(value) == "":
-            findings.add(Code.INVALID_FIELD, narrowest(name, value), f"{quoted(name.label)} must not be blank")
-        elif name.label in shape.fields and name.label not in unused:
-            _check(findings, name, value, shape.under(name.label), f"{path}.{name.label}".removeprefix("."))
-    missing = [quoted(name) for name in required if not node.entry(name)]
-    if missing:
-        advice = "" if path else "A local override cannot supply it."
-        span = key.span if key else node.span.first_line()
-        findings.add(Code.INVALID_FIELD, span, f"{_subject(key, path)} needs {joined(missing)}", advice)
-
-
-def _is_http(server: Mapping) -> bool:
+def _is_http(server: Node) -> bool:
     kind = at(server, "type")
     return string_of(kind) == "http" or (is_falsy(kind) and not is_falsy(at(server, "url")))

@@ -2,9 +2,9 @@
 
 from merge_core.base.edits import Fix
 from merge_core.base.words import quoted
-from merge_core.checking import tree_check
 from merge_core.editing import fixes
 from merge_core.model.shapes import Shape
+from merge_core.schema import messages
 from merge_core.syntax.nodes import Node, entry_of, string_of
 
 # What people write for a switch. To js-yaml all of these are strings.
@@ -14,7 +14,7 @@ _SWITCHES |= {"false": "false", "no": "false", "n": "false", "off": "false", "0"
 
 def complaint(subject: str, shape: Shape, node: Node) -> tuple[str, str, list[Fix]]:
     """The cause, the advice and the fixes for a node that does not conform."""
-    cause, advice, offered = tree_check.complaint(subject, shape, node)
+    cause, advice, offered = messages.complaint(subject, shape, node)
     meant = _meant_value(shape, node)
     if meant is None:
         return cause, advice, offered

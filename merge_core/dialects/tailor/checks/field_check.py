@@ -5,218 +5,178 @@ from typing import NamedTuple
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.words import listed, nearest, quoted
-from merge_core.checking.tree_check import complaint
 from merge_core.dialects.tailor.checks import stray_keys
 from merge_core.dialects.tailor.format import fields, reading
 from merge_core.dialects.tailor.format.directives import UNSET, is_directive
 from merge_core.editing import fixes
-from merge_core.model.conform import conforms, fitting
-from merge_core.model.shapes import Shape
-from merge_core.syntax.nodes import (
-    Entry,
-    Mapping,
-    Node,
-    Refused,
-    Scalar,
-    Sequence,
-    entries_of,
-    entry_of,
-    is_null,
-    narrowest,
-    string_of,
-)
+from merge_core.model.conform import conforms
+from merge_core.model.shapes import Field, Shape
+from merge_core.schema.file_validator import FileValidator, FileValue
+from merge_core.schema.messages import complaint
+from merge_core.syntax.nodes import Entry, Mapping, Node, Refused, Scalar, entries_of, entry_of, is_null, string_of
 from merge_core.syntax.syntax_faults import repeated
 
-# Free-form when the file is loaded, or judged where they are used.
-_OWN_RULES = (fields.MATCH, fields.IMAGE)
+# These are free-form when a file is loaded, and are validated where they are used.
+_VALIDATED_ELSEWHERE = (fields.MATCH, fields.IMAGE, fields.FRAGMENT)
 
 
 class Checked(NamedTuple):
     findings: list[Finding]
-    faulty_fields: frozenset[str]  # of the wrong type, or misspelt
+    faulty_fields: frozenset[str]  # The top-level fields that are invalid or misspelt.
 
 
-def check(node: Node, shape: Shape, subject: str) -> Checked:
-    """Of an image, a fragment or a manifest."""
-    return node.document.derive(_check, node, shape, subject)
+def check(node: Node, schema: Shape, subject: str) -> Checked:
+    """Validate the root of an image, a fragment or a manifest."""
+    return node.document.derive(_check, node, schema, subject)
 
 
-def _check(node: Node, shape: Shape, subject: str) -> Checked:
-    checker = _Checker()
-    if isinstance(node, Mapping):
-        faulty = checker.record(None, node, shape, subject)
-    else:
-        checker.value(None, node, shape, subject)
-        faulty = set(shape.fields) if checker.errors else set()
-    return Checked(checker.findings.listed(), frozenset(faulty))
+def _check(node: Node, schema: Shape, subject: str) -> Checked:
+    validator, root = _Validator(), FileValue(node, subject)
+    if validator.check_value(root, schema, nullable=False):
+        validator.walk_contents(root, schema)
+    invalid = schema.fields if validator.error_count and node.kind != "map" else validator.invalid_fields
+    return Checked(validator.findings.listed(), frozenset(invalid))
 
 
-class _Checker:
+class _Validator(FileValidator):
     def __init__(self) -> None:
-        self.findings = Findings()
-        self.errors = 0  # how many were met so far, which tells whether a part had any
+        super().__init__(Findings())
+        self.invalid_fields: set[str] = set()
 
-    def error(self, code: Code, key: Node | None, node: Node, cause: str, advice: str = "") -> None:
-        self.errors += 1
-        self.findings.add(code, narrowest(key, node), cause, advice)
+    def walk(self, value: FileValue, schema: Shape, field: Field | None = None) -> None:
+        errors_before = self.error_count
+        if field and field.directives:  # Its type is known only after the merge.
+            self.findings.extend(reading.value_faults(value.node))
+        elif schema is fields.BASE:
+            for problem in reading.value_faults(value.node):
+                self.report(problem)
+            if self.error_count == errors_before and not is_null(value.node):
+                self._check_alternatives(value, schema)
+        elif value.key and not field:
+            self._check_map_entry(value.key, value, schema)
+        elif schema not in _VALIDATED_ELSEWHERE:
+            super().walk(value, schema, field)
+        if self.error_count > errors_before and value.key and value.path == value.key.label:
+            self.invalid_fields.add(value.path)
 
-    def value(self, key: Node | None, node: Node, shape: Shape, subject: str) -> None:
-        if shape is fields.SOURCE:
-            self.one_of(key, node, shape, subject)
-        elif isinstance(node, Scalar) and node.blank and shape.kind in ("list", "map", "record"):
-            self.required(key, node, shape, subject)
-        elif not conforms(shape, node) or (shape.options and node.tag.startswith("!")):
-            self.refuse(key, node, shape, subject)
-        elif isinstance(node, Scalar) or (option := fitting(shape, node)) is None:
-            return
-        elif isinstance(node, Sequence) and option.item:
-            for item in node.items:
-                if option.item not in (fields.FRAGMENT, *_OWN_RULES):
-                    self.value(None, item, option.item, f"An item of {subject}")
-        elif isinstance(node, Mapping) and option.item:
-            self.unique(node, option)
-            for name, inner in node.written():  # tailor reads a value even if its key comes again
-                self.free_entry(name, inner, option.item)
-        elif isinstance(node, Mapping):
-            self.record(key, node, option, subject)
+    def check_value(self, value: FileValue, schema: Shape, nullable: bool) -> bool:
+        node = value.node
+        if nullable and is_null(node):
+            return False
+        if schema is fields.SOURCE:
+            self._check_alternatives(value, schema)
+        elif isinstance(node, Scalar) and node.blank and schema.kind in ("list", "map", "record"):
+            self.check_required_keys(value, schema)
+        elif not conforms(schema, node) or (schema.options and node.tag.startswith("!")):
+            self._report_invalid(value, schema)
+        else:
+            return not isinstance(node, Scalar)
+        return False
 
-    def refuse(self, key: Node | None, node: Node, shape: Shape, subject: str) -> None:
-        directive = next((name for name, _ in entries_of(node) if is_directive(name)), None)
+    def _report_invalid(self, value: FileValue, schema: Shape) -> None:
+        node = value.node
+        directive = next((key for key, _ in entries_of(node) if is_directive(key)), None)
         if directive or string_of(node) == UNSET:
-            self.misplaced(directive or node, subject)
+            self._report_misplaced_directive(directive or node, value.subject)
         elif isinstance(node, Scalar) and isinstance(node.value, Refused):
-            self.error(Code.INVALID_FIELD, key, node, node.value.reason, "Put it in quotes.")
+            self.error(value.span, node.value.reason, "Put it in quotes.")
         else:
-            cause, advice, offered = complaint(subject, shape, node)
-            self.errors += 1
-            self.findings.add(Code.INVALID_FIELD, narrowest(key, node), cause, advice, fixes=offered)
+            self.error(value.span, *complaint(value.subject, schema, node))
 
-    def misplaced(self, directive: Node, subject: str) -> None:
+    def _report_misplaced_directive(self, directive: Node, subject: str) -> None:
         advice = "They work under `config`, and in a fragment's `base` and `outputs`."
-        self.error(Code.MISPLACED_DIRECTIVE, None, directive, f"{subject} takes no directives", advice)
+        self.error(directive.span.first_line(), f"{subject} takes no directives", advice, code=Code.MISPLACED_DIRECTIVE)
 
-    def free_entry(self, name: Node, node: Node, shape: Shape) -> None:
-        if not isinstance(name, Scalar):
-            self.error(Code.INVALID_FIELD, None, name, "A key here must be a single value")
-        elif is_directive(name) and not conforms(shape, node):
-            self.misplaced(name, "This field")
+    def _check_map_entry(self, key: Node, value: FileValue, schema: Shape) -> None:
+        """Check an entry of a map with free keys, in which tailor takes a directive for ordinary text."""
+        if not isinstance(key, Scalar):
+            self.error(key.span.first_line(), "A key here must be a single value")
+        elif is_directive(key) and not conforms(schema, value.node):
+            self._report_misplaced_directive(key, "This field")
         else:
-            self.value(name, node, shape, quoted(name.label))
-            if is_directive(name):
-                self.ordinary_text(name)
-            if string_of(node) == UNSET and conforms(shape, node):
-                self.ordinary_text(node)
+            super().walk(value, schema)
+            if is_directive(key):
+                self._report_ordinary_text(key)
+            if string_of(value.node) == UNSET and conforms(schema, value.node):
+                self._report_ordinary_text(value.node)
 
-    def ordinary_text(self, word: Node) -> None:
+    def _report_ordinary_text(self, word: Node) -> None:
         cause = f"{quoted(word.label)} is ordinary text here, not a directive"
         self.findings.add(Code.MISPLACED_DIRECTIVE, word.span, cause, severity="warning")
 
-    def unique(self, node: Mapping, shape: Shape) -> list[Entry]:
+    def loaded_entries(self, node: Mapping, schema: Shape) -> list[Entry]:
         last: dict[str, Entry] = {}
-        for entry in node.written():
-            name = entry[0].label
-            if name in last:
-                refused = name in shape.fields
-                if refused:
-                    self.errors += 1
-                self.findings.take(repeated(entry[0], last[name][0], refused))
-            last[name] = entry
-        return list(last.values())
+        for key, value in node.written():
+            if key.label in last:
+                self.report(repeated(key, last[key.label][0], key.label in schema.fields))
+            last[key.label] = (key, value)
+        # In a map with free keys, tailor reads a value even if its key comes again.
+        return node.written() if schema.item else list(last.values())
 
-    def record(self, key: Node | None, node: Mapping, shape: Shape, subject: str) -> set[str]:
-        faulty = set()
-        strays = []
-        for name, inner in self.unique(node, shape):
-            before = self.errors
-            known = shape.fields.get(name.label)
-            if known is None:
-                strays.append((name, inner))
-            elif known.directives or known.shape is fields.BASE:
-                faults = list(reading.value_faults(inner))
-                self.findings.extend(faults)
-                if not known.directives and any(fault.is_error for fault in faults):
-                    self.errors += 1
-                elif not known.directives and not is_null(inner):
-                    self.one_of(name, inner, fields.BASE, "`base`")
-            elif known.shape not in _OWN_RULES and not (is_null(inner) and known.nullable and not known.required):
-                self.value(name, inner, known.shape, quoted(name.label))
-            if self.errors > before:
-                faulty.add(name.label)
-        meant = self.strays(node, strays, shape, subject)
-        if not meant and not any(is_directive(name) for name, _ in strays):
-            self.required(key, node, shape, subject)
+    def check_keys(self, record: FileValue, schema: Shape, unknown: list[FileValue]) -> None:
+        keys = [value.key for value in unknown if value.key]
+        misspelt = {name for key in keys if (name := self._report_unknown_key(record, key, schema))}
+        if not misspelt and not any(map(is_directive, keys)):
+            self.check_required_keys(record, schema)
         # Where tailor only ignores a misspelt key, it really goes without the field.
-        return faulty if shape.open else faulty | meant
+        if not record.path and not schema.open:
+            self.invalid_fields |= misspelt
 
-    def strays(self, node: Mapping, strays: list[Entry], shape: Shape, subject: str) -> set[str]:
-        """Reports unknown keys, and returns the fields that they are likely meant to be."""
-        meant: set[str] = set()
-        if not strays:
-            return meant
-        whole_file = shape in (fields.IMAGE, fields.FRAGMENT)
-        absent = [name for name in shape.fields if not node.entry(name)]
-        for name, _ in strays:
-            advice, offered = fixes.suggestion(name, absent, f"The fields are {listed(shape.fields, 'and')}.")
-            if offered:
-                meant.add(nearest(name.label, absent) or "")
-            if whole_file and (not offered or stray_keys.is_config_key(name)):
-                advice, offered = stray_keys.advice(node, name, shape, advice)
-            if shape.open:
-                self.findings.add(
-                    Code.IGNORED_KEY, name.span, f"tailor ignores {quoted(name.label)} here", advice, fixes=offered
-                )
-            elif is_directive(name) and not whole_file:
-                self.misplaced(name, subject)
-            else:
-                self.errors += 1
-                self.findings.add(
-                    Code.UNKNOWN_FIELD, name.span, f"{quoted(name.label)} is not a known field", advice, fixes=offered
-                )
+    def _report_unknown_key(self, record: FileValue, key: Node, schema: Shape) -> str | None:
+        """Report the key, and return the field that it is probably a misspelling of."""
+        assert isinstance(record.node, Mapping)
+        is_whole_file = schema in (fields.IMAGE, fields.FRAGMENT)
+        absent = [name for name in schema.fields if not record.node.entry(name)]
+        advice, offered = fixes.suggestion(key, absent, f"The fields are {listed(schema.fields, 'and')}.")
+        meant = nearest(key.label, absent) if offered else None
+        if is_whole_file and (not offered or stray_keys.is_config_key(key)):
+            advice, offered = stray_keys.advice(record.node, key, schema, advice)
+        if schema.open:
+            cause = f"tailor ignores {quoted(key.label)} here"
+            self.findings.add(Code.IGNORED_KEY, key.span, cause, advice, fixes=offered)
+        elif is_directive(key) and not is_whole_file:
+            self._report_misplaced_directive(key, record.subject)
+        else:
+            self.error(key.span, f"{quoted(key.label)} is not a known field", advice, offered, Code.UNKNOWN_FIELD)
         return meant
 
-    def required(self, key: Node | None, node: Node, shape: Shape, subject: str) -> None:
-        present = {name.label for name, _ in entries_of(node)}
-        if missing := [name for name, known in shape.fields.items() if known.required and name not in present]:
-            self.errors += 1
-            span = key.span if key else node.span.first_line()
-            self.findings.add(Code.INVALID_FIELD, span, f"{subject} needs {listed(missing, 'and')}")
-
-    def one_of(self, key: Node | None, node: Node, shape: Shape, subject: str) -> None:
-        """A base, or a base image's source. tailor tries each kind in turn, and takes the first that fits."""
-        further_keys = fields.BASE_KINDS if shape is fields.BASE else fields.SOURCE_KINDS
+    def _check_alternatives(self, value: FileValue, schema: Shape) -> None:
+        """Check a base or a base image's source. tailor tries each kind in turn, and takes the first that is valid."""
+        node = value.node
+        further_keys = fields.BASE_KINDS if schema is fields.BASE else fields.SOURCE_KINDS
         kinds = [kind for kind in further_keys if entry_of(node, kind)]
-        if not isinstance(node, Mapping) or (not kinds and any(is_directive(name) for name, _ in node.entries)):
-            self.refuse(key, node, shape, "image.yaml's `base`" if shape is fields.BASE else subject)
+        if not isinstance(node, Mapping) or (not kinds and any(is_directive(key) for key, _ in node.entries)):
+            subject = "image.yaml's `base`" if schema is fields.BASE else value.subject
+            self._report_invalid(value._replace(subject=subject), schema)
             return
         if not kinds:
-            self.no_kind(key or node, node, list(further_keys), subject)
+            self._report_no_kind(value, list(further_keys))
             return
-        trials = []
+        attempts = []
         for kind in kinds:
             own = [entry for entry in node.entries if entry[0].label in (kind, *further_keys[kind])]
-            trial = _Checker()
-            trial.record(key, Mapping(node.document, node.start, node.end, own), shape, subject)
-            if not trial.errors:
+            attempt = _Validator()
+            attempt.walk_contents(value._replace(node=Mapping(node.document, node.start, node.end, own)), schema)
+            if not attempt.error_count:
                 # What becomes of the other keys of a base shows only after the merge.
-                if shape is fields.SOURCE:
-                    self.unread_beside(node, kind)
+                if schema is fields.SOURCE:
+                    self._report_keys_beside(node, kind)
                 return
-            trials.append(trial)
-        self.errors += 1
-        self.findings.extend(trials[0].findings.listed())
+            attempts.append(attempt)
+        for finding in attempts[0].findings.listed():
+            self.report(finding)
 
-    def no_kind(self, key: Node, node: Mapping, kinds: list[str], subject: str) -> None:
-        self.errors += 1
-        cause = f"{subject} needs one of {listed(kinds)}"
-        for name, _ in node.entries:
-            advice, offered = fixes.suggestion(name, kinds)
+    def _report_no_kind(self, value: FileValue, kinds: list[str]) -> None:
+        cause = f"{value.subject} needs one of {listed(kinds)}"
+        for key, _ in entries_of(value.node):
+            advice, offered = fixes.suggestion(key, kinds)
             if offered:
-                self.findings.add(Code.INVALID_FIELD, name.span, cause, advice, fixes=offered)
+                self.error(key.span, cause, advice, offered)
                 return
-        self.findings.add(Code.INVALID_FIELD, key.span.first_line(), cause)
+        self.error((value.key or value.node).span.first_line(), cause)
 
-    def unread_beside(self, node: Mapping, kind: str) -> None:
-        for name, inner in node.entries:
+    def _report_keys_beside(self, node: Mapping, kind: str) -> None:
+        for key, inner in node.entries:
             is_empty = is_null(inner) or (isinstance(inner, Mapping) and not inner.entries)
-            if name.label != kind and not is_empty:
-                self.findings.add(Code.IGNORED_KEY, name.span, f"tailor ignores {quoted(name.label)} beside `{kind}`")
+            if key.label != kind and not is_empty:
+                self.findings.add(Code.IGNORED_KEY, key.span, f"tailor ignores {quoted(key.label)} beside `{kind}`")

@@ -6,7 +6,6 @@ from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Findings, Related
 from merge_core.base.words import listed, quoted
-from merge_core.checking.tree_check import TreeCheck
 from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.layers.axes import Matrix
 from merge_core.dialects.tailor.layers.definition import Definition
@@ -16,9 +15,10 @@ from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
 from merge_core.editing import fixes
 from merge_core.model.conform import params_behind, subject_of
-from merge_core.model.doubts import Doubts, Name
+from merge_core.model.doubts import Name
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
+from merge_core.schema.tree_validator import TreeValidator
 from merge_core.syntax.nodes import entry_of
 
 _UNCOMPRESSIBLE = ("cosi", "iso", "pxe-dir", "pxe-tar")
@@ -34,7 +34,8 @@ def check_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: 
     if "arch" in matrix.axes:
         _check_architectures(notes, definition, matrix, merged)
     if outputs := merged.tree.get("outputs"):
-        _FieldTypes(merged, notes.findings, notes.doubts).check(outputs, fields.OUTPUTS, nullable=True)
+        field = fields.FRAGMENT.fields["outputs"]
+        _TargetValidator(merged, notes.findings, notes.doubts).walk(outputs, field.shape, field)
         for output in outputs.items or ():
             _check_compression(notes, merged, output)
     if flags := merged.tree.get("extraParams"):
@@ -42,35 +43,11 @@ def check_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: 
             _check_flag(notes, merged, flag)
 
 
-class _FieldTypes(TreeCheck):
-    def __init__(self, merged: Merged, findings: Findings, doubts: Doubts) -> None:
-        super().__init__(merged, findings)
-        self.doubts = doubts
-
-    def keys(self, slot: Slot, shape: Shape) -> None:
-        super().keys(slot, shape)
-        # Where another fault may be the reason, a missing field is not reported as well.
-        if slot.name and slot.parent and not self.doubts.may_report(Name("field", slot.parent.name or "")):
-            return
-        well_spelt = slot.maps  # the cells in which the map has no unknown key
-        for child in slot.keyed():
-            if child.name not in shape.fields:
-                well_spelt = without(well_spelt, child.cells)
-        for name, known in shape.fields.items():
-            if not known.required:
-                continue
-            given = slot.get(name)
-            lacking = without(well_spelt, given.cells) if given else well_spelt
-            if cells := self.doubts.reportable(lacking, given or slot):
-                cause = f"{subject_of(slot)} needs {quoted(name)}"
-                self.findings.add(Code.INVALID_FIELD, slot.survivors(cells)[-1].span, cause, cells=cells)
-
-    def unknown_key(self, slot: Slot, holder: Shape) -> None:
-        cause = f"{quoted(slot.name or '')} is not a known field"
-        otherwise = f"The fields are {listed(holder.fields, 'and')}."
-        for write in slot.survivors(slot.cells):
-            advice, offered = fixes.suggestion(write.key or write.node, holder.fields, otherwise)
-            self.findings.add(Code.UNKNOWN_FIELD, write.span, cause, advice, cells=write.survives, fixes=offered)
+class _TargetValidator(TreeValidator):
+    def check_required_keys(self, record: Slot, schema: Shape, cells: int) -> None:
+        # A layer's `base` that could not be loaded may be the reason why a key is missing.
+        if not record.name or not record.parent or self.doubts.may_report(Name("field", record.parent.name or "")):
+            super().check_required_keys(record, schema, cells)
 
 
 def _check_base(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
@@ -93,7 +70,7 @@ def _check_base(notes: Notes, definition: Definition, matrix: Matrix, merged: Me
         if read:
             known = fields.BASE.fields[child.name or ""]
             faults = Findings()
-            _FieldTypes(merged, faults, notes.doubts).check(child, known.shape, known.nullable)
+            _TargetValidator(merged, faults, notes.doubts).walk(child, known.shape, known)
             for fault in faults.listed():
                 if cells := (fault.cells or 0) & read:
                     notes.findings.take(replace(fault, cells=cells))

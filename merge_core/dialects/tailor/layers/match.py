@@ -4,11 +4,11 @@ from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.words import quoted
-from merge_core.checking.tree_check import complaint
 from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.format.directives import is_directive
 from merge_core.dialects.tailor.layers.axes import Matrix, conjunction, one_or_many
 from merge_core.dialects.tailor.notes import Notes
+from merge_core.schema.messages import complaint
 from merge_core.syntax.nodes import Mapping, Node, Sequence, at, entries_of, narrowest, string_of
 from merge_core.syntax.syntax_faults import repeated
 

@@ -7,7 +7,6 @@ from merge_core.base.cells import Axis, CellSpace, without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Related
 from merge_core.base.words import quoted
-from merge_core.checking.tree_check import complaint
 from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.layers.axes import Matrix, conjunction, one_or_many
@@ -15,6 +14,7 @@ from merge_core.dialects.tailor.layers.definition import Definition
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.conform import conforms
 from merge_core.model.doubts import Name
+from merge_core.schema.messages import complaint
 from merge_core.syntax.nodes import Mapping, Node, Scalar, at, entries_of, entry_of, items_of, string_of
 
 _ALL_AXES = Name("axis")
