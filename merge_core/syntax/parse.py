@@ -114,7 +114,8 @@ def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str
         try:
             builder.consume(events(text))
         except _Stop as stop:
-            return Parsed(builder.finish(), stop.fault)
+            root = builder.finish()
+            return Parsed(_without_aliases(root) if stop.fault.code == Code.LIMIT_EXCEEDED else root, stop.fault)
         except MarkedYAMLError as error:
             hidden = yaml_events.hide_flow_indicators(text, error)
             if hidden is not None and retries == _RETRIES and events is yaml_events.c_events:
@@ -129,6 +130,17 @@ def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str
             return Parsed(builder.finish())
 
 
+def _without_aliases(node: Node) -> Node:
+    """Replace each alias with an empty value, so that no reader of a refused file pays for expanding them."""
+    if node.origin:
+        return Scalar(node.document, node.start, node.end, "", None)
+    children = [_without_aliases(child) for child in node.children()]
+    if isinstance(node, Mapping):
+        entries = list(zip(children[::2], children[1::2], strict=True))
+        return Mapping(node.document, node.start, node.end, entries, node.flow)
+    return Sequence(node.document, node.start, node.end, children, node.flow) if isinstance(node, Sequence) else node
+
+
 class _Builder:
     """Works without recursion and counts as it goes, so that no input can exhaust the stack or the memory."""
 
@@ -139,6 +151,8 @@ class _Builder:
         self.restore = restore
         self.anchors: dict[str, Node | None] = {}  # None while the anchored collection is open
         self.open: list[tuple[Any, list[Node]]] = []  # start events, each with its siblings so far
+        self.text_lengths: dict[Node, int] = {}  # of the nodes that aliases refer to
+        self.aliased_text_length = 0
         self.siblings: list[Node] = []
         self.count = 0
         self.reached = 0
@@ -237,7 +251,19 @@ class _Builder:
             raise _Stop(syntax_faults.bad_alias(span, inside_its_anchor=event.anchor in self.anchors))
         if len(self.open) + anchored.height > limits.NESTING:
             raise _Stop(syntax_faults.too_deep(span))
+        self.aliased_text_length += self._text_length(anchored)
+        if self.aliased_text_length > limits.CELL_TEXT_LENGTH:
+            raise _Stop(syntax_faults.too_much_aliased_text(span))
         node = copy(anchored)
         node.start, node.end, node.origin, node.in_flow = span.start, span.end, anchored, False
         self.siblings.append(node)
         self.count += node.size
+
+    def _text_length(self, node: Node) -> int:
+        """Return the length of all scalars in a node, with its aliases expanded."""
+        node = node.origin or node
+        if isinstance(node, Scalar):
+            return len(node.text)
+        if node not in self.text_lengths:
+            self.text_lengths[node] = sum(map(self._text_length, node.children()))
+        return self.text_lengths[node]

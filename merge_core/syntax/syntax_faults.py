@@ -126,6 +126,11 @@ def too_many_nodes(span: Span) -> Finding:
     return Finding(Code.LIMIT_EXCEEDED, span, cause)
 
 
+def too_much_aliased_text(span: Span) -> Finding:
+    cause = f"With aliases expanded, this goes past the limit of {limits.CELL_TEXT_LENGTH >> 20} MiB of text"
+    return Finding(Code.LIMIT_EXCEEDED, span, cause)
+
+
 def not_utf8(document: Document, tool: str) -> Finding:
     if "\0" in document.text:
         span, cause = Span(document, 0, 0), f"The file is saved as UTF-16 or is binary, and {tool} reads only UTF-8"

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from merge_core.workspace.workspace import Workspace
 from tests.support.project import HEADER
 
 
@@ -50,6 +51,26 @@ def doubling(count, line):
 )
 def test_a_bomb_is_refused_by_name(project, limit, files):
     assert limit in refusal(project, files)
+
+
+@pytest.mark.parametrize("name", ["image.yaml", "tailor.yaml", "config.yaml", "~/.heretic/agents/dev.yaml"])
+@pytest.mark.parametrize(
+    ("limit", "bomb"),
+    [
+        ("1,000,000 nodes", "a0: &a0 {x: y}\n" + doubling(30, "a{n}: &a{n} [*a{last}, *a{last}]\n")),
+        ("1,000,000 nodes", "a0: &a0 {x: y}\n" + doubling(30, "a{n}: &a{n} {{<<: [*a{last}, *a{last}]}}\n")),
+        ("64 MiB", f"a0: &a0 {'x' * 100_000}\n" + doubling(12, "a{n}: &a{n} [*a{last}, *a{last}]\n")),
+    ],
+    ids=["lists", "merge keys", "text"],
+)
+def test_an_alias_bomb_is_never_expanded(project, name, limit, bomb):
+    project.put(name, (HEADER if name == "image.yaml" else "os: {hostname: one}\n") + bomb)
+    workspace, path = Workspace(), str(project.path(name))
+    roots = [workspace.plain_config(path)] if name == "config.yaml" else workspace.roots_reading(path)
+    [analysis] = workspace.analyses(roots)
+    [found] = analysis.diagnostics
+    assert (found.code, limit in found.message) == ("limit-exceeded", True)
+    assert max(len(analysis.writes), analysis.documents[path].size) < 200
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
