@@ -67,6 +67,19 @@ def test_github_annotations_are_escaped(project, run):
     assert "`50%25\\n::error::x`" in line
 
 
+@pytest.mark.parametrize("folder", [".", "repo", "repo/images", "repo/images/one/by-tier", "repo/docs"])
+def test_github_paths_start_from_the_top_of_the_repository(project, run, monkeypatch, folder):
+    project.write(
+        "== repo/.git/HEAD\n== repo/docs/index.md\n== repo/images/one/image.yaml\nconfig: {os: {hostname: one}}\n"
+        "== repo/images/one/by-tier/large.yaml\nconfig: {os: {hostname: two}}\n"
+    )
+    monkeypatch.chdir(project.path(folder))
+    [line] = run("check", "--format", "github", str(project.path("repo/images"))).out.splitlines()
+    assert line.startswith("::error file=images/one/by-tier/large.yaml,")
+    assert "::images/one/by-tier/large.yaml:1:" in line
+    assert "%0Aimages/one/image.yaml:7: " in line
+
+
 def test_exit_status(project, run):
     project.write("== img/image.yaml\nconfig: {os: $unset}\n== other/notes.yaml\na: 1\n")
     assert run("check").status == 0

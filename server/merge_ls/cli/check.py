@@ -1,15 +1,17 @@
 """`merge-ls check`"""
 
 import json
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
+from pathlib import Path
 
 from merge_core.base.codes import Code
 from merge_core.base.errors import UsageError
 from merge_core.base.findings import Diagnostic
 from merge_core.base.words import counted, nearest, printable
-from merge_core.workspace.reports import diagnostic_json, diagnostics_of
+from merge_core.workspace.reports import diagnostic_json, diagnostics_of, shown_path
 from merge_ls.cli import arguments, scope
 from merge_ls.cli.terminal import print_diagnostics
 
@@ -62,7 +64,8 @@ def run(options: Namespace) -> int:
 
 def _annotation(diagnostic: Diagnostic) -> str:
     fields = diagnostic_json(diagnostic)
-    properties = {"file": fields["file"], "line": fields["line"], "endLine": fields["endLine"]}
+    file = _repository_path(diagnostic.span.path)
+    properties = {"file": file, "line": fields["line"], "endLine": fields["endLine"]}
     if fields["line"] == fields["endLine"]:  # GitHub takes columns only within one line
         properties |= {"col": fields["column"], "endColumn": fields["endColumn"]}
     properties["title"] = f"merge-ls {diagnostic.code}"
@@ -71,10 +74,22 @@ def _annotation(diagnostic: Diagnostic) -> str:
     )
     lines = [
         # GitHub marks only ten lines of each level, and its log shows nothing but the message.
-        f"{fields['file']}:{fields['line']}:{fields['column']}: {fields['message']} [{diagnostic.code}]",
-        *(f"{other['file']}:{other['line']}: {other['message']}" for other in fields["related"]),
+        f"{file}:{fields['line']}:{fields['column']}: {fields['message']} [{diagnostic.code}]",
+        *(f"{_repository_path(other.span.path)}:{other.span.line}: {other.message}" for other in diagnostic.related),
     ]
     return f"::{_GITHUB_LEVELS[diagnostic.severity]} {','.join(escaped)}::{'%0A'.join(map(_escape, lines))}"
+
+
+def _repository_path(path: str) -> str:
+    """Return the path from the top of the repository, which is the only form that GitHub can place.
+
+    The repository around the working directory comes first, so that a submodule's files keep its folder's name.
+    """
+    here, file = Path.cwd().resolve(), Path(path)
+    for folder in (here, *here.parents, *file.parents):
+        if file.is_relative_to(folder) and os.path.lexists(folder / ".git"):
+            return file.relative_to(folder).as_posix()
+    return shown_path(path)
 
 
 def _escape(text: str) -> str:
