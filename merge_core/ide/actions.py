@@ -89,6 +89,8 @@ def _shares_a_line(found: Diagnostic, start: int, end: int) -> bool:
 
 
 def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) -> list[Fix]:
+    if not analysis.layers:  # a file of settings, such as tailor.yaml
+        return []
     site = Site(analysis, path, offset)
     dash = _DASH.match(site.steps[0].node.document.text, offset)
     if dash and site.subject is None:
