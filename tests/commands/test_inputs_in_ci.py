@@ -66,7 +66,8 @@ def test_check_fails_once_the_only_script_is_removed(project, run, config):
 def test_a_report_of_a_missing_file_shows_no_password(project, run, kind, where):
     project.put("vm.yaml", "previewFeatures: [base-configs]\nbaseConfigs: [{path: base.yaml}]")
     user = f"{{name: a, sshPublicKeyPaths: [a.pub], password: {{value: Wombat77, type: {kind}}}}}"
-    project.put(where, f"os:\n  users:\n    - {user}\n")
+    copied = "[{destination: /etc/db_password, content: Wombat77}, {source: x, destination: /x}]"
+    project.put(where, f"os:\n  users:\n    - {user}\n" + f"  additionalFiles: {copied}\n" * (where == "base.yaml"))
     text, data = run("check", "vm.yaml").out, run("check", "vm.yaml", "--format", "json").out
     assert "`a.pub` does not exist" in text
     assert "Wombat77" not in text + json.dumps(json.loads(data))

@@ -173,6 +173,23 @@ def test_folders_stand_for_a_template_with_too_many_values(project, monkeypatch)
     assert sorted(cells_by_input(analysis)) == ["../shared/large", "../shared/small", "base.img"]
 
 
+def test_a_profiles_inputs(project):
+    project.write("""
+        == ~/.heretic/agents/x.yaml
+        image: i
+        runner: docker
+        mcp_file: old.json
+        opencode_settings: ${CWD}/opencode.json
+        kilocode_mcp_settings: ${UNKNOWN}/kilo.json
+        claude_settings: claude.json
+        == .heretic/cli/x.yaml
+        mcp_file: mcp.json
+    """)
+    [profile] = [analysis for analysis in project.session().everything() if analysis.sections]
+    assert sorted(cells_by_input(profile)) == ["mcp.json", "opencode.json"]
+    assert {"old.json", "claude.json"} < {profile.label(link.path) for link in profile.links}
+
+
 def test_every_missing_input_is_reported_but_no_base_image(project):
     project.write(BASE_CONFIGS)
     assert reported(project, "file-not-found") == []

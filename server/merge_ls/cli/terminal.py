@@ -19,7 +19,7 @@ _COLOURS |= {"added": "32", "removed": "31", "changed": "33", "reordered": "33"}
 _MARGIN = 60  # how much of a long line is shown on each side of the fault
 _MOST_RELATED = 3
 
-Secrets = Callable[[Document], list[Span]]
+Secrets = Callable[[Document], list[Span] | None]  # what must be hidden in a file, or None if it must not be quoted
 
 
 class Painter:
@@ -36,8 +36,10 @@ def place(span: Span) -> str:
 
 def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis], stream: TextIO) -> None:
     @cache
-    def secrets(document: Document) -> list[Span]:
+    def secrets(document: Document) -> list[Span] | None:
         readers = [analysis for analysis in analyses if document.path in analysis.documents]
+        if not readers and any(document.path in analysis.inputs.configs for analysis in analyses):
+            return None  # Only the paths in a base config were read, so its credentials are not known.
         if not readers:  # then the text alone must tell
             return Secrecy(any(analysis.secrecy.is_shown for analysis in analyses)).source_spans(nothing(document))
         return [span for reader in readers for span in reader.secrecy.source_spans(reader.documents[document.path])]
@@ -63,12 +65,13 @@ def place_and_column(span: Span) -> str:
 
 def _excerpt(span: Span, mark: str, style: str, paint: Painter, secrets: Secrets) -> Iterator[str]:
     line = span.document.line_at(span.start)
-    if line.start == line.end:
+    known_secrets = secrets(span.document)
+    if line.start == line.end or known_secrets is None:
         return
     start = max(line.start, span.start - _MARGIN)
     end = min(span.end, line.end, span.start + 2 * _MARGIN)  # of the underline
     stop = min(line.end, end + _MARGIN)
-    hidden = [secret for secret in secrets(span.document) if secret.start < stop and secret.end > start]
+    hidden = [secret for secret in known_secrets if secret.start < stop and secret.end > start]
     before = _source(span._replace(start=start, end=span.start), hidden)
     inside = _source(span._replace(end=end), hidden)
     after = _source(span._replace(start=end, end=stop), hidden)
