@@ -1,4 +1,4 @@
-"""What a fault leaves unknown, so that one mistake gives one error."""
+"""What an error leaves unknown, so that one mistake gives one diagnostic."""
 
 from __future__ import annotations
 
@@ -8,36 +8,36 @@ from merge_core.base.cells import combined, without
 from merge_core.base.text import Document
 from merge_core.model.tree import Slot
 
+_EVERY_CELL = -1
+
 
 class Name(NamedTuple):
-    """Something that is known by its name, such as `Name("param", "size")`. Without a name, all of the kind."""
+    """Something that is known by its name, such as `Name("param", "size")`. Without a name, it is all of the kind."""
 
     kind: str
     name: str | None = None
 
 
-Subject = Slot | Document | Name
+class MapKey(NamedTuple):
+    """A key of a map, whether or not any layer writes it. Without a name, it is every key of the map."""
+
+    holder: Slot
+    name: str | None = None
+
+
+Subject = Slot | MapKey | Document | Name
 
 
 class Doubts:
-    """A step that meets a fault says what was lost to it. A later step asks here before it reports anything.
-
-    There is one question: may this be reported here? `reportable` asks it of a fault that lies in some cells, and
-    `may_report` of one that lies in the text itself.
-    """
+    """A step that finds an error records what is unknown because of it. Later steps ask here before they report."""
 
     def __init__(self) -> None:
-        self._cells = 0  # the cells of which nothing can be said
-        self._slots: dict[Slot, int] = {}  # for each, the cells in which it lacks what the author meant to write
-        self._lost: set[Document | Name] = set()
-
-    @property
-    def has_lost_values(self) -> bool:
-        return bool(self._slots)
+        self._cells = 0  # The cells of which nothing can be said.
+        self._lost: dict[Subject, int] = {}  # For each subject, the cells in which it is unknown.
 
     @property
     def is_empty(self) -> bool:
-        return not (self._cells or self._slots or self._lost)
+        return not (self._cells or self._lost)
 
     def copy(self) -> Doubts:
         twin = Doubts()
@@ -45,46 +45,48 @@ class Doubts:
         return twin
 
     def take(self, other: Doubts) -> None:
-        """What is unknown there is unknown here too."""
-        self._cells = combined(self._cells, other._cells)
-        self._lost |= other._lost
-        for slot, cells in other._slots.items():
-            self.lose_value(slot, cells)
+        """Add all that another instance has recorded."""
+        self.lose_cells(other._cells)
+        for subject, cells in other._lost.items():
+            self.lose(subject, cells)
 
     def lose_cells(self, cells: int) -> None:
-        """Nothing can be said of these cells, as when one of their layers could not be read."""
-        self._cells |= cells
+        """Record that nothing can be said of these cells, as when one of their layers could not be read."""
+        self._cells = combined(self._cells, cells)
 
-    def lose_value(self, slot: Slot, cells: int) -> None:
-        """In these cells the slot, or something below it, lacks what the author meant to write."""
-        self._slots[slot] = self._slots.get(slot, 0) | cells
+    def lose(self, subject: Subject, cells: int = _EVERY_CELL) -> None:
+        """Record that a file does not parse, or that a value, a key or a name is not what its author meant."""
+        self._lost[subject] = self.lost_cells(subject) | cells
 
-    def lose(self, subject: Document | Name) -> None:
-        """A file does not parse, or a name is declared or given its value in text that is at fault."""
-        self._lost.add(subject)
+    def lost_cells(self, subject: Subject) -> int:
+        """Return the cells that were recorded for this very subject, and not for something that contains it."""
+        return self._lost.get(subject, 0)
 
     def reportable(self, cells: int, about: Subject | None = None, *, deep: bool = False) -> int:
-        """Those of the cells in which a fault in the subject would be the author's, and not follow from another.
+        """Return those of the cells in which a problem with the subject would not just follow from another one.
 
-        A slot is in doubt through a fault at it or above it; with `deep`, also through one below it.
+        A slot is unknown if it or anything above it is. With `deep`, it is also unknown if anything below it is.
         """
         cells = without(cells, self._cells)
-        if about is None:
+        if not self._lost:
             return cells
-        if not isinstance(about, Slot):
-            return cells if self.may_report(about) else 0
-        if not self._slots:
-            return cells
-        step: Slot | None = about
-        while step is not None:
-            cells = without(cells, self._slots.get(step, 0))
-            step = step.parent
-        if deep:
-            for part in about.walk():
-                cells = without(cells, self._slots.get(part, 0))
+        if deep and isinstance(about, Slot):
+            for below in about.walk():
+                cells = without(cells, self.lost_cells(below))
+        while about is not None:
+            cells = without(cells, self.lost_cells(about))
+            about = _container(about)
         return cells
 
     def may_report(self, about: Document | Name) -> bool:
-        if about in self._lost:
-            return False
-        return not (isinstance(about, Name) and Name(about.kind) in self._lost)
+        """Say whether a problem in the text itself, which belongs to no cell, may be reported."""
+        return about not in self._lost and _container(about) not in self._lost
+
+
+def _container(subject: Subject) -> Subject | None:
+    """Return the next wider subject. If that is unknown, so is this one."""
+    if isinstance(subject, Slot):
+        return subject.parent and MapKey(subject.parent, subject.name)
+    if isinstance(subject, MapKey):
+        return subject.holder if subject.name is None else MapKey(subject.holder)
+    return Name(subject.kind) if isinstance(subject, Name) and subject.name is not None else None

@@ -1,4 +1,4 @@
-"""What the features learn of a `config` beyond its shape, whether it is an image's or a plain file's."""
+"""Gives the features what the schema cannot say about a `config`, whether it is an image's or a plain file's."""
 
 from dataclasses import dataclass
 

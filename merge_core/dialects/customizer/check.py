@@ -15,10 +15,15 @@ from merge_core.dialects.customizer.rules.registry import Rule
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.validation import releases
 from merge_core.dialects.customizer.validation.decoding import decode
-from merge_core.dialects.customizer.validation.memory import Memory, content_of, content_of_variables, memory_of
+from merge_core.dialects.customizer.validation.pass_cache import (
+    PassCache,
+    content_of,
+    content_of_variables,
+    pass_cache_of,
+)
 from merge_core.dialects.customizer.validation.unknown_keys import report_unknown_key
-from merge_core.dialects.customizer.view.context import Reading
-from merge_core.dialects.customizer.view.values import Part
+from merge_core.dialects.customizer.view.context import RuleContext
+from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.model.analysis import Analysis
 from merge_core.model.shapes import Field, Shape
 from merge_core.model.tree import Slot
@@ -27,14 +32,14 @@ from merge_core.schema.tree_validator import TreeValidator
 
 def check_config(analysis: Analysis, files: Files, invocation: Invocation, *extra_rules: Rule) -> None:
     """Add the config's problems to the analysis's findings. The extra rules run last, on the whole config."""
-    reading = Reading(analysis, invocation)
+    context = RuleContext(analysis, invocation)
     config = analysis.tree.get("config")
     if config:
-        _ConfigValidator(reading, config, memory_of(files, analysis.root, invocation)).run()
-    whole = Part(reading, analysis.tree, analysis.space.selected)["config"]
+        _ConfigValidator(context, config, pass_cache_of(files, analysis.root, invocation)).run()
+    whole = ConfigValue(context, analysis.tree, analysis.space.selected)["config"]
     for rule in (*RULES[CONFIG], *extra_rules):
         rule(whole)
-    for finding in reading.findings:
+    for finding in context.findings:
         if invocation.is_before(releases.FIRST_STABLE):
             finding = _softened(finding)
         analysis.findings.take(finding)
@@ -50,12 +55,12 @@ def _softened(finding: Finding) -> Finding:
 class _ConfigValidator(TreeValidator):
     """Decodes each value, and then runs the rules of its schema: those of a map after those of all that it holds."""
 
-    def __init__(self, reading: Reading, config: Slot, memory: Memory) -> None:
-        super().__init__(reading.analysis, reading.analysis.findings, reading.analysis.doubts)
-        self.reading = reading
+    def __init__(self, context: RuleContext, config: Slot, passes: PassCache) -> None:
+        super().__init__(context.analysis, context.analysis.findings, context.analysis.doubts)
+        self.context = context
         self.config = config
-        self.memory = memory
-        self.generated = [config.get(*path.split(".")) for path in reading.invocation.generated_keys]
+        self.passes = passes
+        self.generated = [config.get(*path.split(".")) for path in context.invocation.generated_keys]
         # Rules outside list items wait for the end of the walk, as a key that they miss may turn up misplaced.
         self.deferred: list[tuple[Slot, Shape]] = []
         self.in_item = False
@@ -64,7 +69,7 @@ class _ConfigValidator(TreeValidator):
         self.passed_now: set[Hashable] = set()
 
     def run(self) -> None:
-        decode(self.reading, self.config, CONFIG)
+        decode(self.context, self.config, CONFIG)
         sections = dict(self.entries(self.config, CONFIG) or ())
         self.check_keys(self.config, CONFIG, [slot for name, slot in sections.items() if name not in CONFIG.fields])
         for name, section in sections.items():
@@ -77,25 +82,25 @@ class _ConfigValidator(TreeValidator):
             self._apply_rules(slot, schema)
 
     def _walk_section(self, name: str, section: Slot) -> None:
-        self.passed_before, self.passed_now = self.memory.items.get(name, set()), set()
+        self.passed_before, self.passed_now = self.passes.items.get(name, set()), set()
         self.walk(section, CONFIG.under(name))
         if self.passed_now:
-            self.memory.items[name] = self.passed_now
+            self.passes.items[name] = self.passed_now
 
     def _walk_storage_unless_passed(self, storage: Slot) -> None:
         """The rules of `storage` cost the most and look at nothing outside it, so its pass is remembered whole."""
-        reading, memory = self.reading, self.memory
-        variables = reading.analysis.variables
+        context, passes = self.context, self.passes
+        variables = context.analysis.variables
         content = storage.derive(content_of)
-        if content == memory.storage and (not memory.variables or memory.variables == content_of_variables(variables)):
+        if content == passes.storage and (not passes.variables or passes.variables == content_of_variables(variables)):
             return
-        troubles, template_reads = reading.troubles, reading.template_reads
+        problem_count, template_reads = context.problem_count, context.template_reads
         self._walk_section("storage", storage)
         for slot, schema in self.deferred:
             self._apply_rules(slot, schema)
-        if troubles == reading.troubles:
-            memory.storage = content
-            memory.variables = None if template_reads == reading.template_reads else content_of_variables(variables)
+        if problem_count == context.problem_count:
+            passes.storage = content
+            passes.variables = None if template_reads == context.template_reads else content_of_variables(variables)
 
     def walk(self, value: Slot, schema: Shape, field: Field | None = None) -> None:
         if not value.cells or value in self.generated or (_takes_any_scalar(schema) and _is_bare_scalar(value)):
@@ -108,19 +113,19 @@ class _ConfigValidator(TreeValidator):
             self.deferred.append((value, schema))
 
     def check_value(self, value: Slot, schema: Shape, nullable: bool) -> bool:
-        decode(self.reading, value, schema)
+        decode(self.context, value, schema)
         return True
 
     def check_keys(self, record: Slot, schema: Shape, unknown: list[Slot]) -> None:
         for slot in unknown:
-            report_unknown_key(self.reading, slot, schema)
+            report_unknown_key(self.context, slot, schema)
 
     def _apply_rules(self, slot: Slot, schema: Shape) -> None:
-        part = Part(self.reading, slot, slot.cells, name=slot.name or "")
-        if cells := without(part.present, self.reading.refused.get(slot, 0)):
-            part = part.only(cells)
+        config_value = ConfigValue(self.context, slot, slot.cells, name=slot.name or "")
+        if cells := without(config_value.present, self.context.suppressions.lost_cells(slot)):
+            config_value = config_value.only(cells)
             for rule in RULES[schema]:
-                rule(part)
+                rule(config_value)
 
     def walk_items(self, value: Slot, item_schema: Shape) -> None:
         items = self.items(value)
@@ -141,19 +146,19 @@ class _ConfigValidator(TreeValidator):
         """No layer reaches into a list item, so one that has passed on its own text passes wherever it stands."""
         key = _key_of(item, schema)
         if key not in self.passed_before and key not in self.passed_now:
-            before = (self.reading.troubles, self.reading.template_reads)
+            before = (self.context.problem_count, self.context.template_reads)
             self.walk(item, schema)
-            if before != (self.reading.troubles, self.reading.template_reads):
+            if before != (self.context.problem_count, self.context.template_reads):
                 return
         self.passed_now.add(key)
 
 
-def _key_of(item: Slot, shape: Shape) -> Hashable:
-    return shape, item.writes[0].value.identity
+def _key_of(item: Slot, schema: Shape) -> Hashable:
+    return schema, item.writes[0].value.identity
 
 
-def _keys_of_items(slot: Slot, shape: Shape) -> set[Hashable]:
-    return {_key_of(item, shape) for item in slot.items or () if item.cells}
+def _keys_of_items(slot: Slot, schema: Shape) -> set[Hashable]:
+    return {_key_of(item, schema) for item in slot.items or () if item.cells}
 
 
 def _items_but_bare_scalars(slot: Slot) -> list[Slot]:
@@ -161,8 +166,8 @@ def _items_but_bare_scalars(slot: Slot) -> list[Slot]:
 
 
 @cache
-def _takes_any_scalar(shape: Shape) -> bool:
-    return shape.kind == "text" and not shape.choices and not shape.pattern and shape not in RULES
+def _takes_any_scalar(schema: Shape) -> bool:
+    return schema.kind == "text" and not schema.choices and not schema.pattern and schema not in RULES
 
 
 def _is_bare_scalar(slot: Slot) -> bool:

@@ -1,10 +1,10 @@
-"""A disk's partitions as a table, with what the config leaves to be worked out."""
+"""Shows a disk's partitions as a table, with the positions and sizes that the config only implies."""
 
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.dialects.customizer.view import layout
-from merge_core.dialects.customizer.view.context import Reading
+from merge_core.dialects.customizer.view.context import RuleContext
 from merge_core.dialects.customizer.view.devices import Devices, mount_path, mounts
-from merge_core.dialects.customizer.view.values import Part, slots_at
+from merge_core.dialects.customizer.view.values import ConfigValue, slots_at
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import Projection
 from merge_core.model.tables import Table
@@ -15,14 +15,14 @@ _UNKNOWN = "?"
 
 
 def disk_table(analysis: Analysis, write: Write, cell: int) -> Table | None:
-    """For `disks`, for a disk, and for a disk's own keys."""
+    """Return the table for a write of `disks`, of a disk or of one of a disk's keys, and None for any other."""
     storage = analysis.tree.get("config", "storage")
     disk = _disk_at(storage, write, cell) if storage else None
     if storage is None or disk is None:
         return None
-    reading = Reading(analysis, Invocation())
-    devices = Devices(Part(reading, storage, 1 << cell))
-    own = Part(reading, disk, 1 << cell)
+    context = RuleContext(analysis, Invocation())
+    devices = Devices(ConfigValue(context, storage, 1 << cell))
+    own = ConfigValue(context, disk, 1 << cell)
     rows = [_row(devices, own, extent, cell) for extent in layout.extents(own)]
     if not rows:
         return None
@@ -43,32 +43,37 @@ def _disk_at(storage: Slot, write: Write, cell: int) -> Slot | None:
     return None
 
 
-def _text(part: Part) -> str:
-    return next((found.text for found in part.texts()), "")
+def _text(value: ConfigValue) -> str:
+    return next((found.text for found in value.texts()), "")
 
 
-def _row(devices: Devices, disk: Part, extent: layout.Extent, cell: int) -> tuple[str, ...]:
+def _row(devices: Devices, disk: ConfigValue, extent: layout.Extent, cell: int) -> tuple[str, ...]:
     start = extent.start.at(cell)
     name = _text(extent.partition["id"])
-    return (name, _UNKNOWN if start is None else layout.spelt(start), _size(disk, extent, cell), *_use(devices, name))
+    return (
+        name,
+        _UNKNOWN if start is None else layout.format_size(start),
+        _size(disk, extent, cell),
+        *_use(devices, name),
+    )
 
 
-def _size(disk: Part, extent: layout.Extent, cell: int) -> str:
+def _size(disk: ConfigValue, extent: layout.Extent, cell: int) -> str:
     start, end = extent.start.at(cell), extent.end.at(cell)
     if not layout.open_cells(extent.partition):
         if start is not None and end is not None and end >= start:
-            return layout.spelt(end - start)
+            return layout.format_size(end - start)
         return _text(extent.partition["size"]) or _UNKNOWN
     room = layout.sizes(disk["maxSize"]).at(cell)
     is_last = extent.partition.slot is disk["partitions"].items()[-1].slot
     # The copy of the partition table takes the last MiB.
     if is_last and start is not None and room is not None and room - 1 > start:
-        return f"{layout.spelt(room - 1 - start)} (the rest)"
+        return f"{layout.format_size(room - 1 - start)} (the rest)"
     return "the rest"
 
 
 def _use(devices: Devices, name: str) -> tuple[str, str]:
-    """The file system on a device, and its mounts."""
+    """Return the type of the file system on a device, and its mount paths."""
     if not name:
         return "", ""
     for verity in devices.verity:

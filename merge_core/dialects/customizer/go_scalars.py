@@ -15,12 +15,12 @@ _BOOLEANS = {
 
 
 def boolean_of(string: str) -> bool | None:
-    """What a boolean field makes of a string, quoted or not. It refuses the strings "true" and "false"."""
+    """Return what a boolean field makes of a string, quoted or not. It refuses the strings "true" and "false"."""
     return _BOOLEANS.get(string)
 
 
 def number_of(plain: str) -> int | float | None:
-    """The finite number that an unquoted text is. It may hold `_`, and a leading zero makes it octal."""
+    """Return the finite number in an unquoted text. It may contain `_`, and a leading zero makes it octal."""
     if plain.startswith("_"):
         return None
     digits = plain.replace("_", "")

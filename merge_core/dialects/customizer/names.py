@@ -11,11 +11,11 @@ from merge_core.syntax.nodes import Node, Scalar, at, items_of
 
 PARTITION_IDS = "disks.[].partitions.[].id"
 VERITY_IDS = "verity.[].id"
-_MOST_TEXTS = 16
+_MAX_TEXTS = 16
 
 
 def device_mentions(analysis: Analysis) -> list[Mention]:
-    """Also those that later layers displace, and those in `$remove` items, which a rename must keep matching."""
+    """Return every occurrence of a device's id. Overridden and removed items count, as a rename must change them."""
     storage = analysis.tree.get("config", "storage")
     if storage is None:
         return []
@@ -48,7 +48,7 @@ def _mentions(analysis: Analysis, node: Node, template: str | None, cells: int, 
         return []
     names = [node.text]
     if template is not None:
-        names = list(dict(islice(analysis.variables.expand(template, cells), _MOST_TEXTS)))
+        names = list(dict(islice(analysis.variables.expand(template, cells), _MAX_TEXTS)))
     span = node.content
     return [Mention(Symbol(DEVICE, name, analysis.root), span, defines) for name in names if "${" not in name]
 
@@ -64,10 +64,10 @@ def _nodes_at(node: Node, steps: list[str]) -> list[Node]:
 
 
 @cache
-def _paths_naming(shape: Shape, kind: str) -> tuple[str, ...]:
-    """The paths below a record at which a value names something of a kind."""
+def _paths_naming(schema: Shape, kind: str) -> tuple[str, ...]:
+    """Return the paths below a record at which a value names something of a kind."""
     paths = []
-    for name, known in shape.fields.items():
+    for name, known in schema.fields.items():
         inner, path = known.shape, name
         if inner.kind == "list" and inner.item:
             inner, path = inner.item, f"{name}.[]"

@@ -16,7 +16,7 @@ DIALECT = "plain"
 
 
 def root_of(real_path: str) -> Root:
-    """Whatever the file holds, and whether or not an image reads it too."""
+    """Take a file as a plain config, whatever it holds and even if another root reads it too."""
     return Root(DIALECT, real_path)
 
 

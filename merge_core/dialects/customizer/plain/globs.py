@@ -11,7 +11,7 @@ _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
 
 def patterns_in(folder: str, globs: Sequence[str], bases: Sequence[str]) -> list[str]:
-    """The patterns that the globs leave for the names of a folder's files.
+    """Return the patterns that the globs leave for the names of a folder's files.
 
     A relative glob starts at each of the bases. If there are none, it may start anywhere.
     """

@@ -23,10 +23,10 @@ _NEXT_DOCUMENT = re.compile(r"[\r\n](---)(?:\s+(?:#[^\r\n]*)?)++[^\s.]")
 
 
 class ConfigFile(NamedTuple):
-    written: Node  # as it stands in the text
-    root: Node  # with `<<` merged, and each scalar typed as its field takes it
+    written: Node  # The root as it stands in the text.
+    root: Node  # The root with `<<` merged, and each scalar typed as its field takes it.
     faults: list[Finding]
-    is_complete: bool  # it could be read to its end
+    is_complete: bool  # The file could be read to its end.
 
 
 def load(path: str, read: Document | Unreadable) -> ConfigFile:
@@ -51,7 +51,7 @@ def _load(document: Document) -> ConfigFile:
 
 
 class _Decoder:
-    """Gives the very same node where nothing changes."""
+    """Types each node by its field. It returns the very same node where nothing changes."""
 
     def __init__(self) -> None:
         self.faults: list[Finding] = []
@@ -76,7 +76,7 @@ class _Decoder:
         return decoded
 
     def _entries(self, node: Mapping, shape: Shape) -> list[Entry]:
-        """A map's own keys win over merged ones, and of those the first does."""
+        """Expand `<<`. A map's own keys win over merged ones, and of those the first wins."""
         own: dict[str, Entry] = {}
         for key, value in node.written():
             if key.label in own:
@@ -123,7 +123,7 @@ def _scalar(node: Scalar, shape: Shape) -> Node:
 
 
 def _as_text(node: Scalar) -> Scalar:
-    """A number or a boolean stays one if it is printed as it is written."""
+    """Turn a scalar into a string, unless it is a number or a boolean that prints as it is written."""
     if node.tag.startswith("!") or isinstance(node.value, Refused):
         return as_string(node)
     return node if isinstance(node.value, str) or str(node.value).lower() == node.text else as_string(node)

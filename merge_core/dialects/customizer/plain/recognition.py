@@ -11,7 +11,7 @@ _KEY_AT_THE_MARGIN = re.compile(r"(?:^|[\r\n])(\w+):")
 
 
 def looks_like_a_config(file: ConfigFile) -> bool:
-    """It has a section with a key that belongs there, or nothing that a config could not have."""
+    """Say whether a file has a section with a key that belongs there, or nothing that a config could not have."""
     if any(_is_section(key.label, value) for key, value in entries_of(file.root)):
         return True
     if file.is_complete:
@@ -32,5 +32,5 @@ def _is_section(name: str, value: Node) -> bool:
 
 
 def is_package_list(file: ConfigFile) -> bool:
-    """What `installLists` names. Such files often lie beside the configs."""
+    """Say whether a file is a list that `installLists` could name. Such files often lie beside the configs."""
     return [(key.label, value.kind) for key, value in entries_of(file.root)] == [("packages", "list")]

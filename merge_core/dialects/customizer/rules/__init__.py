@@ -1,18 +1,14 @@
 """Image Customizer's rules beyond types and choices, with a file for each section. Importing a file registers them."""
 
 from merge_core.dialects.customizer.rules import (  # noqa: F401
-    accounts,
-    btrfs,
     contradictions,
     disks,
     files,
     filesystems,
     inputs,
-    live,
     outputs,
     overlays,
     previews,
-    scripts,
     storage,
     system,
     verity,

@@ -1,44 +1,99 @@
-"""`output` and `baseConfigs`."""
+"""Rules for `output`, `pxe` and `baseConfigs`."""
+
+import re
 
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.rules.reporting import Fault, clash, must, report, require
+from merge_core.dialects.customizer.rules.reporting import (
+    Problem,
+    report,
+    report_both_given,
+    report_conflict,
+    require,
+    require_text,
+)
 from merge_core.dialects.customizer.schema import BASE_CONFIG, CONFIG
-from merge_core.dialects.customizer.schema.outputs import ARTIFACTS
-from merge_core.dialects.customizer.view.values import Part
+from merge_core.dialects.customizer.schema.outputs import ARTIFACTS, PXE
+from merge_core.dialects.customizer.view.values import ConfigValue
 
 _FORMATS_THAT_NEED_PACKAGE_DATA = ("iso", "pxe-dir", "pxe-tar", "cosi", "baremetal-image")
+_URL_KEYS = ("bootstrapBaseUrl", "bootstrapFileUrl")
+_PROTOCOLS = ("ftp://", "http://", "https://", "nfs://", "tftp://")
+
+# What Go's URL parser takes. These are compiled when first used, as few configs have a URL.
+_ESCAPE = "%[0-9a-fA-F]{2}"
+_USER = rf"(?:[A-Za-z0-9._:~!$&'()*+,;=@-]|{_ESCAPE})*@"
+_HOST_CHARACTER = r"""(?:[A-Za-z0-9._~!$&'()*+,;=\]<>"-]|[^\x00-\x7f]|%[89a-fA-F][0-9a-fA-F]|%25)"""
+_IPV6 = r"\[[0-9a-fA-F.]*:[0-9a-fA-F:.]*(?:%25[^\]/]+)?\]"
+HOST = rf"(?:{_IPV6}(?::[0-9]*)?|{_HOST_CHARACTER}*|(?:{_HOST_CHARACTER}|:)*:[0-9]*)"
+_PATH = rf"/(?:[^%?#\x00-\x1f\x7f]|{_ESCAPE})*"
+_URL = rf"[a-z]+://(?:{_USER})?{HOST}(?:{_PATH})?(?:\?[^#\x00-\x1f\x7f]*)?(?:#(?:[^%]|{_ESCAPE})*)?"
 
 
 @rule(ARTIFACTS)
-def artifacts_are_complete(artifacts: Part) -> None:
+def artifacts_are_complete(artifacts: ConfigValue) -> None:
     require(artifacts["items"])
-    if "output.artifacts.path" not in artifacts.reading.invocation.generated_keys:
+    if "output.artifacts.path" not in artifacts.context.invocation.generated_keys:
         require(artifacts["path"])
 
 
 @rule(BASE_CONFIG)
-def base_config_has_a_path(base: Part) -> None:
+def base_config_has_a_path(base: ConfigValue) -> None:
     require(base["path"])
-    must(base["path"], str.strip, "not be blank", may_show=False)
+    require_text(base["path"], str.strip, "not be blank", show_value=False)
 
 
 @rule(CONFIG)
-def package_manager_stays_for_some_formats(config: Part) -> None:
-    if not config.reading.invocation.generator:
+def package_manager_stays_for_some_formats(config: ConfigValue) -> None:
+    if not config.context.invocation.generator:
         check_format_keeps_package_manager(config, config["output"]["image"]["format"])
 
 
-def check_format_keeps_package_manager(config: Part, output_format: Part, advice_for_default: str = "") -> None:
+def check_format_keeps_package_manager(
+    config: ConfigValue, output_format: ConfigValue, advice_for_default: str = ""
+) -> None:
     """Report `removePackageManager` in the cells whose output format needs the package database."""
     removal = config["os"]["packages"]["removePackageManager"]
     for text, cells, write in output_format.only(removal.is_true).texts():
         if text not in _FORMATS_THAT_NEED_PACKAGE_DATA:
             continue
         cause = f"The build stops, as `removePackageManager` does not work with the format {quoted(text)}"
-        fault = Fault(cause, code=Code.CONFIG_FAILS_LATER, topic="format")
+        problem = Problem(cause, code=Code.CONFIG_FAILS_LATER, topic="format")
         if write.verb == "default":
-            report(removal, cells, fault._replace(advice=advice_for_default))
+            report(removal, cells, problem._replace(advice=advice_for_default))
         else:
-            clash(removal, output_format, cells, fault)
+            report_conflict(removal, output_format, cells, problem)
+
+
+@rule(PXE)
+def urls_can_be_downloaded(pxe: ConfigValue) -> None:
+    # A URL can hold a password, so it is not repeated.
+    for key in _URL_KEYS:
+        require_text(
+            pxe[key],
+            lambda text: text.startswith(_PROTOCOLS),
+            "start with `http://`, `https://`, `ftp://`, `tftp://` or `nfs://`",
+            show_value=False,
+        )
+        require_text(
+            pxe[key],
+            lambda text: re.fullmatch(_URL, text),
+            "be a valid URL",
+            "Check its host, its port and each `%`.",
+            show_value=False,
+        )
+
+
+@rule(PXE)
+def has_one_url_and_only_for_bootstrap(pxe: ConfigValue) -> None:
+    base_url, file_url = pxe[_URL_KEYS[0]], pxe[_URL_KEYS[1]]
+    kind = pxe["initramfsType"]
+    full_os = kind.equals("full-os")
+    for url in (base_url, file_url):
+        problem = Problem(
+            "A `full-os` initramfs downloads nothing, so it takes no bootstrap URL",
+            "Use `initramfsType: bootstrap`, or leave the URL out.",
+        )
+        report_conflict(kind, url, full_os & url.given, problem)
+    report_both_given(base_url, file_url, base_url.given & file_url.given & (pxe.within ^ full_os))

@@ -1,4 +1,4 @@
-"""What needs an item in `previewFeatures`."""
+"""Rules for the keys that need an item in `previewFeatures`."""
 
 from typing import NamedTuple
 
@@ -6,30 +6,30 @@ from merge_core.base.cells import without
 from merge_core.base.words import nearest, quoted
 from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.rules.reporting import Fault, needs
+from merge_core.dialects.customizer.rules.reporting import Problem, report_missing
 from merge_core.dialects.customizer.schema import CONFIG, PREVIEW_FEATURE
-from merge_core.dialects.customizer.view.values import Part, writes_of_text
+from merge_core.dialects.customizer.view.values import ConfigValue, writes_of_text
 
 
-class Need(NamedTuple):
+class FeatureUse(NamedTuple):
     feature: str
-    part: Part
+    value: ConfigValue
     cells: int
 
 
 @rule(CONFIG)
-def preview_features_are_listed(config: Part) -> None:
-    used = [need for need in _needs(config) if need.cells]
-    used.sort(key=lambda need: need.part.first_write.order)
+def preview_features_are_listed(config: ConfigValue) -> None:
+    used = [use for use in _feature_uses(config) if use.cells]
+    used.sort(key=lambda use: use.value.first_write.order)
     # For each feature, the cells that miss it and have no warning yet: the first use stands for the rest.
-    missing = {need.feature: cells_without_feature(config, need.feature) for need in used}
-    for feature, part, cells in used:
-        subject = "`type: btrfs`" if feature == "btrfs" else quoted(part.name)
-        needs_feature(config, part, cells & missing[feature], feature, Fault(f"{subject} needs"))
+    missing = {use.feature: cells_without_feature(config, use.feature) for use in used}
+    for feature, value, cells in used:
+        subject = "`type: btrfs`" if feature == "btrfs" else quoted(value.name)
+        report_missing_feature(config, value, cells & missing[feature], feature, Problem(f"{subject} needs"))
         missing[feature] = without(missing[feature], cells)
 
 
-def _needs(config: Part) -> list[Need]:
+def _feature_uses(config: ConfigValue) -> list[FeatureUse]:
     storage, packages, output = config["storage"], config["os"]["packages"], config["output"]
     # These need their feature whatever their value, even an empty one.
     when_present = [
@@ -49,16 +49,16 @@ def _needs(config: Part) -> list[Need]:
     ]
     types = [filesystem["type"] for filesystem in storage["filesystems"].items_that_may_have("type", ["btrfs"])]
     return [
-        *(Need(feature, part, part.present) for feature, part in when_present),
-        *(Need(feature, part, part.given) for feature, part in when_given),
-        *(Need("btrfs", part, part.equals("btrfs")) for part in types),
+        *(FeatureUse(feature, value, value.present) for feature, value in when_present),
+        *(FeatureUse(feature, value, value.given) for feature, value in when_given),
+        *(FeatureUse("btrfs", value, value.equals("btrfs")) for value in types),
     ]
 
 
-def cells_without_feature(config: Part, feature: str) -> int:
-    """The cells in which a feature is surely not listed, not even misspelt."""
+def cells_without_feature(config: ConfigValue, feature: str) -> int:
+    """Return the cells in which a feature is certainly not listed, not even misspelt."""
     features = config["previewFeatures"]
-    cells = features.sure(config.within)
+    cells = features.reportable(config.within)
     for item in features.items():
         write = item.first_write
         if write.template is None and write.kind == "scalar" and write.value.label not in PREVIEW_FEATURE.choices:
@@ -69,13 +69,13 @@ def cells_without_feature(config: Part, feature: str) -> int:
     return cells
 
 
-def needs_feature(config: Part, part: Part, cells: int, feature: str, fault: Fault) -> None:
-    """The fault's cause is the start of a sentence, which the feature ends."""
+def report_missing_feature(config: ConfigValue, value: ConfigValue, cells: int, feature: str, problem: Problem) -> None:
+    """Report that a value needs a preview feature. The problem's cause starts a sentence that the feature ends."""
     if not cells:
         return
-    fault = fault._replace(
-        cause=f"{fault.cause} the preview feature `{feature}`",
+    problem = problem._replace(
+        cause=f"{problem.cause} the preview feature `{feature}`",
         advice="Add it to `previewFeatures`.",
         fix=quick_fixes.add_feature(config, feature),
     )
-    needs(part, cells, fault, writes_of_text(config.slot, "previewFeatures.[]", feature))
+    report_missing(value, cells, problem, writes_of_text(config.slot, "previewFeatures.[]", feature))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import joined, quoted
 from merge_core.dialects.customizer.invocation import ListDirectives
-from merge_core.dialects.customizer.rules.reporting import FixMaker
-from merge_core.dialects.customizer.view.text_index import repeats
-from merge_core.dialects.customizer.view.values import Part
+from merge_core.dialects.customizer.rules.reporting import FixFactory
+from merge_core.dialects.customizer.view.text_index import duplicates
+from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes, insertion, pieces, reshaping, strings
 from merge_core.editing.anchors import require_unshared
 from merge_core.editing.layout import layout_of
@@ -17,34 +17,34 @@ from merge_core.model.tree import Layer, Write
 from merge_core.syntax.nodes import Node
 
 
-def _write_in(layer: Layer, part: Part) -> Write | None:
-    writes = part.slot.writes if part.slot else []
+def _write_in(layer: Layer, value: ConfigValue) -> Write | None:
+    writes = value.slot.writes if value.slot else []
     return next((write for write in writes if write.layer is layer), None)
 
 
-def _innermost_map(layer: Layer, config: Part, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
-    """The last map that a layer has on the way to a key of its config, through any include, and the keys left."""
+def _innermost_map(layer: Layer, config: ConfigValue, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
+    """Return the last map that a layer has on the way to a key, through any include, and the keys that remain."""
     holder, left = layer.node, ("config", *keys)
-    part = config
+    value = config
     for position, key in enumerate(keys):
-        write = _write_in(layer, part)
+        write = _write_in(layer, value)
         if write is None or write.kind != "map":
             break
         holder, left = write.value, tuple(keys[position:])
-        part = part[key]
+        value = value[key]
     return holder, left
 
 
-def set_key(config: Part, keys: Sequence[str], text: str) -> FixMaker:
-    """Gives a key its value in the layer that needs it, and so in all the cells that do."""
+def set_key(config: ConfigValue, keys: Sequence[str], text: str) -> FixFactory:
+    """Give a key its value in the layer that needs it, and so in all the cells that do."""
 
     def fix(needing: Write) -> Fix:
         title = f"Set {quoted('.'.join(keys))} to {quoted(text)}"
         intent = Intent(keys=[("config", keys[0])])
-        part = config
+        value = config
         for key in keys:
-            part = part[key]
-        empty = _write_in(needing.layer, part)
+            value = value[key]
+        empty = _write_in(needing.layer, value)
         if empty and empty.key:
             return fixes.set_value(title, empty.key, text, intent)
         holder, left = _innermost_map(needing.layer, config, keys)
@@ -53,7 +53,7 @@ def set_key(config: Part, keys: Sequence[str], text: str) -> FixMaker:
     return fix
 
 
-def add_feature(config: Part, feature: str) -> FixMaker:
+def add_feature(config: ConfigValue, feature: str) -> FixFactory:
     def fix(needing: Write) -> Fix:
         title = f"Add {quoted(feature)} to `previewFeatures`"
         intent = Intent(keys=[("config", "previewFeatures")])
@@ -63,7 +63,7 @@ def add_feature(config: Part, feature: str) -> FixMaker:
             included = listed.value
             return Fix(title, lambda: insertion.set_down(included, [], [item]), intent)
         holder, left = _innermost_map(needing.layer, config, ["previewFeatures"])
-        directives = config.reading.invocation.list_directives
+        directives = config.context.invocation.list_directives
         if directives is None:
             return Fix(title, lambda: insertion.set_down(holder, left, [item]), intent)
         return Fix(title, lambda: directives.add_item(holder, left, item), intent)
@@ -71,8 +71,8 @@ def add_feature(config: Part, feature: str) -> FixMaker:
     return fix
 
 
-def add_key(name: str, text: str) -> FixMaker:
-    """To the list item that the fault is shown on."""
+def add_key(name: str, text: str) -> FixFactory:
+    """Add a key to the list item that the problem is shown on."""
 
     def fix(item: Write) -> Fix:
         list_path = tuple(step.name or "" for step in item.slot.lineage()[:-1])
@@ -81,8 +81,8 @@ def add_key(name: str, text: str) -> FixMaker:
     return fix
 
 
-def remove_inherited(item: Write, layer: Layer, directives: ListDirectives) -> FixMaker:
-    """Has a later layer take an item out of its list."""
+def remove_inherited(item: Write, layer: Layer, directives: ListDirectives) -> FixFactory:
+    """Make a later layer remove an inherited item from its list."""
 
     def fix(_: Write) -> Fix:
         keys = tuple(step.name or "" for step in item.slot.lineage()[:-1])
@@ -97,7 +97,7 @@ def remove_inherited(item: Write, layer: Layer, directives: ListDirectives) -> F
     return fix
 
 
-def add_mount_option(mount: Part, option: str) -> FixMaker:
+def add_mount_option(mount: ConfigValue, option: str) -> FixFactory:
     def fix(_: Write) -> Fix | None:
         title = f"Add the option {quoted(option)}"
         point = mount.first_write
@@ -129,14 +129,16 @@ def _as_map_with_options(key: Node, option: str) -> list[Replace]:
     return reshaping.wrapped(member, "path", before=[pieces.spelt_entry("options", option)])
 
 
-def replace_layout(storage: Part, layer: Layer, directives: ListDirectives) -> FixMaker:
+def replace_layout(storage: ConfigValue, layer: Layer, directives: ListDirectives) -> FixFactory:
     """Make a layer's `disks` replace the inherited list, and its other lists too if they repeat what is inherited."""
 
     def fix(_: Write) -> Fix | None:
         names = ["disks"]
         for name, naming_key in (("filesystems", "deviceId"), ("verity", "id")):
-            found = repeats(storage[name], naming_key)
-            if any(repeat.later.write.layer is layer and repeat.first.write.layer is not layer for repeat in found):
+            found = duplicates(storage[name], naming_key)
+            if any(
+                duplicate.later.write.layer is layer and duplicate.first.write.layer is not layer for duplicate in found
+            ):
                 names.append(name)
         writes = [_write_in(layer, storage[name]) for name in names]
         keys = [write.key for write in writes if write and write.key]

@@ -1,4 +1,4 @@
-"""Links to Image Customizer's documentation, and the shapes that several sections share."""
+"""Links to Image Customizer's documentation, and the schemas that several sections share."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _HEADING_TYPES = {"text": "string", "integer": "int", "boolean": "bool", "map": 
 
 
 def page(name: str, /, **entries: Entry) -> Shape:
-    """The record that one documentation page describes, with each key linked to its heading."""
+    """Build the record that one documentation page describes, with each key linked to its heading."""
     return record(
         **{key: Field(entry[0], entry[1], link=_link(name, key, entry)) for key, entry in entries.items()},
     )
@@ -49,5 +49,5 @@ ADDITIONAL_FILES = list_of(ADDITIONAL_FILE, named_by=("destination",))
 
 
 def suggesting(*choices: str) -> Shape:
-    """A field whose validation takes any text, although only these work."""
+    """Build the schema of a field whose validation takes any text, although only these choices work."""
     return Shape("text", pattern="(?s).*", choices=choices)

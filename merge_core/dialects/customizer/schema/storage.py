@@ -35,9 +35,9 @@ PARTITION_TYPE = Shape(
 )
 
 MOUNT_ID_TYPES = ("uuid", "part-uuid", "part-label")
-DEVICE = "device"  # the kind of symbol that the id of a partition or a verity device is
+DEVICE = "device"  # The kind of symbol for the id of a partition or a verity device.
 DEVICE_REFERENCE = Shape("text", names=DEVICE)
-PARTITION_ONLY = "partition"  # asks for those of the devices that are partitions
+PARTITION_ONLY = "partition"  # The kind for a field that takes only the id of a partition.
 PARTITION_REFERENCE = Shape("text", names=PARTITION_ONLY)
 
 PARTITION = page(

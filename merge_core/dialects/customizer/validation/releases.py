@@ -21,7 +21,7 @@ _RETIRED_ITEMS = {
 }
 
 
-def spelt(version: Version) -> str:
+def format_version(version: Version) -> str:
     return f"{version[0]}.{version[1]}"
 
 
@@ -38,7 +38,7 @@ def _holder_name(slot: Slot) -> str:
 
 
 def severity_of_retired(invocation: Invocation, last: Version) -> Severity | None:
-    """None if the pinned release still has it. Without a pin, the release that runs may have it."""
+    """Return how grave a retired key or value is, or None if the pinned release still has it."""
     if invocation.version is None:
         return "info"
     return "warning" if invocation.version > last else None

@@ -1,4 +1,4 @@
-"""Keys that Image Customizer doesn't have, and what the author may have meant by them."""
+"""Reports the keys that Image Customizer does not have, with what the author may have meant by them."""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -12,9 +12,11 @@ from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILE
 from merge_core.dialects.customizer.schema.storage import FILESYSTEM, STORAGE, VERITY
 from merge_core.dialects.customizer.schema.system import DIRECTORY, SCRIPT
 from merge_core.dialects.customizer.validation import releases
-from merge_core.dialects.customizer.view.context import Reading
+from merge_core.dialects.customizer.view.context import RuleContext
+from merge_core.dialects.customizer.view.values import MISPLACED_KEY
 from merge_core.editing import fixes
 from merge_core.model.conform import fitting
+from merge_core.model.doubts import MapKey, Name
 from merge_core.model.shapes import ANY, INTEGER, TEXT, Shape, map_of
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import is_null
@@ -37,85 +39,85 @@ _COMMON_WORDS = {
 }
 
 
-class _Verdict(NamedTuple):
+class _Diagnosis(NamedTuple):
     advice: str
     severity: Severity | None  # None if there is nothing to report
-    meant: str | None = None  # the key of this map that it is a misspelling of
+    meant: str | None = None  # The key of this map that it is a misspelling of.
     is_misplaced: bool = False
-    hides_keys: bool = False  # what it holds was meant to be part of this map
+    hides_keys: bool = False  # What it holds was meant to be part of this map.
 
 
-def report_unknown_key(reading: Reading, slot: Slot, holder: Shape) -> None:
+def report_unknown_key(context: RuleContext, slot: Slot, holder: Shape) -> None:
     name = slot.name or ""
     assert slot.parent is not None
-    if reading.invocation.reports_key(name):
+    if context.invocation.reports_key(name):
         # These have warnings of their own. What they hold may be what the map seems to lack.
-        reading.doubt_key(slot.parent, None, slot.cells)
+        context.suppress(MapKey(slot.parent), slot.cells)
         return
-    holder_path = reading.analysis.key_path(slot.parent).removeprefix("config.")
-    cause = f"Image Customizer {releases.DESCRIBED} has no key {quoted(name)} {_where(reading, holder_path)}"
+    holder_path = context.analysis.key_path(slot.parent).removeprefix("config.")
+    cause = f"Image Customizer {releases.DESCRIBED} has no key {quoted(name)} {_where(context, holder_path)}"
     for write in slot.survivors(slot.cells):
-        verdict = _judge(reading, write, holder, holder_path)
-        if verdict.severity is None:
+        diagnosis = _diagnose(context, write, holder, holder_path)
+        if diagnosis.severity is None:
             continue
         offers = []
-        if verdict.meant:
-            reading.doubt_key(slot.parent, verdict.meant, write.survives)
-            if write.key and not _has_key(write, verdict.meant):
-                offers = [fixes.change_to(write.key, verdict.meant)]
-        if verdict.hides_keys:
-            reading.doubt_key(slot.parent, None, write.survives)
-        if verdict.is_misplaced:
-            reading.misplaced[name] = reading.misplaced.get(name, 0) | write.survives
-        reading.findings.append(
+        if diagnosis.meant:
+            context.suppress(MapKey(slot.parent, diagnosis.meant), write.survives)
+            if write.key and not _has_key(write, diagnosis.meant):
+                offers = [fixes.change_to(write.key, diagnosis.meant)]
+        if diagnosis.hides_keys:
+            context.suppress(MapKey(slot.parent), write.survives)
+        if diagnosis.is_misplaced:
+            context.suppress(Name(MISPLACED_KEY, name), write.survives)
+        context.findings.append(
             Finding(
                 Code.UNKNOWN_CONFIG_KEY,
                 write.span,
                 cause,
-                verdict.advice,
+                diagnosis.advice,
                 write.survives,
                 fixes=offers,
-                severity=verdict.severity,
+                severity=diagnosis.severity,
             )
         )
 
 
-def _judge(reading: Reading, write: Write, holder: Shape, holder_path: str) -> _Verdict:
+def _diagnose(context: RuleContext, write: Write, holder: Shape, holder_path: str) -> _Diagnosis:
     name = write.slot.name or ""
     if last := releases.last_with_key(write.slot):
-        severity = releases.severity_of_retired(reading.invocation, last)
-        return _Verdict(f"It was there up to version {releases.spelt(last)}.", severity)
+        severity = releases.severity_of_retired(context.invocation, last)
+        return _Diagnosis(f"It was there up to version {releases.format_version(last)}.", severity)
     internal = _INTERNAL.get((holder, name))
     if internal and (is_null(write.value) or fitting(internal, write.value)):
-        return _Verdict("It is taken only because an internal field has that name.", "info")
+        return _Diagnosis("It is taken only because an internal field has that name.", "info")
     if internal:
-        return _Verdict("", "warning")
+        return _Diagnosis("", "warning")
     if name == "<<":
-        return _Verdict("`<<` merges into most maps, but not into this one.", "warning", hides_keys=True)
+        return _Diagnosis("`<<` merges into most maps, but not into this one.", "warning", hides_keys=True)
     if name.startswith("$"):
-        return _Verdict("Directives do not work in a plain config file.", "warning", hides_keys=True)
+        return _Diagnosis("Directives do not work in a plain config file.", "warning", hides_keys=True)
     meant = _likely(name, holder)
     if meant and name in _homes() and not fitting(holder.fields[meant].shape, write.value):
-        meant = None  # it is spelt right, and could not be that other key
+        meant = None  # It is spelt correctly, and its value would not fit that other key.
     home = _likely_home(write, holder_path)
     if meant and (not home or meant.casefold() == name.casefold()):
-        return _Verdict(f"Did you mean {quoted(meant)}?", "warning", meant)
+        return _Diagnosis(f"Did you mean {quoted(meant)}?", "warning", meant)
     if home:
-        return _Verdict(f"It belongs {_where(reading, home)}.", "warning", is_misplaced=True)
+        return _Diagnosis(f"It belongs {_where(context, home)}.", "warning", is_misplaced=True)
     if name in _homes():
-        return _Verdict("", "warning")
-    return _Verdict("It may be newer than that.", "info")
+        return _Diagnosis("", "warning")
+    return _Diagnosis("It may be newer than that.", "info")
 
 
-def _where(reading: Reading, path: str) -> str:
-    is_top_of_file = path == "config" and not reading.invocation.generator
+def _where(context: RuleContext, path: str) -> str:
+    is_top_of_file = path == "config" and not context.invocation.generator
     return "at the top level" if is_top_of_file else f"under {quoted(path)}"
 
 
 def _has_key(write: Write, name: str) -> bool:
-    """Whether the write's own layer has that key beside it."""
-    rival = write.slot.parent.get(name) if write.slot.parent else None
-    return rival is not None and any(other.layer is write.layer for other in rival.writes)
+    """Say whether the write's own layer has a key of this name beside it."""
+    other_write = write.slot.parent.get(name) if write.slot.parent else None
+    return other_write is not None and any(other.layer is write.layer for other in other_write.writes)
 
 
 @lru_cache(maxsize=1024)
@@ -124,10 +126,10 @@ def _likely(name: str, holder: Shape) -> str | None:
 
 
 def _likely_home(write: Write, holder_path: str) -> str | None:
-    """The map that a key belongs in: one that is a slip of indentation away, or else the only one that has it."""
+    """Return the map that a key belongs in: one that is a level of indentation away, or the only one that has it."""
     name = write.slot.name or ""
     known = _homes().get(name, {})
-    homes = [home for home, shape in known.items() if is_null(write.value) or fitting(shape, write.value)]
+    homes = [home for home, schema in known.items() if is_null(write.value) or fitting(schema, write.value)]
     if _parent_path(holder_path) in homes:
         return _parent_path(holder_path)
     holder = write.slot.parent
@@ -149,15 +151,15 @@ def _parent_path(path: str) -> str:
 
 @cache
 def _homes() -> dict[str, dict[str, Shape]]:
-    """For each key, the paths that it can stand under, with its shape there."""
+    """Return the paths that each key can stand under, with its schema there."""
     homes: dict[str, dict[str, Shape]] = {}
-    for name, path, shape in _keys_under(CONFIG, ""):
-        homes.setdefault(name, {})[path or "config"] = shape
+    for name, path, schema in _keys_under(CONFIG, ""):
+        homes.setdefault(name, {})[path or "config"] = schema
     return homes
 
 
-def _keys_under(shape: Shape, path: str) -> Iterator[tuple[str, str, Shape]]:
-    for option in shape.options or (shape,):
+def _keys_under(schema: Shape, path: str) -> Iterator[tuple[str, str, Shape]]:
+    for option in schema.options or (schema,):
         if option.kind == "list" and option.item:
             yield from _keys_under(option.item, f"{path}[]")
         for name, known in option.fields.items():

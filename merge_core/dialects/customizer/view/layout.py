@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from merge_core.base.cells import lowest, without
-from merge_core.checking.cell_numbers import CellNumbers
-from merge_core.dialects.customizer.view.values import Part
+from merge_core.dialects.customizer.view.cell_numbers import CellNumbers
+from merge_core.dialects.customizer.view.values import ConfigValue
 
 MIB = 2**20
 # Sizes in bytes wrap around at 64 bits, and a MiB takes 20 of those.
@@ -16,7 +16,7 @@ _SIZE = re.compile(r"(0[0-7]*|[1-9][0-9]{0,19})([KMGT])")
 
 
 def size_in_bytes(text: str) -> int | None:
-    """None if Go cannot read the number. A leading zero makes it octal."""
+    """Return a size in bytes, or None if Go cannot read the number. A leading zero makes it octal."""
     found = _SIZE.fullmatch(text)
     if found is None:
         return None
@@ -25,54 +25,54 @@ def size_in_bytes(text: str) -> int | None:
     return number * _UNITS[unit] % 2**64 if number < 2**64 else None
 
 
-def spelt(mebibytes: int) -> str:
+def format_size(mebibytes: int) -> str:
     for unit in "TG":
         if mebibytes and mebibytes * MIB % _UNITS[unit] == 0:
             return f"{mebibytes * MIB // _UNITS[unit]}{unit}"
     return f"{mebibytes}M"
 
 
-def sizes(part: Part) -> CellNumbers:
-    found = ((size_in_bytes(text), cells) for text, cells, _ in part.texts())
+def sizes(value: ConfigValue) -> CellNumbers:
+    found = ((size_in_bytes(text), cells) for text, cells, _ in value.texts())
     return CellNumbers.of((size // MIB, cells) for size, cells in found if size is not None)
 
 
-def constant(mebibytes: int, part: Part) -> CellNumbers:
-    return CellNumbers.of([(mebibytes, part.within)])
+def constant(mebibytes: int, value: ConfigValue) -> CellNumbers:
+    return CellNumbers.of([(mebibytes, value.within)])
 
 
 def past(numbers: CellNumbers, mebibytes: int) -> CellNumbers:
     return numbers.plus(CellNumbers.of([(mebibytes, numbers.known)]), _WIDTH)
 
 
-def in_words(numbers: CellNumbers, cells: int, part: Part) -> str:
-    """The size in these cells, or in the first of them if they differ."""
+def describe(numbers: CellNumbers, cells: int, value: ConfigValue) -> str:
+    """Format the size in these cells, or in the first of them if they differ."""
     shared = numbers.shared(cells)
     if shared is not None:
-        return spelt(shared)
+        return format_size(shared)
     cell = lowest(cells)
-    return f"{spelt(numbers.at(cell) or 0)} (for {part.reading.analysis.space.name(cell)})"
+    return f"{format_size(numbers.at(cell) or 0)} (for {value.context.analysis.space.name(cell)})"
 
 
-def open_cells(partition: Part) -> int:
-    """The cells in which a partition takes whatever space is left."""
+def open_cells(partition: ConfigValue) -> int:
+    """Return the cells in which a partition takes whatever space is left."""
     size = partition["size"]
     unsized = size.lacking | size.equals("grow")
     return unsized & partition["end"].absent if unsized else 0
 
 
 class Extent(NamedTuple):
-    partition: Part
+    partition: ConfigValue
     start: CellNumbers
-    end: CellNumbers  # unknown where the partition is open
+    end: CellNumbers  # It is unknown where the partition takes the remaining space.
 
 
-def extents(disk: Part) -> Iterator[Extent]:
+def extents(disk: ConfigValue) -> Iterator[Extent]:
     # The partition table takes the first MiB.
     previous_end = constant(1, disk)
-    if doubt := disk["partitions"].doubt:
+    if suppressed := disk["partitions"].suppressed:
         # A partition may have been lost, so only what is written out can be trusted.
-        previous_end = previous_end._replace(known=without(previous_end.known, doubt))
+        previous_end = previous_end._replace(known=without(previous_end.known, suppressed))
     for partition in disk["partitions"].items():
         start = sizes(partition["start"]).replaced(partition["start"].absent, previous_end)
         end = sizes(partition["end"]).replaced(partition["end"].absent, start.plus(sizes(partition["size"]), _WIDTH))

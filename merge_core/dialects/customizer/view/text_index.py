@@ -1,49 +1,49 @@
-"""Questions about pairs of list items, such as a repeated name. Masks answer them without looking at any cell."""
+"""Compares list items with each other, as for a duplicate name, by their masks and without visiting any cell."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from merge_core.base.cell_index import CellIndex
-from merge_core.base.cells import without
-from merge_core.dialects.customizer.view.values import Part
+from merge_core.base.cells import union, without
+from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.model.tree import Write
 
 
-class Use(NamedTuple):
+class TextUse(NamedTuple):
     """A field, in the cells in which it has a certain text."""
 
-    field: Part
+    field: ConfigValue
     cells: int
     write: Write
 
     @property
-    def item(self) -> Part:
+    def item(self) -> ConfigValue:
         assert self.field.parent is not None
         return self.field.parent
 
 
-class Repeat(NamedTuple):
+class Duplicate(NamedTuple):
     text: str
-    first: Use
-    later: Use
-    cells: int  # that have both
+    first: TextUse
+    later: TextUse
+    cells: int  # The cells that have both.
 
 
-class Index:
-    """Fields by their text. Empty texts are left out."""
+class TextIndex:
+    """An index of fields by their text. Empty texts are left out."""
 
-    def __init__(self, fields: Iterable[Part], normal_form: Callable[[str], str] | None = None) -> None:
-        self.uses: dict[str, list[Use]] = {}
-        self.cells: dict[str, int] = {}  # for each text, the cells in which some field has it
-        self.repeated: dict[str, int] = {}  # and those in which several have
+    def __init__(self, fields: Iterable[ConfigValue], normal_form: Callable[[str], str] | None = None) -> None:
+        self.uses: dict[str, list[TextUse]] = {}
+        self.cells: dict[str, int] = {}  # For each text, the cells in which some field has it.
+        self.repeated: dict[str, int] = {}  # For each text, the cells in which several fields have it.
         self._blocks = CellIndex()
         for field in fields:
             for text, cells, write in field.texts():
                 if text:
-                    self._add(normal_form(text) if normal_form else text, Use(field, cells, write))
+                    self._add(normal_form(text) if normal_form else text, TextUse(field, cells, write))
 
-    def _add(self, text: str, use: Use) -> None:
+    def _add(self, text: str, use: TextUse) -> None:
         if text not in self.uses:
             self.uses[text] = [use]
             self.cells[text] = use.cells
@@ -53,8 +53,8 @@ class Index:
         self.uses[text].append(use)
         self.cells[text] |= use.cells
 
-    def first_uses(self, text: str, cells: int) -> Iterator[tuple[Use, int]]:
-        """For each of the cells, the first field that has the text."""
+    def first_uses(self, text: str, cells: int) -> Iterator[tuple[TextUse, int]]:
+        """Yield the first field that has the text in each of the cells, with the cells in which it is the first."""
         for use in self._blocks.candidates(self.uses.get(text, ()), cells):
             if shared := use.cells & cells:
                 yield use, shared
@@ -62,8 +62,8 @@ class Index:
                 if not cells:
                     return
 
-    def repeats(self) -> Iterator[Repeat]:
-        """Each field whose text an earlier write has too."""
+    def duplicates(self) -> Iterator[Duplicate]:
+        """Yield each field whose text an earlier write has too."""
         for text in self.repeated:
             # `$prepend` puts a later write first in the list.
             self.uses[text].sort(key=lambda use: use.write.order)
@@ -72,12 +72,12 @@ class Index:
             for later in self.uses[text]:
                 if later.cells & seen:
                     for first, cells in self.first_uses(text, later.cells & seen):
-                        yield Repeat(text, first, later, cells)
+                        yield Duplicate(text, first, later, cells)
                 seen |= later.cells
 
 
-def repeats(items: Part, key: str) -> Iterator[Repeat]:
-    """The items of a list that have the same text at a key."""
+def duplicates(items: ConfigValue, key: str) -> Iterator[Duplicate]:
+    """Yield the items of a list that have the same text at a key."""
     counts = Counter(text for _, text in items.plain_texts(key))
     if None in counts:
         suspects = items.items()
@@ -85,22 +85,17 @@ def repeats(items: Part, key: str) -> Iterator[Repeat]:
         suspects = items.items_that_may_have(key, repeated)
     else:
         suspects = []
-    return Index(item[key] for item in suspects).repeats()
+    return TextIndex(item[key] for item in suspects).duplicates()
 
 
-def equal_cells(one: Part, other: Part) -> int:
-    """The cells in which two scalars have the same text."""
-    cells = 0
+def equal_cells(one: ConfigValue, other: ConfigValue) -> int:
+    """Return the cells in which two scalars have the same text."""
     theirs = other.texts()
-    for own in one.texts():
-        for found in theirs:
-            if found.text == own.text:
-                cells |= own.cells & found.cells
-    return cells
+    return union(own.cells & found.cells for own in one.texts() for found in theirs if found.text == own.text)
 
 
-def differing_cells(one: Part, other: Part) -> int:
-    """The cells in which two values inside list items surely differ, at any depth."""
+def differing_cells(one: ConfigValue, other: ConfigValue) -> int:
+    """Return the cells in which two values inside list items certainly differ, at any depth."""
     both = one.within & other.within
     cells = (one.given ^ other.given) & both
     own_items, their_items = one.items(), other.items()

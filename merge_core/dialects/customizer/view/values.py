@@ -11,72 +11,77 @@ from typing import NamedTuple
 from merge_core.base.cells import common, union, without
 from merge_core.checking.blurring import Blur, has_own_text
 from merge_core.dialects.customizer.go_scalars import boolean_of
-from merge_core.dialects.customizer.view.context import Reading
+from merge_core.dialects.customizer.view.context import RuleContext
+from merge_core.model.conform import subject_of
+from merge_core.model.doubts import MapKey, Name
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Scalar
 
+# The kind of name that is suppressed when a key stands in the wrong map, so that it is not missed in the right one.
+MISPLACED_KEY = "misplaced key"
 
-class Text(NamedTuple):
+
+class CellText(NamedTuple):
     text: str
     cells: int
     write: Write
 
 
-class Part:
-    """A key or a list item, whether any layer writes it or not."""
+class ConfigValue:
+    """The value of a key or a list item in a set of cells, whether any layer writes it or not."""
 
-    __slots__ = ("name", "parent", "reading", "slot", "within")
+    __slots__ = ("context", "name", "parent", "slot", "within")
 
     def __init__(
-        self, reading: Reading, slot: Slot | None, within: int, parent: Part | None = None, name: str = ""
+        self, context: RuleContext, slot: Slot | None, within: int, parent: ConfigValue | None = None, name: str = ""
     ) -> None:
-        self.reading = reading
+        self.context = context
         self.slot = slot
-        self.within = within  # the cells that are asked about; every answer lies in them
+        self.within = within  # The cells that are asked about. Every answer lies in them.
         self.parent = parent
         self.name = name
 
-    def __getitem__(self, name: str) -> Part:
+    def __getitem__(self, name: str) -> ConfigValue:
         slot = self.slot
         child = slot.children.get(name) if slot and slot.children else None
-        return Part(self.reading, child, self.within, self, name)
+        return ConfigValue(self.context, child, self.within, self, name)
 
-    def only(self, cells: int) -> Part:
-        return Part(self.reading, self.slot, common(self.within, cells), self.parent, self.name)
+    def only(self, cells: int) -> ConfigValue:
+        return ConfigValue(self.context, self.slot, common(self.within, cells), self.parent, self.name)
 
-    def items(self) -> list[Part]:
-        """Each is asked about in the cells that have it. Null items vanish."""
+    def items(self) -> list[ConfigValue]:
+        """Return a list's items, each restricted to the cells that have it. Go drops null items."""
         if self.slot is None or not self.slot.items:
             return []
         items = []
         for slot in self.slot.items:
             cells = common(slot.cells, self.within)
             if cells and not _is_null(slot.writes[0]):
-                items.append(Part(self.reading, slot, cells, self))
+                items.append(ConfigValue(self.context, slot, cells, self))
         return items
 
-    def items_that_may_have(self, key: str | None, texts: Container[str]) -> list[Part]:
-        """Leaves out, at little cost, the items that plainly have none of the texts at a key."""
+    def items_that_may_have(self, key: str | None, texts: Container[str]) -> list[ConfigValue]:
+        """Return a list's items, cheaply leaving out those that plainly have none of the texts at a key."""
         items = []
         for slot, text in self.plain_texts(key):
             if text is not None and text not in texts:
                 continue
             if not _is_null(slot.writes[0]) and (cells := common(slot.cells, self.within)):
-                items.append(Part(self.reading, slot, cells, self))
+                items.append(ConfigValue(self.context, slot, cells, self))
         return items
 
     def plain_texts(self, key: str | None) -> list[tuple[Slot, str | None]]:
-        """The list's items that have a key, with its text; None if that takes working out. Without a key, their own."""
+        """Return each item that has the key, with the key's text (or else its own) if that is a literal string."""
         return self.slot.derive(_plain_texts, key) if self.slot else []
 
-    def keyed(self) -> list[Part]:
-        """The values of a map with free keys, each in the cells that have it."""
+    def keyed(self) -> list[ConfigValue]:
+        """Return the values of a map with free keys, each restricted to the cells that have it."""
         children = self.slot.keyed() if self.slot else []
-        return [Part(self.reading, slot, slot.cells & self.within, self, slot.name or "") for slot in children]
+        return [ConfigValue(self.context, slot, slot.cells & self.within, self, slot.name or "") for slot in children]
 
     @property
     def first_write(self) -> Write:
-        """Of a part that some layer writes. Inside a list item it is the only one."""
+        """The first write of a value that some layer writes. Inside a list item it is the only one."""
         assert self.slot is not None
         return self.slot.writes[0]
 
@@ -86,7 +91,7 @@ class Part:
 
     @property
     def present(self) -> int:
-        """The cells in which it has any value but null."""
+        """The cells in which the value exists and is not null."""
         if self.slot is None:
             return 0
         cells = common(self.slot.cells, self.within)
@@ -97,7 +102,7 @@ class Part:
 
     @property
     def given(self) -> int:
-        """The cells in which it is present, and neither an empty string nor an empty list."""
+        """The cells in which the value is present, and neither an empty string nor an empty list."""
         if self.slot is None:
             return 0
         cells = without(self.present, self.slot.lists)
@@ -106,7 +111,7 @@ class Part:
                 if type(write.value) is Scalar and not write.value.text:
                     cells = without(cells, write.survives)
             elif write.survives and not has_own_text(write.template):
-                cells = without(cells, self.reading.template_texts(write, _empty_or_not).get("", 0))
+                cells = without(cells, self.context.template_texts(write, _empty_or_not).get("", 0))
         if self.slot.items:
             filled = {id(item.cells): item.cells for item in self.slot.items if not _is_null(item.writes[0])}
             cells |= union(filled.values()) & self.within
@@ -114,41 +119,37 @@ class Part:
 
     @property
     def lacking(self) -> int:
-        """The cells in which it is not given, and no other fault can be the reason."""
-        return self.sure(without(self.within, self.given))
+        """The cells in which the value is not given, and no other problem can be the reason."""
+        return self.reportable(without(self.within, self.given))
 
     @property
     def absent(self) -> int:
-        """The cells in which it is not present, and no other fault can be the reason."""
-        return self.sure(without(self.within, self.present))
+        """The cells in which the value is not present, and no other problem can be the reason."""
+        return self.reportable(without(self.within, self.present))
 
-    def texts(self, blur: Blur | None = None) -> list[Text]:
-        """Its texts, but not those that have been refused or are unknown until the build."""
+    def texts(self, abstraction: Blur | None = None) -> list[CellText]:
+        """Return a scalar's texts with their cells, except those that are invalid or unknown until the build."""
         if self.slot is None:
             return []
-        reading = self.reading
-        sound = without(self.within, reading.refused.get(self.slot, 0))
+        context = self.context
+        valid = without(self.within, context.suppressions.lost_cells(self.slot))
         found = []
         for write in self.slot.writes:
-            cells = common(write.survives, sound)
+            cells = common(write.survives, valid)
             node = write.value
             if not cells or type(node) is not Scalar or node.value is None:
                 continue
             if write.template is None:
-                found.append(Text(reading.invocation.text_of(node), cells, write))
+                found.append(CellText(context.invocation.text_of(node), cells, write))
                 continue
-            for text, having in reading.template_texts(write, blur).items():
+            for text, having in context.template_texts(write, abstraction).items():
                 if having & cells:
-                    found.append(Text(text, having & cells, write))
+                    found.append(CellText(text, having & cells, write))
         return found
 
     def where(self, test: Callable[[str], object]) -> int:
-        """The cells in which it has a text that passes the test."""
-        cells = 0
-        for found in self.texts():
-            if test(found.text):
-                cells |= found.cells
-        return cells
+        """Return the cells in which the value has a text that passes the test."""
+        return union(found.cells for found in self.texts() if test(found.text))
 
     def equals(self, *texts: str) -> int:
         return self.where(texts.__contains__)
@@ -159,46 +160,55 @@ class Part:
         return self.where(lambda text: text.lower() == "true" or boolean_of(text))
 
     def differs(self, *texts: str) -> int:
-        """The cells in which it surely has none of the texts. What is absent has none."""
+        """Return the cells in which the value certainly has none of the texts. An absent value has none."""
         return self.never(texts.__contains__)
 
     def never(self, test: Callable[[str], object]) -> int:
-        """The cells in which it surely has no text that passes the test."""
+        """Return the cells in which the value certainly has no text that passes the test."""
         cells = without(self.within, self.where(test))
         return without(cells, self.unknown) if cells else 0
 
     @property
     def unknown(self) -> int:
-        """The cells in which a scalar's text cannot be told, or whether it has one."""
-        known = self.absent
-        for found in self.texts():
-            known |= found.cells
-        return without(self.within, self.sure(known))
+        """The cells in which it is unknown which text the value has, or whether it has one."""
+        known = self.absent | union(found.cells for found in self.texts())
+        return without(self.within, self.reportable(known))
 
-    def sure(self, cells: int) -> int:
-        """Those of the cells in which no fault, here or above, may have kept something from it."""
+    def reportable(self, cells: int) -> int:
+        """Return those of the cells in which no problem, here or above, may have changed or hidden this value."""
         if not cells:
             return 0
-        reading = self.reading
-        if self.slot is None:
-            cells = self.parent.sure(cells) if self.parent else cells
-            if reading.unsure and self.parent and self.parent.slot:
-                cells = reading.withhold(cells, _key_doubts(reading, self.parent.slot, self.name))
-        else:
-            cells = reading.reportable(cells, self.slot)
-            if reading.refused or reading.unsure:
-                cells = reading.withhold(cells, _slot_doubts(reading, self.slot))
-        if self.name in reading.misplaced:
-            written = self.slot.cells if self.slot else 0
-            cells = reading.withhold(cells, without(reading.misplaced[self.name], written))
-        return cells
+        if self.slot:
+            cells = self.context.reportable(cells, self.slot)
+        elif self.parent:
+            cells = self.parent.reportable(cells)
+            if self.parent.slot:
+                cells = self.context.reportable(cells, MapKey(self.parent.slot, self.name))
+        misplaced = Name(MISPLACED_KEY, self.name)
+        if not self.context.suppressions.lost_cells(misplaced):
+            return cells
+        written = cells & self.slot.cells if self.slot else 0
+        return written | self.context.reportable(without(cells, written), misplaced)
 
     @property
-    def doubt(self) -> int:
-        return without(self.within, self.sure(self.within))
+    def suppressed(self) -> int:
+        return without(self.within, self.reportable(self.within))
+
+    def suppress(self, cells: int) -> None:
+        """Keep later rules from relying on this value, or from reporting its absence again."""
+        if cells and self.slot:
+            self.context.suppress(self.slot, cells)
+        elif cells and self.parent and self.parent.slot:
+            self.context.suppress(MapKey(self.parent.slot, self.name), cells)
+
+    @property
+    def subject(self) -> str:
+        """The key or the list item as the subject of a sentence."""
+        assert self.slot is not None
+        return subject_of(self.slot).replace("An item", "This item", 1)
 
     def writes(self, cells: int) -> Iterator[tuple[Write, int]]:
-        """For each of the cells, the write that first gives it something. Lists that add no item come last."""
+        """Yield the first effective write in each of the cells, with its cells. Lists that add no item come last."""
         writes = self.slot.survivors(cells) if self.slot else []
         adding = {item.first_write.layer for item in self.only(cells).items()}
         for write in sorted(writes, key=lambda write: write.layer not in adding):
@@ -226,20 +236,8 @@ def _empty_or_not(text: str) -> str:
     return "x" if text else ""
 
 
-def _key_doubts(reading: Reading, holder: Slot, name: str | None) -> int:
-    return reading.unsure.get((holder, name), 0) | reading.unsure.get((holder, None), 0)
-
-
-def _slot_doubts(reading: Reading, slot: Slot) -> int:
-    cells = 0
-    while (parent := slot.parent) is not None:
-        cells |= reading.refused.get(slot, 0) | _key_doubts(reading, parent, slot.name)
-        slot = parent
-    return cells
-
-
 def slots_at(slot: Slot | None, path: str) -> list[Slot]:
-    """The slots at a path such as `disks.[].id`, also those that later layers have taken out of every cell."""
+    """Return the slots at a path such as `disks.[].id`, even those that later layers have removed from every cell."""
     slots = [slot] if slot else []
     for step in path.split("."):
         if step == "[]":
@@ -250,6 +248,6 @@ def slots_at(slot: Slot | None, path: str) -> list[Slot]:
 
 
 def writes_of_text(slot: Slot | None, path: str, text: str) -> list[Write]:
-    """The writes at a path that spell out a text, whether they survive or not."""
+    """Return the writes at a path that spell out a text, whether they are effective or not."""
     writes = (write for found in slots_at(slot, path) for write in found.writes)
     return [write for write in writes if write.kind == "scalar" and write.value.label == text]

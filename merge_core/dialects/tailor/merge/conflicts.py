@@ -38,7 +38,7 @@ def report_conflict(notes: Notes, conflict: Conflict) -> None:
             advice = "Use `$set` to override it, as an earlier `$set` does not carry over."
     cause = f"{_subject(write)} is {ours} here, but {theirs} in {files_of(notes, rivals)}"
     notes.findings.add(code, span, cause, advice, cells=cells, related=_related(rivals, cells), fixes=offered)
-    notes.doubts.lose_value(write.slot, cells)
+    notes.doubts.lose(write.slot, cells)
 
 
 def report_edits_of_non_lists(notes: Notes, write: Write, directive: Node) -> int:
@@ -50,7 +50,7 @@ def report_edits_of_non_lists(notes: Notes, write: Write, directive: Node) -> in
     cause = f"{quoted(directive.label)} needs a list, but {_subject(write)} is {type_name(rivals[0].value)}"
     advice, related = "Use `$set` to replace it.", _related(rivals, clash)
     notes.findings.add(Code.MISPLACED_DIRECTIVE, directive.span, cause, advice, cells=clash, related=related)
-    notes.doubts.lose_value(write.slot, clash)
+    notes.doubts.lose(write.slot, clash)
     return without(write.cells, clash)
 
 

@@ -88,7 +88,7 @@ class DirectiveInterpreter:
         # When an item is missing, it is the list that is not as its author meant it.
         if slot.name is None and slot.parent:
             slot = slot.parent
-        self.notes.doubts.lose_value(slot, write.layer.cells)
+        self.notes.doubts.lose(slot, write.layer.cells)
 
 
 def _key_that_can_be_unset(write: Write) -> Node | None:

@@ -73,7 +73,7 @@ def contributions_of(
         if name not in fields.MERGED.fields or is_null(node):
             continue
         if read.is_misplaced:
-            notes.doubts.lose_value(tree.child(key), all_cells)
+            notes.doubts.lose(tree.child(key), all_cells)
         # Beside an invalid param, the others still count.
         if name in read.faulty_fields and name != "params":
             notes.doubts.lose(Name("field", name))
@@ -83,7 +83,7 @@ def contributions_of(
             if _check_config_root(notes, layer, key, config):
                 yield Contribution(layer, name, config, policies[name], key)
             else:
-                notes.doubts.lose_value(tree.child(key), layer.cells)
+                notes.doubts.lose(tree.child(key), layer.cells)
 
 
 def _check_config_root(notes: Notes, layer: Layer, key: Node, node: Node) -> bool:

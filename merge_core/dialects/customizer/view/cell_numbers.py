@@ -14,12 +14,12 @@ from merge_core.base.cells import lowest, without
 
 
 class CellNumbers(NamedTuple):
-    known: int  # the cells that have a number
-    sums: CellSums  # they mean nothing outside `known`
+    known: int  # The cells that have a number.
+    sums: CellSums  # They mean nothing outside `known`.
 
     @staticmethod
     def of(numbers: Iterable[tuple[int, int]]) -> CellNumbers:
-        """From pairs of a number and the cells that have it."""
+        """Build the numbers from pairs of a number and the cells that have it."""
         known = 0
         sums = CellSums()
         for number, cells in numbers:
@@ -28,18 +28,18 @@ class CellNumbers(NamedTuple):
         return CellNumbers(known, sums)
 
     def plus(self, other: CellNumbers, width: int) -> CellNumbers:
-        """The sums, which wrap around past `width` binary digits."""
+        """Return the sums, which wrap around past `width` binary digits."""
         return CellNumbers(self.known & other.known, CellSums(self.sums.plus(other.sums).digits[:width]))
 
     def replaced(self, cells: int, other: CellNumbers) -> CellNumbers:
-        """These numbers, but the other's in some cells."""
+        """Return these numbers, with the other's in their place in some cells."""
         if not cells:
             return self
         kept = without(self.known, cells)
         return CellNumbers(kept | (other.known & cells), self.sums.within(kept).plus(other.sums.within(cells)))
 
     def exceeds(self, other: CellNumbers) -> int:
-        """The cells in which both numbers are known, and this one is the greater."""
+        """Return the cells in which both numbers are known, and this one is the greater."""
         known = self.known & other.known
         if not known:
             return 0
@@ -54,7 +54,7 @@ class CellNumbers(NamedTuple):
         return self.sums.at(cell) if self.known >> cell & 1 else None
 
     def shared(self, cells: int) -> int | None:
-        """The number that all these cells have, if they have the same."""
+        """Return the number that all these cells have, if they have the same one."""
         if without(cells, self.known) or any(digit & cells not in (0, cells) for digit in self.sums.digits):
             return None
         return self.at(lowest(cells))

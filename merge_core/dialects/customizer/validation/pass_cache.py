@@ -1,4 +1,4 @@
-"""What passed the rules in an image's last analysis, so that an edit elsewhere does not pay for it again.
+"""Remembers what passed the rules in the last analysis, so that an edit elsewhere does not check it again.
 
 Only passes are kept, and by content, so nothing here can go stale or point into an old text.
 """
@@ -16,23 +16,23 @@ Content = list[object]
 
 
 @dataclass
-class Memory:
-    items: dict[str, set[Hashable]] = field(default_factory=dict)  # list items, by the section that they lie in
+class PassCache:
+    items: dict[str, set[Hashable]] = field(default_factory=dict)  # The list items of each section.
     storage: Content | None = None
-    variables: Content | None = None  # those with which `storage` passed, if it uses any
+    variables: Content | None = None  # The variables with which `storage` passed, if it uses any.
 
 
-def memory_of(files: Files, root: Root, invocation: Invocation) -> Memory:
+def pass_cache_of(files: Files, root: Root, invocation: Invocation) -> PassCache:
     return files.ask(_blank, root, invocation.version)
 
 
-def _blank(files: Files, root: Root, version: object) -> Memory:
-    """It reads nothing, so `files` keeps the one answer for as long as it keeps the analysis."""
-    return Memory()
+def _blank(files: Files, root: Root, version: object) -> PassCache:
+    """This query reads nothing, so `files` keeps its one result for as long as it keeps the analysis."""
+    return PassCache()
 
 
 def content_of(slot: Slot) -> Content:
-    """Equal for two slots that have the same value in every cell. A list item counts whole."""
+    """Return a key that is equal for slots with the same value in every cell. A list item counts as a whole."""
     content: Content = [slot.name]
     for write in slot.writes:
         value = write.value.identity if write.kind == "scalar" else write.kind
