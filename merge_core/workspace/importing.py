@@ -13,9 +13,9 @@ from merge_core.base.words import counted, joined, quoted
 from merge_core.db.sources import FOLDER, MISSING
 from merge_core.dialects.customizer.plain import go_yaml, recognition
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
-from merge_core.dialects.tailor.importing import axes, content
-from merge_core.dialects.tailor.importing.image import PLACEHOLDER_BASE, Original, Wishes, new_image
-from merge_core.dialects.tailor.importing.proof import Proof, lost_comments
+from merge_core.dialects.tailor.importing import axes, values
+from merge_core.dialects.tailor.importing.image import PLACEHOLDER_BASE, SourceConfig, Wishes, new_image
+from merge_core.dialects.tailor.importing.proof import ConfigComparer, lost_comments
 from merge_core.dialects.tailor.manifest import DIALECT
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.secret_messages import masked_diagnostics
@@ -67,7 +67,7 @@ def _from_real_folder(workspace: Workspace, path: str) -> str:
     return os.path.join(workspace.files.real(folder or os.curdir), name)
 
 
-def _read(workspace: Workspace, inputs: Sequence[Input]) -> list[Original]:
+def _read(workspace: Workspace, inputs: Sequence[Input]) -> list[SourceConfig]:
     paths = [workspace.files.real(path) for path, _ in inputs]
     for (given, own_axes), path in zip(inputs, paths, strict=True):
         read = workspace.files.read(path)
@@ -75,12 +75,12 @@ def _read(workspace: Workspace, inputs: Sequence[Input]) -> list[Original]:
             raise UsageError(f"{given} {read.reason}")
         if not own_axes and [os.path.abspath(other) for other, _ in inputs].count(os.path.abspath(given)) > 1:
             raise UsageError(f"{given} is named twice")
-    cells = axes.cells_of([path for path, _ in inputs], [own_axes for _, own_axes in inputs])
+    cells = axes.assign_cells([path for path, _ in inputs], [own_axes for _, own_axes in inputs])
     configs, findings = [], Findings()
     for (given, _), path, cell in zip(inputs, paths, cells, strict=True):
         file = go_yaml.load(path, workspace.files.read(path))
-        findings.extend(content.faults(file))
-        configs.append(Original(file.root, os.path.dirname(_from_real_folder(workspace, given)), cell))
+        findings.extend(values.import_errors(file))
+        configs.append(SourceConfig(file.root, os.path.dirname(_from_real_folder(workspace, given)), cell))
     if findings:
         analyses = workspace.analyses(map(workspace.plain_config, paths))
         diagnostics = [diagnostic_of(finding, CellSpace()) for finding in findings.listed()]
@@ -103,7 +103,7 @@ def _require_room(workspace: Workspace, paths: Sequence[str]) -> None:
             raise UsageError(f"{shown_path(folder)} is not a folder")
 
 
-def _prove(trial: Workspace, image: Analysis, configs: Sequence[Original], unordered: bool) -> list[int]:
+def _prove(trial: Workspace, image: Analysis, configs: Sequence[SourceConfig], unordered: bool) -> list[int]:
     if image.failed:
         faults = sorted(image.diagnostics, key=lambda found: found.severity != "error")
         raise Refusal(f"tailor would refuse the image, at {image.place(faults[0].span)}: {faults[0].message}")
@@ -111,7 +111,9 @@ def _prove(trial: Workspace, image: Analysis, configs: Sequence[Original], unord
     if image.space.selected != sum(1 << cell for cell in cells):
         raise Refusal("The image would not have exactly one cell for each file.")
     for config, cell in zip(configs, cells, strict=True):
-        if places := [quoted(str(at)) for at in Proof(trial.files, image, config, unordered).differences(cell)]:
+        if places := [
+            quoted(str(at)) for at in ConfigComparer(trial.files, image, config, unordered).differences(cell)
+        ]:
             path = shown_path(config.root.document.path)
             raise Refusal(f"The cell for {path} would differ from it at {joined(places, most=3)}.")
     written = [root.document for root in image.documents.values()]
@@ -120,7 +122,7 @@ def _prove(trial: Workspace, image: Analysis, configs: Sequence[Original], unord
     return cells
 
 
-def _strangers(configs: Sequence[Original]) -> Iterator[str]:
+def _strangers(configs: Sequence[SourceConfig]) -> Iterator[str]:
     """`*.yaml` also catches package lists and other tools' files."""
     for document in (config.root.document for config in configs):
         if not recognition.looks_like_a_config(go_yaml.load(document.path, document)):

@@ -9,21 +9,21 @@ from merge_core.base.errors import UsageError
 from merge_core.base.words import listed, quoted
 from merge_core.dialects.tailor.format.fields import ARCH, FEATURE
 
-Cell = Mapping[str, str]
+Coordinates = Mapping[str, str]
 Words = tuple[str, ...]
 
 # Names become parts of paths, on any system, and `+` joins them there.
 _NAME = re.compile(r"\w([\w.-]*\w)?")
 _WORD = re.compile(r"x86_64|[^\W_]+(?:\.\d+)*")
-_LEAST_SHARE = 0.6
-_NO_WORD = "default"
+_MIN_COVERAGE = 0.6
+_DEFAULT_VALUE = "default"
 _KNOWN_AXES = {
     "env": {"dev", "development", "test", "qa", "stage", "staging", "prod", "production"},
     "size": {"tiny", "small", "medium", "large", "xlarge"},
 }
 
 
-def cells_of(paths: Sequence[str], given: Sequence[Cell]) -> list[Cell]:
+def assign_cells(paths: Sequence[str], given: Sequence[Coordinates]) -> list[Coordinates]:
     """The axis values of each file, with the axes in one order."""
     if not any(given):
         return _from_names(paths)
@@ -31,7 +31,7 @@ def cells_of(paths: Sequence[str], given: Sequence[Cell]) -> list[Cell]:
     for path, cell in zip(paths, given, strict=True):
         if set(cell) != set(axes):
             raise UsageError(f"every file needs the same axes: give {quoted(path)} just {listed(axes, 'and')}")
-    cells: list[Cell] = [{axis: cell[axis] for axis in axes} for cell in given]
+    cells: list[Coordinates] = [{axis: cell[axis] for axis in axes} for cell in given]
     for index, cell in enumerate(cells):
         if cell in cells[:index]:
             twins = [paths[cells.index(cell)], paths[index]]
@@ -55,7 +55,7 @@ def image_name(given: str | None, folder: str) -> str:
     return given
 
 
-def matrix_of(cells: Sequence[Cell]) -> dict[str, list[str]]:
+def matrix_of(cells: Sequence[Coordinates]) -> dict[str, list[str]]:
     return {axis: list(dict.fromkeys(cell[axis] for cell in cells)) for axis in cells[0]}
 
 
@@ -68,10 +68,10 @@ def _check_names(names: Sequence[str]) -> None:
             raise UsageError(f"{listed([seen[name.casefold()], name], 'and')} would be one file name on some systems")
 
 
-def _from_names(paths: Sequence[str]) -> list[Cell]:
+def _from_names(paths: Sequence[str]) -> list[Coordinates]:
     if len(paths) == 1:
         return [{}]
-    columns = _columns(_without_shared_ends(_words(paths)))
+    columns = _columns(_strip_common_affixes(_words(paths)))
     rows = list(zip(*columns, strict=True))
     if len(set(rows)) < len(rows):
         # The names differ only in case, punctuation or extension.
@@ -93,7 +93,7 @@ def _words(paths: Sequence[str]) -> list[Words]:
     return [tuple(_WORD.findall(" ".join(own[-depth:]).lower())) for own in parts]
 
 
-def _without_shared_ends(names: list[Words]) -> list[Words]:
+def _strip_common_affixes(names: list[Words]) -> list[Words]:
     while all(names) and len({name[0] for name in names}) == 1:
         names = [name[1:] for name in names]
     while all(names) and len({name[-1] for name in names}) == 1:
@@ -103,17 +103,17 @@ def _without_shared_ends(names: list[Words]) -> list[Words]:
 
 def _columns(names: list[Words]) -> list[list[str]]:
     """Words at either end are an axis of their own if most of their combinations with the rest occur."""
-    best, best_share = None, _LEAST_SHARE
+    best, best_coverage = None, _MIN_COVERAGE
     for count in range(1, max(map(len, names))):
         for cut in (count, -count):
             left, right = [name[:cut] for name in names], [name[cut:] for name in names]
             sizes = len(set(left)), len(set(right))
-            share = len(set(names)) / (sizes[0] * sizes[1])
-            if min(sizes) > 1 and max(sizes) < len(set(names)) and share > best_share:
-                best, best_share = (left, right), share
+            coverage = len(set(names)) / (sizes[0] * sizes[1])
+            if min(sizes) > 1 and max(sizes) < len(set(names)) and coverage > best_coverage:
+                best, best_coverage = (left, right), coverage
     if best is None:
-        return [["-".join(name) or _NO_WORD for name in names]]
-    return [column for side in best for column in _columns(_without_shared_ends(side))]
+        return [["-".join(name) or _DEFAULT_VALUE for name in names]]
+    return [column for side in best for column in _columns(_strip_common_affixes(side))]
 
 
 def _axis_name(values: set[str], taken: Sequence[str]) -> str:
@@ -123,9 +123,9 @@ def _axis_name(values: set[str], taken: Sequence[str]) -> str:
     return unused_name("variant", taken)
 
 
-def unused_name(wanted: str, taken: Sequence[str], joint: str = "") -> str:
+def unused_name(wanted: str, taken: Sequence[str], separator: str = "") -> str:
     name, number = wanted, 1
     while name in taken:
         number += 1
-        name = f"{wanted}{joint}{number}"
+        name = f"{wanted}{separator}{number}"
     return name

@@ -7,34 +7,34 @@ from collections.abc import Iterable, Iterator
 
 from merge_core.base.text import Span
 from merge_core.base.words import printable
-from merge_core.dialects.tailor.importing.content import Comment, Content
-from merge_core.dialects.tailor.importing.drafts import Draft
+from merge_core.dialects.tailor.importing.drafts import DraftNode
+from merge_core.dialects.tailor.importing.values import Comment, ConfigValue
 from merge_core.editing.layout import Layout, layout_of
 from merge_core.editing.members import Member, members_of, written_root
 
 _DISABLED_YAML = re.compile(r"#\s*(- |[\w.-]+:( \S+)?$)")
 
 
-def attach(root: Content) -> None:
+def attach(root: ConfigValue) -> None:
     document = root.node.document
     layout = layout_of(document)
-    members = list(_descending(members_of(written_root(document))))
+    members = list(_preorder(members_of(written_root(document))))
     starts = [member.start for member in members]
     # An alias repeats the nodes of its anchor, which comes first and keeps the comments.
-    contents: dict[tuple[bool, int], Content] = {}
-    for content in root.walk():
-        if content is not root:
-            contents.setdefault((content.key is None, (content.key or content.node).start), content)
+    values: dict[tuple[bool, int], ConfigValue] = {}
+    for value in root.walk():
+        if value is not root:
+            values.setdefault((value.key is None, (value.key or value.node).start), value)
 
-    def content_of(member: Member | None) -> Content:
+    def value_of(member: Member | None) -> ConfigValue:
         if member is None:
             return root
-        return contents.get((member.key is None, (member.key or member.value).start)) or content_of(member.parent)
+        return values.get((member.key is None, (member.key or member.value).start)) or value_of(member.parent)
 
     for member in members:
         line = layout.line(member.top)
         if line and layout.starts_line(member.start) and not document.line(line - 1).text.strip():
-            content_of(member).follows_blank_line = True
+            value_of(member).follows_blank_line = True
     closing = {comment.start: member for member in members for comment in member.below}
     for block in _blocks(layout):
         first, lines = block[0], tuple(comment.text.rstrip() for comment in block)
@@ -43,17 +43,17 @@ def attach(root: Content) -> None:
         if index == 0:
             root.comments.append(Comment("above", lines))
         elif not layout.starts_line(first.start):
-            content_of(_whole_line(members[index - 1])).comments.append(Comment("beside", lines))
-        elif first.start in closing and not (following and _leads_into(block, following)):
-            content_of(closing[first.start]).comments.append(Comment("below", lines))
+            value_of(_outermost_on_line(members[index - 1])).comments.append(Comment("beside", lines))
+        elif first.start in closing and not (following and _introduces(block, following)):
+            value_of(closing[first.start]).comments.append(Comment("below", lines))
         else:
-            content_of(following).comments.append(Comment("above" if following else "below", lines))
+            value_of(following).comments.append(Comment("above" if following else "below", lines))
 
 
-def _descending(members: list[Member]) -> Iterator[Member]:
+def _preorder(members: list[Member]) -> Iterator[Member]:
     for member in members:
         yield member
-        yield from _descending(member.members())
+        yield from _preorder(member.members())
 
 
 def _blocks(layout: Layout) -> list[list[Span]]:
@@ -71,7 +71,7 @@ def _blocks(layout: Layout) -> list[list[Span]]:
     return blocks
 
 
-def _whole_line(member: Member) -> Member:
+def _outermost_on_line(member: Member) -> Member:
     """A comment after `key: [a, b]` is about the key, and not about `b`."""
     line = member.layout.line
     while member.flow and member.parent and line(member.parent.start) == line(member.start):
@@ -79,19 +79,19 @@ def _whole_line(member: Member) -> Member:
     return member
 
 
-def _leads_into(block: list[Span], member: Member) -> bool:
+def _introduces(block: list[Span], member: Member) -> bool:
     """Words straight above a member describe it, however they are indented."""
     is_adjacent = member.layout.line(block[-1].start) + 1 == member.layout.line(member.start)
     return is_adjacent and not _DISABLED_YAML.match(block[0].text.rstrip())
 
 
-def distribute(drafts: Iterable[Draft]) -> None:
+def distribute(drafts: Iterable[DraftNode]) -> None:
     """A key can be written in several layers. Its comment goes to the widest whose files all have it.
 
     Where there is none, it goes to the narrowest.
     """
     widest_first = sorted((inner for draft in drafts for inner in draft.walk()), key=lambda draft: -len(draft.sources))
-    placed: set[tuple[Content, Comment]] = set()
+    placed: set[tuple[ConfigValue, Comment]] = set()
     for draft in widest_first:
         for comment in _unplaced(draft, placed):
             if all(comment in source.comments for source in draft.sources):
@@ -103,12 +103,12 @@ def distribute(drafts: Iterable[Draft]) -> None:
             placed.update((source, comment) for source in draft.sources)
 
 
-def _unplaced(draft: Draft, placed: set[tuple[Content, Comment]]) -> list[Comment]:
+def _unplaced(draft: DraftNode, placed: set[tuple[ConfigValue, Comment]]) -> list[Comment]:
     pairs = [(source, comment) for source in draft.sources for comment in source.comments]
     return list(dict.fromkeys(comment for source, comment in pairs if (source, comment) not in placed))
 
 
-def _with_origin(comment: Comment, layer: Draft) -> Comment:
+def _with_origin(comment: Comment, layer: DraftNode) -> Comment:
     """What was said of a whole file is not true of a layer that serves other files too."""
     names = [os.path.basename(source.node.document.path) for source in layer.sources if comment in source.comments]
     return comment._replace(lines=(f"# From {printable(', '.join(names))}:", *comment.lines))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from merge_core.dialects.tailor.format.scalars import FLAVOUR
-from merge_core.dialects.tailor.importing.content import Comment, Content
+from merge_core.dialects.tailor.importing.values import Comment, ConfigValue
 from merge_core.editing import strings
 from merge_core.editing.pieces import flow_text
 from merge_core.model import emit
@@ -19,70 +19,70 @@ _EMPTY = {"list": "[]", "map": "{}"}
 
 
 @dataclass(eq=False)
-class Draft:
+class DraftNode:
     """A map, a list, or else a leaf."""
 
     key: str = ""  # as it is written
     yaml: str = ""  # of a leaf, on one line
     block_text: str = ""  # of a string that is better written under a `|`
-    entries: dict[Hashable, Draft] = field(default_factory=dict)
-    items: list[Draft] = field(default_factory=list)
-    sources: list[Content] = field(default_factory=list)  # what it stands for in the plain files
+    entries: dict[Hashable, DraftNode] = field(default_factory=dict)
+    items: list[DraftNode] = field(default_factory=list)
+    sources: list[ConfigValue] = field(default_factory=list)  # what it stands for in the plain files
     is_layer: bool = False
     comments: list[Comment] = field(default_factory=list)
 
     @property
-    def parts(self) -> list[Draft]:
+    def children(self) -> list[DraftNode]:
         return self.items or list(self.entries.values())
 
-    def walk(self) -> Iterator[Draft]:
+    def walk(self) -> Iterator[DraftNode]:
         yield self
-        for part in self.parts:
-            yield from part.walk()
+        for child in self.children:
+            yield from child.walk()
 
-    def put(self, name: str, inner: Draft) -> Draft:
+    def put(self, name: str, inner: DraftNode) -> DraftNode:
         inner.key = strings.spelt(name)
         self.entries[name] = inner
         return self
 
 
-def of_data(data: object) -> Draft:
+def from_data(data: object) -> DraftNode:
     """For what comes from no file."""
-    draft = Draft()
+    draft = DraftNode()
     if isinstance(data, dict):
         for name, inner in data.items():
-            draft.put(name, of_data(inner))
+            draft.put(name, from_data(inner))
     elif isinstance(data, list):
-        draft.items = [of_data(item) for item in data]
+        draft.items = [from_data(item) for item in data]
     else:
         draft.yaml = strings.spelt(str(data))
     return draft
 
 
-def of_content(model: Content, sources: Sequence[Content]) -> Draft:
+def from_value(example: ConfigValue, sources: Sequence[ConfigValue]) -> DraftNode:
     """The value, spelt as in the model. The sources are equal to it, and bring their comments."""
-    draft = Draft(key=spelt_key(model.key) if model.key else "", sources=list(sources))
-    for key, inner in model.entries.items():
-        draft.entries[key] = of_content(inner, [source.entries[key] for source in sources])
-    twins = [in_order_of(model.items, source.items) for source in sources]
-    for index, item in enumerate(model.items):
-        draft.items.append(of_content(item, [own[index] for own in twins]))
-    if model.kind == "leaf":
-        draft.yaml = spelt(model.node, model.template)
-        if model.template and _fits_a_block(model.template):
-            draft.block_text = model.template
+    draft = DraftNode(key=key_source(example.key) if example.key else "", sources=list(sources))
+    for key, inner in example.entries.items():
+        draft.entries[key] = from_value(inner, [source.entries[key] for source in sources])
+    aligned = [align_items(example.items, source.items) for source in sources]
+    for index, item in enumerate(example.items):
+        draft.items.append(from_value(item, [own[index] for own in aligned]))
+    if example.kind == "leaf":
+        draft.yaml = leaf_source(example.node, example.template)
+        if example.template and _fits_a_block(example.template):
+            draft.block_text = example.template
     return draft
 
 
-def in_order_of(models: Sequence[Content], items: Sequence[Content]) -> list[Content]:
+def align_items(examples: Sequence[ConfigValue], items: Sequence[ConfigValue]) -> list[ConfigValue]:
     """Equal lists whose order is free may have their items in another order."""
-    by_identity: dict[Hashable, list[Content]] = {}
+    by_identity: dict[Hashable, list[ConfigValue]] = {}
     for item in reversed(items):
         by_identity.setdefault(item.identity, []).append(item)
-    return [by_identity[model.identity].pop() for model in models]
+    return [by_identity[example.identity].pop() for example in examples]
 
 
-def spelt(node: Node, template: str | None = None) -> str:
+def leaf_source(node: Node, template: str | None = None) -> str:
     """A leaf as its author spelt it if tailor reads that alike, so that `0644` stays plain but `3.10` gets quotes."""
     if not isinstance(node, Scalar):
         return flow_text(node) if node.size > 1 else _EMPTY[node.kind]
@@ -97,28 +97,28 @@ def spelt(node: Node, template: str | None = None) -> str:
     return emit.scalar(value)
 
 
-def spelt_key(key: Node) -> str:
+def key_source(key: Node) -> str:
     if isinstance(key, Scalar) and key.style:
         return emit.scalar(key.value)
-    return spelt(key) or "null"
+    return leaf_source(key) or "null"
 
 
 def _fits_a_block(text: str) -> bool:
     return "\n" in text and not text.isspace() and text.replace("\n", "").replace("\t", "").isprintable()
 
 
-def merged_order(orders: Iterable[Iterable[T]]) -> list[T]:
+def merge_orders(orders: Iterable[Iterable[T]]) -> list[T]:
     """One order for the things of several lists: what is new comes after the thing that it follows in its own."""
     merged: list[T] = []
     for order in orders:
         known = set(merged)
-        arrivals: dict[T | None, list[T]] = {}  # by the known thing that they follow
+        insertions: dict[T | None, list[T]] = {}  # by the known thing that they follow
         previous = None
-        for thing in dict.fromkeys(order):
-            if thing in known:
-                previous = thing
+        for element in dict.fromkeys(order):
+            if element in known:
+                previous = element
             else:
-                arrivals.setdefault(previous, []).append(thing)
-        following = [one for thing in merged for one in (thing, *arrivals.get(thing, []))]
-        merged = [*arrivals.get(None, []), *following]
+                insertions.setdefault(previous, []).append(element)
+        following = [one for element in merged for one in (element, *insertions.get(element, []))]
+        merged = [*insertions.get(None, []), *following]
     return merged

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from merge_core.base.cells import each, union, without
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REMOVE, REPLACE, SET, UNSET
 from merge_core.dialects.tailor.importing import drafts
-from merge_core.dialects.tailor.importing.content import Content, Kind
-from merge_core.dialects.tailor.importing.drafts import Draft
-from merge_core.dialects.tailor.importing.layers import Layer, Layers
-from merge_core.dialects.tailor.importing.search import Question, Writes, answer_all
-from merge_core.dialects.tailor.importing.steps import ListItems, Rules, State, Step, WholeValue
+from merge_core.dialects.tailor.importing.drafts import DraftNode
+from merge_core.dialects.tailor.importing.layers import CandidateLayer, CandidateLayers
+from merge_core.dialects.tailor.importing.operations import ListModel, Operation, OperationModel, State, WholeValueModel
+from merge_core.dialects.tailor.importing.search import Plan, Subproblem, solve
+from merge_core.dialects.tailor.importing.values import ConfigValue, Kind
 
-ByFile = Mapping[int, Content]
+ValuesByFile = Mapping[int, ConfigValue]
 
-_PREPENDING = 1.5
+_PREPEND_COST = 1.5
 # A list of names is mostly sorted, and no one looks for its start in another file.
-_PREPENDING_NAMES = 6.0
+_PREPEND_NAMES_COST = 6.0
 # Partitions, file systems and verity devices refer to each other, so a disk layout is read as a whole.
-_SPLITTING_STORAGE = 8.0
+_SPLIT_STORAGE_COST = 8.0
 
 
 @dataclass
@@ -28,8 +28,8 @@ class _Key:
 
     parent: "_Key | None"
     identity: Hashable
-    spelt: str
-    contents: ByFile
+    source: str
+    values: ValuesByFile
 
     @property
     def path(self) -> list[Hashable]:
@@ -37,201 +37,209 @@ class _Key:
 
 
 @dataclass
-class _Topic:
+class _KeyProblem:
     """The questions about a key in the files where it has one kind of value. Only a free list has several."""
 
     key: _Key
-    contents: ByFile
-    questions: list[Question]
+    values: ValuesByFile
+    subproblems: list[Subproblem]
     is_list: bool = False
 
 
 class Factoring:
-    def __init__(self, layers: Layers) -> None:
+    def __init__(self, layers: CandidateLayers) -> None:
         self.layers = layers
-        self._topics: list[_Topic] = []
-        self._numbers: dict[Hashable, int] = {}
-        self._models: list[Content] = []  # by number
+        self._problems: list[_KeyProblem] = []
+        self._value_ids: dict[Hashable, int] = {}
+        self._examples: list[ConfigValue] = []  # by number
         self._sizes: list[int] = []
 
-    def add_config(self, configs: ByFile) -> None:
+    def add_config(self, configs: ValuesByFile) -> None:
         maps = {file: config for file, config in configs.items() if config.entries}
         self._add_entries(_Key(None, "config", "config", maps), maps)
 
-    def add_whole(self, name: str, contents: ByFile) -> None:
+    def add_field(self, name: str, values: ValuesByFile) -> None:
         """A field that tailor wants whole, and that cannot be unset."""
-        self._add_wholes(_Key(None, name, name, contents), contents, _mask(contents), WholeValue(self._sizes))
+        self._add_whole_values(_Key(None, name, name, values), values, _file_mask(values), WholeValueModel(self._sizes))
 
-    def add_param(self, name: str, contents: ByFile) -> None:
-        key = _Key(_Key(None, "params", "params", {}), name, name, contents)
-        self._add_wholes(key, contents, _mask(contents), WholeValue(self._sizes, may_override=False))
+    def add_param(self, name: str, values: ValuesByFile) -> None:
+        key = _Key(_Key(None, "params", "params", {}), name, name, values)
+        self._add_whole_values(key, values, _file_mask(values), WholeValueModel(self._sizes, may_override=False))
 
-    def _add_entries(self, parent: _Key, maps: ByFile) -> None:
-        for identity in drafts.merged_order(content.entries for content in maps.values()):
-            contents = {file: own.entries[identity] for file, own in maps.items() if identity in own.entries}
-            node = next(iter(contents.values())).key
+    def _add_entries(self, parent: _Key, maps: ValuesByFile) -> None:
+        for identity in drafts.merge_orders(value.entries for value in maps.values()):
+            values = {file: own.entries[identity] for file, own in maps.items() if identity in own.entries}
+            node = next(iter(values.values())).key
             assert node is not None
-            self._add_key(_Key(parent, identity, drafts.spelt_key(node), contents), _mask(maps))
+            self._add_key(_Key(parent, identity, drafts.key_source(node), values), _file_mask(maps))
 
     def _add_key(self, key: _Key, files: int) -> None:
         """Only layers within the files may write it, or they would bring its parent into being elsewhere."""
-        by_kind: dict[Kind, dict[int, Content]] = {}
-        for file, content in key.contents.items():
-            by_kind.setdefault(content.kind, {})[file] = content
-        if len({content.identity for content in key.contents.values()}) == 1:
-            self._add_wholes(key, key.contents, files, WholeValue(self._sizes))
+        by_kind: dict[Kind, dict[int, ConfigValue]] = {}
+        for file, value in key.values.items():
+            by_kind.setdefault(value.kind, {})[file] = value
+        if len({value.identity for value in key.values.values()}) == 1:
+            self._add_whole_values(key, key.values, files, WholeValueModel(self._sizes))
             return
         if leaves := by_kind.get("leaf"):
-            lacking = without(files, _mask(key.contents))
-            self._add_wholes(key, leaves, _mask(leaves) | lacking, WholeValue(self._sizes))
+            lacking = without(files, _file_mask(key.values))
+            self._add_whole_values(key, leaves, _file_mask(leaves) | lacking, WholeValueModel(self._sizes))
         if lists := by_kind.get("list"):
             self._add_lists(key, lists)
         if maps := by_kind.get("map"):
             self._add_entries(key, maps)
 
-    def _add_wholes(self, key: _Key, contents: ByFile, files: int, rules: Rules) -> None:
-        goals = {file: (self._number(contents[file]),) if file in contents else () for file in each(files)}
-        self._topics.append(_Topic(key, contents, [self._question(rules, goals)]))
+    def _add_whole_values(self, key: _Key, values: ValuesByFile, files: int, model: OperationModel) -> None:
+        targets = {file: (self._value_id(values[file]),) if file in values else () for file in each(files)}
+        self._problems.append(_KeyProblem(key, values, [self._subproblem(model, targets)]))
 
-    def _add_lists(self, key: _Key, lists: ByFile) -> None:
-        goals = {file: tuple(map(self._number, content.items)) for file, content in lists.items()}
-        model = next(iter(lists.values()))
-        if model.is_unordered:
-            questions = self._questions_about_each_item(goals)
+    def _add_lists(self, key: _Key, lists: ValuesByFile) -> None:
+        targets = {file: tuple(map(self._value_id, value.items)) for file, value in lists.items()}
+        example = next(iter(lists.values()))
+        if example.is_unordered:
+            subproblems = self._subproblems_by_item(targets)
         else:
-            prepending = _PREPENDING_NAMES if model.shape.unordered else _PREPENDING
-            splitting = _SPLITTING_STORAGE if key.path[:2] == ["config", "storage"] else 0
-            questions = [
-                self._question(ListItems(self._sizes, prepending, splitting, frozenset(goals.values())), goals)
+            prepend_cost = _PREPEND_NAMES_COST if example.shape.unordered else _PREPEND_COST
+            split_cost = _SPLIT_STORAGE_COST if key.path[:2] == ["config", "storage"] else 0
+            subproblems = [
+                self._subproblem(ListModel(self._sizes, prepend_cost, split_cost, frozenset(targets.values())), targets)
             ]
-        self._topics.append(_Topic(key, lists, questions, is_list=True))
+        self._problems.append(_KeyProblem(key, lists, subproblems, is_list=True))
 
-    def _questions_about_each_item(self, goals: Mapping[int, State]) -> list[Question]:
+    def _subproblems_by_item(self, targets: Mapping[int, State]) -> list[Subproblem]:
         """Items that the same files have go the same way, and share a question."""
-        counts = {file: Counter(goal) for file, goal in goals.items()}
+        counts = {file: Counter(target) for file, target in targets.items()}
         by_files: dict[tuple[int, ...], list[int]] = {}
-        for number in drafts.merged_order(goals.values()):
-            by_files.setdefault(tuple(own[number] for own in counts.values()), []).append(number)
-        rules = ListItems(self._sizes, _PREPENDING, 0, frozenset(), may_replace=False)
+        for value_id in drafts.merge_orders(targets.values()):
+            by_files.setdefault(tuple(own[value_id] for own in counts.values()), []).append(value_id)
+        model = ListModel(self._sizes, _PREPEND_COST, 0, frozenset(), may_replace=False)
         return [
-            self._question(rules, {file: tuple(numbers) * times for file, times in zip(goals, pattern, strict=True)})
-            for pattern, numbers in by_files.items()
+            self._subproblem(
+                model, {file: tuple(value_ids) * times for file, times in zip(targets, pattern, strict=True)}
+            )
+            for pattern, value_ids in by_files.items()
         ]
 
-    def _question(self, rules: Rules, goals: Mapping[int, State]) -> Question:
+    def _subproblem(self, model: OperationModel, targets: Mapping[int, State]) -> Subproblem:
         files: dict[State, int] = {}
-        for file, goal in goals.items():
-            files[goal] = files.get(goal, 0) | 1 << file
-        return Question(rules, files, self._sizes)
+        for file, target in targets.items():
+            files[target] = files.get(target, 0) | 1 << file
+        return Subproblem(model, files, self._sizes)
 
-    def _number(self, content: Content) -> int:
-        if content.identity not in self._numbers:
-            self._numbers[content.identity] = len(self._models)
-            self._models.append(content)
-            self._sizes.append(content.size)
-        return self._numbers[content.identity]
+    def _value_id(self, value: ConfigValue) -> int:
+        if value.identity not in self._value_ids:
+            self._value_ids[value.identity] = len(self._examples)
+            self._examples.append(value)
+            self._sizes.append(value.size)
+        return self._value_ids[value.identity]
 
-    def drafts(self) -> dict[Layer, Draft]:
-        answers = answer_all([question for topic in self._topics for question in topic.questions], self.layers)
-        tops = {self.layers.definition: Draft()}
-        for topic in self._topics:
-            steps = self._steps(topic, [answers[question] for question in topic.questions])
-            sources = self._sources(topic, steps)
-            for layer, step in steps.items():
-                parent = _holder(tops.setdefault(layer, Draft()), topic.key.parent, layer)
-                added = [self._value(number, own) for number, own in zip(_added(step), sources[layer], strict=True)]
-                draft = self._list(step, added) if topic.is_list else _whole(step, added)
-                if topic.is_list:
-                    draft.sources = _within(topic.contents, layer)
-                draft.key = topic.key.spelt
-                parent.entries[topic.key.identity] = draft
-        for top in tops.values():
-            _sort_keys(top)
-            if config := top.entries.get("config"):
+    def drafts(self) -> dict[CandidateLayer, DraftNode]:
+        plans = solve([subproblem for problem in self._problems for subproblem in problem.subproblems], self.layers)
+        roots = {self.layers.definition: DraftNode()}
+        for problem in self._problems:
+            operations = self._operations(problem, [plans[subproblem] for subproblem in problem.subproblems])
+            sources = self._sources(problem, operations)
+            for layer, operation in operations.items():
+                parent = _map_at(roots.setdefault(layer, DraftNode()), problem.key.parent, layer)
+                added = [
+                    self._draft(value_id, own) for value_id, own in zip(_added(operation), sources[layer], strict=True)
+                ]
+                draft = self._list_draft(operation, added) if problem.is_list else _whole_value(operation, added)
+                if problem.is_list:
+                    draft.sources = _values_in_layer(problem.values, layer)
+                draft.key = problem.key.source
+                parent.entries[problem.key.identity] = draft
+        for root in roots.values():
+            _sort_keys(root)
+            if config := root.entries.get("config"):
                 config.sources = []  # the comments on a whole file go to the top of a layer
-        return dict(sorted(tops.items(), key=lambda pair: pair[0].rank))
+        return dict(sorted(roots.items(), key=lambda pair: pair[0].rank))
 
-    def _steps(self, topic: _Topic, answers: Sequence[Writes]) -> dict[Layer, Step]:
+    def _operations(self, problem: _KeyProblem, plans: Sequence[Plan]) -> dict[CandidateLayer, Operation]:
         """One for each layer, in merge order."""
-        writes = sorted((write for answer in answers for write in answer), key=lambda write: write[0].rank)
-        if not topic.is_list or not next(iter(topic.contents.values())).is_unordered:
-            return dict(writes)
-        order = drafts.merged_order(map(self._number, content.items) for content in topic.contents.values())
-        position = {number: index for index, number in enumerate(order)}
-        steps: dict[Layer, Step] = {}
-        for layer, step in writes:
-            known = steps.get(layer, Step())
-            steps[layer] = Step(
-                add=tuple(sorted(known.add + _added(step), key=position.__getitem__)),
-                remove=tuple(sorted(known.remove + step.remove, key=position.__getitem__)),
+        merged = sorted((write for plan in plans for write in plan), key=lambda write: write[0].rank)
+        if not problem.is_list or not next(iter(problem.values.values())).is_unordered:
+            return dict(merged)
+        order = drafts.merge_orders(map(self._value_id, value.items) for value in problem.values.values())
+        position = {value_id: index for index, value_id in enumerate(order)}
+        operations: dict[CandidateLayer, Operation] = {}
+        for layer, operation in merged:
+            known = operations.get(layer, Operation())
+            operations[layer] = Operation(
+                add=tuple(sorted(known.add + _added(operation), key=position.__getitem__)),
+                remove=tuple(sorted(known.remove + operation.remove, key=position.__getitem__)),
             )
-        return steps
+        return operations
 
-    def _sources(self, topic: _Topic, steps: Mapping[Layer, Step]) -> dict[Layer, list[list[Content]]]:
+    def _sources(
+        self, problem: _KeyProblem, operations: Mapping[CandidateLayer, Operation]
+    ) -> dict[CandidateLayer, list[list[ConfigValue]]]:
         """For each value that a layer adds, what it ends up as in each file."""
-        sources: dict[Layer, list[list[Content]]] = {layer: [[] for _ in _added(step)] for layer, step in steps.items()}
-        for file, content in topic.contents.items():
-            result: list[tuple[int, list[Content]]] = []
-            for layer, step in steps.items():
+        sources: dict[CandidateLayer, list[list[ConfigValue]]] = {
+            layer: [[] for _ in _added(operation)] for layer, operation in operations.items()
+        }
+        for file, value in problem.values.items():
+            result: list[tuple[int, list[ConfigValue]]] = []
+            for layer, operation in operations.items():
                 if layer.files >> file & 1:
-                    new = list(zip(_added(step), sources[layer], strict=True))
-                    kept = [] if step.overrides else [pair for pair in result if pair[0] not in step.remove]
-                    result = new[: len(step.prepend)] + kept + new[len(step.prepend) :]
-            models = [self._models[number] for number, _ in result]
-            values = drafts.in_order_of(models, content.items if topic.is_list else [content])
-            for (_, own), value in zip(result, values, strict=True):
-                own.append(value)
+                    new = list(zip(_added(operation), sources[layer], strict=True))
+                    kept = [] if operation.overrides else [pair for pair in result if pair[0] not in operation.remove]
+                    result = new[: len(operation.prepend)] + kept + new[len(operation.prepend) :]
+            examples = [self._examples[value_id] for value_id, _ in result]
+            actual = drafts.align_items(examples, value.items if problem.is_list else [value])
+            for (_, own), source in zip(result, actual, strict=True):
+                own.append(source)
         return sources
 
-    def _value(self, number: int, sources: Sequence[Content]) -> Draft:
-        return drafts.of_content(sources[0] if sources else self._models[number], sources)
+    def _draft(self, value_id: int, sources: Sequence[ConfigValue]) -> DraftNode:
+        return drafts.from_value(sources[0] if sources else self._examples[value_id], sources)
 
-    def _list(self, step: Step, added: list[Draft]) -> Draft:
-        if step.overrides:
-            return Draft().put(REPLACE, Draft(items=added))
-        if not step.remove and not step.prepend:
-            return Draft(items=added)
-        removed = [self._value(number, []) for number in step.remove]
-        parts = {REMOVE: removed, PREPEND: added[: len(step.prepend)], APPEND: added[len(step.prepend) :]}
-        draft = Draft()
+    def _list_draft(self, operation: Operation, added: list[DraftNode]) -> DraftNode:
+        if operation.overrides:
+            return DraftNode().put(REPLACE, DraftNode(items=added))
+        if not operation.remove and not operation.prepend:
+            return DraftNode(items=added)
+        removed = [self._draft(value_id, []) for value_id in operation.remove]
+        parts = {REMOVE: removed, PREPEND: added[: len(operation.prepend)], APPEND: added[len(operation.prepend) :]}
+        draft = DraftNode()
         for directive, items in parts.items():
             if items:
-                draft.put(directive, Draft(items=items))
+                draft.put(directive, DraftNode(items=items))
         return draft
 
 
-def _added(step: Step) -> State:
-    return step.prepend + step.add
+def _added(operation: Operation) -> State:
+    return operation.prepend + operation.add
 
 
-def _whole(step: Step, added: Sequence[Draft]) -> Draft:
+def _whole_value(operation: Operation, added: Sequence[DraftNode]) -> DraftNode:
     if not added:
-        return Draft(yaml=UNSET)
-    return Draft().put(SET, added[0]) if step.overrides else added[0]
+        return DraftNode(yaml=UNSET)
+    return DraftNode().put(SET, added[0]) if operation.overrides else added[0]
 
 
-def _holder(top: Draft, key: _Key | None, layer: Layer) -> Draft:
+def _map_at(root: DraftNode, key: _Key | None, layer: CandidateLayer) -> DraftNode:
     """The layer's map at a key, made if it is not there."""
     if key is None:
-        return top
-    parent = _holder(top, key.parent, layer)
+        return root
+    parent = _map_at(root, key.parent, layer)
     if key.identity not in parent.entries:
-        parent.entries[key.identity] = Draft(key.spelt, sources=_within(key.contents, layer))
+        parent.entries[key.identity] = DraftNode(key.source, sources=_values_in_layer(key.values, layer))
     return parent.entries[key.identity]
 
 
-def _sort_keys(draft: Draft) -> None:
+def _sort_keys(draft: DraftNode) -> None:
     """Into the order of the layer's own files."""
     orders = [list(source.entries) for source in draft.sources]
-    order = drafts.merged_order([*orders, list(draft.entries)])
+    order = drafts.merge_orders([*orders, list(draft.entries)])
     draft.entries = {key: draft.entries[key] for key in order if key in draft.entries}
     for inner in draft.entries.values():
         _sort_keys(inner)
 
 
-def _within(contents: ByFile, layer: Layer) -> list[Content]:
-    return [content for file, content in contents.items() if layer.files >> file & 1]
+def _values_in_layer(values: ValuesByFile, layer: CandidateLayer) -> list[ConfigValue]:
+    return [value for file, value in values.items() if layer.files >> file & 1]
 
 
-def _mask(contents: ByFile) -> int:
-    return union(1 << file for file in contents)
+def _file_mask(values: ValuesByFile) -> int:
+    return union(1 << file for file in values)

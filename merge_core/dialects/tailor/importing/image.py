@@ -9,13 +9,13 @@ from merge_core.db.queries import Files
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.format.fields import OUTPUTS
 from merge_core.dialects.tailor.importing import comments, includes
-from merge_core.dialects.tailor.importing.axes import Cell, matrix_of, unused_name
-from merge_core.dialects.tailor.importing.content import Comment, Content, Reader, path_from
-from merge_core.dialects.tailor.importing.drafts import Draft, of_data
+from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of, unused_name
+from merge_core.dialects.tailor.importing.drafts import DraftNode, from_data
 from merge_core.dialects.tailor.importing.factoring import Factoring
-from merge_core.dialects.tailor.importing.layers import Layer, Layers
-from merge_core.dialects.tailor.importing.params import Params
+from merge_core.dialects.tailor.importing.layers import CandidateLayer, CandidateLayers
+from merge_core.dialects.tailor.importing.params import Parameterizer
 from merge_core.dialects.tailor.importing.selectors import selectors_for
+from merge_core.dialects.tailor.importing.values import Comment, ConfigReader, ConfigValue, path_from
 from merge_core.dialects.tailor.importing.writing import file_text
 from merge_core.editing import strings
 from merge_core.model.shapes import ANY
@@ -26,10 +26,10 @@ PLACEHOLDER_BASE = "base.vhdx"
 _NO_FILE = Document("", "")
 
 
-class Original(NamedTuple):
+class SourceConfig(NamedTuple):
     root: Node
     folder: str  # where its paths start
-    cell: Cell
+    cell: Coordinates
 
 
 @dataclass(frozen=True)
@@ -45,29 +45,29 @@ class NewImage(NamedTuple):
     lacks_base: bool  # some cell has the placeholder
 
 
-def new_image(files: Files, configs: Sequence[Original], wishes: Wishes) -> NewImage:
+def new_image(files: Files, configs: Sequence[SourceConfig], wishes: Wishes) -> NewImage:
     cells = [config.cell for config in configs]
     dollar = unused_name("dollar", list(cells[0]))
-    readers = [Reader(files, config.folder, wishes.folder, wishes.unordered, dollar) for config in configs]
-    contents = {file: readers[file].content(config.root, CONFIG) for file, config in enumerate(configs)}
+    readers = [ConfigReader(files, config.folder, wishes.folder, wishes.unordered, dollar) for config in configs]
+    contents = {file: readers[file].read(config.root, CONFIG) for file, config in enumerate(configs)}
     for content in contents.values():
         comments.attach(content)
     given_base = {"path": readers[0].escaped(path_from(wishes.folder, wishes.base))} if wishes.base else None
     bases = {file: given_base or _base(content) for file, content in contents.items()}
     formats = {file: _string(content, "output", "image", "format") for file, content in contents.items()}
 
-    factoring = Factoring(Layers(cells))
-    factoring.add_whole("base", {file: _made(base or {"path": PLACEHOLDER_BASE}) for file, base in bases.items()})
+    factoring = Factoring(CandidateLayers(cells))
+    factoring.add_field("base", {file: _made(base or {"path": PLACEHOLDER_BASE}) for file, base in bases.items()})
     # tailor names the format on the command line, where it wins over the config's.
     known = OUTPUTS.under(None).under("format").choices
     if outputs := {file: _made([{"format": text}]) for file, text in formats.items() if text in known}:
-        factoring.add_whole("outputs", outputs)
+        factoring.add_field("outputs", outputs)
     templates = [part.template or "" for content in contents.values() for part in content.walk()]
     if any(f"${{{dollar}}}" in text for text in [*templates, *(given_base or {}).values()]):
         value = _made("$")
         value.comments.append(Comment("above", (f"# tailor has no escape, so ${{{dollar}}}{{X}} stands for ${{X}}.",)))
         factoring.add_param(dollar, dict.fromkeys(contents, value))
-    params = Params(cells, reserved=[*cells[0], dollar])
+    params = Parameterizer(cells, reserved=[*cells[0], dollar])
     params.unify(contents)
     for name, values in params.values.items():
         factoring.add_param(name, values)
@@ -80,7 +80,9 @@ def new_image(files: Files, configs: Sequence[Original], wishes: Wishes) -> NewI
     return NewImage({path: file_text(draft) for path, draft in drafts.items()}, not all(bases.values()))
 
 
-def _with_includes(layers: dict[Layer, Draft], contents: Sequence[Content], cells: Sequence[Cell]) -> dict[str, Draft]:
+def _with_includes(
+    layers: dict[CandidateLayer, DraftNode], contents: Sequence[ConfigValue], cells: Sequence[Coordinates]
+) -> dict[str, DraftNode]:
     for layer, draft in layers.items():
         draft.is_layer = True
         draft.sources = [content for file, content in enumerate(contents) if layer.files >> file & 1]
@@ -91,17 +93,17 @@ def _with_includes(layers: dict[Layer, Draft], contents: Sequence[Content], cell
     return {layer.label: draft for layer, draft in layers.items()} | shared
 
 
-def _head(name: str, cells: Sequence[Cell]) -> Draft:
-    head = of_data({"name": name})
+def _head(name: str, cells: Sequence[Coordinates]) -> DraftNode:
+    head = from_data({"name": name})
     if matrix := matrix_of(cells):
-        head.put("matrix", of_data(matrix))
+        head.put("matrix", from_data(matrix))
     for side, selectors in selectors_for(cells).items():
         short = [{axis: values if values[1:] else values[0] for axis, values in one.items()} for one in selectors]
-        head.put("selectors", of_data({side: short}))
+        head.put("selectors", from_data({side: short}))
     return head
 
 
-def _string(content: Content, *keys: str) -> str | None:
+def _string(content: ConfigValue, *keys: str) -> str | None:
     for key in keys:
         if key not in content.entries:
             return None
@@ -111,7 +113,7 @@ def _string(content: Content, *keys: str) -> str | None:
     return content.template
 
 
-def _base(config: Content) -> object:
+def _base(config: ConfigValue) -> object:
     """The config's own `input.image`, as tailor spells it."""
 
     def field(*keys: str) -> str | None:
@@ -128,9 +130,9 @@ def _base(config: Content) -> object:
     return None
 
 
-def _made(data: object, key: str | None = None) -> Content:
+def _made(data: object, key: str | None = None) -> ConfigValue:
     """Content that comes from no file."""
-    content = Content(_word(data if isinstance(data, str) else ""), ANY, None if key is None else _word(key))
+    content = ConfigValue(_word(data if isinstance(data, str) else ""), ANY, None if key is None else _word(key))
     if isinstance(data, dict):
         content.entries = {name: _made(inner, name) for name, inner in data.items()}
     elif isinstance(data, list):

@@ -6,57 +6,57 @@ from itertools import combinations
 
 from merge_core.base.cells import union, without
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
-from merge_core.dialects.tailor.importing.axes import Cell, matrix_of
+from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
 from merge_core.model.tree import Condition, Rank
 
-_MOST_AXES = 3  # of a fragment that is not for one cell
-_LONGEST_LABEL = 100
+_MAX_AXES = 3  # of a fragment that is not for one cell
+_MAX_LABEL_LENGTH = 100
 
 # What it costs a reader to have one more file, counted in values. `by-<axis>/<value>.yaml` is where people look.
-_PLAIN_FRAGMENT = 0.4
-_JOINED_FRAGMENT = 2.0
-_EACH_JOINED_AXIS = 0.3
-_EACH_JOINED_VALUE = 1.2
+_SIMPLE_FRAGMENT_COST = 0.4
+_COMPOUND_FRAGMENT_COST = 2.0
+_COST_PER_AXIS = 0.3
+_COST_PER_EXTRA_VALUE = 1.2
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class CandidateLayer:
     label: str
     files: int
     rank: Rank
     cost: float
 
 
-class Layers:
-    def __init__(self, cells: Sequence[Cell]) -> None:
+class CandidateLayers:
+    def __init__(self, cells: Sequence[Coordinates]) -> None:
         self.matrix = matrix_of(cells)
-        self.definition = Layer(IMAGE_FILE, (1 << len(cells)) - 1, DEFINITION_RANK, 0)
+        self.definition = CandidateLayer(IMAGE_FILE, (1 << len(cells)) - 1, DEFINITION_RANK, 0)
         self._cells = cells
-        self._known: dict[str, Layer] = {}
+        self._known: dict[str, CandidateLayer] = {}
         axes = [axis for axis, values in self.matrix.items() if len(values) > 1]
-        groups = [group for count in range(1, _MOST_AXES + 1) for group in combinations(axes, count)]
+        groups = [group for count in range(1, _MAX_AXES + 1) for group in combinations(axes, count)]
         # Each file has a layer that names all axes. It comes last, so there is always a way to the right result.
-        if len(axes) > _MOST_AXES:
+        if len(axes) > _MAX_AXES:
             groups.append(tuple(axes))
         fragments = {self._layer({axis: (cell[axis],) for axis in group}) for group in groups for cell in cells}
-        self.with_single_values = {self.definition, *fragments}
+        self.single_valued = {self.definition, *fragments}
 
-    def joining_values(self, shares: Iterable[int]) -> set[Layer]:
+    def multi_valued(self, file_sets: Iterable[int]) -> set[CandidateLayer]:
         """The layers like `by-a/x+y.yaml` that are as wide as they can be within one of the sets of files."""
         found = set()
-        for files in set(shares):
+        for files in set(file_sets):
             for axis, values in self.matrix.items():
                 inside = [value for value in values if not without(self._files({axis: (value,)}), files)]
                 if 1 < len(inside) < len(values):
                     found.add(self._layer({axis: tuple(inside)}))
-        return {layer for layer in found if len(layer.label) <= _LONGEST_LABEL}
+        return {layer for layer in found if len(layer.label) <= _MAX_LABEL_LENGTH}
 
-    def _layer(self, condition: Condition) -> Layer:
+    def _layer(self, condition: Condition) -> CandidateLayer:
         label = fragment_label(condition)
         if label not in self._known:
             rank = fragment_rank(condition, list(self.matrix))
-            self._known[label] = Layer(label, self._files(condition), rank, _cost(condition))
+            self._known[label] = CandidateLayer(label, self._files(condition), rank, _cost(condition))
         return self._known[label]
 
     def _files(self, condition: Condition) -> int:
@@ -70,7 +70,7 @@ class Layers:
 def _cost(condition: Condition) -> float:
     count = sum(map(len, condition.values()))
     if count == 1:
-        return _PLAIN_FRAGMENT
+        return _SIMPLE_FRAGMENT_COST
     if len(condition) > 1:
-        return _JOINED_FRAGMENT + _EACH_JOINED_AXIS * count
-    return _JOINED_FRAGMENT + _EACH_JOINED_VALUE * (count - 2)
+        return _COMPOUND_FRAGMENT_COST + _COST_PER_AXIS * count
+    return _COMPOUND_FRAGMENT_COST + _COST_PER_EXTRA_VALUE * (count - 2)

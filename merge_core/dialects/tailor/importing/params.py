@@ -10,47 +10,47 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from merge_core.dialects.tailor.importing.axes import Cell, unused_name
-from merge_core.dialects.tailor.importing.content import Content
+from merge_core.dialects.tailor.importing.axes import Coordinates, unused_name
+from merge_core.dialects.tailor.importing.values import ConfigValue
 
-ByFile = dict[int, Content]
-Path = tuple[str, ...]  # keys and the names of items
+ValuesByFile = dict[int, ConfigValue]
+NamePath = tuple[str, ...]  # keys and the names of items
 
-_LONGEST_VALUE = 80
+_MAX_VALUE_LENGTH = 80
 # A list is a near-copy if it has this many leaves for each that differs.
-_LEAVES_PER_PARAM = 4
-_LEAST_SAVED = 4
+_MIN_LEAVES_PER_PARAM = 4
+_MIN_SAVING = 4
 _WORD = re.compile(r"[A-Za-z0-9]+")
 
 
 @dataclass
-class Params:
-    cells: Sequence[Cell]
+class Parameterizer:
+    cells: Sequence[Coordinates]
     reserved: Sequence[str]
-    values: dict[str, ByFile] = field(default_factory=dict)
-    _names: dict[Path, str] = field(default_factory=dict)
+    values: dict[str, ValuesByFile] = field(default_factory=dict)
+    _names: dict[NamePath, str] = field(default_factory=dict)
 
-    def unify(self, contents: ByFile, path: Path = (), in_item: bool = False) -> None:
+    def unify(self, values: ValuesByFile, path: NamePath = (), in_item: bool = False) -> None:
         """Changes the strings at and below a place."""
-        by_step: dict[tuple[Hashable, int], ByFile] = {}
-        for file, content in contents.items():
-            for step, part in _steps(content):
-                by_step.setdefault(step, {})[file] = part
-        has_items = any(content.items for content in contents.values())
-        for (name, _), parts in by_step.items():
-            self.unify(parts, (*path, name if isinstance(name, str) else ""), in_item or has_items)
+        by_step: dict[tuple[Hashable, int], ValuesByFile] = {}
+        for file, value in values.items():
+            for step, child in _keyed_children(value):
+                by_step.setdefault(step, {})[file] = child
+        has_items = any(value.items for value in values.values())
+        for (name, _), children in by_step.items():
+            self.unify(children, (*path, name if isinstance(name, str) else ""), in_item or has_items)
         if not in_item:
-            self._use_axes(contents)
-        alike: dict[Hashable, ByFile] = {}
-        for file, content in contents.items():
-            if content.items:
-                alike.setdefault(_skeleton(content), {})[file] = content
-        for lists in alike.values():
+            self._use_axes(values)
+        by_structure: dict[Hashable, ValuesByFile] = {}
+        for file, value in values.items():
+            if value.items:
+                by_structure.setdefault(_structure(value), {})[file] = value
+        for lists in by_structure.values():
             self._unify_lists(lists, path)
 
-    def _use_axes(self, strings: ByFile) -> bool:
+    def _use_axes(self, strings: ValuesByFile) -> bool:
         """Writes `${axis}` into strings that differ in nothing but their axis values."""
-        texts = {file: content.template for file, content in strings.items() if content.template is not None}
+        texts = {file: value.template for file, value in strings.items() if value.template is not None}
         if len(texts) < len(strings) or len(set(texts.values())) < 2 or any("$" in text for text in texts.values()):
             return False
         varying = [axis for axis in self.cells[0] if len({self.cells[file][axis] for file in texts}) > 1]
@@ -60,16 +60,16 @@ class Params:
             }
             if len(templates) == 1:
                 [template] = templates
-                for content in strings.values():
-                    content.template = template
+                for value in strings.values():
+                    value.template = template
                 return True
         return False
 
-    def _unify_lists(self, lists: ByFile, path: Path) -> None:
-        free = {file: list(_free_strings(content, path)) for file, content in lists.items()}
+    def _unify_lists(self, lists: ValuesByFile, path: NamePath) -> None:
+        candidates = {file: list(_param_candidates(value, path)) for file, value in lists.items()}
         differing = []
-        for column in zip(*free.values(), strict=True):
-            strings = {file: string for file, (_, string) in zip(free, column, strict=True)}
+        for column in zip(*candidates.values(), strict=True):
+            strings = {file: string for file, (_, string) in zip(candidates, column, strict=True)}
             if len({string.template for string in strings.values()}) > 1 and not self._use_axes(strings):
                 differing.append((column[0][0], strings))
         # A path is read and followed where it stands.
@@ -78,15 +78,17 @@ class Params:
         copies = len({tuple(strings[file].template for _, strings in differing) for file in lists})
         size = next(iter(lists.values())).size
         saved = (copies - 1) * size - copies * len(differing)
-        if saved < _LEAST_SAVED or len(differing) * _LEAVES_PER_PARAM > size:
+        if saved < _MIN_SAVING or len(differing) * _MIN_LEAVES_PER_PARAM > size:
             return
-        for place, strings in differing:
-            name = self._name(place, strings)
+        for location, strings in differing:
+            name = self._name(location, strings)
             for file, string in strings.items():
-                self.values.setdefault(name, {})[file] = Content(string.node, string.shape, template=string.template)
+                self.values.setdefault(name, {})[file] = ConfigValue(
+                    string.node, string.shape, template=string.template
+                )
                 string.template = f"${{{name}}}"
 
-    def _name(self, path: Path, strings: ByFile) -> str:
+    def _name(self, path: NamePath, strings: ValuesByFile) -> str:
         """Such as `espSize`. One place keeps its name in lists that are otherwise unlike."""
         known = self._names.get(path)
         if known is None or not self.values[known].keys().isdisjoint(strings):
@@ -97,50 +99,54 @@ class Params:
         return self._names[path]
 
 
-def _steps(content: Content) -> Iterator[tuple[tuple[Hashable, int], Content]]:
+def _keyed_children(value: ConfigValue) -> Iterator[tuple[tuple[Hashable, int], ConfigValue]]:
     """Each entry by its key, and each item that is a map by its name. Namesakes are counted."""
-    for key, inner in content.entries.items():
+    for key, inner in value.entries.items():
         yield (key, 0), inner
     counts: dict[str | None, int] = {}
-    for item in content.items:
+    for item in value.items:
         if item.entries:
-            name = item.name_in(content)
+            name = item.item_name(value)
             counts[name] = counts.get(name, 0) + 1
             yield (name, counts[name]), item
 
 
-def _is_free(key: Hashable, value: Content, holder: Content | None) -> bool:
+def _can_be_param(key: Hashable, value: ConfigValue, parent_list: ConfigValue | None) -> bool:
     """Whether a param may stand for it. An item's name stays as it is."""
     text = value.template
-    if text is None or len(text) > _LONGEST_VALUE or not text.isprintable():
+    if text is None or len(text) > _MAX_VALUE_LENGTH or not text.isprintable():
         return False
-    return holder is None or key not in holder.shape.named_by
+    return parent_list is None or key not in parent_list.shape.named_by
 
 
-def _skeleton(content: Content, holder: Content | None = None) -> Hashable:
+def _structure(value: ConfigValue, parent_list: ConfigValue | None = None) -> Hashable:
     """Equal for values that differ only in their free strings."""
-    if content.items:
-        return list, *(_skeleton(item, content) for item in content.items)
-    if content.entries:
-        entries = content.entries.items()
-        return frozenset((key, str if _is_free(key, inner, holder) else _skeleton(inner)) for key, inner in entries)
-    return content.node.identity if content.template is None else content.template
+    if value.items:
+        return list, *(_structure(item, value) for item in value.items)
+    if value.entries:
+        entries = value.entries.items()
+        return frozenset(
+            (key, str if _can_be_param(key, inner, parent_list) else _structure(inner)) for key, inner in entries
+        )
+    return value.node.identity if value.template is None else value.template
 
 
-def _free_strings(content: Content, path: Path, holder: Content | None = None) -> Iterator[tuple[Path, Content]]:
+def _param_candidates(
+    value: ConfigValue, path: NamePath, parent_list: ConfigValue | None = None
+) -> Iterator[tuple[NamePath, ConfigValue]]:
     """In an order that is the same for all values of one skeleton."""
-    for item in content.items:
-        yield from _free_strings(item, (*path, item.name_in(content) or ""), content)
-    for key in sorted(content.entries, key=repr):
-        inner = content.entries[key]
-        place = (*path, key if isinstance(key, str) else "")
-        if _is_free(key, inner, holder):
-            yield place, inner
+    for item in value.items:
+        yield from _param_candidates(item, (*path, item.item_name(value) or ""), value)
+    for key in sorted(value.entries, key=repr):
+        inner = value.entries[key]
+        location = (*path, key if isinstance(key, str) else "")
+        if _can_be_param(key, inner, parent_list):
+            yield location, inner
         else:
-            yield from _free_strings(inner, place)
+            yield from _param_candidates(inner, location)
 
 
-def _with_axes(text: str, cell: Cell) -> str:
+def _with_axes(text: str, cell: Coordinates) -> str:
     axis_of = {value: axis for axis, value in cell.items()}
     values = "|".join(map(re.escape, sorted(axis_of, key=len, reverse=True)))
     return re.sub(rf"(?<![^\W_])({values})(?![^\W_])", lambda found: f"${{{axis_of[found[0]]}}}", text)

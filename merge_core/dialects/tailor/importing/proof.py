@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from merge_core.base.text import Document
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.tailor.importing.content import relative_path, shape_under
-from merge_core.dialects.tailor.importing.image import Original
+from merge_core.dialects.tailor.importing.image import SourceConfig
+from merge_core.dialects.tailor.importing.values import relative_path, value_shape
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At, Item
@@ -19,10 +19,10 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, entries_of,
 
 
 @dataclass
-class Proof:
+class ConfigComparer:
     files: Files
     image: Analysis
-    config: Original
+    config: SourceConfig
     unordered: bool
 
     def differences(self, cell: int) -> Iterator[At]:
@@ -40,8 +40,8 @@ class Proof:
             rendered = {key.identity: (key, inner) for key, inner in value.entries}
             for key, inner in node.entries:
                 if key.identity in rendered:
-                    _, twin = rendered.pop(key.identity)
-                    yield from self._compare(at.then(key.label), inner, twin, shape_under(node, shape, key))
+                    _, rendered_value = rendered.pop(key.identity)
+                    yield from self._compare(at.then(key.label), inner, rendered_value, value_shape(node, shape, key))
                 else:
                     yield at.then(key.label)
             yield from (at.then(key.label) for key, _ in rendered.values())
@@ -61,15 +61,15 @@ class Proof:
             yield from self._compare(at.then(Item(position=position)), node, value, inner)
 
     def _written(self, node: Node, shape: Shape) -> Hashable:
-        return self._meaning(node, shape, self.config.folder)
+        return self._identity(node, shape, self.config.folder)
 
     def _rendered(self, value: Value, shape: Shape) -> Hashable:
         node = value.write.value
         if isinstance(value.scalar, str):
             node = Scalar(node.document, node.start, node.end, value.scalar, value.scalar)
-        return self._meaning(node, shape, self.image.folder)
+        return self._identity(node, shape, self.image.folder)
 
-    def _meaning(self, node: Node, shape: Shape, folder: str) -> Hashable:
+    def _identity(self, node: Node, shape: Shape, folder: str) -> Hashable:
         """A path means the file that it names."""
         path = relative_path(node, shape)
         return node.identity if path is None else self.files.real(os.path.join(folder, path))

@@ -12,173 +12,187 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from merge_core.base.cells import without
-from merge_core.dialects.tailor.importing.includes import saving
-from merge_core.dialects.tailor.importing.layers import Layer, Layers
-from merge_core.dialects.tailor.importing.steps import Progress, Rules, State, Step
+from merge_core.dialects.tailor.importing.includes import include_saving
+from merge_core.dialects.tailor.importing.layers import CandidateLayer, CandidateLayers
+from merge_core.dialects.tailor.importing.operations import Operation, OperationModel, State, Transition
 
-_BEGINNINGS = 4
+_BEAM_WIDTH = 4
 # Until it is known which layers there will be, each use of one bears this share of its cost.
-_SHARE_OF_LAYER = 0.1
+_LAYER_COST_SHARE = 0.1
 
-Writes = tuple[tuple[Layer, Step], ...]
-Groups = dict[Progress, int]  # the files that have come equally far
+Plan = tuple[tuple[CandidateLayer, Operation], ...]
+FileGroups = dict[Transition, int]  # the files that have come equally far
 
 
 @dataclass(eq=False)
-class Question:
-    rules: Rules
-    goals: Mapping[State, int]  # with the files that have each; no layer that has another file may take a step
+class Subproblem:
+    model: OperationModel
+    targets: Mapping[State, int]  # with the files that have each; no layer that has another file may take a step
     sizes: Sequence[int]  # of each value
-    _costs: dict[tuple[Step, int], float] = field(default_factory=dict)
+    _costs: dict[tuple[Operation, int], float] = field(default_factory=dict)
 
     @property
     def files(self) -> int:
-        return sum(self.goals.values())
+        return sum(self.targets.values())
 
     @cached_property
-    def having(self) -> dict[int, int]:
+    def files_by_value(self) -> dict[int, int]:
         """The files that have each value."""
-        having: dict[int, int] = {}
-        for goal, files in self.goals.items():
-            for number in goal:
-                having[number] = having.get(number, 0) | files
-        return having
+        files_by_value: dict[int, int] = {}
+        for target, files in self.targets.items():
+            for value_id in target:
+                files_by_value[value_id] = files_by_value.get(value_id, 0) | files
+        return files_by_value
 
-    def shares(self) -> list[int]:
+    def file_sets(self) -> list[int]:
         """The sets of files that have something in common."""
-        return [self.files, *self.goals.values(), *self.having.values()]
+        return [self.files, *self.targets.values(), *self.files_by_value.values()]
 
-    def suits(self, layer: Layer, step: Step) -> bool:
+    def is_representative(self, layer: CandidateLayer, operation: Operation) -> bool:
         """A layer says only what is true of most of its files, or a reader would be misled."""
-        counts = ((self.having[number] & layer.files).bit_count() for number in step.prepend + step.add)
+        counts = (
+            (self.files_by_value[value_id] & layer.files).bit_count() for value_id in operation.prepend + operation.add
+        )
         return all(2 * count > layer.files.bit_count() for count in counts)
 
-    def cost(self, writes: Writes) -> float:
-        return sum(self._cost_of(step, count) for step, count in Counter(step for _, step in writes).items())
+    def cost(self, plan: Plan) -> float:
+        return sum(
+            self._cost_of(operation, count) for operation, count in Counter(operation for _, operation in plan).items()
+        )
 
-    def _cost_of(self, step: Step, count: int) -> float:
-        if (step, count) not in self._costs:
-            size = sum(self.sizes[number] for number in step.prepend + step.add)
-            self._costs[step, count] = count * (self.rules.effort(step) + size) - saving(size, count)
-        return self._costs[step, count]
+    def _cost_of(self, operation: Operation, count: int) -> float:
+        if (operation, count) not in self._costs:
+            size = sum(self.sizes[value_id] for value_id in operation.prepend + operation.add)
+            self._costs[operation, count] = count * (self.model.overhead(operation) + size) - include_saving(
+                size, count
+            )
+        return self._costs[operation, count]
 
 
-def answer_all(questions: Sequence[Question], layers: Layers) -> dict[Question, Writes]:
+def solve(subproblems: Sequence[Subproblem], layers: CandidateLayers) -> dict[Subproblem, Plan]:
     """Answers each question alone, and then does without each layer that holds too little to be worth a file."""
-    usable = {question: layers.with_single_values | layers.joining_values(question.shares()) for question in questions}
-    answers = {}
-    for question in questions:
-        writes = _Search(question, {layer: layer.cost * _SHARE_OF_LAYER for layer in usable[question]}).best()
-        assert writes is not None
-        answers[question] = writes
+    usable = {
+        subproblem: layers.single_valued | layers.multi_valued(subproblem.file_sets()) for subproblem in subproblems
+    }
+    plans = {}
+    for subproblem in subproblems:
+        plan = _BeamSearch(subproblem, {layer: layer.cost * _LAYER_COST_SHARE for layer in usable[subproblem]}).best()
+        assert plan is not None
+        plans[subproblem] = plan
 
-    dropped: set[Layer] = set()
-    uses = Counter(layer for writes in answers.values() for layer, _ in writes)
+    dropped: set[CandidateLayer] = set()
+    uses = Counter(layer for plan in plans.values() for layer, _ in plan)
     for layer in sorted(uses, key=lambda layer: (uses[layer], -layer.cost, layer.label)):
         if layer is layers.definition:
             continue
-        trial = _without(answers, usable, dropped | {layer}) if layer in _used(answers) else answers
-        if trial is not None and _total(trial) <= _total(answers):
-            answers = trial
+        replanned = _replan_without(plans, usable, dropped | {layer}) if layer in _used_layers(plans) else plans
+        if replanned is not None and _total_cost(replanned) <= _total_cost(plans):
+            plans = replanned
             if layer.files.bit_count() > 1:  # a later trial may need the layer of one file again
                 dropped.add(layer)
-    return answers
+    return plans
 
 
-def _used(answers: Mapping[Question, Writes]) -> set[Layer]:
-    return {layer for writes in answers.values() for layer, _ in writes}
+def _used_layers(plans: Mapping[Subproblem, Plan]) -> set[CandidateLayer]:
+    return {layer for plan in plans.values() for layer, _ in plan}
 
 
-def _total(answers: Mapping[Question, Writes]) -> float:
-    costs = [question.cost(writes) for question, writes in answers.items()]
-    return math.fsum([*costs, *(layer.cost for layer in _used(answers))])
+def _total_cost(plans: Mapping[Subproblem, Plan]) -> float:
+    costs = [subproblem.cost(plan) for subproblem, plan in plans.items()]
+    return math.fsum([*costs, *(layer.cost for layer in _used_layers(plans))])
 
 
-def _without(
-    answers: Mapping[Question, Writes], usable: Mapping[Question, set[Layer]], banned: Collection[Layer]
-) -> dict[Question, Writes] | None:
-    changed = dict(answers)
-    for question, writes in answers.items():
-        if all(layer not in banned for layer, _ in writes):
+def _replan_without(
+    plans: Mapping[Subproblem, Plan],
+    usable: Mapping[Subproblem, set[CandidateLayer]],
+    banned: Collection[CandidateLayer],
+) -> dict[Subproblem, Plan] | None:
+    changed = dict(plans)
+    for subproblem, plan in plans.items():
+        if all(layer not in banned for layer, _ in plan):
             continue
-        used = _used(changed)
-        fees = {layer: 0 if layer in used else layer.cost for layer in usable[question] | used if layer not in banned}
-        better = _Search(question, fees).best()
+        used = _used_layers(changed)
+        layer_costs = {
+            layer: 0 if layer in used else layer.cost for layer in usable[subproblem] | used if layer not in banned
+        }
+        better = _BeamSearch(subproblem, layer_costs).best()
         if better is None:
             return None
-        changed[question] = better
+        changed[subproblem] = better
     return changed
 
 
-class _Beginning(NamedTuple):
-    writes: Writes
-    groups: Groups
+class _PartialPlan(NamedTuple):
+    plan: Plan
+    groups: FileGroups
 
 
-class _Search:
-    def __init__(self, question: Question, fees: Mapping[Layer, float]) -> None:
-        self.question = question
-        self.fees = fees
-        files = question.files
-        self.layers = sorted((layer for layer in fees if not without(layer.files, files)), key=lambda layer: layer.rank)
-        self.widest_first = sorted(
-            enumerate(self.layers), key=lambda pair: (-pair[1].files.bit_count(), fees[pair[1]], pair[1].cost)
+class _BeamSearch:
+    def __init__(self, subproblem: Subproblem, layer_costs: Mapping[CandidateLayer, float]) -> None:
+        self.subproblem = subproblem
+        self.layer_costs = layer_costs
+        files = subproblem.files
+        self.layers = sorted(
+            (layer for layer in layer_costs if not without(layer.files, files)), key=lambda layer: layer.rank
         )
-        self.finishing = cache(question.rules.finishing)
+        self.widest_first = sorted(
+            enumerate(self.layers), key=lambda pair: (-pair[1].files.bit_count(), layer_costs[pair[1]], pair[1].cost)
+        )
+        self.direct_operation = cache(subproblem.model.direct_operation)
         self.cover = cache(self._cover)
 
-    def best(self) -> Writes | None:
-        start = _Beginning((), {Progress((), goal): files for goal, files in self.question.goals.items()})
-        best_cost, best = self._finished(start, 0)
+    def best(self) -> Plan | None:
+        start = _PartialPlan((), {Transition((), target): files for target, files in self.subproblem.targets.items()})
+        best_cost, best = self._complete(start, 0)
         if len(start.groups) == 1 and best is not None and len(best) == 1:
             return best
-        beginnings = [start]
+        beam = [start]
         for index, layer in enumerate(self.layers):
-            followers = [follower for beginning in beginnings for follower in self._followers(beginning, layer)]
-            if not followers:
+            successors = [successor for partial in beam for successor in self._successors(partial, layer)]
+            if not successors:
                 continue
-            by_progress: dict[frozenset[tuple[Progress, int]], tuple[float, _Beginning]] = {}
-            for beginning in beginnings + followers:
-                cost, writes = self._finished(beginning, index + 1)
+            by_state: dict[frozenset[tuple[Transition, int]], tuple[float, _PartialPlan]] = {}
+            for partial in beam + successors:
+                cost, plan = self._complete(partial, index + 1)
                 if cost < best_cost:
-                    best_cost, best = cost, writes
-                key = frozenset(beginning.groups.items())
-                if cost < by_progress.get(key, (math.inf,))[0]:
-                    by_progress[key] = cost, beginning
-            ranked = sorted(by_progress.values(), key=lambda pair: pair[0])
-            beginnings = [beginning for _, beginning in ranked[:_BEGINNINGS]]
+                    best_cost, best = cost, plan
+                key = frozenset(partial.groups.items())
+                if cost < by_state.get(key, (math.inf,))[0]:
+                    by_state[key] = cost, partial
+            ranked = sorted(by_state.values(), key=lambda pair: pair[0])
+            beam = [partial for _, partial in ranked[:_BEAM_WIDTH]]
         return best
 
-    def _followers(self, beginning: _Beginning, layer: Layer) -> list[_Beginning]:
-        inside = [progress for progress, files in beginning.groups.items() if files & layer.files]
-        followers = []
-        for step in dict.fromkeys(self.question.rules.choices(inside)):
-            if step == Step() or not self.question.suits(layer, step):
+    def _successors(self, partial: _PartialPlan, layer: CandidateLayer) -> list[_PartialPlan]:
+        inside = [transition for transition, files in partial.groups.items() if files & layer.files]
+        successors = []
+        for operation in dict.fromkeys(self.subproblem.model.candidates(inside)):
+            if operation == Operation() or not self.subproblem.is_representative(layer, operation):
                 continue
-            groups: Groups = {}
-            for progress, files in beginning.groups.items():
+            groups: FileGroups = {}
+            for transition, files in partial.groups.items():
                 if untouched := without(files, layer.files):
-                    groups[progress] = groups.get(progress, 0) | untouched
+                    groups[transition] = groups.get(transition, 0) | untouched
                 if touched := files & layer.files:
-                    moved = Progress(step.after(progress.state), progress.goal)
+                    moved = Transition(operation.apply(transition.state), transition.target)
                     groups[moved] = groups.get(moved, 0) | touched
-            followers.append(_Beginning((*beginning.writes, (layer, step)), groups))
-        return followers
+            successors.append(_PartialPlan((*partial.plan, (layer, operation)), groups))
+        return successors
 
-    def _finished(self, beginning: _Beginning, first_layer: int) -> tuple[float, Writes | None]:
-        writes = list(beginning.writes)
-        for progress, files in beginning.groups.items():
-            if progress.state == progress.goal:
+    def _complete(self, partial: _PartialPlan, first_layer: int) -> tuple[float, Plan | None]:
+        plan = list(partial.plan)
+        for transition, files in partial.groups.items():
+            if transition.state == transition.target:
                 continue
             layers = self.cover(files, first_layer)
             if layers is None:
                 return math.inf, None
-            step = self.finishing(progress)
-            writes += [(layer, step) for layer in layers]
-        cost = self.question.cost(tuple(writes)) + sum(self.fees[layer] for layer, _ in writes)
-        return round(cost, 6), tuple(writes)
+            operation = self.direct_operation(transition)
+            plan += [(layer, operation) for layer in layers]
+        cost = self.subproblem.cost(tuple(plan)) + sum(self.layer_costs[layer] for layer, _ in plan)
+        return round(cost, 6), tuple(plan)
 
-    def _cover(self, files: int, first_layer: int) -> list[Layer] | None:
+    def _cover(self, files: int, first_layer: int) -> list[CandidateLayer] | None:
         """Few layers that have each of the files once, and no other."""
         chosen = []
         for index, layer in self.widest_first:

@@ -1,12 +1,12 @@
 """A draft as text, in block style."""
 
-from merge_core.dialects.tailor.importing.drafts import Draft
+from merge_core.dialects.tailor.importing.drafts import DraftNode
 from merge_core.editing.splice import shifted
 
 _INDENT = 2
 
 
-def file_text(top: Draft) -> str:
+def file_text(top: DraftNode) -> str:
     header = [line for comment in top.comments if comment.side != "below" for line in (*comment.lines, "")]
     lines = header + _body(top, spaces_all=top.is_layer)
     if footer := _comment_lines(top, "below"):
@@ -14,9 +14,9 @@ def file_text(top: Draft) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _body(draft: Draft, spaces_all: bool = False) -> list[str]:
+def _body(draft: DraftNode, spaces_all: bool = False) -> list[str]:
     lines: list[str] = []
-    for part in draft.parts:
+    for part in draft.children:
         is_spaced = spaces_all or any(source.follows_blank_line for source in part.sources[:1])
         # A second empty line would become part of a `|+` text.
         if is_spaced and lines and lines[-1]:
@@ -25,11 +25,11 @@ def _body(draft: Draft, spaces_all: bool = False) -> list[str]:
     return lines
 
 
-def _member(draft: Draft, is_item: bool) -> list[str]:
+def _member(draft: DraftNode, is_item: bool) -> list[str]:
     above, beside = _comment_lines(draft, "above"), _comment_lines(draft, "beside")
     # What closes a list is most often an item that is commented out.
     below = shifted(_comment_lines(draft, "below"), _INDENT if draft.items else 0)
-    if is_item and draft.parts:
+    if is_item and draft.children:
         body = _body(draft)
         first = next(index for index, line in enumerate(body) if not line.startswith("#"))
         return [*above, *beside, *body[:first], f"- {body[first]}", *shifted(body[first + 1 :], _INDENT), *below]
@@ -44,7 +44,7 @@ def _member(draft: Draft, is_item: bool) -> list[str]:
     return [*above, *beside, head, *shifted(body, _INDENT), *below]
 
 
-def _comment_lines(draft: Draft, side: str) -> list[str]:
+def _comment_lines(draft: DraftNode, side: str) -> list[str]:
     return [line for comment in draft.comments if comment.side == side for line in comment.lines]
 
 

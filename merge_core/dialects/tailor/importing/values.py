@@ -45,15 +45,15 @@ class Comment(NamedTuple):
 
 
 @dataclass(eq=False)
-class Content:
+class ConfigValue:
     """One value of one file. Its strings may be changed until its identity is first asked for."""
 
     node: Node
     shape: Shape
     key: Node | None = None
     template: str | None = None  # of a string: the text that tailor turns into it
-    entries: dict[Hashable, Content] = field(default_factory=dict)
-    items: list[Content] = field(default_factory=list)
+    entries: dict[Hashable, ConfigValue] = field(default_factory=dict)
+    items: list[ConfigValue] = field(default_factory=list)
     is_unordered: bool = False  # its items may be put in any order
     comments: list[Comment] = field(default_factory=list)
     follows_blank_line: bool = False
@@ -65,7 +65,7 @@ class Content:
         return "list" if self.items else "leaf"
 
     @property
-    def parts(self) -> list[Content]:
+    def children(self) -> list[ConfigValue]:
         return self.items or list(self.entries.values())
 
     @cached_property
@@ -81,23 +81,23 @@ class Content:
     @cached_property
     def size(self) -> int:
         """How many leaves it has."""
-        return sum(part.size for part in self.parts) or 1
+        return sum(child.size for child in self.children) or 1
 
-    def walk(self) -> Iterator[Content]:
+    def walk(self) -> Iterator[ConfigValue]:
         yield self
-        for part in self.parts:
-            yield from part.walk()
+        for child in self.children:
+            yield from child.walk()
 
-    def name_in(self, holder: Content) -> str | None:
+    def item_name(self, parent: ConfigValue) -> str | None:
         """What it is called as an item of that list."""
-        for label in holder.shape.named_by:
+        for label in parent.shape.named_by:
             if label in self.entries and self.entries[label].node.kind == "scalar":
                 return self.entries[label].node.label
         return None
 
 
-def shape_under(holder: Node, shape: Shape, key: Node) -> Shape:
-    if shape is PASSWORD and key.label == "value" and (string_of(at(holder, "type")) or "").endswith("-file"):
+def value_shape(parent: Node, shape: Shape, key: Node) -> Shape:
+    if shape is PASSWORD and key.label == "value" and (string_of(at(parent, "type")) or "").endswith("-file"):
         return HOST_PATH
     return shape.under(key.label)
 
@@ -109,56 +109,56 @@ def relative_path(node: Node, shape: Shape) -> str | None:
     return node.text if node.text and not posixpath.isabs(node.text) else None
 
 
-def faults(file: ConfigFile) -> Iterator[Finding]:
+def import_errors(file: ConfigFile) -> Iterator[Finding]:
     """What keeps a file from being imported."""
     yield from file.faults
     if not file.is_complete or is_null(file.root):
         return
     if file.root.kind == "map":
-        yield from _key_faults(file.root, is_top=True)
+        yield from _directive_errors(file.root, is_top=True)
     else:
         cause = f"A config must be a map, not {type_name(file.root)}"
         yield Finding(Code.INVALID_FIELD, file.root.span.first_line(), cause)
 
 
-def _key_faults(node: Node, is_top: bool = False) -> Iterator[Finding]:
+def _directive_errors(node: Node, is_top: bool = False) -> Iterator[Finding]:
     for item in items_of(node):
-        yield from _key_faults(item)
-    for key, value in entries_of(node):
+        yield from _directive_errors(item)
+    for key, inner in entries_of(node):
         if is_directive(key) and (not is_top or key.label == INCLUDE):
             cause = f"No image can give the key {quoted(key.label)}, as tailor takes it for a directive"
             advice = "Only plain Image Customizer files can be imported."
             yield Finding(Code.INVALID_FIELD, key.span, cause, advice)
         else:
-            yield from _key_faults(value)
+            yield from _directive_errors(inner)
 
 
 @dataclass
-class Reader:
+class ConfigReader:
     files: Files
     source_folder: str
     image_folder: str
-    frees_order: bool
-    dollar: str  # the param that stands for `$`, since tailor has no escape
+    unordered: bool
+    dollar_param: str  # the param that stands for `$`, since tailor has no escape
 
-    def content(self, node: Node, shape: Shape, key: Node | None = None) -> Content:
-        content = Content(node, shape, key)
+    def read(self, node: Node, shape: Shape, key: Node | None = None) -> ConfigValue:
+        value = ConfigValue(node, shape, key)
         if isinstance(node, Mapping):
-            for name, value in node.entries:
-                content.entries[name.identity] = self.content(value, shape_under(node, shape, name), name)
+            for name, inner in node.entries:
+                value.entries[name.identity] = self.read(inner, value_shape(node, shape, name), name)
         elif isinstance(node, Sequence):
-            content.items = [self.content(item, shape.under(None)) for item in node.items]
-            content.is_unordered = self.frees_order and shape.unordered
+            value.items = [self.read(item, shape.under(None)) for item in node.items]
+            value.is_unordered = self.unordered and shape.unordered
         elif (path := relative_path(node, shape)) and self.source_folder != self.image_folder:
-            content.template = self.escaped(self._from_image(path))
+            value.template = self.escaped(self._from_image(path))
         elif (text := string_of(node)) is not None:
-            content.template = self.escaped(text)
-        return content
+            value.template = self.escaped(text)
+        return value
 
     def escaped(self, text: str) -> str:
         if text == UNSET:
-            return f"${{{self.dollar}}}{text[1:]}"
-        return text.replace("${", f"${{{self.dollar}}}{{")
+            return f"${{{self.dollar_param}}}{text[1:]}"
+        return text.replace("${", f"${{{self.dollar_param}}}{{")
 
     def _from_image(self, path: str) -> str:
         target = os.path.join(self.source_folder, path)
