@@ -1,9 +1,9 @@
-"""Merged values as YAML, line by line, so that each line keeps its origin."""
+"""The YAML writer: scalars, flow style, and block style line by line, so that each line keeps its origin."""
 
 import math
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from merge_core.base.words import printable
 from merge_core.model.projection import Value
@@ -39,6 +39,25 @@ class Line(NamedTuple):
     leaf: bool = False  # a whole value ends or a block scalar starts here, so its origin can be noted
 
 
+class Comment(NamedTuple):
+    """Adjacent comment lines, each with its `#`, and where they stand relative to the node that they describe."""
+
+    side: Literal["above", "beside", "below"]
+    lines: tuple[str, ...]
+
+
+class BlockNode(NamedTuple):
+    """A map entry, a list item or a whole document, ready to be written in block style."""
+
+    prefix: str  # `key:`, `-`, or nothing for a document
+    text: str = ""  # a value that is written on one line
+    literal: str = ""  # a string that is written as a literal block scalar instead
+    children: Sequence["BlockNode"] = ()
+    comments: Sequence[Comment] = ()
+    follows_blank_line: bool = False
+    write: Write | None = None
+
+
 def double_quoted(text: str) -> str:
     return '"' + "".join(_ESCAPES.get(char) or printable(char) for char in text) + '"'
 
@@ -65,43 +84,89 @@ def key(node: Node, *, flow: bool = False) -> str:
     return scalar(node.value if isinstance(node, Scalar) else node.label, flow=flow)
 
 
+def flow_collection(members: Iterable[str], *, is_map: bool) -> str:
+    """Join the texts of a map's entries or a list's items in flow style."""
+    return f"{{{', '.join(members)}}}" if is_map else f"[{', '.join(members)}]"
+
+
 def inline(value: Value, *, flow: bool = False) -> str:
     if value.items is not None:
-        text = f"[{', '.join(inline(item, flow=True) for item in value.items)}]"
+        text = flow_collection((inline(item, flow=True) for item in value.items), is_map=False)
     elif value.entries is not None:
         entries = (f"{key(name, flow=True)}: {inline(inner, flow=True)}" for name, inner in value.entries)
-        text = "{" + ", ".join(entries) + "}"
+        text = flow_collection(entries, is_map=True)
     else:
         text = scalar(value.scalar, flow=flow)
     return f"{printable(value.tag)} {text}" if value.tag else text
 
 
-def lines(value: Value, lead: str = "", indent: str = "", style: Style = USUAL_STYLE) -> Iterator[Line]:
-    """The value after a lead such as `key:` or `-`; what is nested goes at the indent."""
-    if value.tag or not (value.items or value.entries):
-        yield from _leaf(value, f"{lead} " if lead else "", indent or "  ")
-        return
-    # A collection in a list starts on its dash's line.
-    start = f"{lead} " if lead.endswith("-") else indent
-    if lead.endswith(":"):
-        yield Line(lead, value.write)
-    for item in value.items or ():
-        yield from lines(item, f"{start}-", indent + "  ", style)
-        start = indent
-    for name, inner in value.entries or ():
-        width = style.lists if inner.items else style.maps
-        yield from lines(inner, f"{start}{key(name)}:", indent + " " * width, style)
-        start = indent
+def lines(value: Value, prefix: str = "", indent: str = "", style: Style = USUAL_STYLE) -> Iterator[Line]:
+    """Write a value in block style after a prefix such as `key:` or `-`. Nested lines start at the indent."""
+    rows = block_lines(_block_node(prefix, value), indent, style)
+    return (Line(text, node.write, is_leaf) for text, node, is_leaf in rows if node.write)
 
 
-def _leaf(value: Value, lead: str, indent: str) -> Iterator[Line]:
+def _block_node(prefix: str, value: Value) -> BlockNode:
+    if not value.tag and (value.items or value.entries):
+        children = [_block_node("-", item) for item in value.items or ()]
+        children += [_block_node(f"{key(name)}:", inner) for name, inner in value.entries or ()]
+        return BlockNode(prefix, children=children, write=value.write)
     text = value.scalar
-    if isinstance(text, str) and "\n" in text and not value.tag and _fits_a_block(text):
-        yield Line(lead + ("|" if text.endswith("\n") else "|-"), value.write, leaf=True)
-        yield from (Line(indent + part if part else "", value.write) for part in text.removesuffix("\n").split("\n"))
-    else:
-        yield Line(lead + inline(value), value.write, leaf=True)
+    # These lines are also spliced into files, where an explicit indent or kept blank lines would change their meaning.
+    if isinstance(text, str) and not value.tag and can_be_literal(text) and _literal_header(text) in ("|", "|-"):
+        return BlockNode(prefix, literal=text, write=value.write)
+    return BlockNode(prefix, inline(value), write=value.write)
 
 
-def _fits_a_block(text: str) -> bool:
-    return text.replace("\n", "").isprintable() and not text[0].isspace() and not text.endswith("\n\n")
+def block_lines(root: BlockNode, indent: str = "", style: Style = USUAL_STYLE) -> list[tuple[str, BlockNode, bool]]:
+    """Return each line of a node, with the node that it belongs to and whether it starts a leaf value."""
+    rows: list[tuple[str, BlockNode, bool]] = []
+
+    def add(node: BlockNode, start: str, indent: str) -> None:
+        # The start of the first line is its indentation and the dashes of the items that begin on it.
+        head, is_key = start + node.prefix, node.prefix.endswith(":")
+        trailing = ""
+        if node.comments:
+            beside = comment_lines(node.comments, "beside")
+            trailing = f" {beside.pop()}" if beside and (is_key or not node.children) else ""
+            margin = start.partition("-")[0]
+            rows.extend((margin + line, node, False) for line in comment_lines(node.comments, "above") + beside)
+        if not node.children:
+            text = _literal_header(node.literal) if node.literal else node.text
+            rows.append((" ".join(filter(None, (head, text))) + trailing, node, True))
+            for line in node.literal.removesuffix("\n").split("\n") if node.literal else ():
+                rows.append((line and (indent or "  ") + line, node, False))
+        elif is_key:
+            rows.append((head + trailing, node, False))
+        for index, child in enumerate(node.children):
+            # A second blank line would become part of a `|+` scalar.
+            if child.follows_blank_line and index and rows[-1][0]:
+                rows.append(("", child, False))
+            width = 2 if child.prefix == "-" else style.lists if _is_list(child) else style.maps
+            add(child, f"{head} " if not index and node.prefix.endswith("-") else indent, indent + " " * width)
+        if node.comments:
+            # A comment that ends a list is most often an item that was commented out.
+            margin = indent if _is_list(node) else " " * len(start)
+            rows.extend((margin + line, node, False) for line in comment_lines(node.comments, "below"))
+
+    add(root, "", indent)
+    return rows
+
+
+def comment_lines(comments: Iterable[Comment], side: str) -> list[str]:
+    return [line for comment in comments if comment.side == side for line in comment.lines]
+
+
+def _is_list(node: BlockNode) -> bool:
+    return bool(node.children) and node.children[0].prefix == "-"
+
+
+def can_be_literal(text: str) -> bool:
+    """Return whether a string has several lines, and a literal block scalar can hold them."""
+    return "\n" in text and not text.isspace() and text.replace("\n", "").replace("\t", "").isprintable()
+
+
+def _literal_header(text: str) -> str:
+    """Return `|` with the indicators for what YAML cannot tell from the lines: their indent and the text's end."""
+    chomping = "+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-"
+    return f"|{'2' if text[0].isspace() else ''}{chomping}"

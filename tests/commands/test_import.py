@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from merge_core import api
 from merge_core.dialects.tailor.importing import image as importing
 from tests.support.importing import disk, imported, texts
 from tests.support.project import EXAMPLES
+
+TARGET = ("--base", "base.vhdx", "--output", "raw")
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +36,7 @@ def test_the_manual_shows_what_happens(project, run):
     page = (EXAMPLES.parent / "import.md").read_text(encoding="utf-8")
     command, output = re.search(r"```console\n\$ merge-ls (.*?)\n(.*?)```", page, re.DOTALL).groups()
     before = texts(".")
-    pattern, *options = command.split()[1:]
+    pattern, *options = shlex.split(command)[1:]
     result = run("import", *sorted(path.name for path in Path().glob(pattern)), *options)
     assert (result.out + result.err).replace("\\", "/") == output
     shown = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", page, re.DOTALL))
@@ -110,8 +113,9 @@ def test_scalars_keep_their_spelling_and_their_value(project, run):
 
 """
     project.put("only.yaml", re.sub("^  ", "", body, flags=re.MULTILINE))
-    imported(run, "only.yaml", "--base", "in/my.vhdx", "--name", "one")
-    assert texts() == {"image.yaml": f"name: one\n\nbase:\n  path: ../in/my.vhdx\n\nconfig:\n{body}"}
+    imported(run, "only.yaml", "--base", "in/my.vhdx", "--name", "one", "--output", "raw")
+    head = "name: one\n\nbase:\n  path: ../in/my.vhdx\n\noutputs:\n  - format: raw\n\n"
+    assert texts() == {"image.yaml": f"{head}config:\n{body}"}
 
 
 def test_what_tailor_would_interpret_survives(project, run):
@@ -122,7 +126,8 @@ def test_what_tailor_would_interpret_survives(project, run):
 
 def test_anchors_and_merge_keys_are_written_out(project, run):
     project.put("a.yaml", "a: &m {x: 1, y: 2}  # note\nb:\n  y: 3\n  # merged\n  <<: *m\nc: [*m]\n")
-    assert imported(run, "a.yaml") == [{"a": {"x": 1, "y": 2}, "b": {"x": 1, "y": 3}, "c": [{"x": 1, "y": 2}]}]
+    config = {"a": {"x": 1, "y": 2}, "b": {"x": 1, "y": 3}, "c": [{"x": 1, "y": 2}]}
+    assert imported(run, "a.yaml", *TARGET) == [config]
     assert texts()["image.yaml"].count("#") == 2
 
 
@@ -137,7 +142,7 @@ os:
   list: [x, y] # about the list
 """
     files = put_all(project, {"a": f"# Licence\n\n# Only a\n{shared}  # why\n  own: 1\n", "b": f"# Licence\n{shared}"})
-    imported(run, *files)
+    imported(run, *files, *TARGET)
     assert texts()["by-variant/a.yaml"] == "# Only a\n\nconfig:\n  os:\n    # why\n    own: 1\n"
     assert texts()["image.yaml"].startswith("# Licence\n\nname:")
     assert texts()["image.yaml"].endswith("""\
@@ -176,6 +181,94 @@ def test_base_and_outputs_come_from_the_files(project, run):
     assert b["base"] == {"azureLinux": {"version": "3.0", "variant": "minimal-os"}}
 
 
+def slugs_and_assumptions(run, *arguments):
+    result = run("import", *arguments, "--into", "out", "--format", "json")
+    assert result.status == 0, result.err
+    return [(*entry["slugs"], *entry["assumed"]) for entry in json.loads(result.out)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("a.yaml:t=a b-arm64.yaml:t=b", [("out_a_amd64_raw", "arch"), ("out_b_arm64_raw",)]),
+        ("a.yaml:cpu=x86_64 a.yaml:cpu=aarch64", [("out_x86_64_amd64_raw",), ("out_aarch64_arm64_raw",)]),
+        ("a.yaml:arch=arm64 b-arm64.yaml", [("out_a_arm64_raw",), ("out_b_arm64_raw",)]),
+        ("b-arm64.yaml:arch=amd64", [("out_amd64_raw",)]),
+        ("a.yaml oci.yaml", [("out_a_amd64_raw", "arch"), ("out_oci_arm64_raw",)]),
+        ("a.yaml --base core-aarch64.vhdx", [("out_arm64_raw",)]),
+        ("disk.yaml", [("out_arm64_raw",)]),
+    ],
+)
+def test_the_architecture_is_carried_over(project, run, arguments, expected):
+    images = {"a": {"path": "a"}, "b-arm64": {"path": "b"}, "disk": {"path": "core-arm64.vhdx"}}
+    images["oci"] = {"oci": {"uri": "example.com/os", "platform": {"architecture": "arm64"}}}
+    put_all(project, {name: {"input": {"image": image}} for name, image in images.items()})
+    assert slugs_and_assumptions(run, *arguments.split(), "--output", "raw") == expected
+
+
+def test_what_is_assumed_is_reported_and_marked(project, run):
+    given = {"input": {"image": {"path": "a.vhdx"}}, "output": {"image": {"format": "raw", "path": "a.raw"}}}
+    files = put_all(project, {"vm-arm64": given, "live": {"iso": {"initramfsType": "full-os"}}})
+    _, out, err = run("import", *files, "--into", "out")
+    assert "No architecture is known for live.yaml, so amd64 is assumed." in out
+    assert "No base image is known for live.yaml, so base.vhdx is assumed." in out
+    assert "No output format is known for live.yaml, so cosi is assumed." in out
+    assert "does not cover the assumed architecture, base image and output format." in err
+    assert "live.yaml has `iso` settings but no output format" in err and "overrides `output.image.path`" in err
+    marks = re.findall(r"^# TODO: Set `(\w+)`.* (\S+)\.$", texts()["image.yaml"], re.MULTILINE)
+    assert marks == [("base", "live.yaml"), ("outputs", "live.yaml")]
+
+
+def test_the_assumed_format_is_that_of_the_workspace(project, run):
+    toolchains = {"default": "a", "entries": [{"name": "a", "container": "c"}]}
+    put_all(
+        project,
+        {"tailor": {"schemaVersion": 1, "toolchains": toolchains, "defaults": {"outputs": [{"format": "vhd"}]}}},
+    )
+    assert "so vhd is assumed" in run("import", *put_all(project, {"a": {"k": 1}}), "--into", "out").out
+
+
+def test_a_base_image_for_another_architecture_is_pointed_out(project, run):
+    files = put_all(project, {"a-amd64": {"k": 1}, "a-arm64": {"k": 1}})
+    err = run("import", *files, "--into", "out", "--base", "core-x86_64.vhdx").err
+    assert re.findall(r"(\S+) is built for", err) == ["a-arm64.yaml"]
+
+
+def test_settings_are_inherited_from_base_configs(project, run):
+    level = {"compression": {"level": 19}}
+    configs = {
+        "top": {"baseConfigs": [{"path": "lib/first.yaml"}, {"path": "lib/last.yaml"}, {"path": "gone.yaml"}]},
+        "lib/first": {"input": {"image": {"path": "os.vhdx"}}, "output": {"image": {"format": "raw", "cosi": level}}},
+        "lib/last": {"baseConfigs": [{"path": "deep.yaml"}], "output": {"image": {"format": ""}}},
+        "lib/deep": {"baseConfigs": [{"path": "../top.yaml"}], "output": {"image": {"format": "cosi"}}},
+    }
+    put_all(project, configs)
+    imported(run, "top.yaml")
+    [cell] = api.render(Path("out"))
+    assert cell["base"] == {"path": "../lib/os.vhdx"}
+    assert cell["outputs"] == [{"format": "cosi", "cosiCompressionLevel": 19}]
+
+
+def test_base_and_output_options_apply_by_axis(project, run):
+    files = put_all(project, {f"{kind}-{arch}": {"k": 1} for kind in ("raw", "iso") for arch in ("amd64", "arm64")})
+    bases = ["--base", "in/${arch}.vhdx", "--base", "variant=iso,arch=arm64:live.vhdx"]
+    outputs = ["--output", "${variant}", "--output", "arch=arm64:vhd", "--output", "arch=arm64:qcow2"]
+    imported(run, *files, *bases, *outputs)
+    assert [(cell["base"]["path"], *cell["slugs"]) for cell in api.render(Path("out"))] == [
+        ("../in/amd64.vhdx", "out_raw_amd64_raw"),
+        ("../in/arm64.vhdx", "out_raw_arm64_vhd", "out_raw_arm64_qcow2"),
+        ("../in/amd64.vhdx", "out_iso_amd64_iso"),
+        ("../live.vhdx", "out_iso_arm64_vhd", "out_iso_arm64_qcow2"),
+    ]
+    assert "TODO" not in texts()["image.yaml"]
+
+
+def test_bases_that_differ_only_in_the_architecture_are_written_once(project, run):
+    images = {arch: {"oci": {"uri": "example.com/os", "platform": f"linux/{arch}"}} for arch in ("amd64", "arm64")}
+    imported(run, *put_all(project, {arch: {"input": {"image": image}} for arch, image in images.items()}))
+    assert "base:\n  oci:\n    uri: example.com/os\n    platform: linux/${arch}\n" in texts()["image.yaml"]
+
+
 @pytest.mark.parametrize(
     ("names", "cells"),
     [
@@ -183,6 +276,15 @@ def test_base_and_outputs_come_from_the_files(project, run):
         ("img img-split img-direct-io", ["variant=default", "variant=split", "variant=direct-io"]),
         ("a-b-dev a-b-prod c-dev", ["variant=a-b,env=dev", "variant=a-b,env=prod", "variant=c,env=dev"]),
         ("amd64/os arm64/os", ["arch=amd64", "arch=arm64"]),
+        (
+            "img-amd64-azl4 img-arm64-azl4 img-azl3",
+            ["variant=azl4,arch=amd64", "variant=azl4,arch=arm64", "variant=azl3,arch=amd64"],
+        ),
+        ("img img-AArch64", ["arch=amd64", "arch=arm64"]),
+        ("a.x86_64 b.x86-64", ["variant=a,arch=amd64", "variant=b,arch=amd64"]),
+        ("only-arm64", ["arch=arm64"]),
+        ("arm64/a arm64/b", ["variant=a,arch=arm64", "variant=b,arch=arm64"]),
+        ("a a-amd64", ["variant=default-1,arch=amd64", "variant=default-2,arch=amd64"]),
         ("os-3.0 os-3.10", ["variant=3.0", "variant=3.10"]),
         ("a_b a-b", ["variant=default-1", "variant=default-2"]),
     ],
@@ -270,7 +372,13 @@ def test_a_broken_input_gives_its_diagnostics_and_writes_nothing(project, run, t
         ("a.yaml --name a/b", "part of a file name"),
         ("a.yaml:t=x b.yaml:t=X", "one file name"),
         ("a.yaml:arch=x86", "only `amd64`"),
-        ("a.yaml:feature=x", "keeps the name"),
+        ("a.yaml:feature=x", "reserves the name"),
+        ("a.yaml:t=x --base t=y:b.vhdx", "no file's cell has `t=y`"),
+        ("a.yaml:t=x --base ${arch}.vhdx", "names no axis"),
+        ("a.yaml --base one.vhdx --base two.vhdx", "several base images"),
+        ("a.yaml:t=x --base t=x:", "need a value"),
+        ("a.yaml --output vdh", "not an output format"),
+        ("a.yaml:t=amd64-to-arm64", "names two architectures"),
         ("a.yaml --into b.yaml/deeper", "not a folder"),
     ],
 )
@@ -290,10 +398,13 @@ def test_nothing_in_the_folder_is_overwritten_or_taken_in(project, run, name, st
     assert texts() == {name: "config: {old: 1}\n"}
 
 
-@pytest.mark.parametrize(("right", "wrong"), [("k: 1", "k: 1.0"), ("- b\n    - a", "- a\n    - b"), ("# c", "")])
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("k: 1", "k: 1.0"), ("- b\n    - a", "- a\n    - b"), ("# c", ""), ("raw", "iso"), ("vhdx", "vhd")],
+)
 def test_a_wrong_result_is_not_written(project, run, monkeypatch, right, wrong):
     write = importing.file_text
     monkeypatch.setattr(importing, "file_text", lambda draft: write(draft).replace(right, wrong))
     project.put("a.yaml", "k: 1 # c\nl: [b, a]\n")
-    result = run("import", "a.yaml", "--into", "out")
+    result = run("import", "a.yaml", "--into", "out", *TARGET)
     assert (result.status, "Nothing was written" in result.err, Path("out").exists()) == (1, True, False)

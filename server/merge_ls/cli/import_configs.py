@@ -1,4 +1,4 @@
-"""`merge-ls import`"""
+"""`merge-ls import` turns plain Image Customizer files into one tailor image, and reports what it did."""
 
 import json
 import os
@@ -8,19 +8,25 @@ from collections.abc import Sequence
 
 from merge_core.base.edits import Refusal
 from merge_core.base.errors import UsageError
-from merge_core.base.words import counted, printable, quoted, shorten
+from merge_core.base.words import counted, joined, printable, quoted, shorten
 from merge_core.ide.drift import Oddity, oddities
 from merge_core.model import emit
 from merge_core.model.analysis import Settings
 from merge_core.model.projection import plain
-from merge_core.workspace.importing import BrokenInput, Imported, Input, import_configs
+from merge_core.workspace.importing import ImportOptions, ImportResult, InputFile, InvalidInputError, import_configs
 from merge_core.workspace.reports import shown_path
 from merge_core.workspace.workspace import Workspace
 from merge_ls.cli import arguments
 from merge_ls.cli.terminal import Painter, print_diagnostics
 from merge_ls.output_files import PRIVATE_MODE, OutputFile, create_files, inherited_mode
 
-_LONGEST_VALUE = 80
+_VALUE_WIDTH = 80
+# Each setting that may have to be assumed, with its name in the report and the way to give it.
+_SETTINGS = {
+    "arch": ("architecture", "FILE:arch=arm64"),
+    "base": ("base image", "--base"),
+    "format": ("output format", "--output"),
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,107 +34,142 @@ def add_arguments(parser: ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="FILE[:axis=value,...]",
-        help="a plain Image Customizer file and its cell (default: axes are drawn from the file names)",
+        help="a plain Image Customizer file and its cell (default: axes are inferred from the file names)",
     )
     parser.add_argument("--into", required=True, metavar="DIR", help="the image's folder; nothing there is overwritten")
     parser.add_argument("--name", help="the image's name (default: that of its folder)")
-    parser.add_argument("--base", metavar="PATH", help="the image to start from (default: each file's `input.image`)")
-    parser.add_argument("--unordered", action="store_true", help="free the order of packages, services and their like")
+    parser.add_argument(
+        "--base",
+        action="append",
+        default=[],
+        metavar="[AXIS=VALUE:]PATH",
+        help="the image to start from; repeatable, and may use ${axis} (default: each file's `input.image`)",
+    )
+    parser.add_argument(
+        "--output",
+        action="append",
+        default=[],
+        metavar="[AXIS=VALUE:]FORMAT",
+        help="a format to build; repeatable, and may use ${axis} (default: each file's `output.image.format`)",
+    )
+    parser.add_argument(
+        "--unordered", action="store_true", help="allow reordering packages, services and similar lists"
+    )
     parser.add_argument("--dry-run", action="store_true", help="say what would be written, and write nothing")
     parser.add_argument("--show-secrets", action="store_true", help="print credentials instead of masking them")
     arguments.add_format(parser, "text", "json")
 
 
 def run(options: Namespace) -> int:
-    inputs = [_input(argument) for argument in options.files]
+    inputs = [_parse_input(argument) for argument in options.files]
+    bases, outputs = [*map(_parse_conditional, options.base)], [*map(_parse_conditional, options.output)]
     workspace = Workspace(Settings(show_secrets=options.show_secrets))
     try:
-        imported = import_configs(
-            workspace, inputs, options.into, name=options.name, base=options.base, unordered=options.unordered
+        result = import_configs(
+            workspace, inputs, ImportOptions(options.into, options.name, bases, outputs, options.unordered)
         )
         if not options.dry_run:
-            _write(imported, inputs)
-    except BrokenInput as broken:
-        print_diagnostics(broken.diagnostics, broken.analyses, sys.stderr)
+            _write(result, inputs)
+    except InvalidInputError as error:
+        print_diagnostics(error.diagnostics, error.analyses, sys.stderr)
         print("Nothing was written.", file=sys.stderr)
         return 1
     except Refusal as refusal:
         print(f"merge-ls: {printable(str(refusal))} Nothing was written.", file=sys.stderr)
         return 1
 
-    alone: dict[int, list[Oddity]] = {cell: [] for cell in imported.cells}
-    for oddity in oddities(imported.image, "config"):
-        alone[oddity.cell].append(oddity)
-    if options.format == "json":
-        print(json.dumps(_json(inputs, imported, alone), indent=2))
-    else:
-        _print_report(inputs, imported, alone)
+    unique_values: dict[int, list[Oddity]] = {cell: [] for cell in result.cells}
+    for oddity in oddities(result.image, "config"):
+        unique_values[oddity.cell].append(oddity)
+    print_report = _print_json_report if options.format == "json" else _print_text_report
+    print_report([path for path, _ in inputs], result, unique_values)
     sys.stdout.flush()
-    _print_summary(imported, options)
+    _print_summary(result, options)
     return 0
 
 
-def _input(argument: str) -> Input:
+def _parse_input(argument: str) -> InputFile:
+    """Parse `FILE[:axis=value,...]`."""
     path, colon, pairs = argument.rpartition(":")
     if not colon or "=" not in pairs or os.path.exists(argument):
-        return Input(argument, {})
+        return InputFile(argument, {})
+    return InputFile(path, _parse_axes(pairs))
+
+
+def _parse_conditional(argument: str) -> tuple[dict[str, str], str]:
+    """Parse `[axis=value,...:]TEXT`."""
+    pairs, colon, text = argument.partition(":")
+    if not colon or "=" not in pairs or os.path.exists(argument):
+        pairs, text = "", argument
+    if not text:
+        raise UsageError(f"--base and --output need a value, but {quoted(argument)} has none")
+    return _parse_axes(pairs) if pairs else {}, text
+
+
+def _parse_axes(pairs: str) -> dict[str, str]:
     axes: dict[str, str] = {}
     for pair in pairs.split(","):
         axis, equals, value = (part.strip() for part in pair.partition("="))
         if not (axis and equals and value) or axis in axes:
             raise UsageError(f"{quoted(pairs)} must be axis=value,... with each axis once")
         axes[axis] = value
-    return Input(path, axes)
+    return axes
 
 
-def _write(imported: Imported, inputs: Sequence[Input]) -> None:
-    image = imported.image
+def _write(result: ImportResult, inputs: Sequence[InputFile]) -> None:
+    image = result.image
     mode = inherited_mode(path for path, _ in inputs)
     private = {path for path, root in image.documents.items() if image.secrecy.holds_secret(root)}
-    files = [OutputFile(path, text, PRIVATE_MODE if path in private else mode) for path, text in imported.files]
+    files = [OutputFile(path, text, PRIVATE_MODE if path in private else mode) for path, text in result.files]
     try:
         create_files(files[::-1])  # image.yaml comes last, so that an interrupted import leaves no image
     except OSError as error:
         raise Refusal(f"{shown_path(error.filename or image.folder)} cannot be written: {error.strerror}.") from error
 
 
-def _json(inputs: Sequence[Input], imported: Imported, alone: dict[int, list[Oddity]]) -> list[object]:
-    return [
+def _print_json_report(paths: Sequence[str], result: ImportResult, unique_values: dict[int, list[Oddity]]) -> None:
+    entries = [
         {
             "file": path,
-            "axes": imported.image.space.coordinates(cell),
-            "slugs": imported.image.slugs(cell),
-            "alone": [{"at": str(oddity.at), "value": plain(oddity.value)} for oddity in alone[cell]],
+            "axes": result.image.space.coordinates(cell),
+            "slugs": result.image.slugs(cell),
+            "assumed": assumed,
+            "alone": [{"at": str(oddity.at), "value": plain(oddity.value)} for oddity in unique_values[cell]],
         }
-        for (path, _), cell in zip(inputs, imported.cells, strict=True)
+        for path, cell, assumed in zip(paths, result.cells, result.assumptions, strict=True)
     ]
+    print(json.dumps(entries, indent=2))
 
 
-def _print_report(inputs: Sequence[Input], imported: Imported, alone: dict[int, list[Oddity]]) -> None:
+def _print_text_report(paths: Sequence[str], result: ImportResult, unique_values: dict[int, list[Oddity]]) -> None:
     paint = Painter(sys.stdout)
-    names = [printable(path) for path, _ in inputs]
+    names = [printable(path) for path in paths]
     width = max(map(len, names))
-    for name, cell in zip(names, imported.cells, strict=True):
-        axes = ",".join(f"{axis}={value}" for axis, value in imported.image.space.coordinates(cell).items())
+    for name, cell in zip(names, result.cells, strict=True):
+        axes = ",".join(f"{axis}={value}" for axis, value in result.image.space.coordinates(cell).items())
         print(f"{name:<{width}}  ->  {paint('bold', axes or 'the only cell')}")
     print()
-    for file in imported.files:
+    for file in result.files:
         print(printable(shown_path(file.path)))
-    for name, cell in zip(names, imported.cells, strict=True):
-        if alone[cell]:
+    for name, cell in zip(names, result.cells, strict=True):
+        if unique_values[cell]:
             print(f"\nOnly in {paint('bold', name)}:")
-        for oddity in alone[cell]:
-            print(f"  {printable(str(oddity.at.beside_value()))}: {shorten(emit.inline(oddity.value), _LONGEST_VALUE)}")
+        for oddity in unique_values[cell]:
+            print(f"  {printable(str(oddity.at.beside_value()))}: {shorten(emit.inline(oddity.value), _VALUE_WIDTH)}")
+    for setting, (noun, option) in _SETTINGS.items():
+        assumed = [(name, own[setting]) for name, own in zip(names, result.assumptions, strict=True) if setting in own]
+        if assumed:
+            files = "any file" if len(assumed) == len(names) else joined([name for name, _ in assumed], "or")
+            value = paint("bold", assumed[0][1])
+            print(f"\nNo {noun} is known for {files}, so {value} is assumed. Set it with {option}.")
     print()
 
 
-def _print_summary(imported: Imported, options: Namespace) -> None:
-    verb = "Would write" if options.dry_run else "Wrote"
-    count = len(imported.cells)
-    but = ", but for the order of lists in which it means nothing" if options.unordered else ""
-    print(
-        f"{verb} {counted(len(imported.files), 'file')}. {count} of {count} cells equal their files{but}.",
-        file=sys.stderr,
-    )
-    for advice in imported.advice:
-        print(printable(advice), file=sys.stderr)
+def _print_summary(result: ImportResult, options: Namespace) -> None:
+    written = f"{'Would write' if options.dry_run else 'Wrote'} {counted(len(result.files), 'file')}"
+    count = len(result.cells)
+    exception = ", except for the order of unordered lists" if options.unordered else ""
+    lines = [f"{written}. {count} of {count} cells equal their files{exception}."]
+    if nouns := [noun for name, (noun, _) in _SETTINGS.items() if any(name in own for own in result.assumptions)]:
+        lines.append(f"That comparison does not cover the assumed {joined(nouns)}.")
+    print("\n".join(map(printable, lines + result.warnings)), file=sys.stderr)

@@ -1,8 +1,9 @@
-"""Plain Image Customizer files become the files of one image. Nothing here writes to the disk.
+"""Turns plain Image Customizer files into the files of one tailor image. Nothing here writes to the disk.
 
-`axes` says which cell each file becomes, and `content` reads it. `params` makes near-copies equal. `factoring` parts
-the configs into questions, and `search` answers each with `steps` in `layers`. The answers become `drafts`,
-`includes` takes out what they still repeat, and `writing` gives the text. `proof` compares the result with the files.
+`importer` runs the steps. `targets` and `axes` decide what each file builds and which cell it becomes, and `values`
+reads it. `params` makes near-duplicates equal. `factoring` splits the configs into subproblems, which `search` solves
+with `operations` in `layers`. The solutions become `drafts`, from which `includes` extracts the remaining duplicates.
+`proof` compares the rendered image with the files.
 
-A mask in this package has one bit for each file, in the order given.
+In this package a `file` is the index of a source file, and `files` is a bit mask of such indexes.
 """

@@ -1,4 +1,4 @@
-"""Which cell each file becomes: the axes that a user gives, or those that the file names suggest."""
+"""Decides which cell each file becomes, from the axes that the user gives or else from the file names."""
 
 import os
 import re
@@ -8,10 +8,15 @@ from pathlib import PurePath
 from merge_core.base.errors import UsageError
 from merge_core.base.words import listed, quoted
 from merge_core.dialects.tailor.format.fields import ARCH, FEATURE
+from merge_core.model.analysis import relative_label
 
 Coordinates = Mapping[str, str]
 Words = tuple[str, ...]
 
+DEFAULT_ARCHITECTURE = "amd64"
+ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+
+_ARCHITECTURE = re.compile(r"(?P<amd64>amd64|x86[_-]64)|(?P<arm64>arm64|aarch64)", re.IGNORECASE)
 # Names become parts of paths, on any system, and `+` joins them there.
 _NAME = re.compile(r"\w([\w.-]*\w)?")
 _WORD = re.compile(r"x86_64|[^\W_]+(?:\.\d+)*")
@@ -23,31 +28,54 @@ _KNOWN_AXES = {
 }
 
 
-def assign_cells(paths: Sequence[str], given: Sequence[Coordinates]) -> list[Coordinates]:
-    """The axis values of each file, with the axes in one order."""
-    if not any(given):
-        return _from_names(paths)
-    axes = list(next(cell for cell in given if cell))
+def named_architecture(path: str, given: Coordinates) -> str | None:
+    """Return the architecture that a file's given axis values, its name or its nearest folder states."""
+    if "arch" in given:
+        return given["arch"]
+    names = [*given.values(), *reversed(relative_label(os.path.abspath(path), os.getcwd()).split("/"))]
+    name = next(filter(_ARCHITECTURE.search, names), None)
+    if name and first_architecture([name]) is None:
+        raise UsageError(f"{quoted(name)} names two architectures; choose one, as in {path}:arch=arm64")
+    return first_architecture(names)
+
+
+def first_architecture(names: Sequence[str]) -> str | None:
+    """Return tailor's name for the architecture in the first of the names that contains exactly one."""
+    for name in names:
+        if len(found := {match.lastgroup for match in _ARCHITECTURE.finditer(name)}) == 1:
+            return found.pop()
+    return None
+
+
+def assign_cells(paths: Sequence[str], given: Sequence[Coordinates], architectures: Sequence[str]) -> list[Coordinates]:
+    """Return the axis values of each file, in one order of axes. There is an `arch` axis if architectures are given."""
+    if not all(given) and all(set(cell) <= {"arch"} for cell in given):
+        return _from_names(paths, architectures)
+    if architectures:
+        given = [{**cell, "arch": architecture} for cell, architecture in zip(given, architectures, strict=True)]
+    axes = max((list(cell) for cell in given), key=len)
     for path, cell in zip(paths, given, strict=True):
         if set(cell) != set(axes):
-            raise UsageError(f"every file needs the same axes: give {quoted(path)} just {listed(axes, 'and')}")
+            raise UsageError(f"every file needs the same axes: give {quoted(path)} exactly {listed(axes, 'and')}")
     cells: list[Coordinates] = [{axis: cell[axis] for axis in axes} for cell in given]
     for index, cell in enumerate(cells):
         if cell in cells[:index]:
-            twins = [paths[cells.index(cell)], paths[index]]
-            raise UsageError(f"{listed(twins, 'and')} have the same axis values, but each file needs a cell of its own")
+            duplicates = [paths[cells.index(cell)], paths[index]]
+            raise UsageError(
+                f"{listed(duplicates, 'and')} have the same axis values, but each file needs a cell of its own"
+            )
     _check_names(axes)
     for axis, values in matrix_of(cells).items():
         _check_names(values)
         if axis == FEATURE:
-            raise UsageError(f"tailor keeps the name {quoted(FEATURE)} for itself; call the axis something else")
+            raise UsageError(f"tailor reserves the name {quoted(FEATURE)}; choose another name for the axis")
         if axis == "arch" and not set(values) <= set(ARCH.choices):
             raise UsageError(f"tailor takes only {listed(ARCH.choices, 'and')} on the axis `arch`")
     return cells
 
 
 def image_name(given: str | None, folder: str) -> str:
-    """It starts the name of every file that is built."""
+    """Return the given name, or else one derived from the folder. It starts the name of every file that is built."""
     if given is None:
         name = os.path.basename(folder)
         return name if _NAME.fullmatch(name) else "-".join(_WORD.findall(name)) or "image"
@@ -68,29 +96,28 @@ def _check_names(names: Sequence[str]) -> None:
             raise UsageError(f"{listed([seen[name.casefold()], name], 'and')} would be one file name on some systems")
 
 
-def _from_names(paths: Sequence[str]) -> list[Coordinates]:
-    if len(paths) == 1:
-        return [{}]
-    columns = _columns(_strip_common_affixes(_words(paths)))
-    rows = list(zip(*columns, strict=True))
-    if len(set(rows)) < len(rows):
+def _from_names(paths: Sequence[str], architectures: Sequence[str]) -> list[Coordinates]:
+    names = _strip_common_affixes(_words(paths))
+    arch = {"arch": list(architectures)} if architectures else {}
+    columns = _columns(names) if any(names) else []
+    if len(set(zip(names, *arch.values(), strict=True))) < len(paths):
         # The names differ only in case, punctuation or extension.
-        columns = [[f"{'-'.join(row)}-{number}" for number, row in enumerate(rows, 1)]]
-    axes: list[str] = []
+        columns = [[f"{'-'.join(name) or _DEFAULT_VALUE}-{number}" for number, name in enumerate(names, 1)]]
+    axes: dict[str, list[str]] = {}
     for column in columns:
-        axes.append(_axis_name(set(column), axes))
-    return [dict(zip(axes, row, strict=True)) for row in zip(*columns, strict=True)]
+        axes[_axis_name(set(column), list(axes))] = column
+    return [{axis: values[file] for axis, values in (axes | arch).items()} for file in range(len(paths))]
 
 
 def _words(paths: Sequence[str]) -> list[Words]:
-    """Of the file names, and of as many folders as it takes to tell the files apart."""
+    """Split each file name into words, with as many folders as are needed to tell the files apart."""
     parts = [PurePath(os.path.abspath(path)).with_suffix("").parts for path in paths]
     while all(own[1:] and own[0] == parts[0][0] for own in parts):
         parts = [own[1:] for own in parts]
     depth = 1
     while len({own[-depth:] for own in parts}) < len(set(parts)):
         depth += 1
-    return [tuple(_WORD.findall(" ".join(own[-depth:]).lower())) for own in parts]
+    return [tuple(_WORD.findall(_ARCHITECTURE.sub(" ", " ".join(own[-depth:]).lower()))) for own in parts]
 
 
 def _strip_common_affixes(names: list[Words]) -> list[Words]:
@@ -102,7 +129,7 @@ def _strip_common_affixes(names: list[Words]) -> list[Words]:
 
 
 def _columns(names: list[Words]) -> list[list[str]]:
-    """Words at either end are an axis of their own if most of their combinations with the rest occur."""
+    """Split the names into axes. Words at either end form an axis if most combinations with the rest occur."""
     best, best_coverage = None, _MIN_COVERAGE
     for count in range(1, max(map(len, names))):
         for cut in (count, -count):
@@ -117,7 +144,7 @@ def _columns(names: list[Words]) -> list[list[str]]:
 
 
 def _axis_name(values: set[str], taken: Sequence[str]) -> str:
-    for name, known in {"arch": set(ARCH.choices), **_KNOWN_AXES}.items():
+    for name, known in _KNOWN_AXES.items():
         if values <= known and name not in taken:
             return name
     return unused_name("variant", taken)

@@ -1,4 +1,4 @@
-"""Gives each comment of a plain config to the value that it describes, and later to one place in the image."""
+"""Attaches each comment of a source file to the value that it describes, and then to one node of the new image."""
 
 import os
 import re
@@ -8,14 +8,16 @@ from collections.abc import Iterable, Iterator
 from merge_core.base.text import Span
 from merge_core.base.words import printable
 from merge_core.dialects.tailor.importing.drafts import DraftNode
-from merge_core.dialects.tailor.importing.values import Comment, ConfigValue
+from merge_core.dialects.tailor.importing.values import ConfigValue
 from merge_core.editing.layout import Layout, layout_of
 from merge_core.editing.members import Member, members_of, written_root
+from merge_core.model.emit import Comment
 
 _DISABLED_YAML = re.compile(r"#\s*(- |[\w.-]+:( \S+)?$)")
 
 
 def attach(root: ConfigValue) -> None:
+    """Store the comments and blank lines of a file in the values that they belong to."""
     document = root.node.document
     layout = layout_of(document)
     members = list(_preorder(members_of(written_root(document))))
@@ -57,7 +59,7 @@ def _preorder(members: list[Member]) -> Iterator[Member]:
 
 
 def _blocks(layout: Layout) -> list[list[Span]]:
-    """Comment lines that follow each other in one column belong together."""
+    """Group the comments that stand on consecutive lines in one column."""
     blocks: list[list[Span]] = []
     next_place = None
     for comment in layout.comments:
@@ -72,7 +74,7 @@ def _blocks(layout: Layout) -> list[list[Span]]:
 
 
 def _outermost_on_line(member: Member) -> Member:
-    """A comment after `key: [a, b]` is about the key, and not about `b`."""
+    """Return the member that a trailing comment describes: after `key: [a, b]` that is the key, and not `b`."""
     line = member.layout.line
     while member.flow and member.parent and line(member.parent.start) == line(member.start):
         member = member.parent
@@ -80,15 +82,15 @@ def _outermost_on_line(member: Member) -> Member:
 
 
 def _introduces(block: list[Span], member: Member) -> bool:
-    """Words straight above a member describe it, however they are indented."""
+    """Return whether a comment is prose directly above the member, which it then describes at any indentation."""
     is_adjacent = member.layout.line(block[-1].start) + 1 == member.layout.line(member.start)
     return is_adjacent and not _DISABLED_YAML.match(block[0].text.rstrip())
 
 
 def distribute(drafts: Iterable[DraftNode]) -> None:
-    """A key can be written in several layers. Its comment goes to the widest whose files all have it.
+    """Place each comment once, although its key may be written in several layers.
 
-    Where there is none, it goes to the narrowest.
+    It goes to the widest layer whose files all have the comment, or else to the narrowest layer.
     """
     widest_first = sorted((inner for draft in drafts for inner in draft.walk()), key=lambda draft: -len(draft.sources))
     placed: set[tuple[ConfigValue, Comment]] = set()
@@ -109,6 +111,6 @@ def _unplaced(draft: DraftNode, placed: set[tuple[ConfigValue, Comment]]) -> lis
 
 
 def _with_origin(comment: Comment, layer: DraftNode) -> Comment:
-    """What was said of a whole file is not true of a layer that serves other files too."""
+    """Name the files that a header comment comes from, because the layer also applies to other files."""
     names = [os.path.basename(source.node.document.path) for source in layer.sources if comment in source.comments]
     return comment._replace(lines=(f"# From {printable(', '.join(names))}:", *comment.lines))

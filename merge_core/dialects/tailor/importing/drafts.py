@@ -1,4 +1,4 @@
-"""The YAML of a file that is yet to be written."""
+"""The YAML trees of the files that an import will write."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from merge_core.dialects.tailor.format.scalars import FLAVOUR
-from merge_core.dialects.tailor.importing.values import Comment, ConfigValue
+from merge_core.dialects.tailor.importing.values import ConfigValue, value_of
 from merge_core.editing import strings
 from merge_core.editing.pieces import flow_text
 from merge_core.model import emit
@@ -20,16 +20,16 @@ _EMPTY = {"list": "[]", "map": "{}"}
 
 @dataclass(eq=False)
 class DraftNode:
-    """A map, a list, or else a leaf."""
+    """A map, a list or a leaf in a file of the new image."""
 
-    key: str = ""  # as it is written
-    yaml: str = ""  # of a leaf, on one line
-    block_text: str = ""  # of a string that is better written under a `|`
+    key: str = ""  # the YAML text of its key
+    yaml: str = ""  # the YAML text of a leaf, on one line
+    block_text: str = ""  # a string that is written as a literal block scalar instead
     entries: dict[Hashable, DraftNode] = field(default_factory=dict)
     items: list[DraftNode] = field(default_factory=list)
-    sources: list[ConfigValue] = field(default_factory=list)  # what it stands for in the plain files
+    sources: list[ConfigValue] = field(default_factory=list)  # the values of the source files that it renders to
     is_layer: bool = False
-    comments: list[Comment] = field(default_factory=list)
+    comments: list[emit.Comment] = field(default_factory=list)
 
     @property
     def children(self) -> list[DraftNode]:
@@ -46,21 +46,30 @@ class DraftNode:
         return self
 
 
+def file_text(root: DraftNode) -> str:
+    """Write a file in block style. Its own comments, and the fields of a layer, are set apart by blank lines."""
+    lines = [line for comment in root.comments if comment.side != "below" for line in (*comment.lines, "")]
+    fields = _block_node("", root).children
+    if root.is_layer:
+        fields = [node._replace(follows_blank_line=True) for node in fields]
+    lines += [text for text, _, _ in emit.block_lines(emit.BlockNode("", children=fields))]
+    if footer := emit.comment_lines(root.comments, "below"):
+        lines += ["", *footer] if lines[-1] else footer
+    return "\n".join(lines) + "\n"
+
+
+def _block_node(prefix: str, draft: DraftNode) -> emit.BlockNode:
+    children = [_block_node("-" if draft.items else f"{child.key}:", child) for child in draft.children]
+    follows_blank_line = any(source.follows_blank_line for source in draft.sources[:1])
+    return emit.BlockNode(prefix, draft.yaml, draft.block_text, children, draft.comments, follows_blank_line)
+
+
 def from_data(data: object) -> DraftNode:
-    """For what comes from no file."""
-    draft = DraftNode()
-    if isinstance(data, dict):
-        for name, inner in data.items():
-            draft.put(name, from_data(inner))
-    elif isinstance(data, list):
-        draft.items = [from_data(item) for item in data]
-    else:
-        draft.yaml = strings.spelt(str(data))
-    return draft
+    return from_value(value_of(data), [])
 
 
 def from_value(example: ConfigValue, sources: Sequence[ConfigValue]) -> DraftNode:
-    """The value, spelt as in the model. The sources are equal to it, and bring their comments."""
+    """Return a draft with the example's spelling. The sources are values equal to it, which supply the comments."""
     draft = DraftNode(key=key_source(example.key) if example.key else "", sources=list(sources))
     for key, inner in example.entries.items():
         draft.entries[key] = from_value(inner, [source.entries[key] for source in sources])
@@ -69,13 +78,13 @@ def from_value(example: ConfigValue, sources: Sequence[ConfigValue]) -> DraftNod
         draft.items.append(from_value(item, [own[index] for own in aligned]))
     if example.kind == "leaf":
         draft.yaml = leaf_source(example.node, example.template)
-        if example.template and _fits_a_block(example.template):
+        if example.template and emit.can_be_literal(example.template):
             draft.block_text = example.template
     return draft
 
 
 def align_items(examples: Sequence[ConfigValue], items: Sequence[ConfigValue]) -> list[ConfigValue]:
-    """Equal lists whose order is free may have their items in another order."""
+    """Reorder the items to match the examples. Equal unordered lists may have their items in different orders."""
     by_identity: dict[Hashable, list[ConfigValue]] = {}
     for item in reversed(items):
         by_identity.setdefault(item.identity, []).append(item)
@@ -83,14 +92,14 @@ def align_items(examples: Sequence[ConfigValue], items: Sequence[ConfigValue]) -
 
 
 def leaf_source(node: Node, template: str | None = None) -> str:
-    """A leaf as its author spelt it if tailor reads that alike, so that `0644` stays plain but `3.10` gets quotes."""
+    """Return a leaf's YAML text, unchanged if tailor reads the same value: `0644` stays plain, but `3.10` is quoted."""
     if not isinstance(node, Scalar):
         return flow_text(node) if node.size > 1 else _EMPTY[node.kind]
     value = node.value if template is None else template
     if node.style in strings.QUOTES and isinstance(value, str):
         return strings.spelt(value, quote=node.style)
     read = FLAVOUR.typed(node.text, True, "")
-    # Only inside brackets can `-` or `a:` be plain text.
+    # `-` and `a:` are plain scalars only in flow style.
     is_safe = node.text.isprintable() and node.text not in ("-", "?") and not node.text.endswith(":")
     if is_safe and not node.style and (type(read), read) == (type(value), value):
         return node.text
@@ -103,16 +112,12 @@ def key_source(key: Node) -> str:
     return leaf_source(key) or "null"
 
 
-def _fits_a_block(text: str) -> bool:
-    return "\n" in text and not text.isspace() and text.replace("\n", "").replace("\t", "").isprintable()
-
-
 def merge_orders(orders: Iterable[Iterable[T]]) -> list[T]:
-    """One order for the things of several lists: what is new comes after the thing that it follows in its own."""
+    """Merge several sequences into one. A new element is placed after its predecessor in its own sequence."""
     merged: list[T] = []
     for order in orders:
         known = set(merged)
-        insertions: dict[T | None, list[T]] = {}  # by the known thing that they follow
+        insertions: dict[T | None, list[T]] = {}  # keyed by the known element that they follow
         previous = None
         for element in dict.fromkeys(order):
             if element in known:

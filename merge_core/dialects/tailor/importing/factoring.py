@@ -1,4 +1,4 @@
-"""Parts the files into one question for each key, and puts the answers together as the layers' drafts."""
+"""Splits the configs into independent subproblems, and assembles their solutions into the drafts of the layers."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -11,12 +11,10 @@ from merge_core.dialects.tailor.importing.drafts import DraftNode
 from merge_core.dialects.tailor.importing.layers import CandidateLayer, CandidateLayers
 from merge_core.dialects.tailor.importing.operations import ListModel, Operation, OperationModel, State, WholeValueModel
 from merge_core.dialects.tailor.importing.search import Plan, Subproblem, solve
-from merge_core.dialects.tailor.importing.values import ConfigValue, Kind
-
-ValuesByFile = Mapping[int, ConfigValue]
+from merge_core.dialects.tailor.importing.values import ConfigValue, Kind, ValuesByFile
 
 _PREPEND_COST = 1.5
-# A list of names is mostly sorted, and no one looks for its start in another file.
+# A list of names is usually sorted, and readers do not expect its start in a later layer.
 _PREPEND_NAMES_COST = 6.0
 # Partitions, file systems and verity devices refer to each other, so a disk layout is read as a whole.
 _SPLIT_STORAGE_COST = 8.0
@@ -28,7 +26,7 @@ class _Key:
 
     parent: "_Key | None"
     identity: Hashable
-    source: str
+    source: str  # its YAML text
     values: ValuesByFile
 
     @property
@@ -38,7 +36,7 @@ class _Key:
 
 @dataclass
 class _KeyProblem:
-    """The questions about a key in the files where it has one kind of value. Only a free list has several."""
+    """The subproblems of a key in the files where it has one kind of value. Only an unordered list has several."""
 
     key: _Key
     values: ValuesByFile
@@ -51,7 +49,7 @@ class Factoring:
         self.layers = layers
         self._problems: list[_KeyProblem] = []
         self._value_ids: dict[Hashable, int] = {}
-        self._examples: list[ConfigValue] = []  # by number
+        self._examples: list[ConfigValue] = []  # indexed by value ID
         self._sizes: list[int] = []
 
     def add_config(self, configs: ValuesByFile) -> None:
@@ -59,7 +57,7 @@ class Factoring:
         self._add_entries(_Key(None, "config", "config", maps), maps)
 
     def add_field(self, name: str, values: ValuesByFile) -> None:
-        """A field that tailor wants whole, and that cannot be unset."""
+        """Add a top-level field that is written as a whole and cannot be unset."""
         self._add_whole_values(_Key(None, name, name, values), values, _file_mask(values), WholeValueModel(self._sizes))
 
     def add_param(self, name: str, values: ValuesByFile) -> None:
@@ -74,8 +72,8 @@ class Factoring:
             self._add_key(_Key(parent, identity, drafts.key_source(node), values), _file_mask(maps))
 
     def _add_key(self, key: _Key, files: int) -> None:
-        """Only layers within the files may write it, or they would bring its parent into being elsewhere."""
-        by_kind: dict[Kind, dict[int, ConfigValue]] = {}
+        """Add a key that only layers within `files` may write, since any other would create its parent elsewhere."""
+        by_kind: dict[Kind, ValuesByFile] = {}
         for file, value in key.values.items():
             by_kind.setdefault(value.kind, {})[file] = value
         if len({value.identity for value in key.values.values()}) == 1:
@@ -107,7 +105,7 @@ class Factoring:
         self._problems.append(_KeyProblem(key, lists, subproblems, is_list=True))
 
     def _subproblems_by_item(self, targets: Mapping[int, State]) -> list[Subproblem]:
-        """Items that the same files have go the same way, and share a question."""
+        """Split an unordered list into one subproblem for each group of items that the same files have."""
         counts = {file: Counter(target) for file, target in targets.items()}
         by_files: dict[tuple[int, ...], list[int]] = {}
         for value_id in drafts.merge_orders(targets.values()):
@@ -133,7 +131,8 @@ class Factoring:
             self._sizes.append(value.size)
         return self._value_ids[value.identity]
 
-    def drafts(self) -> dict[CandidateLayer, DraftNode]:
+    def drafts(self, configs: ValuesByFile) -> dict[str, DraftNode]:
+        """Solve all subproblems, and return the draft of each layer by its path, in merge order."""
         plans = solve([subproblem for problem in self._problems for subproblem in problem.subproblems], self.layers)
         roots = {self.layers.definition: DraftNode()}
         for problem in self._problems:
@@ -149,14 +148,15 @@ class Factoring:
                     draft.sources = _values_in_layer(problem.values, layer)
                 draft.key = problem.key.source
                 parent.entries[problem.key.identity] = draft
-        for root in roots.values():
+        for layer, root in roots.items():
             _sort_keys(root)
+            root.is_layer, root.sources = True, _values_in_layer(configs, layer)
             if config := root.entries.get("config"):
                 config.sources = []  # the comments on a whole file go to the top of a layer
-        return dict(sorted(roots.items(), key=lambda pair: pair[0].rank))
+        return {layer.label: roots[layer] for layer in sorted(roots, key=lambda layer: layer.rank)}
 
     def _operations(self, problem: _KeyProblem, plans: Sequence[Plan]) -> dict[CandidateLayer, Operation]:
-        """One for each layer, in merge order."""
+        """Combine the plans of a key's subproblems into one operation for each layer, in merge order."""
         merged = sorted((write for plan in plans for write in plan), key=lambda write: write[0].rank)
         if not problem.is_list or not next(iter(problem.values.values())).is_unordered:
             return dict(merged)
@@ -174,7 +174,7 @@ class Factoring:
     def _sources(
         self, problem: _KeyProblem, operations: Mapping[CandidateLayer, Operation]
     ) -> dict[CandidateLayer, list[list[ConfigValue]]]:
-        """For each value that a layer adds, what it ends up as in each file."""
+        """For each value that a layer adds, return the values of the source files that it renders to."""
         sources: dict[CandidateLayer, list[list[ConfigValue]]] = {
             layer: [[] for _ in _added(operation)] for layer, operation in operations.items()
         }
@@ -219,7 +219,7 @@ def _whole_value(operation: Operation, added: Sequence[DraftNode]) -> DraftNode:
 
 
 def _map_at(root: DraftNode, key: _Key | None, layer: CandidateLayer) -> DraftNode:
-    """The layer's map at a key, made if it is not there."""
+    """Return a layer's map at a key, and create it if it is missing."""
     if key is None:
         return root
     parent = _map_at(root, key.parent, layer)
@@ -229,7 +229,7 @@ def _map_at(root: DraftNode, key: _Key | None, layer: CandidateLayer) -> DraftNo
 
 
 def _sort_keys(draft: DraftNode) -> None:
-    """Into the order of the layer's own files."""
+    """Sort a draft's keys, at any depth, into the order that its source files have."""
     orders = [list(source.entries) for source in draft.sources]
     order = drafts.merge_orders([*orders, list(draft.entries)])
     draft.entries = {key: draft.entries[key] for key in order if key in draft.entries}

@@ -1,24 +1,23 @@
-"""Moves the blocks that the layers still repeat into files of their own."""
+"""Extracts the blocks that several layers still repeat into included files."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from merge_core.dialects.tailor.format.directives import INCLUDE, REMOVE, UNSET
-from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of, unused_name
+from merge_core.dialects.tailor.importing.axes import ASCII_WORD, Coordinates, matrix_of, unused_name
 from merge_core.dialects.tailor.importing.drafts import DraftNode, from_data
 from merge_core.dialects.tailor.importing.values import ConfigValue
 
 FOLDER = "shared"
 
-_MIN_VALUES = 6  # less is quicker read in place
-_FILE_COST = 3  # counted in values, as the search does
+_MIN_VALUES = 6  # a smaller block is easier to read in place
+_FILE_COST = 3  # in values, like all costs of the search
 _MAX_NAME_LENGTH = 60
-_WORD = re.compile(r"[A-Za-z0-9]+")
 
 
 def include_saving(size: int, count: int) -> int:
-    """What an include saves if a block of so many values is written so often."""
+    """Return the cost that is saved by including a block of `size` values instead of writing it `count` times."""
     if size < _MIN_VALUES:
         return 0
     return max((count - 1) * size - count - _FILE_COST, 0)
@@ -32,7 +31,7 @@ class _Block(NamedTuple):
 
 
 def extract(configs: Sequence[DraftNode], cell_of: Mapping[ConfigValue, Coordinates]) -> dict[str, DraftNode]:
-    """The new files by their paths. The drafts are changed to include them."""
+    """Replace repeated blocks of the drafts with `$include`, and return the included files by their paths."""
     files: dict[str, DraftNode] = {}
     roots: list[tuple[DraftNode, tuple[str, ...]]] = [(config, ("config",)) for config in configs]
     while True:
@@ -60,7 +59,7 @@ def extract(configs: Sequence[DraftNode], cell_of: Mapping[ConfigValue, Coordina
 
 
 def _blocks(root: DraftNode, keys: tuple[str, ...]) -> list[_Block]:
-    """The maps and lists that have no directive but `$include`."""
+    """Return the maps and lists that can be extracted, which are those with no directive but `$include`."""
     found: list[_Block] = []
 
     def visit(draft: DraftNode, keys: tuple[str, ...], is_item: bool) -> _Block | None:
@@ -69,7 +68,7 @@ def _blocks(root: DraftNode, keys: tuple[str, ...]) -> list[_Block]:
         items = [visit(item, keys, True) for item in draft.items]
         entries = {}
         for inner in draft.entries.values():
-            # A directive's value may be an include, but what is removed should be seen.
+            # A directive's value may be an include, but removed items should stay visible.
             own = keys if inner.key.startswith("$") else (*keys, inner.key)
             entries[inner.key] = None if inner.key == REMOVE else visit(inner, own, False)
         children = [child for child in (*items, *entries.values()) if child]
@@ -88,25 +87,21 @@ def _blocks(root: DraftNode, keys: tuple[str, ...]) -> list[_Block]:
 
 
 def _merge_sources(kept: DraftNode, duplicate: DraftNode) -> None:
-    for own, other in _paired_parts(kept, duplicate):
-        own.sources += other.sources
-        _merge_sources(own, other)
-
-
-def _paired_parts(kept: DraftNode, duplicate: DraftNode) -> Iterator[tuple[DraftNode, DraftNode]]:
-    yield from zip(kept.items, duplicate.items, strict=True)
     by_key = {inner.key: inner for inner in duplicate.entries.values()}
-    yield from ((inner, by_key[inner.key]) for inner in kept.entries.values())
+    others = duplicate.items or [by_key[inner.key] for inner in kept.entries.values()]
+    for child, other in zip(kept.children, others, strict=True):
+        child.sources += other.sources
+        _merge_sources(child, other)
 
 
 def _name(keys: tuple[str, ...], block: DraftNode, cell_of: Mapping[ConfigValue, Coordinates]) -> str:
-    """Its key, and the axis values that its cells have in common, or else a word that only this block has."""
+    """Name a file after its key and the axis values that its cells share, or else a word that only it has."""
     key = re.sub("(?<=[a-z])(?=[A-Z])", "-", keys[-1])
     if keys[-2:-1] in (("packages",), ("services",)):
         key = f"{keys[-2]}-{key}"
     cells = [cell_of[source] for child in block.children for source in child.sources]
     words = _shared_values(cells, list(cell_of.values())) or _distinctive_word(block, cells, cell_of)
-    return "-".join(_WORD.findall(" ".join([key, *words])))[:_MAX_NAME_LENGTH].lower() or "part"
+    return "-".join(ASCII_WORD.findall(" ".join([key, *words])))[:_MAX_NAME_LENGTH].lower() or "part"
 
 
 def _shared_values(cells: Sequence[Coordinates], all_cells: Sequence[Coordinates]) -> list[str]:
@@ -119,7 +114,7 @@ def _shared_values(cells: Sequence[Coordinates], all_cells: Sequence[Coordinates
 def _distinctive_word(
     block: DraftNode, cells: Sequence[Coordinates], cell_of: Mapping[ConfigValue, Coordinates]
 ) -> list[str]:
-    """An item's name, or else a size, that the block has and no other cell."""
+    """Return an item's name, or else a size, that occurs in the block and in no other cell."""
     elsewhere = {value.template for value, cell in cell_of.items() if cell not in cells}
     values = [source for draft in block.walk() for source in draft.sources[:1]]
     names = [item.item_name(value) for value in values for item in value.items]

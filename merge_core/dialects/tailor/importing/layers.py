@@ -1,4 +1,4 @@
-"""The layers that an image could have, each with the files that it would apply to."""
+"""Enumerates the layers that the image could have, each with the source files that it would apply to."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
 from merge_core.model.tree import Condition, Rank
 
-_MAX_AXES = 3  # of a fragment that is not for one cell
+_MAX_AXES = 3  # in a fragment that applies to several cells
 _MAX_LABEL_LENGTH = 100
 
-# What it costs a reader to have one more file, counted in values. `by-<axis>/<value>.yaml` is where people look.
+# These are the costs to a reader of one more file, in values. Readers look in `by-<axis>/<value>.yaml` first.
 _SIMPLE_FRAGMENT_COST = 0.4
 _COMPOUND_FRAGMENT_COST = 2.0
 _COST_PER_AXIS = 0.3
@@ -36,14 +36,14 @@ class CandidateLayers:
         self._known: dict[str, CandidateLayer] = {}
         axes = [axis for axis, values in self.matrix.items() if len(values) > 1]
         groups = [group for count in range(1, _MAX_AXES + 1) for group in combinations(axes, count)]
-        # Each file has a layer that names all axes. It comes last, so there is always a way to the right result.
+        # Each file has a layer that names all axes. It comes last, so a correct plan always exists.
         if len(axes) > _MAX_AXES:
             groups.append(tuple(axes))
         fragments = {self._layer({axis: (cell[axis],) for axis in group}) for group in groups for cell in cells}
         self.single_valued = {self.definition, *fragments}
 
     def multi_valued(self, file_sets: Iterable[int]) -> set[CandidateLayer]:
-        """The layers like `by-a/x+y.yaml` that are as wide as they can be within one of the sets of files."""
+        """Return the widest layers like `by-a/x+y.yaml` that fit within each of the sets of files."""
         found = set()
         for files in set(file_sets):
             for axis, values in self.matrix.items():

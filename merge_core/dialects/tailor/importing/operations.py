@@ -1,7 +1,7 @@
-"""What one layer can do to one key, and what that costs a reader, counted in values.
+"""The operations that one layer can apply to one key, and their cost to a reader, which is measured in values.
 
-Values are numbered: equal contents have one number. A key's state in a file is a tuple of them: the items of a list,
-the one value of any other key, or nothing.
+Equal values have the same ID. The state of a key in a file is a tuple of IDs: the items of a list, the one value of any
+other key, or nothing if the key is absent.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ class Operation(NamedTuple):
 
 
 class Transition(NamedTuple):
-    """Of some files."""
+    """The state that a key has reached in some files, and the state that it must end in."""
 
     state: State
     target: State
@@ -41,13 +41,13 @@ class Transition(NamedTuple):
 
 class OperationModel(Protocol):
     def direct_operation(self, transition: Transition) -> Operation:
-        """The step that leads straight to the goal."""
+        """Return the operation that reaches the target in one step."""
 
     def candidates(self, transitions: Sequence[Transition]) -> Iterator[Operation]:
-        """The steps worth trying in a layer whose files have come so far."""
+        """Yield the operations worth trying in a layer whose files need these transitions."""
 
     def overhead(self, operation: Operation) -> float:
-        """What the step costs beside the values that it adds."""
+        """Return the cost of an operation, not counting the values that it adds."""
 
 
 def _overhead(operation: Operation, sizes: Sequence[int]) -> float:
@@ -80,8 +80,8 @@ class WholeValueModel:
 @dataclass
 class ListModel:
     sizes: Sequence[int]
-    prepend_cost: float  # what a `$prepend` costs
-    split_cost: float  # what it costs to write only a part of a file's list
+    prepend_cost: float
+    split_cost: float  # the cost of writing only a part of a file's list
     complete_lists: frozenset[State]
     may_replace: bool = True
 
@@ -124,7 +124,7 @@ class ListModel:
 
 @lru_cache(maxsize=4096)
 def _list_edit(transition: Transition) -> Operation | None:
-    """The way to the goal that keeps all inherited items that the goal has, if they stand together there."""
+    """Return the operation that keeps every inherited item of the target, if those are contiguous in it."""
     state, target = transition
     wanted = set(target)
     kept = tuple(value_id for value_id in state if value_id in wanted)

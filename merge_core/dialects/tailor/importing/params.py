@@ -1,4 +1,4 @@
-"""Makes near-copies equal, so that they can be shared.
+"""Makes near-duplicates equal, so that they can be shared.
 
     hostname: web-small    hostname: web-large    ->  hostname: web-${size}
 
@@ -10,17 +10,15 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from merge_core.dialects.tailor.importing.axes import Coordinates, unused_name
-from merge_core.dialects.tailor.importing.values import ConfigValue
+from merge_core.dialects.tailor.importing.axes import ASCII_WORD, Coordinates, unused_name
+from merge_core.dialects.tailor.importing.values import ConfigValue, ValuesByFile
 
-ValuesByFile = dict[int, ConfigValue]
 NamePath = tuple[str, ...]  # keys and the names of items
 
 _MAX_VALUE_LENGTH = 80
-# A list is a near-copy if it has this many leaves for each that differs.
+# Lists are near-duplicates if they have this many leaves for each leaf that differs.
 _MIN_LEAVES_PER_PARAM = 4
 _MIN_SAVING = 4
-_WORD = re.compile(r"[A-Za-z0-9]+")
 
 
 @dataclass
@@ -31,7 +29,7 @@ class Parameterizer:
     _names: dict[NamePath, str] = field(default_factory=dict)
 
     def unify(self, values: ValuesByFile, path: NamePath = (), in_item: bool = False) -> None:
-        """Changes the strings at and below a place."""
+        """Rewrite the strings at and below one location of the files, and collect the params in `values`."""
         by_step: dict[tuple[Hashable, int], ValuesByFile] = {}
         for file, value in values.items():
             for step, child in _keyed_children(value):
@@ -49,7 +47,7 @@ class Parameterizer:
             self._unify_lists(lists, path)
 
     def _use_axes(self, strings: ValuesByFile) -> bool:
-        """Writes `${axis}` into strings that differ in nothing but their axis values."""
+        """Write `${axis}` into strings that differ only in their axis values, and return whether they do."""
         texts = {file: value.template for file, value in strings.items() if value.template is not None}
         if len(texts) < len(strings) or len(set(texts.values())) < 2 or any("$" in text for text in texts.values()):
             return False
@@ -72,7 +70,7 @@ class Parameterizer:
             strings = {file: string for file, (_, string) in zip(candidates, column, strict=True)}
             if len({string.template for string in strings.values()}) > 1 and not self._use_axes(strings):
                 differing.append((column[0][0], strings))
-        # A path is read and followed where it stands.
+        # Paths stay in place, where readers and editors can follow them.
         if any(string.shape.names == "file" for _, strings in differing for string in strings.values()):
             return
         copies = len({tuple(strings[file].template for _, strings in differing) for file in lists})
@@ -89,18 +87,18 @@ class Parameterizer:
                 string.template = f"${{{name}}}"
 
     def _name(self, path: NamePath, strings: ValuesByFile) -> str:
-        """Such as `espSize`. One place keeps its name in lists that are otherwise unlike."""
+        """Return a param name such as `espSize`. One location keeps its name across lists of different structure."""
         known = self._names.get(path)
         if known is None or not self.values[known].keys().isdisjoint(strings):
             steps = [step for step in path if step][-2:]
-            words = _WORD.findall(" ".join(step.rpartition("/")[2] or step for step in steps)) or ["value"]
+            words = ASCII_WORD.findall(" ".join(step.rpartition("/")[2] or step for step in steps)) or ["value"]
             wanted = words[0] + "".join(word[0].upper() + word[1:] for word in words[1:])
             self._names[path] = unused_name(wanted, [*self.reserved, *self.values])
         return self._names[path]
 
 
 def _keyed_children(value: ConfigValue) -> Iterator[tuple[tuple[Hashable, int], ConfigValue]]:
-    """Each entry by its key, and each item that is a map by its name. Namesakes are counted."""
+    """Yield each entry with its key and each map item with its name. Items of the same name are numbered."""
     for key, inner in value.entries.items():
         yield (key, 0), inner
     counts: dict[str | None, int] = {}
@@ -112,7 +110,7 @@ def _keyed_children(value: ConfigValue) -> Iterator[tuple[tuple[Hashable, int], 
 
 
 def _can_be_param(key: Hashable, value: ConfigValue, parent_list: ConfigValue | None) -> bool:
-    """Whether a param may stand for it. An item's name stays as it is."""
+    """Return whether a param may replace a value. The name of a list item is never replaced."""
     text = value.template
     if text is None or len(text) > _MAX_VALUE_LENGTH or not text.isprintable():
         return False
@@ -120,7 +118,7 @@ def _can_be_param(key: Hashable, value: ConfigValue, parent_list: ConfigValue | 
 
 
 def _structure(value: ConfigValue, parent_list: ConfigValue | None = None) -> Hashable:
-    """Equal for values that differ only in their free strings."""
+    """Return a key that is equal for values that differ only in strings that params may replace."""
     if value.items:
         return list, *(_structure(item, value) for item in value.items)
     if value.entries:
@@ -134,7 +132,7 @@ def _structure(value: ConfigValue, parent_list: ConfigValue | None = None) -> Ha
 def _param_candidates(
     value: ConfigValue, path: NamePath, parent_list: ConfigValue | None = None
 ) -> Iterator[tuple[NamePath, ConfigValue]]:
-    """In an order that is the same for all values of one skeleton."""
+    """Yield the strings that params may replace, in the same order for all values of one structure."""
     for item in value.items:
         yield from _param_candidates(item, (*path, item.item_name(value) or ""), value)
     for key in sorted(value.entries, key=repr):

@@ -1,32 +1,61 @@
-"""Compares each cell of the new image with its plain config as it was parsed, not as the factoring saw it."""
+"""Verifies the rendered image against the source files as they were parsed, independently of the factoring."""
 
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from merge_core.base.text import Document
+from merge_core.base.edits import Refusal
+from merge_core.base.text import Document, Span
+from merge_core.base.words import joined, quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.tailor.importing.image import SourceConfig
-from merge_core.dialects.tailor.importing.values import relative_path, value_shape
+from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.importing.targets import BuildTarget
+from merge_core.dialects.tailor.importing.values import SourceConfig, relative_path, value_shape
 from merge_core.editing.layout import layout_of
-from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At, Item
-from merge_core.model.projection import Projection, Value
+from merge_core.model.projection import Projection, Value, plain
 from merge_core.model.shapes import Shape
 from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, entries_of, is_null
+
+
+def verify(
+    files: Files, image: Image, configs: list[SourceConfig], targets: list[BuildTarget], unordered: bool
+) -> list[int]:
+    """Return the cell of each config. Raise Refusal if a cell builds something else or a comment is lost."""
+    cells = [image.space.nearest(target.cell) for target in targets]
+    if image.space.selected != sum(1 << cell for cell in cells):
+        raise Refusal("The image would not have exactly one cell for each file.")
+    for config, target, cell in zip(configs, targets, cells, strict=True):
+        differences = map(str, ConfigComparer(files, image, config, unordered).differences(cell))
+        if keys := [quoted(key) for key in (*differences, *_target_differences(image, cell, target))]:
+            raise Refusal(f"The cell for {config.path} would differ from it at {joined(keys, most=3)}.")
+    kept = _comments(root.document for root in image.documents.values())
+    for text, comment in _comments(config.root.document for config in configs).items():
+        if text not in kept:
+            raise Refusal(f"The comment at {comment.path}:{comment.line} would be lost.")
+    return cells
+
+
+def _target_differences(image: Image, cell: int, target: BuildTarget) -> Iterator[str]:
+    if target.architecture and not image.cells_with("arch", [target.architecture]) >> cell & 1:
+        yield "arch"
+    for name, expected in {"base": target.base, "outputs": target.outputs}.items():
+        value = Projection(image, cell, masked=False).value(image.tree.get(name))
+        if expected and (value is None or plain(value) != expected):
+            yield name
 
 
 @dataclass
 class ConfigComparer:
     files: Files
-    image: Analysis
+    image: Image
     config: SourceConfig
     unordered: bool
 
     def differences(self, cell: int) -> Iterator[At]:
-        """The places where the cell is not what the file says."""
+        """Yield the key paths at which a cell's config differs from the source file."""
         value = Projection(self.image, cell, masked=False).value(self.image.tree.get("config"))
         root, top = self.config.root, At(("config",))
         if is_null(root) or value is None:
@@ -70,12 +99,10 @@ class ConfigComparer:
         return self._identity(node, shape, self.image.folder)
 
     def _identity(self, node: Node, shape: Shape, folder: str) -> Hashable:
-        """A path means the file that it names."""
+        """Return the key by which a leaf is compared. A path is compared by the file that it names."""
         path = relative_path(node, shape)
         return node.identity if path is None else self.files.real(os.path.join(folder, path))
 
 
-def lost_comments(originals: Iterable[Document], written: Iterable[Document]) -> list[str]:
-    kept = {comment.text.rstrip() for document in written for comment in layout_of(document).comments}
-    found = (comment for document in originals for comment in layout_of(document).comments)
-    return [f"{comment.path}:{comment.line}" for comment in found if comment.text.rstrip() not in kept]
+def _comments(documents: Iterable[Document]) -> dict[str, Span]:
+    return {comment.text.rstrip(): comment for document in documents for comment in layout_of(document).comments}

@@ -1,7 +1,7 @@
-"""Finds the steps that give each file its value at one key, and the layers that are worth having.
+"""Finds the operations that give each file its value at one key, and the layers that are worth their cost.
 
-The search goes through the layers in merge order and keeps the few best beginnings. It judges a beginning by the whole
-plan that comes of finishing each file in the plainest way, so every plan that it looks at is a right one.
+This is a beam search over the layers in merge order. A partial plan is scored by completing it greedily for each file,
+so every plan that is considered is correct.
 """
 
 import math
@@ -21,14 +21,14 @@ _BEAM_WIDTH = 4
 _LAYER_COST_SHARE = 0.1
 
 Plan = tuple[tuple[CandidateLayer, Operation], ...]
-FileGroups = dict[Transition, int]  # the files that have come equally far
+FileGroups = dict[Transition, int]  # the files that still need each transition
 
 
 @dataclass(eq=False)
 class Subproblem:
     model: OperationModel
-    targets: Mapping[State, int]  # with the files that have each; no layer that has another file may take a step
-    sizes: Sequence[int]  # of each value
+    targets: Mapping[State, int]  # each with its files; only layers within these files may be used
+    sizes: Sequence[int]  # indexed by value ID
     _costs: dict[tuple[Operation, int], float] = field(default_factory=dict)
 
     @property
@@ -37,7 +37,7 @@ class Subproblem:
 
     @cached_property
     def files_by_value(self) -> dict[int, int]:
-        """The files that have each value."""
+        """The files whose target contains each value."""
         files_by_value: dict[int, int] = {}
         for target, files in self.targets.items():
             for value_id in target:
@@ -45,11 +45,11 @@ class Subproblem:
         return files_by_value
 
     def file_sets(self) -> list[int]:
-        """The sets of files that have something in common."""
+        """Return the sets of files that have a value or their whole target in common."""
         return [self.files, *self.targets.values(), *self.files_by_value.values()]
 
     def is_representative(self, layer: CandidateLayer, operation: Operation) -> bool:
-        """A layer says only what is true of most of its files, or a reader would be misled."""
+        """Return whether most of a layer's files keep each value that it adds. Other layers would mislead readers."""
         counts = (
             (self.files_by_value[value_id] & layer.files).bit_count() for value_id in operation.prepend + operation.add
         )
@@ -70,7 +70,7 @@ class Subproblem:
 
 
 def solve(subproblems: Sequence[Subproblem], layers: CandidateLayers) -> dict[Subproblem, Plan]:
-    """Answers each question alone, and then does without each layer that holds too little to be worth a file."""
+    """Solve each subproblem alone, and then drop each layer that holds too little to be worth a file."""
     usable = {
         subproblem: layers.single_valued | layers.multi_valued(subproblem.file_sets()) for subproblem in subproblems
     }
@@ -88,7 +88,7 @@ def solve(subproblems: Sequence[Subproblem], layers: CandidateLayers) -> dict[Su
         replanned = _replan_without(plans, usable, dropped | {layer}) if layer in _used_layers(plans) else plans
         if replanned is not None and _total_cost(replanned) <= _total_cost(plans):
             plans = replanned
-            if layer.files.bit_count() > 1:  # a later trial may need the layer of one file again
+            if layer.files.bit_count() > 1:  # a later attempt may need a single-file layer again
                 dropped.add(layer)
     return plans
 
@@ -193,7 +193,7 @@ class _BeamSearch:
         return round(cost, 6), tuple(plan)
 
     def _cover(self, files: int, first_layer: int) -> list[CandidateLayer] | None:
-        """Few layers that have each of the files once, and no other."""
+        """Greedily choose layers that together apply to each of the files once, and to no other file."""
         chosen = []
         for index, layer in self.widest_first:
             if index >= first_layer and layer.files & files == layer.files:

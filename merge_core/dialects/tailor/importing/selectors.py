@@ -1,4 +1,4 @@
-"""The shortest selectors that leave just some cells of a matrix."""
+"""Finds short selectors that reduce a matrix to exactly the given cells."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ def selectors_for(cells: Sequence[Coordinates]) -> dict[str, list[Selector]]:
 
 
 def _length(selectors: Sequence[Selector]) -> int:
-    """One more selector is harder to follow than one more value."""
+    """Return the cost of selectors to a reader, for whom one more selector is harder than one more value."""
     return sum(2 + sum(map(len, selector.values())) for selector in selectors)
 
 
@@ -43,7 +43,7 @@ def _cover(matrix: Mapping[str, list[str]], rows: list[Row]) -> list[Selector]:
 
 
 def _widest_selector(matrix: Mapping[str, list[str]], row: Row, allowed: set[Row]) -> Selector:
-    """A large set of values for each axis that holds the row, and only allowed rows. Whole axes are tried first."""
+    """Grow a selector around a row for as long as it matches only allowed rows. Whole axes are tried first."""
     selector = {axis: [value] for axis, value in zip(matrix, row, strict=True)}
 
     def fits(axis: str, values: list[str]) -> bool:

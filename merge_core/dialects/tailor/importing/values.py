@@ -1,6 +1,6 @@
-"""What a plain config says, in the words that an image needs for it.
+"""Reads a plain config into the values that an image must contain in order to render to it.
 
-It is read as Image Customizer reads it. Then `${` is escaped, and paths to files start from the image's folder.
+Scalars are typed as Image Customizer types them, `${` is escaped, and paths are made relative to the image's folder.
 """
 
 from __future__ import annotations
@@ -15,13 +15,17 @@ from typing import Literal, NamedTuple
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
+from merge_core.base.text import Document
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
 from merge_core.dialects.customizer.schema.common import HOST_PATH
 from merge_core.dialects.customizer.schema.system import PASSWORD
 from merge_core.dialects.tailor.format.directives import INCLUDE, UNSET, is_directive
-from merge_core.model.shapes import Shape
+from merge_core.dialects.tailor.importing.axes import Coordinates
+from merge_core.model import emit
+from merge_core.model.analysis import relative_label
+from merge_core.model.shapes import ANY, Shape
 from merge_core.syntax.nodes import (
     Mapping,
     Node,
@@ -35,27 +39,37 @@ from merge_core.syntax.nodes import (
     type_name,
 )
 
-# A leaf is written whole: a scalar, or an empty map or list.
+# A leaf is a scalar, an empty map or an empty list.
 Kind = Literal["leaf", "list", "map"]
 
+_NO_FILE = Document("", "")
 
-class Comment(NamedTuple):
-    side: Literal["above", "beside", "below"]
-    lines: tuple[str, ...]
+
+class SourceConfig(NamedTuple):
+    """A plain config that is imported."""
+
+    path: str  # as the user gave it
+    root: Node
+    folder: str  # the real folder that its relative paths start from
+    axes: Coordinates  # the axis values that the user gave for it
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
 
 
 @dataclass(eq=False)
 class ConfigValue:
-    """One value of one file. Its strings may be changed until its identity is first asked for."""
+    """One value of one source file. Its templates may be changed until its `identity` is first read."""
 
     node: Node
     shape: Shape
     key: Node | None = None
-    template: str | None = None  # of a string: the text that tailor turns into it
+    template: str | None = None  # for a string, the text that tailor expands to it
     entries: dict[Hashable, ConfigValue] = field(default_factory=dict)
     items: list[ConfigValue] = field(default_factory=list)
     is_unordered: bool = False  # its items may be put in any order
-    comments: list[Comment] = field(default_factory=list)
+    comments: list[emit.Comment] = field(default_factory=list)
     follows_blank_line: bool = False
 
     @property
@@ -80,7 +94,7 @@ class ConfigValue:
 
     @cached_property
     def size(self) -> int:
-        """How many leaves it has."""
+        """The number of leaves at or below this value."""
         return sum(child.size for child in self.children) or 1
 
     def walk(self) -> Iterator[ConfigValue]:
@@ -89,11 +103,14 @@ class ConfigValue:
             yield from child.walk()
 
     def item_name(self, parent: ConfigValue) -> str | None:
-        """What it is called as an item of that list."""
+        """Return the name that identifies this value as an item of the given list, if it has one."""
         for label in parent.shape.named_by:
             if label in self.entries and self.entries[label].node.kind == "scalar":
                 return self.entries[label].node.label
         return None
+
+
+ValuesByFile = dict[int, ConfigValue]
 
 
 def value_shape(parent: Node, shape: Shape, key: Node) -> Shape:
@@ -103,14 +120,14 @@ def value_shape(parent: Node, shape: Shape, key: Node) -> Shape:
 
 
 def relative_path(node: Node, shape: Shape) -> str | None:
-    """The text, if it names a file from the config's folder."""
+    """Return a scalar's text if it is a path relative to the config's folder."""
     if shape.names != "file" or not isinstance(node, Scalar) or is_null(node):
         return None
     return node.text if node.text and not posixpath.isabs(node.text) else None
 
 
 def import_errors(file: ConfigFile) -> Iterator[Finding]:
-    """What keeps a file from being imported."""
+    """Yield the errors that prevent a file from being imported."""
     yield from file.faults
     if not file.is_complete or is_null(file.root):
         return
@@ -126,7 +143,7 @@ def _directive_errors(node: Node, is_top: bool = False) -> Iterator[Finding]:
         yield from _directive_errors(item)
     for key, inner in entries_of(node):
         if is_directive(key) and (not is_top or key.label == INCLUDE):
-            cause = f"No image can give the key {quoted(key.label)}, as tailor takes it for a directive"
+            cause = f"An image cannot contain the key {quoted(key.label)}, because tailor takes it for a directive"
             advice = "Only plain Image Customizer files can be imported."
             yield Finding(Code.INVALID_FIELD, key.span, cause, advice)
         else:
@@ -139,7 +156,7 @@ class ConfigReader:
     source_folder: str
     image_folder: str
     unordered: bool
-    dollar_param: str  # the param that stands for `$`, since tailor has no escape
+    dollar_param: str  # the name of the param that stands for `$`, since tailor has no escape
 
     def read(self, node: Node, shape: Shape, key: Node | None = None) -> ConfigValue:
         value = ConfigValue(node, shape, key)
@@ -149,28 +166,50 @@ class ConfigReader:
         elif isinstance(node, Sequence):
             value.items = [self.read(item, shape.under(None)) for item in node.items]
             value.is_unordered = self.unordered and shape.unordered
-        elif (path := relative_path(node, shape)) and self.source_folder != self.image_folder:
-            value.template = self.escaped(self._from_image(path))
+        elif path := relative_path(node, shape):
+            value.template = self._escaped(rebased_path(self.files, path, self.source_folder, self.image_folder))
         elif (text := string_of(node)) is not None:
-            value.template = self.escaped(text)
+            value.template = self._escaped(text)
         return value
 
-    def escaped(self, text: str) -> str:
+    def _escaped(self, text: str) -> str:
         if text == UNSET:
             return f"${{{self.dollar_param}}}{text[1:]}"
         return text.replace("${", f"${{{self.dollar_param}}}{{")
 
-    def _from_image(self, path: str) -> str:
-        target = os.path.join(self.source_folder, path)
-        short = path_from(self.image_folder, target)
-        if self.files.real(os.path.join(self.image_folder, short)) == self.files.real(target):
-            return short
-        # A `..` after a link cannot be cut out.
-        return f"{path_from(self.image_folder, self.source_folder)}/{path}"
+
+def real_parent(files: Files, path: str) -> str:
+    """Return the real path of a file's folder. The file itself may be a link, which is not followed."""
+    return files.real(os.path.dirname(path) or os.curdir)
 
 
-def path_from(folder: str, target: str) -> str:
-    try:
-        return os.path.relpath(target, folder).replace(os.sep, "/")
-    except ValueError:  # on another drive
-        return target.replace(os.sep, "/")
+def rebased_path(files: Files, path: str, old_folder: str, new_folder: str) -> str:
+    """Rewrite a path so that it names the same file from another folder."""
+    if old_folder == new_folder or posixpath.isabs(path):
+        return path
+    target = os.path.join(old_folder, path)
+    short = relative_label(target, new_folder)
+    if files.real(os.path.join(new_folder, short)) == files.real(target):
+        return short
+    # A `..` that follows a link cannot be cancelled out.
+    return f"{relative_label(old_folder, new_folder)}/{path}"
+
+
+def node_of(data: object) -> Node:
+    """Convert dicts, lists, strings and integers to nodes that stand in no file."""
+    if isinstance(data, dict):
+        return Mapping(_NO_FILE, 0, 0, [(node_of(key), node_of(inner)) for key, inner in data.items()], False)
+    if isinstance(data, list):
+        return Sequence(_NO_FILE, 0, 0, [node_of(item) for item in data], False)
+    assert isinstance(data, str | int)
+    return Scalar(_NO_FILE, 0, 0, str(data), data, "" if emit.scalar(data) == str(data) else '"')
+
+
+def value_of(data: object) -> ConfigValue:
+    """Convert plain data to a value whose strings are written as they are."""
+    return _unescaped(node_of(data), None)
+
+
+def _unescaped(node: Node, key: Node | None) -> ConfigValue:
+    entries = {name.identity: _unescaped(inner, name) for name, inner in entries_of(node)}
+    return ConfigValue(node, ANY, key, string_of(node), entries, [_unescaped(item, None) for item in items_of(node)])
