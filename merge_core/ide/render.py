@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from merge_core.base.cells import each
@@ -15,7 +16,6 @@ from merge_core.workspace.reports import cell_heading, shown_path
 
 _CONFIG = "config"
 _ALONE = -1  # the depth of a value that is a whole file, and has no key
-_STEP = "  "
 
 
 class Manner(NamedTuple):
@@ -79,19 +79,11 @@ class _Yaml:
         self.analysis, self.annotate = analysis, annotate
 
     def whole(self, slot: Slot, value: Value, depth: int) -> str:
-        lines = emit.lines(value, self._lead(slot, depth), _STEP * (depth + 1))
+        lines = emit.lines(value, self._prefix(slot, depth), emit.indentation(depth + 1))
         return "".join(f"{annotated(self.analysis, line) if self.annotate else line.text}\n" for line in lines)
 
     def enclosing(self, slot: Slot, is_map: bool, depth: int) -> Callable[[str], str]:
-        lead = self._lead(slot, depth)
-        if lead.endswith(":"):
-            return lambda members: f"{lead}\n{members}"
-        # An item's first member moves up to its dash.
-        return lambda members: lead + members[len(lead) :]
+        return partial(emit.enclose, self._prefix(slot, depth))
 
-    def _lead(self, slot: Slot, depth: int) -> str:
-        if depth == _ALONE:
-            return ""
-        if slot.name is None:
-            return f"{_STEP * depth}-"
-        return f"{_STEP * depth}{emit.key(slot.key) if slot.key else slot.name}:"
+    def _prefix(self, slot: Slot, depth: int) -> str:
+        return "" if depth == _ALONE else emit.member_prefix(slot.key or slot.name, depth)

@@ -106,10 +106,25 @@ def lines(value: Value, prefix: str = "", indent: str = "", style: Style = USUAL
     return (Line(text, node.write, is_leaf) for text, node, is_leaf in rows if node.write)
 
 
+def indentation(depth: int) -> str:
+    return "  " * depth
+
+
+def member_prefix(name: Node | str | None, depth: int = 0) -> str:
+    """Return the `key:` that starts a map entry, or the `-` that starts a list item, which has no name."""
+    return indentation(depth) + ("-" if name is None else f"{name if isinstance(name, str) else key(name)}:")
+
+
+def enclose(prefix: str, members: str) -> str:
+    """Put a prefix before the lines of a collection's members, which are indented already."""
+    # The first member of a list item moves up to its dash.
+    return f"{prefix}\n{members}" if prefix.endswith(":") else prefix + members[len(prefix) :]
+
+
 def _block_node(prefix: str, value: Value) -> BlockNode:
     if not value.tag and (value.items or value.entries):
         children = [_block_node("-", item) for item in value.items or ()]
-        children += [_block_node(f"{key(name)}:", inner) for name, inner in value.entries or ()]
+        children += [_block_node(member_prefix(name), inner) for name, inner in value.entries or ()]
         return BlockNode(prefix, children=children, write=value.write)
     text = value.scalar
     # These lines are also spliced into files, where an explicit indent or kept blank lines would change their meaning.

@@ -129,6 +129,15 @@ def test_an_input_is_neither_replaced_nor_created(project, run, reader, exists):
     assert project.text(OUTPUT) == "packages: [vim]" if exists else not project.path("out").exists()
 
 
+def test_a_plain_config_s_package_list_is_kept(project, run):
+    project.put("vm.yaml", "os: {packages: {installLists: [lists/vm.yaml]}}")
+    project.put("lists/vm.yaml", "packages: [vim]")
+    assert (run("render", "vm.yaml", "--out-dir", "lists").status, project.text("lists/vm.yaml")) == (
+        2,
+        "packages: [vim]",
+    )
+
+
 def test_the_input_of_an_image_with_an_error_is_kept(project, run):
     project.put("a/image.yaml", IMAGE)
     project.put("b/image.yaml", f"name: b\nconfig: {{os: {{packages: {{installLists: [../{OUTPUT}]}}}}}}")
