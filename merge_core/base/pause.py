@@ -1,27 +1,31 @@
-"""Lets a caller do other work in the middle of a long analysis, without threads."""
+"""Cooperative cancellation, which lets a caller abandon a long analysis without threads."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 # A loop over nodes or writes calls `point` once for this many of them, which is about a millisecond's work.
 STRIDE = 256
 
-_callback: ContextVar[Callable[[], None] | None] = ContextVar("callback", default=None)
+# This is not a context variable, because an asyncio task would inherit that and be cancelled with nobody to catch it.
+_should_cancel: Callable[[], bool] | None = None
+
+
+class Cancelled(BaseException):
+    """Unwinds cancelled work. It is not an `Exception`, so that code which handles crashes lets it pass."""
 
 
 def point() -> None:
-    """A place where the work at hand may be interrupted, or abandoned by an exception."""
-    callback = _callback.get()
-    if callback is not None:
-        callback()
+    """Raise `Cancelled` if the caller wants the current work abandoned. Every long loop must call this regularly."""
+    if _should_cancel is not None and _should_cancel():
+        raise Cancelled
 
 
 @contextmanager
-def calling(callback: Callable[[], None] | None) -> Iterator[None]:
-    """Has every `point` within the block call the callback. It is called often, so it should look at a clock first."""
-    token = _callback.set(callback)
+def cancel_when(condition: Callable[[], bool]) -> Iterator[None]:
+    """Cancel the block at the first `point` where the condition holds. It is tested often, so it must be cheap."""
+    global _should_cancel
+    outer, _should_cancel = _should_cancel, condition
     try:
         yield
     finally:
-        _callback.reset(token)
+        _should_cancel = outer

@@ -1,1 +1,1 @@
-"""Where text comes from, and what must be redone when it changes."""
+"""The sources of file contents, and the query database that recomputes only what a change affects."""

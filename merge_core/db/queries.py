@@ -1,9 +1,13 @@
-"""All reads go through here. It remembers each answer, and what was derived from which."""
+"""The incremental query database. Every read goes through it, and it records which results depend on which.
+
+A query is a function of the database and some hashable arguments. The three input queries read the source. All others
+are derived, and run again only when one of their dependencies has a different result. A result is stored only once its
+function returns, so an exception, such as a cancellation, leaves the database consistent.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, TypeVar, TypeVarTuple, cast
@@ -13,24 +17,16 @@ from merge_core.db.sources import Listing, Source, Unreadable
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
-# A function of Files and the rest of its arguments.
-Question = tuple[Any, ...]
-
-
-class Busy(BaseException):
-    """Work in a pause has asked for the answer that is paused. It must be tried again later, and has not failed."""
-
-
-class _Outdated(BaseException):
-    """Abandons a computation whose inputs changed while it was paused."""
+# A query's function, followed by its arguments other than the database.
+QueryKey = tuple[Any, ...]
 
 
 @dataclass(slots=True)
-class _Entry:
-    answer: object
-    inputs: dict[Question, object]  # what it asked, and heard
-    users: set[Question] = field(default_factory=set)
-    suspect: bool = False  # something beneath it changed, though its own inputs may come out the same
+class _Memo:
+    result: object
+    dependencies: dict[QueryKey, object]  # The queries that this one made, in order, with the results that it saw.
+    dependents: set[QueryKey] = field(default_factory=set)
+    dirty: bool = False  # An input changed, so the dependencies must be verified before the result is used.
 
 
 def _real(files: Files, path: str) -> str:
@@ -45,25 +41,32 @@ def _entries(files: Files, folder: str) -> Listing:
     return files.source.entries(folder)
 
 
-_OF_THE_SOURCE = (_real, _read, _entries)
+def is_real_path_query(key: QueryKey) -> bool:
+    return key[0] is _real
 
 
-def is_about_links(question: Question) -> bool:
-    return question[0] is _real
+def is_content_query(key: QueryKey) -> bool:
+    return key[0] in (_read, _entries)
 
 
-def is_about_contents(question: Question) -> bool:
-    return question[0] in (_read, _entries)
+def _is_input_query(key: QueryKey) -> bool:
+    return key[0] in (_real, _read, _entries)
+
+
+def _is_equal(old: object, new: object) -> bool:
+    # `==` would walk a long list or dict even when both sides are the same object.
+    return old is new or old == new
 
 
 class Files:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._entries: dict[Question, _Entry] = {}
-        self._asking: list[dict[Question, object]] = []  # what each computation under way has heard so far
-        self._working: list[Question] = []  # those being computed or checked, the outermost first
-        self._paused: frozenset[Question] = frozenset()
-        self._changes = 0  # how often the source has given a new answer
+        self._memos: dict[QueryKey, _Memo] = {}
+        self._active: list[dict[QueryKey, object]] = []  # The dependencies so far of each running query.
+
+    @property
+    def is_computing(self) -> bool:
+        return bool(self._active)
 
     def real(self, path: str) -> str:
         return self.ask(_real, path)
@@ -75,177 +78,127 @@ class Files:
         return self.ask(_entries, self.real(folder))
 
     def ask(self, function: Callable[[Files, *Arguments], T], *arguments: *Arguments) -> T:
-        """The function's result, computed again only when something that it asked has a different answer."""
-        question = (function, *arguments)
-        answer = self._answer(question)
-        if self._asking:
-            self._asking[-1].setdefault(question, answer)
-        return cast(T, answer)
+        """Return the function's memoized result, and record it as a dependency of the running query."""
+        key = (function, *arguments)
+        result = self._current_result(key)
+        if self._active:
+            self._active[-1].setdefault(key, result)
+        return cast(T, result)
 
     def ask_as_part(self, function: Callable[[Files, *Arguments], T], *arguments: *Arguments) -> T:
-        """As `ask`, for a part of the asker's own work that others share: what it read counts as read by the asker."""
-        answer = self.ask(function, *arguments)
-        if self._asking:
-            self._asking[-1].update(self._entries[(function, *arguments)].inputs)
-        return answer
+        """Run a query like `ask`, and also give its direct dependencies to the running query.
 
-    def _answer(self, question: Question) -> object:
-        entry = self._entries.get(question)
-        if entry and not entry.suspect:
-            return entry.answer
-        if question in self._paused:
-            raise Busy
-        self._working.append(question)
-        try:
-            while True:
-                changes = self._changes
-                try:
-                    entry = self._renew(question)
-                except _Outdated:
-                    if len(self._working) > 1:
-                        raise
-                    continue
-                if changes == self._changes:
-                    return entry.answer
-                entry.suspect = True  # the source changed during a pause
-        finally:
-            self._working.pop()
-
-    def _renew(self, question: Question) -> _Entry:
-        old = self._entries.get(question)
-        if old and self._hears_the_same(old):
-            old.suspect = False
-            return old
-        self._asking.append({})
-        try:
-            answer = question[0](self, *question[1:])
-        finally:
-            inputs = self._asking.pop()
-        entry = _Entry(answer, inputs)
-        if old:
-            entry.users = old.users
-            if answer == old.answer:
-                entry.answer = old.answer  # so that its users see at a glance that nothing changed
-        # After most edits it has asked just what it asked before.
-        before = set(old.inputs if old else ())
-        for asked in before.difference(inputs):
-            self._entries[asked].users.discard(question)
-        for asked in set(inputs) - before:
-            self._entries[asked].users.add(question)
-        self._entries[question] = entry
-        return entry
-
-    @contextmanager
-    def aside(self) -> Iterator[None]:
-        """For other work in a pause of an answer's computation. It may ask and refresh, but not `keep_only`.
-
-        If it changes what the paused computation has heard, that starts again.
+        An analysis uses this for its own steps, so that it counts as a reader of the files that they read.
         """
-        asking, working, paused, changes = self._asking, self._working, self._paused, self._changes
-        self._asking, self._working, self._paused = [], [], paused.union(working)
+        result = self.ask(function, *arguments)
+        if self._active:
+            self._active[-1].update(self._memos[(function, *arguments)].dependencies)
+        return result
+
+    def _current_result(self, key: QueryKey) -> object:
+        memo = self._memos.get(key)
+        if memo is None or (memo.dirty and not self._has_unchanged_dependencies(memo)):
+            memo = self._compute(key, memo or _Memo(None, {}))
+        memo.dirty = False
+        return memo.result
+
+    def _has_unchanged_dependencies(self, memo: _Memo) -> bool:
+        return all(_is_equal(seen, self._current_result(key)) for key, seen in memo.dependencies.items())
+
+    def _compute(self, key: QueryKey, memo: _Memo) -> _Memo:
+        self._active.append({})
         try:
-            yield
+            result = key[0](self, *key[1:])
         finally:
-            self._asking, self._working, self._paused = asking, working, paused
-        if changes == self._changes:
-            return
-        for inputs in asking:
-            if any(self._entries[question].answer is not heard for question, heard in inputs.items()):
-                raise _Outdated
+            dependencies = self._active.pop()
+        # An equal result keeps its old object, so that dependents can verify it by identity.
+        if not _is_equal(memo.result, result):
+            memo.result = result
+        before, after = set(memo.dependencies), set(dependencies)
+        for dependency in before - after:
+            self._memos[dependency].dependents.discard(key)
+        for dependency in after - before:
+            self._memos[dependency].dependents.add(key)
+        memo.dependencies = dependencies
+        self._memos[key] = memo
+        return memo
 
-    def _hears_the_same(self, entry: _Entry) -> bool:
-        for question, heard in entry.inputs.items():
-            answer = self._answer(question)
-            # `==` would walk a long list or dict even when it is the very same one.
-            if answer is not heard and answer != heard:
-                return False
-        return True
+    def readers(self, path: str) -> set[QueryKey]:
+        """Return the queries that directly read the file at a real path."""
+        memo = self._memos.get((_read, path))
+        return set(memo.dependents) if memo else set()
 
-    def readers(self, path: str) -> set[Question]:
-        entry = self._entries.get((_read, path))
-        return set(entry.users) if entry else set()
+    def dependencies(self, key: QueryKey) -> list[QueryKey]:
+        memo = self._memos.get(key)
+        return list(memo.dependencies) if memo else []
 
-    def inputs(self, question: Question) -> list[Question]:
-        entry = self._entries.get(question)
-        return list(entry.inputs) if entry else []
+    def depends_only_on_listing(self, key: QueryKey, folder: str) -> bool:
+        return all(is_real_path_query(other) or other == (_entries, folder) for other in self.dependencies(key))
 
-    def rests_on_listing_alone(self, question: Question, folder: str) -> bool:
-        return all(asked[0] is _real or asked == (_entries, folder) for asked in self.inputs(question))
+    def transitive_dependencies(self, keys: Iterable[QueryKey]) -> set[QueryKey]:
+        """Return these queries and all that they depend on."""
+        return self._reachable(keys, lambda memo: memo.dependencies)
 
-    def beneath(self, questions: Iterable[Question]) -> set[Question]:
-        found = {question for question in questions if question in self._entries}
+    def transitive_dependents(self, paths: Iterable[str]) -> set[QueryKey]:
+        """Return the queries that read the files or folders at these real paths, and all that depend on them."""
+        keys = ((function, path) for path in paths for function in (_read, _entries))
+        return self._reachable(keys, lambda memo: memo.dependents)
+
+    def _reachable(self, keys: Iterable[QueryKey], edges: Callable[[_Memo], Iterable[QueryKey]]) -> set[QueryKey]:
+        found = {key for key in keys if key in self._memos}
         pending = list(found)
         while pending:
-            if inputs := self._entries[pending.pop()].inputs:
-                # Made from a dict, a set takes over its hashes.
-                new = set(inputs) - found
+            if neighbours := edges(self._memos[pending.pop()]):
+                # A set that is built from a dict or a set reuses its hashes, which are slow to compute for keys.
+                new = set(neighbours) - found
                 found |= new
                 pending += new
         return found
 
-    def dependents(self, paths: Iterable[str]) -> set[Question]:
-        """All that rests, however indirectly, on the content or the listing of these real paths."""
-        pending: list[Question] = [(ask, path) for path in paths for ask in (_read, _entries)]
-        pending = [question for question in pending if question in self._entries]
-        found: set[Question] = set()
-        while pending:
-            new = self._entries[pending.pop()].users - found
-            found |= new
-            pending += new
-        return found
-
-    def refresh(self, questions: Iterable[Question]) -> bool:
-        """Asks the source again, and says whether anything changed."""
+    def refresh(self, keys: Iterable[QueryKey]) -> bool:
+        """Read the source again for the input queries among these, and return whether any result changed."""
         changed = False
-        for question in questions:
-            entry = self._entries.get(question)
-            if entry is None or question[0] not in _OF_THE_SOURCE:
-                continue
-            answer = question[0](self, question[1])
-            if answer is not entry.answer and answer != entry.answer:
-                entry.answer = answer
-                self._suspect_users(entry)
-                self._changes += 1
+        for key in filter(_is_input_query, keys):
+            memo = self._memos.get(key)
+            if memo and not _is_equal(memo.result, result := key[0](self, key[1])):
+                memo.result = result
+                self._mark_dependents_dirty(memo)
                 changed = True
         return changed
 
-    def _suspect_users(self, entry: _Entry) -> None:
-        pending = list(entry.users)
+    def _mark_dependents_dirty(self, memo: _Memo) -> None:
+        pending = list(memo.dependents)
         while pending:
-            user = self._entries[pending.pop()]
-            if not user.suspect:
-                user.suspect = True
-                pending += user.users
-
-    def refresh_contents(self, questions: Iterable[Question]) -> bool:
-        """Leaves out where links lead, which is slow to ask and seldom changes."""
-        return self.refresh(filter(is_about_contents, questions))
+            dependent = self._memos[pending.pop()]
+            if not dependent.dirty:
+                dependent.dirty = True
+                pending += dependent.dependents
 
     def refresh_file(self, path: str) -> None:
         self.refresh([(_read, path)])
 
-    def refresh_folders(self, folders: Iterable[str]) -> None:
-        self.refresh((_entries, folder) for folder in folders)
+    def refresh_parents(self, paths: Iterable[str]) -> None:
+        """Refresh the listings of all the folders above these real paths."""
+        self.refresh({(_entries, str(parent)) for path in paths for parent in PurePath(path).parents})
 
-    def look_again_at_folder(self, path: str) -> str:
-        """Refreshes where it leads and what it holds, and returns its real path."""
+    def refresh_folder(self, path: str) -> str:
+        """Resolve and list a folder again, and return its real path."""
         self.refresh([(_real, path)])
         real = self.real(path)
-        self.refresh_folders([real])
+        self.refresh([(_entries, real)])
         return real
 
     def refresh_under(self, paths: Iterable[str]) -> None:
-        """For files or folders that were created, changed or deleted."""
+        """Refresh everything that the creation, change or deletion of these files or folders can affect."""
         prefixes = tuple(paths)
-        asked = [q for q in self._entries if q[0] in _OF_THE_SOURCE and q[1].startswith(prefixes)]
-        self.refresh(asked)
-        self.refresh_folders({str(above) for path in prefixes for above in PurePath(path).parents})
+        self.refresh([key for key in self._memos if _is_input_query(key) and key[1].startswith(prefixes)])
+        self.refresh_parents(prefixes)
 
-    def keep_only(self, questions: Iterable[Question]) -> set[Question]:
-        """Forgets all that the given questions don't rest on, and returns what is left."""
-        kept = self.beneath(questions)
-        if len(kept) < len(self._entries):
-            self._entries = {question: self._entries[question] for question in kept}
-            for entry in self._entries.values():
-                entry.users &= kept
+    def keep_only(self, keys: Iterable[QueryKey]) -> set[QueryKey]:
+        """Evict every result that these queries do not depend on, and return the keys that remain."""
+        kept = self.transitive_dependencies(keys)
+        if len(kept) < len(self._memos):
+            self._memos = {key: self._memos[key] for key in kept}
+            for memo in self._memos.values():
+                memo.dependents &= kept
         return kept

@@ -1,11 +1,11 @@
-"""Where file contents come from: the disk, and unsaved or proposed text laid over it."""
+"""The sources of file contents: the disk, and an overlay of unsaved buffers."""
 
 from __future__ import annotations
 
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal, Protocol
@@ -16,13 +16,13 @@ from merge_core.base.text import BYTE_ORDER_MARK, Document
 
 EntryKind = Literal["file", "folder", "linked folder"]
 Listing = dict[str, EntryKind]
-# Equal for as long as a file or a folder's listing stays the same. None where that cannot be told.
+# A stamp stays equal while a file or a folder's listing is unchanged. It is None if the file's times cannot prove that.
 Stamp = tuple[object, ...] | None
 
 
 @dataclass(frozen=True)
 class Unreadable:
-    """A missing file is a value like any other, so that its creation is noticed as a change."""
+    """The reason why a file has no text. It is an ordinary query result, so creating a missing file is a change."""
 
     reason: str
     code: Code = Code.UNREADABLE_FILE
@@ -32,18 +32,23 @@ class Unreadable:
 MISSING = Unreadable("does not exist", missing=True)
 FOLDER = Unreadable("is a folder", missing=True)
 TOO_LARGE = Unreadable(f"is larger than the limit of {limits.FILE_BYTES >> 20} MiB", Code.LIMIT_EXCEEDED)
-# File times are this coarse on some systems, so a file that young may change again and keep its time.
+# Timestamps are this coarse on some systems, so a more recent file may change again and keep its timestamp.
 _SETTLING_SECONDS = 2
-_LONG_LISTING = 500  # one with so many entries is worth its memory, and is kept
+_LONG_LISTING = 500  # A listing is cached only if it has at least this many entries.
 
 
 class Source(Protocol):
     def real(self, path: str) -> str:
-        """The one name of a file. The other two methods take only such names."""
+        """Return the canonical path, with links resolved. The other two methods accept only such paths."""
 
     def read(self, path: str) -> Document | Unreadable: ...
 
     def entries(self, folder: str) -> Listing: ...
+
+
+def entry_path(real: Callable[[str], str], path: str) -> str:
+    """Return the canonical path of a directory entry. For a link, that is the link itself and not its target."""
+    return os.path.join(real(os.path.dirname(path)), os.path.basename(path))
 
 
 def decode(path: str, data: bytes) -> Document | Unreadable:
@@ -53,8 +58,8 @@ def decode(path: str, data: bytes) -> Document | Unreadable:
     return Document(path, text.removeprefix(BYTE_ORDER_MARK), text.startswith(BYTE_ORDER_MARK), text.encode() != data)
 
 
-def _same(old: Document | Unreadable | None, new: Document | Unreadable) -> Document | Unreadable:
-    """The old document if nothing differs, so that its parse and all that was derived from it stay valid."""
+def _reuse_if_equal(old: Document | Unreadable | None, new: Document | Unreadable) -> Document | Unreadable:
+    """Return the old document if the new one is the same, so that everything derived from it stays valid."""
     if not isinstance(old, Document) or not isinstance(new, Document):
         return new
     return old if (old.text, old.marked, old.undecodable) == (new.text, new.marked, new.undecodable) else new
@@ -68,9 +73,9 @@ def _stamp(status: os.stat_result) -> Stamp:
 
 class Disk:
     def __init__(self) -> None:
-        self._known: dict[str, tuple[Stamp, Document | Unreadable]] = {}
+        self._cache: dict[str, tuple[Stamp, Document | Unreadable]] = {}
         self._long_listings: dict[str, tuple[Stamp, Listing]] = {}
-        self._links: dict[str, list[str]] = {}  # the links that a folder held when it was last listed
+        self._links: dict[str, list[str]] = {}  # The links that each folder held when it was last listed.
 
     def real(self, path: str) -> str:
         try:
@@ -82,7 +87,7 @@ class Disk:
         try:
             return self._read(path)
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            self._known.pop(path, None)
+            self._cache.pop(path, None)
             return MISSING
         except OSError as error:
             return Unreadable(f"cannot be read: {error.strerror}")
@@ -94,20 +99,20 @@ class Disk:
         if not stat.S_ISREG(status.st_mode):
             return Unreadable("is a pipe or a device, and only regular files are read", Code.LIMIT_EXCEEDED)
         stamp = _stamp(status)
-        known_stamp, known = self._known.get(path, (None, None))
-        if known is not None and stamp is not None and known_stamp == stamp:
-            return known
+        cached_stamp, cached = self._cache.get(path, (None, None))
+        if cached is not None and stamp is not None and cached_stamp == stamp:
+            return cached
         with open(path, "rb") as file:
-            answer = _same(known, decode(path, file.read(min(status.st_size, limits.FILE_BYTES) + 1)))
-        self._known[path] = (stamp, answer)
-        return answer
+            result = _reuse_if_equal(cached, decode(path, file.read(min(status.st_size, limits.FILE_BYTES) + 1)))
+        self._cache[path] = (stamp, result)
+        return result
 
     def entries(self, folder: str) -> Listing:
         stamp = None
         if folder in self._long_listings:
             stamp = self.folder_stamp(folder)
-            known_stamp, listing = self._long_listings[folder]
-            if stamp is not None and stamp == known_stamp:
+            cached_stamp, listing = self._long_listings[folder]
+            if stamp is not None and stamp == cached_stamp:
                 return listing
             del self._long_listings[folder]
         listing = self._list(folder)
@@ -122,12 +127,12 @@ class Disk:
                 found = sorted(scan, key=lambda entry: entry.name)
             if links := [entry.path for entry in found if entry.is_symlink()]:
                 self._links[folder] = links
-            return {entry.name: _kind(entry) for entry in found}
+            return {entry.name: _entry_kind(entry) for entry in found}
         except (OSError, ValueError):
             return {}
 
     def folder_stamp(self, folder: str) -> Stamp:
-        """Far cheaper than a listing. A link's target can come or go without touching the link's folder."""
+        """Return a cheap stamp for a listing. It covers link targets, which can change without touching the folder."""
         try:
             stamp = _stamp(os.stat(folder))
         except (OSError, ValueError):
@@ -137,28 +142,28 @@ class Disk:
         return (*stamp, *map(os.path.isdir, self._links.get(folder, ())))
 
 
-def _kind(entry: os.DirEntry[str]) -> EntryKind:
+def _entry_kind(entry: os.DirEntry[str]) -> EntryKind:
     if entry.is_symlink():
         return "linked folder" if os.path.isdir(entry.path) else "file"
     return "folder" if entry.is_dir() else "file"
 
 
 class Overlay:
-    """An editor's buffers, which take the place of a source's files.
+    """A source in which an editor's buffers replace the files of another source.
 
-    A buffer stops counting when its file is moved or deleted, until it is edited again. Editors keep such buffers open
-    unseen, as VS Code does after undoing a rename, and they would give problems in files that no longer exist.
+    A buffer is ignored once its file is moved or deleted, until it is edited again. Editors keep such buffers open but
+    hidden, as VS Code does after undoing a rename, and they would cause diagnostics in files that no longer exist.
     """
 
     def __init__(self, base: Source) -> None:
         self.base = base
         self._texts: dict[str, str] = {}
         self._documents: dict[str, Document | Unreadable] = {}
-        self._saved: set[str] = set()  # buffers that have had a file
-        self._vanished: set[str] = set()  # those of them that were last found without it
+        self._saved: set[str] = set()  # The buffers whose file has existed on disk.
+        self._vanished: set[str] = set()  # The saved buffers whose file was missing at the last read.
 
     def set_text(self, path: str, text: str | None) -> None:
-        """None takes the buffer away."""
+        """Set the text of a buffer, or remove the buffer with None."""
         if text is None or path in self._vanished:
             self._saved.discard(path)
             self._vanished.discard(path)
@@ -171,11 +176,11 @@ class Overlay:
             self._saved.add(path)
 
     def is_unsaved(self, path: str) -> bool:
-        """Whether a file is there only because of its buffer."""
+        """Return whether a file exists only as a buffer."""
         return path in self._texts and path not in self._saved
 
     def note_deleted(self, paths: Iterable[str]) -> None:
-        """For files and folders that were there, though perhaps only before we looked."""
+        """Record that these files and folders were deleted, which proves that they existed at some time."""
         prefixes = tuple(os.path.join(path, "") for path in paths)
         self._saved.update(path for path in self._texts if os.path.join(path, "").startswith(prefixes))
 
@@ -196,11 +201,11 @@ class Overlay:
         # No character takes more than four bytes, so most texts need no encoding.
         if len(text) > limits.FILE_BYTES // 4 and len(text.encode(errors="replace")) > limits.FILE_BYTES:
             return TOO_LARGE
-        # Editors hide how a file is encoded, but save it the same way again.
+        # Editors hide a file's encoding from the server, but keep it when they save.
         marked = text.startswith(BYTE_ORDER_MARK) or (isinstance(saved, Document) and saved.marked)
         undecodable = isinstance(saved, Document) and saved.undecodable
         document = Document(path, text.removeprefix(BYTE_ORDER_MARK), marked, undecodable)
-        self._documents[path] = _same(self._documents.get(path), _same(saved, document))
+        self._documents[path] = _reuse_if_equal(self._documents.get(path), _reuse_if_equal(saved, document))
         return self._documents[path]
 
     def entries(self, folder: str) -> Listing:

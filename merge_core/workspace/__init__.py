@@ -1,1 +1,1 @@
-"""Which images and profiles there are, which of them a user means, and their current analyses."""
+"""Discovers and selects images and profiles, keeps their analyses current, and verifies edits."""

@@ -1,4 +1,4 @@
-"""Diagnostics and merged results in the JSON forms that the command line and the Python API promise."""
+"""Converts diagnostics and merged results to the JSON forms that the command line and the Python API promise."""
 
 import os
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 
 def shown_path(path: str) -> str:
-    """Relative to the working directory when it is under it."""
+    """Return a path for display: relative to the working directory if it lies below that, and otherwise absolute."""
     here = os.path.realpath(os.getcwd())
     inside = path == here or path.startswith(os.path.join(here, ""))
     return os.path.relpath(path, here).replace(os.sep, "/") if inside else path
@@ -50,7 +50,7 @@ def diagnostic_json(diagnostic: Diagnostic) -> Json:
 
 
 def cell_heading(analysis: Analysis, cell: int, path: str) -> Json:
-    """The fields that say which cell this is. The path is that of the analysis's folder, as it is shown."""
+    """Return the fields that identify a cell. `path` is the analysis's folder, as it is displayed."""
     return {
         "name": analysis.name,
         "path": path,

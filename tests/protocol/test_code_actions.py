@@ -52,5 +52,5 @@ def test_an_action_that_no_longer_holds_is_refused_with_the_reason(wire, project
     wire.open(project.path("by-tier/large.yaml"), "config: {k: 2}\n")
     resolved = wire.request("codeAction/resolve", action)["result"]
     assert "edit" not in resolved
-    assert resolved["disabled"]["reason"] == "A file has changed since this was offered."
+    assert resolved["disabled"]["reason"] == "A file has changed since this action was offered."
     assert "window/showMessage" in wire.seen

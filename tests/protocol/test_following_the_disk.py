@@ -11,7 +11,7 @@ from pygls.uris import to_fs_path
 
 from merge_core.db.sources import Disk
 from merge_core.workspace.session import Session
-from merge_core.workspace.tracker import Tracker
+from merge_core.workspace.tracker import RootTracker
 from merge_core.workspace.workspace import Workspace
 from tests.support.project import HEADER
 from tests.support.wire import CHANGED, CREATED, DELETED, WATCHING, Wire
@@ -119,12 +119,13 @@ def test_a_change_lists_no_folders_but_its_own_and_those_above(project):
     for folder in project.root.rglob("*"):
         os.utime(folder, (0, 0))  # a folder that has just changed is not trusted to stay the same
     disk = CountingDisk()
-    tracker = Tracker(Session(Workspace(source=disk)), disk.folder_stamp)
+    tracker = RootTracker(Session(Workspace(source=disk)), disk.folder_stamp)
 
     def listed_to_catch_up():
-        list(tracker.index.look_for_changes())
-        list(tracker.index.update())
-        tracker.gather()
+        list(tracker.index.poll())
+        while not tracker.index.is_current:
+            tracker.index.scan_next_folder()
+        tracker.update_roots()
         listed, disk.listed = disk.listed, set()
         return {Path(folder) for folder in listed}
 

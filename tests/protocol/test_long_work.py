@@ -1,12 +1,14 @@
 """What is answered, and what waits, while an image is being merged or the workspace indexed."""
 
 import sys
+import time
 
 import pytest
 
 from tests.support.project import HEADER
 from tests.support.wire import WATCHING, Wire
 
+# An image with the word "long" needs 0.3 s without being cancelled, which is several of a job's first time slices.
 # An image with the word "slow" makes the file `merging`, and then takes until the test makes `released`.
 SLOWED = """
 import os, time
@@ -21,13 +23,17 @@ def analyse(files, root, *rest, analyse=dialect.analyse):
         while not os.path.exists("released"):
             pause.point()
             time.sleep(0.002)
+    if "long" in files.read(root.path).text:
+        for _ in range(60):
+            pause.point()
+            time.sleep(0.005)
     return analysis
 
 dialect.analyse = analyse
 launch.serve()
 """
 IMAGE = f"{HEADER}config:\n  os: {{$include: ../shared.yaml}}\n"
-REQUEST_CANCELLED = -32800
+REQUEST_CANCELLED, INVALID_REQUEST = -32800, -32600
 
 
 @pytest.fixture
@@ -66,6 +72,39 @@ def test_an_edit_overtakes_the_merge_of_its_older_text(wire, project):
     huge = project.path("huge/image.yaml")
     wire.open(huge, f"{IMAGE}name: twice\n")
     wire.until(lambda: wire.codes(huge))
+
+
+def test_an_edit_waits_for_the_earlier_requests_about_its_document(wire, project):
+    huge = project.path("huge/image.yaml")
+    waiting = wire.ask("textDocument/hover", name_in(project, "huge"))
+    wire.open(huge, f"\n{IMAGE}name: twice\n")
+    wire.request("textDocument/hover", name_in(project, "small"))
+    project.put("released", "")
+    assert "name" in wire.answer(waiting)["result"]["contents"]["value"]
+    wire.until(lambda: wire.codes(huge))
+
+
+def test_shutdown_answers_the_waiting_requests(wire, project):
+    waiting = [wire.ask("textDocument/hover", name_in(project, "huge")) for _ in range(2)]
+    waiting.append(wire.ask("workspace/symbol", {"query": "demo"}))
+    wire.request("shutdown", None)
+    assert [wire.answer(request)["error"]["code"] for request in waiting] == [INVALID_REQUEST] * 3
+    wire.notify("exit", None)
+    assert wire.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("image", ["small", "huge"])
+def test_a_long_analysis_finishes_under_a_stream_of_requests(project, image):
+    huge = project.path("huge/image.yaml")
+    project.put("huge/image.yaml", f"{HEADER}name: twice # long\n")
+    project.put("small/image.yaml", HEADER)
+    with Wire([sys.executable, "-c", SLOWED]) as wire:
+        wire.start(project.root, WATCHING)
+        give_up = time.monotonic() + 60
+        while not wire.codes(huge):
+            assert time.monotonic() < give_up
+            wire.ask("textDocument/hover", name_in(project, image))
+            assert "result" in wire.request("textDocument/hover", name_in(project, "small"))
 
 
 def test_a_waiting_request_can_be_cancelled(wire, project):

@@ -84,7 +84,7 @@ async def test_a_file_that_holds_something_else_is_left_alone(editor, client, pr
     await editor.command("chooseCell", uri=editor.uri(SMALL), cell={"tier": "small"})
     assert project.text("~/state.json") == text
     [warning] = client.messages
-    assert "cannot be kept in" in warning.message
+    assert "cannot be stored in" in warning.message
 
 
 async def test_a_hover_links_to_the_matrix_of_a_client_that_has_one(editor, project):

@@ -20,6 +20,8 @@ WATCHING = {
     }
 }
 CREATED, CHANGED, DELETED = 1, 2, 3
+# Every wait ends as soon as its condition holds. This limit only turns a hang into a failure, even on a slow machine.
+TIMEOUT = 120
 
 
 class Wire:
@@ -27,6 +29,7 @@ class Wire:
         self.settings = settings or {}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.messages, self.diagnostics, self.seen, self.requests = queue.SimpleQueue(), {}, [], 0
+        self.responses = {}
         threading.Thread(target=self._read, daemon=True).start()
 
     def __enter__(self):
@@ -35,7 +38,7 @@ class Wire:
     def __exit__(self, *failure):
         self.process.stdin.close()
         try:
-            self.process.wait(10)
+            self.process.wait(TIMEOUT)
         finally:
             self.process.kill()
 
@@ -60,7 +63,7 @@ class Wire:
     def notify(self, method, params):
         self.write(self.encode(method=method, params=params))
 
-    def receive(self, wanted, timeout=60):
+    def receive(self, wanted, timeout=TIMEOUT):
         """The next message that is wanted. Requests from the server are answered on the way."""
         while True:
             message = self.messages.get(timeout=timeout)
@@ -73,6 +76,8 @@ class Wire:
                 self.write(self.encode(id=message["id"], result=sections))
             elif "method" in message and "id" in message:
                 self.write(self.encode(id=message["id"], result=None))
+            elif "id" in message:
+                self.responses[message["id"]] = message
             if wanted(message):
                 return message
 
@@ -83,7 +88,9 @@ class Wire:
         return self.requests
 
     def answer(self, request):
-        return self.receive(lambda message: "method" not in message and message["id"] == request)
+        """Return a request's response, which may have arrived while the test was waiting for something else."""
+        self.until(lambda: request in self.responses)
+        return self.responses.pop(request)
 
     def request(self, method, params):
         return self.answer(self.ask(method, params))
@@ -94,7 +101,7 @@ class Wire:
     def codes(self, path):
         return [found["code"] for found in self.diagnostics.get(path.as_uri(), ())]
 
-    def until(self, condition, timeout=30):
+    def until(self, condition, timeout=TIMEOUT):
         if not condition():
             self.receive(lambda message: condition(), timeout)
 

@@ -1,1 +1,1 @@
-"""The language server. Only this package knows LSP."""
+"""The language server. No other package depends on LSP."""

@@ -1,4 +1,4 @@
-"""The chosen cells on disk, for editors that have no storage to keep them in. The user names the file."""
+"""Stores the chosen cells in a file that the user names, for editors that have no storage of their own."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,7 @@ from merge_ls.output_files import OutputFile, write_file
 
 
 def read(path: Path) -> Choices:
-    """Raises OSError or ValueError if the file holds something else, so that this is never written over."""
+    """Read the stored choices. Other content raises OSError or ValueError, so that it is never overwritten."""
     text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
     choices = choices_from_json(json.loads(text)) if text.strip() else {}
     if choices is None:
@@ -18,7 +18,7 @@ def read(path: Path) -> Choices:
 
 
 def update(path: Path, root: Root, cell: dict[str, str] | None) -> None:
-    """Servers of other folders share the file, so only this one choice is changed."""
+    """Change one choice and keep the rest, because the servers of other folders share the file."""
     choices = read(path)
     if cell:
         choices[root] = cell

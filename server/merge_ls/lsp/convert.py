@@ -1,6 +1,7 @@
-"""Our places, diagnostics and edits as LSP has them, in the encoding that the client chose."""
+"""Converts spans, diagnostics and edits to their LSP types, in the position encoding that the client chose."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from lsprotocol import types
 
@@ -9,8 +10,8 @@ from merge_core.base.edits import Create, Delete, Edit, Move, Replace
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import BYTE_ORDER_MARK, Document, Span
 from merge_core.editing.tracking import Moves
-from merge_ls.lsp.addresses import Addresses
-from merge_ls.lsp.options import Abilities
+from merge_ls.lsp.client import Client
+from merge_ls.lsp.uri_map import UriMap
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _SEVERITIES = {
@@ -19,42 +20,55 @@ _SEVERITIES = {
     "info": types.DiagnosticSeverity.Information,
     "hint": types.DiagnosticSeverity.Hint,
 }
-_FADED = (Code.OVERRIDDEN_VALUE, Code.UNUSED_PARAM)
+_UNNECESSARY_CODES = (Code.OVERRIDDEN_VALUE, Code.UNUSED_PARAM)
+
+
+class Buffer(NamedTuple):
+    text: str
+    version: int
+
+
+def markdown(text: str) -> types.MarkupContent:
+    return types.MarkupContent(types.MarkupKind.Markdown, text)
 
 
 class Converter:
-    def __init__(self, addresses: Addresses, abilities: Abilities) -> None:
-        self.addresses = addresses
-        self.abilities = abilities
-        self.versions: dict[str, int] = {}  # of open documents, by URI
-        self.marked: set[str] = set()  # files whose buffer shows its byte-order mark, and counts it as a column
-        self._codec, self._unit = _CODECS[abilities.encoding]
+    def __init__(self, uri_map: UriMap, client: Client) -> None:
+        self.uri_map = uri_map
+        self._client = client
+        self.buffers: dict[str, Buffer] = {}  # The open documents, by URI.
+        self.files_with_bom: set[str] = set()  # Their buffers count the byte-order mark as a column.
+
+    def version(self, uri: str) -> int | None:
+        return self.buffers[uri].version if uri in self.buffers else None
 
     def _width(self, text: str) -> int:
-        return len(text.encode(self._codec, "surrogatepass")) // self._unit
+        codec, unit = _CODECS[self._client.capabilities.encoding]
+        return len(text.encode(codec, "surrogatepass")) // unit
 
-    def _mark_width(self, document: Document, line: int) -> int:
-        return self._width(BYTE_ORDER_MARK) if line == 0 and document.path in self.marked else 0
+    def _bom_width(self, document: Document, line: int) -> int:
+        return self._width(BYTE_ORDER_MARK) if line == 0 and document.path in self.files_with_bom else 0
 
     def position(self, document: Document, offset: int) -> types.Position:
         line, column = document.position(offset)
         if not document.text.isascii():
             column = self._width(document.text[offset - column : offset])
-        return types.Position(line, column + self._mark_width(document, line))
+        return types.Position(line, column + self._bom_width(document, line))
 
     def offset(self, document: Document, position: types.Position) -> int:
-        """Past the end of a line or of the text means that end; inside a character, its start."""
+        """Convert a position, clamping it to the end of its line or text, and to the start of a character."""
+        codec, unit = _CODECS[self._client.capabilities.encoding]
         line = document.line(position.line)
-        units = max(position.character - self._mark_width(document, position.line), 0)
+        units = max(position.character - self._bom_width(document, position.line), 0)
         # A lone surrogate becomes one replacement character, and a character that is cut short is dropped.
-        encoded = line.text.encode(self._codec, "replace")[: units * self._unit]
-        return line.start + len(encoded.decode(self._codec, "ignore"))
+        encoded = line.text.encode(codec, "replace")[: units * unit]
+        return line.start + len(encoded.decode(codec, "ignore"))
 
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.document, span.start), self.position(span.document, span.end))
 
     def location(self, span: Span) -> types.Location:
-        return types.Location(self.addresses.uri(span.path), self.range(span))
+        return types.Location(self.uri_map.uri(span.path), self.range(span))
 
     def diagnostic(self, found: Diagnostic) -> types.Diagnostic:
         related = [types.DiagnosticRelatedInformation(self.location(o.span), o.message) for o in found.related]
@@ -64,27 +78,27 @@ class Converter:
             severity=_SEVERITIES[found.severity],
             code=found.code,
             source="merge-ls",
-            tags=[types.DiagnosticTag.Unnecessary] if found.code in _FADED else None,
+            tags=[types.DiagnosticTag.Unnecessary] if found.code in _UNNECESSARY_CODES else None,
             related_information=related or None,
         )
 
     def can_apply(self, edits: Sequence[Edit]) -> bool:
-        if not self.abilities.deletes_files and any(isinstance(edit, Delete) for edit in edits):
+        if not self._client.capabilities.deletes_files and any(isinstance(edit, Delete) for edit in edits):
             return False
-        return self.abilities.file_operations or all(isinstance(edit, Replace) for edit in edits)
+        return self._client.capabilities.file_operations or all(isinstance(edit, Replace) for edit in edits)
 
     def edit(self, edits: Sequence[Edit], moves_first: bool = False) -> types.WorkspaceEdit | None:
-        """None if it creates, moves or deletes a file, and the client can't."""
+        """Convert edits, or return None if they need a file operation that the client does not support."""
         if not self.can_apply(edits):
             return None
-        uri = self.addresses.uri
+        uri = self.uri_map.uri
         moved = Moves(edits if moves_first else ())
         texts: dict[str, list[types.TextEdit]] = {}
         replacements = [edit for edit in edits if isinstance(edit, Replace)]
         for edit in sorted(replacements, key=lambda edit: (edit.span.path, edit.span.start, edit.span.end)):
             path = moved.forward(edit.span.path)
             texts.setdefault(uri(path), []).append(types.TextEdit(self.range(edit.span), edit.text))
-        if not self.abilities.document_changes:
+        if not self._client.capabilities.document_changes:
             return types.WorkspaceEdit(changes=texts)
         start = types.Range(types.Position(0, 0), types.Position(0, 0))
         created = {uri(edit.path): [types.TextEdit(start, edit.text)] for edit in edits if isinstance(edit, Create)}
@@ -95,8 +109,8 @@ class Converter:
         return types.WorkspaceEdit(
             document_changes=[
                 *(moves if moves_first else ()),
-                *(types.CreateFile(address) for address in created),
-                *(self._text_edit(address, found) for address, found in (texts | created).items()),
+                *(types.CreateFile(target) for target in created),
+                *(self._text_edit(target, found) for target, found in (texts | created).items()),
                 *(() if moves_first else moves),
                 *(types.DeleteFile(uri(edit.path)) for edit in edits if isinstance(edit, Delete)),
             ]
@@ -104,5 +118,5 @@ class Converter:
 
     def _text_edit(self, uri: str, edits: list[types.TextEdit]) -> types.TextDocumentEdit:
         return types.TextDocumentEdit(
-            types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=self.versions.get(uri)), edits
+            types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=self.version(uri)), edits
         )

@@ -1,4 +1,4 @@
-"""Builds a server: which handler answers what."""
+"""Builds a server and registers its handlers."""
 
 import inspect
 from collections.abc import Callable

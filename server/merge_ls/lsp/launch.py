@@ -1,4 +1,4 @@
-"""Runs the server: on standard input and output, or on a channel that its host provides."""
+"""Runs the server on standard input and output, or on a channel that its host provides."""
 
 import asyncio
 import contextlib
@@ -17,17 +17,17 @@ from merge_ls.lsp.lazy_types import import_protocol_types
 
 class Channel(Protocol):
     def start(self, on_arrival: Callable[[], object]) -> None:
-        """From now on, calls the function on the event loop whenever there is something to receive."""
+        """Arrange for the function to be called on the event loop whenever there is input to receive."""
 
     def receive(self) -> bytes | None:
-        """All that has come since the last call, without waiting. None when no more will."""
+        """Return the input that has arrived since the last call, without waiting, or None once it has ended."""
 
     def write(self, data: bytes) -> None: ...
 
     def close(self) -> None: ...
 
     def on_termination(self, clean_up: Callable[[], None]) -> None:
-        """Calls the function if the process is told to end."""
+        """Arrange for the function to be called if a signal ends the process."""
 
 
 def serve() -> int:
@@ -37,26 +37,24 @@ def serve() -> int:
 
 
 async def serve_on(channel: Channel) -> int:
-    # pygls logs whole messages, and so the text of files that hold secrets.
+    # pygls logs whole messages, which include the text of files that hold secrets.
     logging.disable()
-    # Imports make many objects that live for good. Collections need not search them, now or later.
+    # Imports create many objects that are never freed, so the garbage collector need not scan them now or later.
     gc.disable()
     import_protocol_types()
     from merge_ls.lsp.factory import create_server
 
     server = create_server()
     gc.freeze()
-    gc.set_threshold(2_000, 3, 3)  # each edit leaves its old text behind, and small portions make short pauses
+    gc.set_threshold(2_000, 3, 3)  # Each edit leaves garbage, and frequent collections keep the pauses short.
     gc.enable()
     server.protocol.set_writer(channel)
-    server.inbox.receive = channel.receive
-    channel.on_termination(server.views.close)
-    channel.start(server.inbox.serve)
+    channel.on_termination(server.previews.close)
+    channel.start(server.dispatcher.wake)
     try:
-        await server.inbox.ended.wait()
+        return await server.dispatcher.run(channel.receive)
     finally:
-        server.views.close()
-    return server.inbox.exit_status
+        server.previews.close()
 
 
 class _StandardStreams:
@@ -64,13 +62,13 @@ class _StandardStreams:
         # A stray print would corrupt the stream, so the protocol gets stdout to itself.
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        self._chunks: deque[bytes] = deque()  # an empty one is the end, and stays
+        self._chunks: deque[bytes] = deque()  # An empty chunk marks the end of the input, and is never removed.
 
     def start(self, on_arrival: Callable[[], object]) -> None:
         loop = asyncio.get_running_loop()
 
         def read() -> None:
-            with contextlib.suppress(RuntimeError):  # the loop has ended
+            with contextlib.suppress(RuntimeError):  # The event loop has closed.
                 while chunk := os.read(sys.stdin.fileno(), 1 << 20):
                     self._chunks.append(chunk)
                     loop.call_soon_threadsafe(on_arrival)
@@ -88,7 +86,7 @@ class _StandardStreams:
         return b"".join(arrived)
 
     def write(self, data: bytes) -> None:
-        # A client that has gone closes our input too, which ends the server.
+        # A client that has exited closes our input too, which ends the server.
         with contextlib.suppress(OSError):
             self._output.write(data)
             self._output.flush()

@@ -1,7 +1,7 @@
 """Imports lsprotocol so that each of its 550 classes is built when it is first used.
 
-Building them all is half of the server's start, and a session uses about a hundred. This sets a private flag of
-lsprotocol, whose version is pinned.
+Building them all takes half of the server's start-up time, and a session uses about a hundred. This sets a private
+flag of lsprotocol, whose version is pinned.
 """
 
 import importlib
@@ -28,7 +28,7 @@ def import_protocol_types() -> None:
 
 
 def _define_later(cls: Any) -> Any:
-    """A class is needed when an instance is made, or when a converter asks for its fields."""
+    """Defer `attrs.define` until an instance is created or a converter asks for the class's fields."""
 
     def build_and_initialize(self: Any, *arguments: Any, **keywords: Any) -> None:
         _build(cls)
@@ -49,5 +49,5 @@ def _build(cls: Any) -> None:
     from lsprotocol.types import ALL_TYPES_MAP
 
     del cls.__init__, cls.__attrs_attrs__
-    _define(cls, slots=False)  # with slots, attrs would make a second class
+    _define(cls, slots=False)  # With slots, attrs would create a second class.
     attrs.resolve_types(cls, dict(ALL_TYPES_MAP), {})

@@ -1,4 +1,4 @@
-"""What the client can do, and what the user has set. Both are read once, and leniently."""
+"""Reads the client's capabilities and the user's settings from raw JSON, tolerating unknown values."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,76 +14,80 @@ _SETTINGS = {
 }
 
 
-def dig(data: Any, path: str) -> Any:
+def get_nested(data: Any, path: str) -> Any:
+    """Return the value at a dotted path in JSON data, or None if it is absent."""
     for name in path.split("."):
         data = data.get(name) if isinstance(data, dict) else None
     return data
 
 
 @dataclass(frozen=True)
-class Abilities:
+class ClientCapabilities:
     encoding: str = "utf-16"
     watches_files: bool = False
     progress: bool = False
     snippets: bool = False
-    markdown_help: bool = False
+    markdown_documentation: bool = False
     prepare_rename: bool = False
     document_changes: bool = False
     file_operations: bool = False
     deletes_files: bool = False
     nested_symbols: bool = False
     shows_documents: bool = False
-    rereads_files: bool = True  # when it is asked to show one that it has open
-    asks: bool = False  # it can put a question to the user
-    refreshes_hints: bool = False
-    refreshes_lenses: bool = False
-    resolves_edits: bool = False  # of code actions
+    rereads_files: bool = True  # It reloads an open file when it is asked to show that file.
+    shows_prompts: bool = False  # It can ask the user to pick an answer.
+    refreshes_inlay_hints: bool = False
+    refreshes_code_lenses: bool = False
+    resolves_code_action_edits: bool = False
 
     @staticmethod
-    def read(capabilities: Any, client_name: Any) -> "Abilities":
-        def has(path: str) -> bool:
-            return dig(capabilities, path) is True
+    def read(initialize_params: Any) -> "ClientCapabilities":
+        capabilities = get_nested(initialize_params, "capabilities")
+        client_name = get_nested(initialize_params, "clientInfo.name")
 
-        def among(path: str) -> list[Any]:
-            found = dig(capabilities, path)
+        def has(path: str) -> bool:
+            return get_nested(capabilities, path) is True
+
+        def list_at(path: str) -> list[Any]:
+            found = get_nested(capabilities, path)
             return found if isinstance(found, list) else []
 
-        operations = among("workspace.workspaceEdit.resourceOperations")
+        operations = list_at("workspace.workspaceEdit.resourceOperations")
         file_operations = "create" in operations and "rename" in operations
-        resolves = among("textDocument.codeAction.resolveSupport.properties")
-        return Abilities(
-            encoding=next((name for name in among("general.positionEncodings") if name in _ENCODINGS), "utf-16"),
+        resolves = list_at("textDocument.codeAction.resolveSupport.properties")
+        return ClientCapabilities(
+            encoding=next((name for name in list_at("general.positionEncodings") if name in _ENCODINGS), "utf-16"),
             watches_files=has("workspace.didChangeWatchedFiles.dynamicRegistration"),
             progress=has("window.workDoneProgress"),
             snippets=has("textDocument.completion.completionItem.snippetSupport"),
-            markdown_help="markdown" in among("textDocument.completion.completionItem.documentationFormat"),
+            markdown_documentation="markdown" in list_at("textDocument.completion.completionItem.documentationFormat"),
             prepare_rename=has("textDocument.rename.prepareSupport"),
             document_changes=has("workspace.workspaceEdit.documentChanges") or file_operations,
             file_operations=file_operations,
             deletes_files="delete" in operations,
             nested_symbols=has("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"),
-            # Helix does, but does not say so.
+            # Helix supports this without announcing it.
             shows_documents=has("window.showDocument.support") or client_name == "helix",
             rereads_files=client_name != "helix",
-            asks=dig(capabilities, "window.showMessage") is not None,
-            refreshes_hints=has("workspace.inlayHint.refreshSupport"),
-            refreshes_lenses=has("workspace.codeLens.refreshSupport"),
-            resolves_edits="edit" in resolves and has("textDocument.codeAction.dataSupport"),
+            shows_prompts=get_nested(capabilities, "window.showMessage") is not None,
+            refreshes_inlay_hints=has("workspace.inlayHint.refreshSupport"),
+            refreshes_code_lenses=has("workspace.codeLens.refreshSupport"),
+            resolves_code_action_edits="edit" in resolves and has("textDocument.codeAction.dataSupport"),
         )
 
 
 def read_settings(given: Any, current: Settings) -> tuple[Settings, list[str]]:
-    """The settings with the given ones applied, and a complaint for each that is of the wrong type."""
-    values = dig(given, SECTION) or given
-    changes, complaints = {}, []
-    for name, (attribute, kind, words) in _SETTINGS.items():
-        value = dig(values, name)
+    """Apply the client's settings to the current ones. Also return a warning for each value of the wrong type."""
+    values = get_nested(given, SECTION) or given
+    changes, warnings = {}, []
+    for name, (attribute, kind, expected) in _SETTINGS.items():
+        value = get_nested(values, name)
         # Lua has one kind of table, so Neovim may send an empty list as a map.
         if value == {} or (isinstance(value, list) and all(isinstance(item, str) for item in value)):
             value = tuple(value)
         if value is not None and not isinstance(value, kind):
-            complaints.append(f"The setting {SECTION}.{name} must be {words}, so its default is used.")
+            warnings.append(f"The setting {SECTION}.{name} must be {expected}, so its default is used.")
             value = getattr(Settings(), attribute)
         if value is not None:
             changes[attribute] = value
-    return replace(current, **changes), complaints
+    return replace(current, **changes), warnings

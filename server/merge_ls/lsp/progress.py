@@ -13,11 +13,11 @@ class Progress:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._runs = 0
-        self._token: str | None = None  # of the run that the client was asked to show
-        self._begun = False  # the client has agreed
+        self._token: str | None = None  # It identifies the run that the client was asked to show.
+        self._begun = False  # The client has accepted the token.
 
     def report(self, started: float, message: str, percentage: int | None) -> None:
-        if not self._client.abilities.progress or time.monotonic() - started < _QUIET_SECONDS:
+        if not self._client.capabilities.progress or time.monotonic() - started < _QUIET_SECONDS:
             return
         if self._token is None:
             self._runs += 1

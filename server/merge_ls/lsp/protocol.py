@@ -1,38 +1,37 @@
-"""pygls's protocol, made to answer every request. By itself it stays silent on one that it cannot decode."""
+"""A pygls protocol that answers every request. pygls itself ignores a request that it cannot decode."""
 
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from merge_ls.lsp.options import Abilities, dig
-from merge_ls.lsp.pygls_internals import OpenedProtocol
+from merge_ls.lsp.options import ClientCapabilities
+from merge_ls.lsp.pygls_internals import ExposedProtocol
 
 
-class Protocol(OpenedProtocol):
-    abilities = Abilities()
-    initialization: dict[str, Any]  # the other params of `initialize`, as they came
+class Protocol(ExposedProtocol):
+    initialize_params: dict[str, Any]  # The params of `initialize`, as raw JSON.
 
     def handle_message(self, message: Any) -> None:
         if not isinstance(message, dict):
-            self.refuse(None, types.ErrorCodes.InvalidRequest, "A message must be an object.")
+            self.send_error(None, types.ErrorCodes.InvalidRequest, "A message must be an object.")
             return
         method = message.get("method")
-        fault = self._out_of_turn(method) if "method" in message else None
-        if fault is None:
+        error = self._lifecycle_error(method) if "method" in message else None
+        if error is None:
             try:
-                decoded = self.structure_message({**self._prepared(message), "jsonrpc": self.VERSION})
+                decoded = self.structure_message({**self._simplified(message), "jsonrpc": self.VERSION})
             except JsonRpcException:
-                fault = types.ErrorCodes.InvalidParams, f"The params of {method} are malformed."
+                error = types.ErrorCodes.InvalidParams, f"The params of {method} are malformed."
             else:
                 super().handle_message(decoded)
-        if fault and "id" in message and "method" in message:
-            self.refuse(message["id"], *fault)
+        if error and "id" in message and "method" in message:
+            self.send_error(message["id"], *error)
 
-    def refuse(self, request: Any, code: types.ErrorCodes | types.LSPErrorCodes, reason: str) -> None:
+    def send_error(self, request: Any, code: types.ErrorCodes | types.LSPErrorCodes, reason: str) -> None:
         self.send_raw({"jsonrpc": self.VERSION, "id": request, "error": {"code": code.value, "message": reason}})
 
-    def _out_of_turn(self, method: object) -> tuple[types.ErrorCodes, str] | None:
+    def _lifecycle_error(self, method: object) -> tuple[types.ErrorCodes, str] | None:
         if not isinstance(method, str):
             return types.ErrorCodes.InvalidRequest, "A method must be a string."
         if self.is_shutting_down:
@@ -43,20 +42,18 @@ class Protocol(OpenedProtocol):
             return types.ErrorCodes.ServerNotInitialized, "The server is not initialized yet."
         return None
 
-    def _prepared(self, message: dict[str, Any]) -> dict[str, Any]:
+    def _simplified(self, message: dict[str, Any]) -> dict[str, Any]:
         method, params = message.get("method"), message.get("params")
         if method == types.SHUTDOWN:
             return {**message, "params": None}
         if method != types.INITIALIZE or not isinstance(params, dict):
             return message
         # Decoding all capabilities is slow, and fails on any value that is newer than lsprotocol.
-        self.abilities = Abilities.read(params.get("capabilities"), dig(params, "clientInfo.name"))
+        self.initialize_params = params
+        client = ClientCapabilities.read(params)
         capabilities = {
-            "general": {"positionEncodings": [self.abilities.encoding]},
-            "textDocument": {"rename": {"prepareSupport": self.abilities.prepare_rename}},
+            "general": {"positionEncodings": [client.encoding]},
+            "textDocument": {"rename": {"prepareSupport": client.prepare_rename}},
             "workspace": {"fileOperations": {"willRename": True}},
-        }
-        self.initialization = {
-            name: params.get(name) for name in ("rootUri", "workspaceFolders", "initializationOptions")
         }
         return {**message, "params": {"capabilities": capabilities}}

@@ -1,4 +1,4 @@
-"""Sends each file's diagnostics when they change."""
+"""Publishes each file's diagnostics when they change."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,47 +15,47 @@ from merge_ls.lsp.convert import Converter
 class _Sent(NamedTuple):
     uris: list[str]
     found: list[Diagnostic]
-    diagnostics: list[types.Diagnostic]  # what they were converted to
+    diagnostics: list[types.Diagnostic]  # These are `found`, converted for the client.
 
 
 class Publisher:
     def __init__(self, client: Client, convert: Converter) -> None:
         self._client = client
         self._convert = convert
-        self.shown: dict[Root, Analysis] = {}
-        # For each file, what each root finds in it, beside the name of that root's analysis.
+        self.analyses: dict[Root, Analysis] = {}
+        # The diagnostics by file and by root, each paired with the name of the root's analysis.
         self._by_path: dict[str, dict[Root, list[tuple[str, Diagnostic]]]] = {}
-        self._sent: dict[str, _Sent] = {}  # only for files that have diagnostics
-        self._due: set[str] = set()  # files whose diagnostics may differ from those sent
-        self._outdated: list[Analysis] = []  # freeing one takes a while, so that waits until its successor is sent
+        self._sent: dict[str, _Sent] = {}  # Only files that have diagnostics are listed.
+        self._dirty: set[str] = set()  # The files whose diagnostics may differ from those last sent.
+        self._outdated: list[Analysis] = []  # Freeing an analysis is slow, so it waits until after publishing.
 
-    def take(self, root: Root, analysis: Analysis | None) -> bool:
-        """Notes a root's newest analysis, and says whether it is another than before."""
-        old = self.shown.get(root)
+    def set_analysis(self, root: Root, analysis: Analysis | None) -> bool:
+        """Record a root's newest analysis, and return whether it differs from the previous one."""
+        old = self.analyses.get(root)
         if old is analysis:
             return False
         if old is not None:
-            del self.shown[root]
+            del self.analyses[root]
             self._outdated.append(old)
             for path in {found.span.path for found in old.diagnostics}:
                 del self._by_path[path][root]
-                self._due.add(path)
+                self._dirty.add(path)
         if analysis is not None:
-            self.shown[root] = analysis
+            self.analyses[root] = analysis
             for found in analysis.diagnostics:
                 by_root = self._by_path.setdefault(found.span.path, {})
                 by_root.setdefault(root, []).append((analysis.name, found))
-                self._due.add(found.span.path)
+                self._dirty.add(found.span.path)
         return True
 
-    def respell(self, path: str) -> None:
-        """For a file that the editor may now know by another URI."""
-        self._due.add(path)
+    def note_uri_change(self, path: str) -> None:
+        """Have a file's diagnostics published again if the editor now knows the file by another URI."""
+        self._dirty.add(path)
 
     def flush(self, edited: Sequence[str] = ()) -> None:
-        """A file that was edited is sent in any case, because editors move its squiggles with the text."""
-        others = sorted(self._due.difference(edited))
-        self._due = set()
+        """Publish the changes. Edited files are always published, because editors shift diagnostics with the text."""
+        others = sorted(self._dirty.difference(edited))
+        self._dirty = set()
         for path in edited:
             self._publish(path, even_if_unchanged=True)
         for path in others:
@@ -64,9 +64,9 @@ class Publisher:
 
     def _publish(self, path: str, even_if_unchanged: bool) -> None:
         found = combine(pair for own in self._by_path.get(path, {}).values() for pair in own)
-        uris = list(self._convert.addresses.spellings(path))
+        uris = list(self._convert.uri_map.all_uris(path))
         old = self._sent.pop(path, _Sent(uris, [], []))
-        # An edit leaves most files' diagnostics as they were, and to see that costs far less than to convert them.
+        # An edit leaves most files' diagnostics unchanged, and comparing them is far cheaper than converting them.
         if (
             uris == old.uris
             and len(found) == len(old.found)
@@ -93,12 +93,15 @@ class Publisher:
             return True
         if len(new.related) != len(old.related):
             return False
-        # A related place in the edited file is in another text now, but mostly where it was.
-        for ours, theirs, told in zip(new.related, old.related, sent.related_information or (), strict=True):
-            if ours != theirs and (ours.message, self._convert.location(ours.span)) != (told.message, told.location):
+        # A related span in the edited file belongs to a new document, but usually has the same range as before.
+        for ours, theirs, related in zip(new.related, old.related, sent.related_information or (), strict=True):
+            if ours != theirs and (ours.message, self._convert.location(ours.span)) != (
+                related.message,
+                related.location,
+            ):
                 return False
         return True
 
     def _send(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
-        params = types.PublishDiagnosticsParams(uri, diagnostics, self._convert.versions.get(uri))
+        params = types.PublishDiagnosticsParams(uri, diagnostics, self._convert.version(uri))
         self._client.connection.text_document_publish_diagnostics(params)

@@ -1,7 +1,7 @@
-"""Every use of what pygls does not promise to keep. Check each of these before moving to its next minor version.
+"""Every use of pygls's private API. Check each of them before moving to its next minor version.
 
-Besides what is named here, `Protocol` calls `structure_message` and overrides `handle_message`, and `Inbox` relies on
-the second letting a BaseException through. `lazy_types` must run before pygls is imported, and so stands apart.
+In addition, `Protocol` calls `structure_message` and overrides `handle_message`, and `Dispatcher` relies on the latter
+letting a BaseException through. `lazy_types` is a separate module because it must run before pygls is imported.
 """
 
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 from lsprotocol import types
 from pygls.protocol import LanguageServerProtocol
 
-# For these pygls would keep a second copy of each buffer, and it fails on a change to one that it hasn't seen.
-_OURS_ALONE = (
+# For these methods pygls would keep a second copy of each buffer, and it fails on a change to one that it hasn't seen.
+_REPLACED_BUILTINS = (
     types.TEXT_DOCUMENT_DID_OPEN,
     types.TEXT_DOCUMENT_DID_CHANGE,
     types.TEXT_DOCUMENT_DID_CLOSE,
@@ -18,11 +18,11 @@ _OURS_ALONE = (
 )
 
 
-class OpenedProtocol(LanguageServerProtocol):
-    """pygls's protocol, with public names for the private parts that we need."""
+class ExposedProtocol(LanguageServerProtocol):
+    """A pygls protocol that has public names for the private parts that the server needs."""
 
     def drop_document_handlers(self) -> None:
-        for method in _OURS_ALONE:
+        for method in _REPLACED_BUILTINS:
             del self.fm.builtin_features[method]
 
     @property

@@ -1,220 +1,190 @@
-"""Background work: analysing what changed, searching folders and watching the disk.
+"""Background work: analysing what changed, indexing folders and polling the disk.
 
-It all runs on the event loop in small steps, edited files first, so that no request waits for long.
+All of it runs on the event loop in short steps, and the dispatcher gets a turn between them.
 """
 
 import asyncio
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from merge_core.db.queries import Busy, Question, is_about_contents, is_about_links
+from merge_core.db.queries import QueryKey, is_content_query, is_real_path_query
 from merge_core.model.analysis import Root
 from merge_core.secrets.search import compile_patterns
-from merge_core.workspace.tracker import Tracker
-from merge_ls.lsp import collector
+from merge_core.workspace.tracker import RootTracker
 from merge_ls.lsp.client import Client
-from merge_ls.lsp.inbox import Inbox
+from merge_ls.lsp.dispatcher import Dispatcher
+from merge_ls.lsp.preview_documents import PreviewDocuments
 from merge_ls.lsp.progress import Progress
 from merge_ls.lsp.publisher import Publisher
-from merge_ls.lsp.views import Views
 
 _STEP_SECONDS = 0.004
-_REFRESH_SECONDS = 0.15
+_HINT_REFRESH_SECONDS = 0.15
 _POLL_SECONDS = 1.0
-_POLL_SHARE = 15  # each way of looking at the disk takes at most one part in so many of a CPU
-_POLL_BATCH = 50
-_ROOTS_AT_ONCE = 4  # the other readers of an edited file are left to the sweep, which lets requests in between
+_POLL_IDLE_FACTOR = 15  # After each poll, the poller sleeps for at least this many times the CPU time that it took.
+_POLL_BATCH_SIZE = 50
+_MAX_ROOTS_PER_EDIT = 4  # Further readers of an edited file are left to the sweep, which yields between roots.
 
 
 class Scheduler:
-    def __init__(self, client: Client, inbox: Inbox, tracker: Tracker, publisher: Publisher, views: Views) -> None:
+    def __init__(
+        self,
+        client: Client,
+        dispatcher: Dispatcher,
+        tracker: RootTracker,
+        publisher: Publisher,
+        previews: PreviewDocuments,
+    ) -> None:
         self._client = client
-        self._inbox = inbox
+        self._dispatcher = dispatcher
         self._tracker = tracker
         self._session = tracker.session
         self._publisher = publisher
-        self._views = views
+        self._previews = previews
         self._progress = Progress(client)
-        self._edited: dict[str, None] = {}
-        self._wanted = asyncio.Event()
+        self._sweep_requested = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
-        self._refresh: asyncio.TimerHandle | None = None
-        # While either holds, there may be roots that have not been found or analysed yet.
+        self._hint_refresh: asyncio.TimerHandle | None = None
+        # While either of these is true, there may be roots that have not been found or analysed yet.
         self._disk_changed = False
         self._indexing = False
-        inbox.is_indexed = self._is_indexed
-        inbox.after_pause = self._serve_edits
 
     def start(self) -> None:
         if not self._tasks:
-            polls = (self._poll_contents, self._poll_links, self._poll_folders)
-            loops = (self._work(), self._prepare_hovers(), *map(self._repeat, polls))
-            self._tasks = [asyncio.create_task(loop) for loop in loops]
-        self.wake()
+            # Resolving links costs several times as much as checking contents, so each poll has its own pace.
+            contents = partial(self._poll_inputs, is_content_query)
+            links = partial(self._poll_inputs, is_real_path_query)
+            polls = [self._poll_forever(contents), self._poll_forever(links), self._poll_forever(self._poll_folders)]
+            self._tasks = [asyncio.create_task(loop) for loop in (self._sweep_forever(), self._warm_up(), *polls)]
+            self._dispatcher.is_indexed = self._is_indexed
+        self.request_sweep()
 
     def stop(self) -> None:
         for task in self._tasks:
             task.cancel()
 
-    def wake(self, edited: str | None = None) -> None:
-        if edited:
-            self._edited[edited] = None
-        self._wanted.set()
+    def request_sweep(self) -> None:
+        """Have every root brought up to date and its diagnostics published."""
+        self._sweep_requested.set()
 
-    def wake_for_disk(self) -> None:
-        """A change on disk can bring a new root, which requests about the whole workspace must wait for."""
+    def note_edit(self, path: str) -> None:
+        """Have the roots that read an edited file analysed ahead of all other background work."""
+        self._dispatcher.submit(path, partial(self._analyse_edit, path))
+        self.request_sweep()
+
+    def note_disk_change(self) -> None:
+        """Request a sweep that workspace-wide requests wait for, because the change may have added a root."""
         self._disk_changed = True
-        self.wake()
+        self.request_sweep()
+
+    def refresh_hints(self) -> None:
+        """Have the client request hints and lenses again. By itself it does so only for the file that is edited."""
+        if self._hint_refresh:
+            self._hint_refresh.cancel()
+        self._hint_refresh = asyncio.get_running_loop().call_later(_HINT_REFRESH_SECONDS, self._client.refresh_hints)
 
     def _is_indexed(self) -> bool:
-        # Before `initialized` nothing runs that could be waited for.
-        if not self._tasks:
-            return True
         return self._tracker.index.is_current and not self._disk_changed and not self._indexing
 
-    async def _work(self) -> None:
-        while True:
-            await self._wanted.wait()
-            self._wanted.clear()
-            self._indexing, self._disk_changed = self._disk_changed, False
-            try:
-                await self._step_through(self._catch_up())
-            except Exception as error:
-                self._client.log_crash(error)
-            self._progress.end()
-            self._indexing = False
-            self._inbox.retry()
-
-    async def _prepare_hovers(self) -> None:
-        """The patterns that mask secrets take longer to compile than a hover to answer. Diagnostics come first."""
+    async def _warm_up(self) -> None:
+        """Compile the secret patterns after the first diagnostics, so that the first hover need not wait for that."""
         await asyncio.sleep(_POLL_SECONDS)
         compile_patterns()
 
-    async def _step_through(self, steps: Iterator[None]) -> float:
-        """Returns the CPU seconds that the steps took."""
-        self._serve_edits()
+    async def _run_steps(self, steps: Iterator[bool | None]) -> float:
+        """Run a generator to its end, and return its CPU seconds. It yields False to wait for a cancelled job."""
+        await self._dispatcher.wait_until_idle()
         cost = 0.0
-        since, cpu_since = time.monotonic(), time.process_time()
-        for _ in steps:
-            if time.monotonic() - since > _STEP_SECONDS:
-                cost += time.process_time() - cpu_since
-                self._publisher.flush()
-                await asyncio.sleep(0)
-                self._inbox.serve()
-                self._serve_edits()
-                since, cpu_since = time.monotonic(), time.process_time()
-        self._publisher.flush()
-        return cost + time.process_time() - cpu_since
+        started, cpu_started = time.monotonic(), time.process_time()
+        try:
+            for finished in steps:
+                if finished is False or time.monotonic() - started > _STEP_SECONDS:
+                    cost += time.process_time() - cpu_started
+                    self._publisher.flush()
+                    await self._dispatcher.wait_until_idle()
+                    started, cpu_started = time.monotonic(), time.process_time()
+            self._publisher.flush()
+        except Exception as error:
+            self._client.log_crash(error)
+        return cost + time.process_time() - cpu_started
 
-    def _serve_edits(self) -> None:
-        for path in list(self._edited):
-            # A pause in an earlier turn of this loop may have served it.
-            if path not in self._edited:
-                continue
-            del self._edited[path]
-            try:
-                with collector.held_back():
-                    self._serve_edit(path)
-            except Busy:
-                self.wake(path)
-            except Exception as error:
-                self._client.log_crash(error)
-
-    def _serve_edit(self, path: str) -> None:
-        with self._inbox.serving_meanwhile():
-            roots = self._tracker.roots_of(path)[:_ROOTS_AT_ONCE]
-        self._session.workspace.refresh(roots, deeply=False)
+    def _analyse_edit(self, path: str) -> None:
+        roots = self._tracker.roots_of(path)[:_MAX_ROOTS_PER_EDIT]
+        self._session.workspace.refresh(roots, transitively=False)
         for root in roots:
-            self._update(root, path)
-        shown = self._publisher.shown
-        if any(root in shown and path in shown[root].documents for root in roots):
+            self._update_root(root, path)
+        analyses = self._publisher.analyses
+        if any(root in analyses and path in analyses[root].documents for root in roots):
             self._publisher.flush([path])
 
-    def _catch_up(self) -> Iterator[None]:
-        tracker = self._tracker
+    async def _sweep_forever(self) -> None:
+        while True:
+            await self._sweep_requested.wait()
+            self._sweep_requested.clear()
+            self._indexing, self._disk_changed = self._disk_changed, False
+            await self._run_steps(self._sweep())
+            self._progress.end()
+            self._indexing = False
+            self._dispatcher.resume_deferred()
+
+    def _sweep(self) -> Iterator[bool]:
+        tracker, run = self._tracker, self._dispatcher.run_or_queue
         started = time.monotonic()
         while True:
-            searched = not tracker.index.is_current
-            if searched:
+            is_searching = not tracker.index.is_current
+            if is_searching:
                 self._indexing = True
-                tracker.doubt_places()
-            for _ in tracker.index.update():
+                tracker.invalidate_file_roots()
+            while not tracker.index.is_current:
                 self._progress.report(started, "Looking for images and profiles", None)
-                yield
-            tracker.gather()
-            swept = list(self._session.roots)
-            for done, root in enumerate(swept):
-                if self._update(root) and searched:
-                    self._progress.report(started, f"{done + 1} of {len(swept)}", 100 * done // len(swept))
-                yield
-            # Only now is it known which roots read the open files.
-            with self._inbox.serving_meanwhile():
-                tracker.place_all()
+                yield run(tracker.index.scan_next_folder)
+            yield run(tracker.update_roots)
+            roots = list(self._session.roots)
+            for done, root in enumerate(roots):
+                if is_searching and root not in self._publisher.analyses:
+                    self._progress.report(started, f"{done + 1} of {len(roots)}", 100 * done // len(roots))
+                yield run(partial(self._update_root, root))
+            # Which roots read the open files is known only once they have been analysed.
+            yield run(tracker.resolve_pending_files)
             if tracker.index.is_current:
-                tracker.gather()
-            if self._session.roots.keys() <= set(swept):
+                yield run(tracker.update_roots)
+            if self._session.roots.keys() <= set(roots):
                 break
-        for root in self._publisher.shown.keys() - self._session.roots.keys():
-            self._update(root)
+        for root in self._publisher.analyses.keys() - self._session.roots.keys():
+            self._update_root(root)
 
-    def _update(self, root: Root, edited: str | None = None) -> bool:
-        """Says whether the root has a new analysis."""
+    def _update_root(self, root: Root, edited: str | None = None) -> None:
         analysis = None
         if root in self._session.roots:
             try:
-                with self._inbox.serving_meanwhile():
-                    analysis = self._session.workspace.analysis(root)
-            except Exception as error:  # one image's crash must not silence the others
+                analysis = self._session.workspace.analysis(root)
+            except Exception as error:  # The root's old diagnostics are stale, so they are withdrawn even then.
                 self._client.log_crash(error)
-        if not self._publisher.take(root, analysis):
-            return False
-        self._views.changed(root)
-        if analysis and any(path != edited and self._tracker.is_open(path) for path in analysis.documents):
-            self.refresh_hints()
-        return True
+        if self._publisher.set_analysis(root, analysis):
+            self._previews.refresh(root)
+            if analysis and any(path != edited and self._tracker.is_open(path) for path in analysis.documents):
+                self.refresh_hints()
 
-    def refresh_hints(self) -> None:
-        """Editors ask again for the file that is typed in, but not for the others that it affects."""
-        if self._refresh:
-            self._refresh.cancel()
-        self._refresh = asyncio.get_running_loop().call_later(_REFRESH_SECONDS, self._ask_for_refresh)
-
-    def _ask_for_refresh(self) -> None:
-        if self._client.abilities.refreshes_hints:
-            self._client.connection.workspace_inlay_hint_refresh(None)
-        if self._client.abilities.refreshes_lenses:
-            self._client.connection.workspace_code_lens_refresh(None)
-
-    async def _repeat(self, poll: Callable[[], Iterator[None]]) -> None:
-        """Editors report nothing outside their folders, some only their own changes, and some nothing at all."""
+    async def _poll_forever(self, poll: Callable[[], Iterator[None]]) -> None:
+        """Repeat a poll. Editors report no changes outside their folders, and some report none at all."""
         cost = 0.0
         while True:
-            await asyncio.sleep(max(_POLL_SECONDS, _POLL_SHARE * cost))
-            try:
-                cost = await self._step_through(poll())
-            except Exception as error:
-                self._client.log_crash(error)
+            await asyncio.sleep(max(_POLL_SECONDS, _POLL_IDLE_FACTOR * cost))
+            cost = await self._run_steps(poll())
 
-    def _poll_contents(self) -> Iterator[None]:
-        """Looks at what the roots in view have read, or tried to. Its cost does not grow with the other files."""
-        return self._ask_again([question for question in self._tracker.watched() if is_about_contents(question)])
-
-    def _poll_links(self) -> Iterator[None]:
-        """This costs several times as much, so it has a pace of its own."""
-        return self._ask_again([question for question in self._tracker.watched() if is_about_links(question)])
-
-    def _ask_again(self, questions: list[Question]) -> Iterator[None]:
+    def _poll_inputs(self, is_wanted: Callable[[QueryKey], bool]) -> Iterator[None]:
+        """Check the paths that the roots have read or tried to read. Unrelated files cost nothing here."""
+        keys = list(filter(is_wanted, self._tracker.evict_unused_queries()))
         changed = False
-        for start in range(0, len(questions), _POLL_BATCH):
-            if self._session.workspace.files.refresh(questions[start : start + _POLL_BATCH]):
-                changed = True
+        for start in range(0, len(keys), _POLL_BATCH_SIZE):
+            changed |= self._session.workspace.files.refresh(keys[start : start + _POLL_BATCH_SIZE])
             yield
         if changed:
-            self._tracker.doubt_places()
-            self.wake_for_disk()
+            self._tracker.invalidate_file_roots()
+            self.note_disk_change()
 
     def _poll_folders(self) -> Iterator[None]:
         if self._tracker.index.is_current:
-            yield from self._tracker.index.look_for_changes()
+            yield from self._tracker.index.poll()
         if not self._tracker.index.is_current:
-            self.wake()
+            self.request_sweep()

@@ -1,4 +1,4 @@
-"""The server's state, which the handlers share."""
+"""The server's state, which all handlers share."""
 
 import sys
 
@@ -9,18 +9,17 @@ from pygls.lsp.server import LanguageServer
 from merge_core.base.text import Document
 from merge_core.db.sources import Disk
 from merge_core.workspace.session import Session
-from merge_core.workspace.tracker import Tracker
+from merge_core.workspace.tracker import RootTracker
 from merge_core.workspace.workspace import Workspace
 from merge_ls import __version__
-from merge_ls.lsp.addresses import Addresses
 from merge_ls.lsp.client import Client
 from merge_ls.lsp.convert import Converter
-from merge_ls.lsp.inbox import Inbox
-from merge_ls.lsp.options import Abilities
+from merge_ls.lsp.dispatcher import Dispatcher
+from merge_ls.lsp.preview_documents import PreviewDocuments
 from merge_ls.lsp.protocol import Protocol
 from merge_ls.lsp.publisher import Publisher
 from merge_ls.lsp.scheduler import Scheduler
-from merge_ls.lsp.views import Views
+from merge_ls.lsp.uri_map import UriMap
 
 
 class Server(LanguageServer):
@@ -31,40 +30,29 @@ class Server(LanguageServer):
         super().__init__("merge-ls", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         disk = Disk()
         self.session = Session(Workspace(source=disk))
-        self.tracker = Tracker(self.session, disk.folder_stamp)
-        self.addresses = Addresses(disk.real)
+        self.tracker = RootTracker(self.session, disk.folder_stamp)
+        self.uri_map = UriMap(disk.real)
         self.client = Client(self)
-        self.inbox = Inbox(self.protocol, self.client, self.session.workspace.files)
-        self.texts: dict[str, str] = {}  # of open files, by URI
-        self.views = Views(self.client, self.session, self.addresses)
-        self.adapt_to(Abilities())
-
-    def adapt_to(self, abilities: Abilities) -> None:
-        """Builds the parts that count columns, once the client has said how it does."""
-        self.client.abilities = abilities
-        self.convert = Converter(self.addresses, abilities)
+        self.convert = Converter(self.uri_map, self.client)
         self.publisher = Publisher(self.client, self.convert)
-        self.scheduler = Scheduler(self.client, self.inbox, self.tracker, self.publisher, self.views)
-
-    @property
-    def abilities(self) -> Abilities:
-        return self.client.abilities
+        self.previews = PreviewDocuments(self.client, self.session, self.uri_map)
+        self.dispatcher = Dispatcher(self.protocol, self.client, self.session.workspace.files)
+        self.scheduler = Scheduler(self.client, self.dispatcher, self.tracker, self.publisher, self.previews)
 
     def document(self, uri: str) -> Document | None:
-        """The file behind a request, up to date, if it is one of ours."""
-        path = self.addresses.path(uri)
+        """Return the current text of the file at a URI, or None if no image or profile reads that file."""
+        path = self.uri_map.path(uri)
         if path is None:
             return None
-        real = self.addresses.real(path)
-        self.scheduler.wake()
-        with self.inbox.serving_meanwhile(uri):
-            self.tracker.ensure(path, real)
-            readers = self.session.readers(real)
+        real = self.uri_map.real(path)
+        self.scheduler.request_sweep()
+        self.tracker.prepare_for_request(path, real)
+        readers = self.session.readers(real)
         return readers[0].documents[real].document if readers else None
 
     def report_server_error(self, error: Exception, source: object) -> None:
         if not isinstance(error, JsonRpcException):
             self.client.log_crash(error)
         elif error.code == types.ErrorCodes.InternalError:
-            # pygls makes this error while it handles the real one, and leaves out where that came from.
+            # pygls creates this error while it handles the original one, and drops the original's traceback.
             self.client.log_crash(sys.exception() or error)

@@ -1,4 +1,4 @@
-"""A file for each feature. A handler converts its request, makes one call and converts the answer.
+"""There is a module for each feature. A handler converts its request, makes one call and converts the result.
 
-A file lists what it serves in `FEATURES` (by method), `OPTIONS` (what is announced for a method) and `COMMANDS`.
+A module registers its handlers in `FEATURES` and `COMMANDS`, and the capabilities that it announces in `OPTIONS`.
 """

@@ -1,4 +1,4 @@
-"""Fixes and refactorings, and the command that shows their result."""
+"""Handles quick fixes and refactorings, and the command that reveals their result."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from merge_core.base.edits import Create, Edit, Refusal, Replace
 from merge_core.base.text import Document
 from merge_core.ide.actions import Action, actions, proven
 from merge_ls.lsp.handlers.menu import menu
-from merge_ls.lsp.options import dig
+from merge_ls.lsp.options import get_nested
 from merge_ls.lsp.server import Server
 
 REVEAL = "merge-ls.reveal"
@@ -28,48 +28,55 @@ def code_actions(server: Server, params: types.CodeActionParams) -> list[types.C
             continue
         if not action.fix.is_costly and not convert.can_apply(action.fix.edits):
             continue
-        listed = _listed(server, action)
-        if convert.abilities.resolves_edits:
-            listed.data = {"uri": uri, "start": start, "end": end, "fault": _fault(action), "text": _digest(document)}
+        code_action = _code_action(server, action)
+        if server.client.capabilities.resolves_code_action_edits:
+            code_action.data = {
+                "uri": uri,
+                "start": start,
+                "end": end,
+                "diagnostic": _diagnostic_id(action),
+                "text": _digest(document),
+            }
         else:
             try:
-                _complete(server, listed, action, document)
+                _attach_edit(server, code_action, action, document)
             except Refusal:
                 continue
-        offered.append(listed)
-    # Editors without our extension have no buttons, so they reach the commands from here.
-    if not server.views.virtual and _is_wanted(_SOURCE, params):
+        offered.append(code_action)
+    # Editors without the VS Code extension have no buttons, so they reach the commands from here.
+    if not server.previews.virtual and _is_wanted(_SOURCE, params):
         offered += [types.CodeAction(command.title, _SOURCE, command=command) for command in menu(server, uri)]
     return offered
 
 
-def resolve(server: Server, listed: types.CodeAction) -> types.CodeAction:
-    """Tries the edit. The server keeps no list of what it offered, but finds the action again from its data."""
-    if listed.data is None:
-        return listed
+def resolve(server: Server, code_action: types.CodeAction) -> types.CodeAction:
+    """Verify an action's edit. The server keeps no list of offered actions, so it finds this one from its data."""
+    if code_action.data is None:
+        return code_action
     try:
-        _complete(server, listed, *_found_again(server, listed))
+        _attach_edit(server, code_action, *_find_action(server, code_action))
     except Refusal as refusal:
-        listed.disabled = types.CodeActionDisabled(str(refusal))
-        # Editors show no reason that comes this late.
-        server.window_show_message(
-            types.ShowMessageParams(types.MessageType.Warning, f"Nothing was changed. {refusal}")
-        )
-    return listed
+        code_action.disabled = types.CodeActionDisabled(str(refusal))
+        # Editors do not display a reason that arrives only with the resolve response.
+        server.client.show_warning(f"Nothing was changed. {refusal}")
+    return code_action
 
 
-def _found_again(server: Server, listed: types.CodeAction) -> tuple[Action, Document]:
-    uri, start, end = (dig(listed.data, name) for name in ("uri", "start", "end"))
+def _find_action(server: Server, code_action: types.CodeAction) -> tuple[Action, Document]:
+    uri, start, end = (get_nested(code_action.data, name) for name in ("uri", "start", "end"))
     document = server.document(uri) if isinstance(uri, str) else None
-    if document and _digest(document) == dig(listed.data, "text") and isinstance(start, int) and isinstance(end, int):
+    is_current = document and _digest(document) == get_nested(code_action.data, "text")
+    if document and is_current and isinstance(start, int) and isinstance(end, int):
         for action in actions(server.session, document.path, start, end):
-            if action.fix.title == listed.title and _fault(action) == dig(listed.data, "fault"):
+            if action.fix.title == code_action.title and _diagnostic_id(action) == get_nested(
+                code_action.data, "diagnostic"
+            ):
                 return action, document
-    raise Refusal("A file has changed since this was offered.")
+    raise Refusal("A file has changed since this action was offered.")
 
 
-def _fault(action: Action) -> str:
-    """Tells fixes with one title apart."""
+def _diagnostic_id(action: Action) -> str:
+    """Identify an action's diagnostic, to distinguish fixes that have the same title."""
     found = action.diagnostic
     return f"{found.code}@{found.span.start}" if found else ""
 
@@ -89,23 +96,23 @@ def _is_wanted(kind: str, params: types.CodeActionParams) -> bool:
     return not only or any(f"{kind}.".startswith(f"{wanted}.") for wanted in only)
 
 
-def _listed(server: Server, action: Action) -> types.CodeAction:
+def _code_action(server: Server, action: Action) -> types.CodeAction:
     diagnostics = [server.convert.diagnostic(action.diagnostic)] if action.diagnostic else None
     return types.CodeAction(action.fix.title, _kind(action), diagnostics=diagnostics, is_preferred=action.preferred)
 
 
-def _complete(server: Server, listed: types.CodeAction, action: Action, document: Document) -> None:
+def _attach_edit(server: Server, code_action: types.CodeAction, action: Action, document: Document) -> None:
     if not server.convert.can_apply(action.fix.edits):
-        raise Refusal("This creates, renames or deletes files, which the editor cannot do for us.")
+        raise Refusal("This action creates, renames or deletes files, which this editor does not support.")
     edits = proven(server.session, action)
-    listed.edit = server.convert.edit(edits)
-    # Only for our extension: clients built on lsprotocol lose the edit of an action that also has a command.
-    if server.views.virtual:
-        listed.command = _reveal_command(server, edits, document)
+    code_action.edit = server.convert.edit(edits)
+    # This is only for VS Code: clients built on lsprotocol lose the edit of an action that also has a command.
+    if server.previews.virtual:
+        code_action.command = _reveal_command(server, edits, document)
 
 
 def _reveal_command(server: Server, edits: Sequence[Edit], current: Document) -> types.Command | None:
-    """Shows what an edit has put into another file, unless it also changes the one in view."""
+    """Return a command that shows what an edit put into another file, unless it also changes the current file."""
     replacements = [edit for edit in edits if isinstance(edit, Replace)]
     if any(edit.span.path == current.path for edit in replacements):
         return None
@@ -115,14 +122,14 @@ def _reveal_command(server: Server, edits: Sequence[Edit], current: Document) ->
     if edit is None:
         return None
     path, line = (edit.path, 0) if isinstance(edit, Create) else (edit.span.path, edit.span.line - 1)
-    argument = {"uri": server.addresses.uri(path), "line": line + edit.text.rstrip().count("\n")}
+    argument = {"uri": server.uri_map.uri(path), "line": line + edit.text.rstrip().count("\n")}
     return types.Command("Show it", REVEAL, arguments=[argument])
 
 
-def reveal(server: Server, given: Any) -> None:
-    uri, line = dig(given, "uri"), dig(given, "line")
-    if isinstance(uri, str) and server.addresses.path(uri) and isinstance(line, int) and 0 <= line < 2**31:
-        end = types.Position(line, 2**20)  # past a line's end means its end
+def reveal(server: Server, argument: Any) -> None:
+    uri, line = get_nested(argument, "uri"), get_nested(argument, "line")
+    if isinstance(uri, str) and server.uri_map.path(uri) and isinstance(line, int) and 0 <= line < 2**31:
+        end = types.Position(line, 2**20)  # The client clamps this to the end of the line.
         server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(end, end)))
 
 

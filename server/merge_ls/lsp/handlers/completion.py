@@ -1,4 +1,4 @@
-"""Completion."""
+"""Handles completion requests."""
 
 import re
 
@@ -6,7 +6,8 @@ from lsprotocol import types
 
 from merge_core.ide.completion import Item, complete
 from merge_core.ide.completion.writing import Insertion
-from merge_ls.lsp.handlers.requests import place
+from merge_ls.lsp.convert import markdown
+from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.server import Server
 
 _KINDS = {
@@ -17,13 +18,13 @@ _KINDS = {
     "file": types.CompletionItemKind.File,
     "folder": types.CompletionItemKind.Folder,
 }
-# LSP has no word for this. VS Code's is the one that other clients have taken up.
+# LSP has no command that reopens the completion list, but other clients have adopted that of VS Code.
 _OPEN_NEXT_LIST = types.Command("Suggest", "editor.action.triggerSuggest")
 
 
 def completion(server: Server, params: types.CompletionParams) -> types.CompletionList:
-    at = place(server, params.text_document.uri, params.position)
-    found = at and complete(server.session, *at)
+    cursor = resolve_position(server, params.text_document.uri, params.position)
+    found = cursor and complete(server.session, *cursor)
     if not found:
         return types.CompletionList(False, [])
     items = [_item(server, item, rank) for rank, item in enumerate(found.items)]
@@ -32,10 +33,10 @@ def completion(server: Server, params: types.CompletionParams) -> types.Completi
 
 def _item(server: Server, item: Item, rank: int) -> types.CompletionItem:
     offer, insertion = item
-    is_snippet = server.abilities.snippets and bool(insertion.tail or "\n" in insertion.head)
-    documentation: types.MarkupContent | str | None = offer.help or None  # every client takes a bare string
-    if offer.help and server.abilities.markdown_help:
-        documentation = types.MarkupContent(types.MarkupKind.Markdown, offer.help)
+    is_snippet = server.client.capabilities.snippets and bool(insertion.tail or "\n" in insertion.head)
+    documentation: types.MarkupContent | str | None = offer.help or None  # All clients take a plain string.
+    if offer.help and server.client.capabilities.markdown_documentation:
+        documentation = markdown(offer.help)
     text = _snippet(insertion) if is_snippet else _plain_text(insertion)
     return types.CompletionItem(
         label=offer.label,
@@ -56,7 +57,7 @@ def _plain_text(insertion: Insertion) -> str:
 
 
 def _snippet(insertion: Insertion) -> str:
-    """Editors give each further line of a snippet the file's line end, and the indentation of the first."""
+    """Format a snippet. The editor adds the first line's indentation and the file's line ending to each new line."""
     line = insertion.span.document.line_at(insertion.span.start).text
     margin = " " * (len(line) - len(line.lstrip(" ")))
     head = insertion.head.replace(f"\n{margin}", "\n")
@@ -69,7 +70,5 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\$]", r"\\\g<0>", text)
 
 
-FEATURES = {
-    types.TEXT_DOCUMENT_COMPLETION: completion,
-}
+FEATURES = {types.TEXT_DOCUMENT_COMPLETION: completion}
 OPTIONS = {types.TEXT_DOCUMENT_COMPLETION: types.CompletionOptions(trigger_characters=["$", "{", "/"])}

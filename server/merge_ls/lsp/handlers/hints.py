@@ -1,9 +1,11 @@
-"""Inlay hints and code lenses."""
+"""Handles the requests for inlay hints and code lenses."""
 
 from lsprotocol import types
 
 from merge_core.ide import hints, lenses
-from merge_ls.lsp.handlers.previews import preview_command
+from merge_ls.lsp.convert import markdown
+from merge_ls.lsp.handlers.previews import PREVIEW
+from merge_ls.lsp.preview_documents import encode_token
 from merge_ls.lsp.server import Server
 
 
@@ -16,10 +18,10 @@ def inlay_hints(server: Server, params: types.InlayHintParams) -> list[types.Inl
         types.InlayHint(
             convert.position(document, hint.offset),
             hint.label,
-            tooltip=types.MarkupContent(types.MarkupKind.Markdown, hint.tooltip),
+            tooltip=markdown(hint.tooltip),
             padding_left=True,
         )
-        for hint in hints.inlay_hints(server.session, document.path, start, end, server.addresses.uri)
+        for hint in hints.inlay_hints(server.session, document.path, start, end, server.uri_map.uri)
     ]
 
 
@@ -28,10 +30,14 @@ def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.Code
     document = server.document(uri)
     if document is None:
         return []
-    return [
-        types.CodeLens(server.convert.range(lens.span), preview_command(server, uri, lens))
-        for lens in lenses.code_lenses(server.session, document.path)
-    ]
+    return [_code_lens(server, uri, lens) for lens in lenses.code_lenses(server.session, document.path)]
+
+
+def _code_lens(server: Server, uri: str, lens: lenses.Lens) -> types.CodeLens:
+    range_ = server.convert.range(lens.span)
+    position = {"line": range_.start.line, "character": range_.start.character}
+    argument = {"uri": uri, "root": encode_token(lens.analysis.root), "position": position}
+    return types.CodeLens(range_, types.Command(lens.title, PREVIEW, arguments=[argument]))
 
 
 FEATURES = {

@@ -1,4 +1,4 @@
-"""What the matrix view draws. `vscode-extension/src/matrixData.ts` has the same fields."""
+"""Handles the command behind the matrix view. `vscode-extension/src/matrixData.ts` declares the same fields."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,49 +8,49 @@ from merge_core.base.text import Span
 from merge_core.base.words import printable
 from merge_core.ide.matrix import Box, Column, Filter, Line, matrix, varying_axes
 from merge_core.model.analysis import Analysis
-from merge_ls.lsp.handlers.requests import Json, analysis_of, failure
-from merge_ls.lsp.options import dig
+from merge_ls.lsp.handlers.requests import Json, analysis_of, request_failed
+from merge_ls.lsp.options import get_nested
+from merge_ls.lsp.preview_documents import encode_token
 from merge_ls.lsp.server import Server
-from merge_ls.lsp.views import token_of
 
 MATRIX = "merge-ls.matrix"
 
 
-def matrix_command(server: Server, given: Any) -> Json:
-    analysis = _subject(server, given)
-    found = matrix(analysis, _filter(given))
-    writer = _Writer(server, analysis)
+def matrix_command(server: Server, argument: Any) -> Json:
+    analysis = _find_analysis(server, argument)
+    found = matrix(analysis, _filter(argument))
+    serializer = _Serializer(server, analysis)
     return {
         "name": printable(analysis.name),
         "axes": [{"name": axis, "values": values} for axis, values in varying_axes(analysis).items()],
         "cellCount": analysis.space.selected.bit_count(),
         "shownCount": found.cells.bit_count(),
-        "columns": [writer.column(column) for column in found.columns],
-        "rows": [writer.line(line) for line in found.lines],
+        "columns": [serializer.column(column) for column in found.columns],
+        "rows": [serializer.line(line) for line in found.lines],
         "moreRows": found.more_lines,
-        "faults": [writer.fault(fault) for fault in found.faults],
+        "faults": [serializer.fault(fault) for fault in found.faults],
     }
 
 
-def _subject(server: Server, given: Any) -> Analysis:
-    """A view outlives the file that it was opened from, so `root` alone is enough."""
-    token = dig(given, "root")
+def _find_analysis(server: Server, argument: Any) -> Analysis:
+    """Find the analysis to show. `root` alone is enough, because the view outlives the file that opened it."""
+    token = get_nested(argument, "root")
     if token is None:
-        return analysis_of(server, given)
-    roots = [root for root in server.session.roots if token_of(root) == token]
+        return analysis_of(server, argument)
+    roots = [root for root in server.session.roots if encode_token(root) == token]
     for analysis in server.session.workspace.analyses(roots):
         return analysis
-    raise failure("This image is no longer there.")
+    raise request_failed("This image no longer exists.")
 
 
-def _filter(given: Any) -> Filter:
+def _filter(argument: Any) -> Filter:
     axes = {}
-    if isinstance(named := dig(given, "axes"), dict):
+    if isinstance(named := get_nested(argument, "axes"), dict):
         axes = {axis: [str(value) for value in values] for axis, values in named.items() if isinstance(values, list)}
-    return Filter(axes, str(dig(given, "text") or "").strip(), str(dig(given, "key") or ""))
+    return Filter(axes, str(get_nested(argument, "text") or "").strip(), str(get_nested(argument, "key") or ""))
 
 
-class _Writer:
+class _Serializer:
     def __init__(self, server: Server, analysis: Analysis) -> None:
         self._server = server
         self._analysis = analysis
@@ -82,14 +82,14 @@ class _Writer:
         start = self._server.convert.position(span.document, span.start)
         return {
             "label": printable(self._analysis.place(span)),
-            "uri": self._server.addresses.uri(span.path),
+            "uri": self._server.uri_map.uri(span.path),
             "line": start.line,
             "character": start.character,
         }
 
 
 def _marks(faults: Sequence[Diagnostic]) -> Json:
-    """The gravest comes first."""
+    """Summarize diagnostics, of which the first must be the most severe."""
     return {"severity": faults[0].severity, "messages": [fault.message for fault in faults]} if faults else {}
 
 

@@ -1,23 +1,23 @@
-"""Definitions, references and links."""
+"""Handles the requests for definitions, references and document links."""
 
 from lsprotocol import types
 
 from merge_core.ide import navigation
-from merge_ls.lsp.handlers.requests import place
+from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.server import Server
 
 
 def definition(server: Server, params: types.DefinitionParams) -> list[types.Location]:
-    if view := server.views.find(params.text_document.uri):
-        origin = server.views.content(view).row(params.position.line).origin
+    if target := server.previews.find(params.text_document.uri):
+        origin = server.previews.content(target).row(params.position.line).origin
         return [server.convert.location(origin)] if origin else []
-    at = place(server, params.text_document.uri, params.position)
-    return [server.convert.location(span) for span in navigation.definition(server.session, *at)] if at else []
+    cursor = resolve_position(server, params.text_document.uri, params.position)
+    return [server.convert.location(span) for span in navigation.definition(server.session, *cursor)] if cursor else []
 
 
 def references(server: Server, params: types.ReferenceParams) -> list[types.Location]:
-    at = place(server, params.text_document.uri, params.position)
-    found = navigation.references(server.session, *at, params.context.include_declaration) if at else []
+    cursor = resolve_position(server, params.text_document.uri, params.position)
+    found = navigation.references(server.session, *cursor, params.context.include_declaration) if cursor else []
     return [server.convert.location(span) for span in found]
 
 
@@ -28,7 +28,7 @@ def document_links(server: Server, params: types.DocumentLinkParams) -> list[typ
     links = []
     for link in navigation.document_links(server.session, document.path):
         line = f"#L{link.target.line}" if link.target and link.target.line > 1 else ""
-        links.append(types.DocumentLink(server.convert.range(link.span), server.addresses.uri(link.path) + line))
+        links.append(types.DocumentLink(server.convert.range(link.span), server.uri_map.uri(link.path) + line))
     return links
 
 

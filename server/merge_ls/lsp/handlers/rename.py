@@ -1,65 +1,62 @@
-"""Renaming a name, and following a file that moves."""
-
-import os
+"""Handles renaming a symbol, and updating the paths to a file that is moved."""
 
 from lsprotocol import types
 
 from merge_core.base.edits import Move, Refusal
+from merge_core.db.sources import entry_path
 from merge_core.editing.tracking import Moves
 from merge_core.ide import rename as renaming
 from merge_core.ide.file_moves import Plan, follow_moves
-from merge_ls.lsp.handlers.requests import failure, place
+from merge_ls.lsp.handlers.requests import request_failed, resolve_position
 from merge_ls.lsp.server import Server
 
 _ANY_FILE = types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")
 
 
 def prepare_rename(server: Server, params: types.PrepareRenameParams) -> types.Range | None:
-    at = place(server, params.text_document.uri, params.position)
-    mention = at and renaming.renamable(server.session, *at)
-    return server.convert.range(mention.span) if mention else None
+    cursor = resolve_position(server, params.text_document.uri, params.position)
+    occurrence = cursor and renaming.renamable(server.session, *cursor)
+    return server.convert.range(occurrence.span) if occurrence else None
 
 
 def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
-    at = place(server, params.text_document.uri, params.position)
-    if at is None:
+    cursor = resolve_position(server, params.text_document.uri, params.position)
+    if cursor is None:
         return None
     try:
-        plan = renaming.rename(server.session, *at, params.new_name)
+        plan = renaming.rename(server.session, *cursor, params.new_name)
     except Refusal as refusal:
-        raise failure(str(refusal)) from None
+        raise request_failed(str(refusal)) from None
     if not server.convert.can_apply(plan.edits):
-        raise failure("This renames files too, which the editor cannot do for us.")
-    _tell(server, plan.notes)
-    return server.convert.edit(plan.edits, moves_first=server.views.virtual and _must_move_first(plan, at[0]))
+        raise request_failed("This rename also renames files, which this editor does not support.")
+    _show_notes(server, plan.notes)
+    return server.convert.edit(plan.edits, moves_first=server.previews.virtual and _must_move_first(plan, cursor[0]))
 
 
 def _must_move_first(plan: Plan, path: str) -> bool:
-    """In VS Code a file that moves loses its history, so Ctrl+Z there undoes the rename only if the text comes last.
+    """Return whether the file moves must precede the text edits.
 
-    Paths must be edited before, though: VS Code tells us of the move, and we would rewrite them a second time.
+    In VS Code a moved file loses its undo history, so Ctrl+Z there undoes the rename only if the text edits come last.
+    But paths must be edited first: VS Code reports the move to the server, which would rewrite them a second time.
     """
     return Moves(plan.edits).forward(path) != path and not plan.rewrites_paths
 
 
-def _tell(server: Server, notes: list[str]) -> None:
+def _show_notes(server: Server, notes: list[str]) -> None:
     if notes:
-        server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, " ".join(notes)))
+        server.client.show_warning(" ".join(notes))
 
 
 def will_rename_files(server: Server, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
-    def entry(path: str) -> str:
-        """Moving a link does not move what it points to."""
-        return os.path.join(server.addresses.real(os.path.dirname(path)), os.path.basename(path))
-
-    pairs = ((server.addresses.path(file.old_uri), server.addresses.path(file.new_uri)) for file in params.files)
-    moves = [Move(entry(old), entry(new)) for old, new in pairs if old and new]
+    real = server.uri_map.real
+    pairs = ((server.uri_map.path(file.old_uri), server.uri_map.path(file.new_uri)) for file in params.files)
+    moves = [Move(entry_path(real, old), entry_path(real, new)) for old, new in pairs if old and new]
     try:
-        plan = follow_moves(server.session, moves, may_create=server.convert.abilities.file_operations)
+        plan = follow_moves(server.session, moves, may_create=server.client.capabilities.file_operations)
     except Refusal as refusal:
-        _tell(server, [f"The paths to what you move were left as they are. {refusal}"])
+        _show_notes(server, [f"The paths to the moved files were not updated. {refusal}"])
         return None
-    _tell(server, plan.notes)
+    _show_notes(server, plan.notes)
     return server.convert.edit(plan.edits) if plan.edits else None
 
 

@@ -1,4 +1,4 @@
-"""A file's outline, and the search across the workspace."""
+"""Handles the requests for document symbols and workspace symbols."""
 
 from collections.abc import Iterator
 
@@ -38,7 +38,7 @@ def document_symbols(
             yield types.SymbolInformation(location, entry.name, _KINDS[entry.kind], container_name=container)
             yield from flat(entry.children, entry.name)
 
-    return [*map(nested, entries)] if server.abilities.nested_symbols else list(flat(entries, None))
+    return [*map(nested, entries)] if server.client.capabilities.nested_symbols else list(flat(entries, None))
 
 
 def workspace_symbols(server: Server, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:

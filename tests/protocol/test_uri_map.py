@@ -3,14 +3,14 @@ import ntpath
 import pytest
 
 from merge_core.base import system
-from merge_ls.lsp.addresses import Addresses
+from merge_ls.lsp.uri_map import UriMap
 
 
 @pytest.fixture
 def windows(monkeypatch):
     """Windows gives a real path a capital drive letter, whatever the editor sent."""
     monkeypatch.setattr(system, "host", "win32")
-    return Addresses(lambda path: ntpath.normpath(path[0].upper() + path[1:]))
+    return UriMap(lambda path: ntpath.normpath(path[0].upper() + path[1:]))
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def windows(monkeypatch):
 def test_windows_files_are_named_in_the_editors_spelling(windows, folder, real):
     path = windows.path(folder)
     assert windows.real(path) == real
-    windows.learn(folder, path, is_folder=True)
+    windows.record_folders(folder, path, is_folder=True)
     assert windows.uri(rf"{real}\by-a+b\x+y.yaml") == f"{folder.rstrip('/')}/by-a%2Bb/x%2By.yaml"
 
 
@@ -32,7 +32,7 @@ def test_two_spellings_of_a_drive_are_one_file(windows):
     first, second = "file:///d%3A/img/a%2Bb.yaml", "file:///D:/img/a+b.yaml"
     for uri in (first, second):
         windows.opened(uri, windows.path(uri))
-    assert windows.spellings(r"D:\img\a+b.yaml") == [first, second]
+    assert windows.all_uris(r"D:\img\a+b.yaml") == [first, second]
     assert windows.closed(first) == [second]
     assert windows.uri(r"E:\other.yaml") == "file:///E:/other.yaml"
     assert windows.uri(r"\\server\share\é.yaml") == "file://server/share/%C3%A9.yaml"

@@ -1,4 +1,4 @@
-"""Files are known by their real path, and named to the editor in its own spelling."""
+"""Maps between real paths, which identify files in the server, and the URIs that the editor uses for them."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,18 +10,18 @@ from pygls import uris
 from merge_core.base import system
 
 
-class Addresses:
+class UriMap:
     def __init__(self, real: Callable[[str], str]) -> None:
         self.real = real
         self._on_windows = system.platform() == "win32"
         self._flavour: type[PurePath] = PureWindowsPath if self._on_windows else PurePosixPath
-        self.open_files: dict[str, str] = {}  # the real path that each open URI had when it was opened
-        self._open: dict[str, list[str]] = {}  # the URIs that each file is open under, by real path
-        self._folders: dict[PurePath, str] = {}  # the editor's URI for a folder, by real path
-        self._spell = lru_cache(maxsize=4096)(self._spell_by_folder)
+        self.open_files: dict[str, str] = {}  # The real path that each open URI had when it was opened.
+        self._open: dict[str, list[str]] = {}  # The URIs under which each real path is open.
+        self._folders: dict[PurePath, str] = {}  # The editor's URI for each real folder path.
+        self._derived_uri = lru_cache(maxsize=4096)(self._derive_uri)
 
     def path(self, uri: str) -> str | None:
-        """As the editor spells it. None for what is no file, such as the old side of a diff or an untitled buffer."""
+        """Return a URI's unresolved path, or None if it names no file, like an untitled buffer or a diff's old side."""
         try:
             path = uris.to_fs_path(uri)
         except ValueError:
@@ -30,47 +30,47 @@ class Addresses:
             return None
         return path.replace("/", "\\") if self._on_windows else path
 
-    def learn(self, uri: str, path: str, is_folder: bool) -> None:
-        """Notes how the editor spells the folders on this path, which it may reach through a link."""
+    def record_folders(self, uri: str, path: str, is_folder: bool) -> None:
+        """Record the editor's URIs for the folders on a path, which it may reach through a link."""
         real = self._flavour(self.real(path))
-        spelt = self._flavour(path)
+        unresolved = self._flavour(path)
         uri = uri.removesuffix("/")
-        self._spell.cache_clear()
+        self._derived_uri.cache_clear()
         if is_folder:
             self._folders[real] = uri
-        while real.name and real.name == spelt.name:
-            real, spelt, uri = real.parent, spelt.parent, uri.rpartition("/")[0]
+        while real.name and real.name == unresolved.name:
+            real, unresolved, uri = real.parent, unresolved.parent, uri.rpartition("/")[0]
             self._folders.setdefault(real, uri)
 
     def opened(self, uri: str, path: str) -> None:
-        self.learn(uri, path, is_folder=False)
+        self.record_folders(uri, path, is_folder=False)
         real = self.real(path)
         self.open_files[uri] = real
         self._open.setdefault(real, []).append(uri)
 
     def closed(self, uri: str) -> list[str]:
-        """Returns the other spellings under which the file is still open."""
+        """Forget an open URI, and return the other URIs under which its file is still open."""
         real = self.open_files.pop(uri)
         others = [other for other in self._open.pop(real) if other != uri]
         if others:
             self._open[real] = others
         return others
 
-    def spellings(self, real: str) -> list[str]:
-        return self._open.get(real) or [self._spell(real)]
+    def all_uris(self, real: str) -> list[str]:
+        return self._open.get(real) or [self._derived_uri(real)]
 
-    def _spell_by_folder(self, real: str) -> str:
+    def _derive_uri(self, real: str) -> str:
         path = self._flavour(real)
         above = next((above for above in (path, *path.parents) if above in self._folders), self._flavour(path.anchor))
         steps = (quote(part, safe="", errors="surrogateescape") for part in path.relative_to(above).parts)
         return "/".join([self._folders.get(above) or _uri_of_root(above), *steps])
 
     def uri(self, real: str) -> str:
-        return self.spellings(real)[0]
+        return self.all_uris(real)[0]
 
 
 def _uri_of_root(root: PurePath) -> str:
-    """Of `/`, a drive or a share, with no slash at its end."""
+    """Return the URI of `/`, a drive or a share, without a trailing slash."""
     text = quote(root.as_posix().rstrip("/"), safe="/:")
     if text.startswith("//"):
         return f"file:{text}"
