@@ -138,6 +138,17 @@ def test_a_plain_config_s_package_list_is_kept(project, run):
     )
 
 
+@pytest.mark.parametrize(("folder", "status"), [("out", 1), ("base", 2)])
+def test_a_workspace_file_and_an_unreadable_image_have_their_inputs_too(project, run, folder, status):
+    toolchains = "toolchains: {default: a, entries: [{name: a, container: c}]}"
+    project.put(
+        "tailor.yaml", f"schemaVersion: 1\n{toolchains}\nbaseImages: [{{name: b, path: base/a_amd64_raw.yaml}}]"
+    )
+    project.put("a/image.yaml", IMAGE.replace("path: base.vhdx", "ref: b"))
+    project.put("broken/image.yaml", "name: [")
+    assert (run("render", "--out-dir", folder).status, project.path(folder).exists()) == (status, status == 1)
+
+
 def test_the_input_of_an_image_with_an_error_is_kept(project, run):
     project.put("a/image.yaml", IMAGE)
     project.put("b/image.yaml", f"name: b\nconfig: {{os: {{packages: {{installLists: [../{OUTPUT}]}}}}}}")

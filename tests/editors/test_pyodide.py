@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -70,6 +71,20 @@ def test_commands_answer_as_on_python(project, installed, arguments):
     assert answer(NODE, installed / "bundled" / "pyodide" / "main.js") == on_python
 
 
+def test_files_are_written_as_on_python(installed):
+    command = shlex.join([NODE, str(installed / "bundled" / "pyodide" / "main.js")])
+    tests = Path(__file__).parents[1] / "commands" / "test_written_files.py"
+    environment = {**os.environ, "MERGE_LS_COMMAND": command}
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", tests],
+        env=environment,
+        capture_output=True,
+        text=True,
+        cwd=tests.parents[2],
+    )
+    assert done.returncode == 0, done.stdout
+
+
 def test_windows_node_under_wine(installed, tmp_path):
     environment = {**os.environ, "WINEPREFIX": str(tmp_path / "wine"), "WINEDEBUG": "-all"}
 
@@ -84,6 +99,9 @@ def test_windows_node_under_wine(installed, tmp_path):
     folder = shutil.copytree(EXAMPLES / "kiosk", tmp_path / "wine" / "drive_c" / "José" / "kiosk")
     scripts = [Path(__file__).with_name("windows_client.js"), installed / "bundled" / "pyodide" / "main.js"]
     wine(os.environ["MERGE_LS_WINDOWS_NODE"], *(f"Z:{script}" for script in scripts), cwd=folder)
+    for _ in range(2):  # the second run replaces the files
+        wine(os.environ["MERGE_LS_WINDOWS_NODE"], f"Z:{scripts[1]}", "render", "--out-dir", "out/new", cwd=folder)
+    assert [path.suffix for path in (folder / "out" / "new").iterdir()] == [".yaml"] * 4
     answers = json.loads((folder / "answers.txt").read_text(encoding="utf-8"))
     top = "file:///c%3A/Jos%C3%A9/kiosk"
     assert f"[by-tier/large.yaml:3]({top}/by-tier/large.yaml#L3)" in answers["hover"]["contents"]["value"]

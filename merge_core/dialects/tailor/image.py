@@ -96,9 +96,10 @@ class Image(ConfigAnalysis):
         return unmerged_inputs(self, self.manifest)
 
     def build_inputs(self, files: Files) -> BuildInputs:
-        from merge_core.dialects.tailor.build_inputs import read_build_inputs  # only `diff` needs it
+        from merge_core.dialects.tailor.build_inputs import read_build_inputs  # `check` does not need it
 
-        return read_build_inputs(self, files)
+        # The analysis of a tailor.yaml has no layers, and builds nothing.
+        return read_build_inputs(self, files) if self.layers else BuildInputs(files=list(self.inputs.files))
 
     def fixed_name(self, symbol: Symbol) -> str:
         if symbol == self.symbol("axis", "arch") or (symbol.kind == "value" and symbol.axis == "arch"):

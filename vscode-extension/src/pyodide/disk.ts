@@ -72,6 +72,10 @@ function pathOf(node: Node): string {
   return ON_WINDOWS ? names.join("\\") || "." : `/${names.join("/")}`;
 }
 
+function childPath(parent: Node, name: string): string {
+  return pathOf({ ...parent, parent, name });
+}
+
 function modeOf(entry: fs.Dirent): number {
   if (entry.isSymbolicLink()) {
     return S_IFLNK;
@@ -140,14 +144,14 @@ export function mountDisk(pyodide: PyodideAPI): void {
     if ((flags & CREATE_EXCLUSIVELY) !== CREATE_EXCLUSIVELY) {
       return openPath(file, flags, mode);
     }
-    const created = path.join(pathOf(FS.lookupPath(file, { parent: true }).node), path.posix.basename(file));
+    const created = childPath(FS.lookupPath(file, { parent: true }).node, path.posix.basename(file));
     disk.tryFSOperation(() => fs.closeSync(fs.openSync(created, "wx", mode)));
     return openPath(file, flags & ~CREATE_EXCLUSIVELY);
   };
 
   // NODEFS deletes the destination first, so that a rename would not be atomic.
   disk.node_ops.rename = (node, folder, name) => {
-    disk.tryFSOperation(() => fs.renameSync(pathOf(node), path.join(pathOf(folder), name)));
+    disk.tryFSOperation(() => fs.renameSync(pathOf(node), childPath(folder, name)));
   };
 
   if (ON_WINDOWS) {
