@@ -20,7 +20,6 @@ from merge_core.base.words import quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
 from merge_core.dialects.customizer.schema.common import HOST_PATH
-from merge_core.dialects.customizer.schema.system import PASSWORD
 from merge_core.dialects.tailor.format.directives import INCLUDE, UNSET, is_directive
 from merge_core.dialects.tailor.importing.axes import Coordinates
 from merge_core.model import emit
@@ -114,9 +113,9 @@ ValuesByFile = dict[int, ConfigValue]
 
 
 def value_shape(parent: Node, shape: Shape, key: Node) -> Shape:
-    if shape is PASSWORD and key.label == "value" and (string_of(at(parent, "type")) or "").endswith("-file"):
-        return HOST_PATH
-    return shape.under(key.label)
+    inner = shape.under(key.label)
+    condition = inner.file.only_if
+    return HOST_PATH if condition and string_of(at(parent, condition[0])) in condition[1] else inner
 
 
 def relative_path(node: Node, shape: Shape) -> str | None:

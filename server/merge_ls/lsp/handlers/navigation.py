@@ -22,11 +22,13 @@ def references(server: Server, params: types.ReferenceParams) -> list[types.Loca
 
 
 def document_links(server: Server, params: types.DocumentLinkParams) -> list[types.DocumentLink]:
-    document = server.document(params.text_document.uri)
-    if document is None:
+    path = server.uri_map.path(params.text_document.uri)
+    if path is None:
         return []
+    # This brings the file's readers up to date. A base config is no document of theirs, but has links all the same.
+    server.document(params.text_document.uri)
     links = []
-    for link in navigation.document_links(server.session, document.path):
+    for link in navigation.document_links(server.session, server.uri_map.real(path)):
         line = f"#L{link.target.line}" if link.target and link.target.line > 1 else ""
         links.append(types.DocumentLink(server.convert.range(link.span), server.uri_map.uri(link.path) + line))
     return links
