@@ -1,17 +1,31 @@
 """Runs git, the only program that is ever run. Each call is one process, with all of its output at once."""
 
+import glob
 import io
 import os
 import shutil
+import stat
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from merge_core.base.errors import UsageError
 
-# The commands that are used run no hooks or filters. A partial clone must not fetch either.
+LINK, SUBMODULE = "120000", "160000"  # modes
+
+# The commands that are used never write the index, and so run no hooks. A partial clone must not fetch either.
 _OPTIONS = ("-c", "protocol.allow=never", "-c", "core.fsmonitor=false")
 _SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE")
+_C_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
+
+
+class Entry(NamedTuple):
+    """A file, link or submodule as git records it."""
+
+    mode: str
+    id: str  # empty if the working tree's file may not be the staged one
+    size: int = 0
 
 
 def run(
@@ -29,30 +43,37 @@ def run(
     return done.returncode, done.stdout, done.stderr
 
 
-def ask(folder: str, *arguments: str, failure: str, given: bytes = b"") -> bytes:
-    """What git prints. If it fails, a UsageError says `failure` and git's own reason."""
+def ask(folder: str, *arguments: str, failure: str, given: bytes = b"", may_find_nothing: bool = False) -> bytes:
+    """Return what git prints. If it fails, a UsageError says `failure` and git's own reason."""
     try:
-        status, output, errors = run([*_OPTIONS, *arguments], folder, _environment(), given)
+        status, output, errors = run([*_OPTIONS, *arguments], folder, _environment(folder), given)
     except OSError:
         raise UsageError("git is needed to read another revision, and it is not on the PATH") from None
-    if status:
+    if status and not (may_find_nothing and status == 1):
         reason = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
         raise UsageError(f"{failure} ({reason})" if reason else failure)
     return output
 
 
-def _environment() -> dict[str, str]:
+def _environment(folder: str) -> dict[str, str]:
     environment = {**os.environ, **_SETTINGS}
     # A hook is given GIT_DIR alone or relative paths, with which git would take any folder for the top.
-    if not all(os.path.isabs(environment.get(name, "")) for name in _LOCATIONS):
+    is_located = all(os.path.isabs(environment.get(name, "")) for name in _LOCATIONS)
+    if not is_located or (is_repository(folder) and os.path.realpath(environment["GIT_WORK_TREE"]) != folder):
         for name in _LOCATIONS:
             environment.pop(name, None)
     environment.pop("GIT_INDEX_FILE", None)
     return environment
 
 
+def is_repository(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, ".git"))
+
+
 def top_of(folder: str) -> str:
-    """The top of the working tree that a folder lies in."""
+    """Return the top of the working tree that a file or folder lies in. It need not exist."""
+    while not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
     failure = f"{folder} is not in a git repository"
     answers = ask(folder, "rev-parse", "--is-inside-work-tree", "--show-cdup", failure=failure).decode().split()
     if answers[0] != "true":
@@ -73,8 +94,10 @@ def tree_of(top: str, name: str) -> str:
 
 
 def _resolve(top: str, name: str, kind: str) -> str:
-    arguments = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
-    return ask(top, *arguments, failure=f"git has no revision {name}").decode().strip()
+    arguments, failure = ("rev-parse", "--verify", "--quiet", "--end-of-options"), f"git has no revision {name}"
+    # It takes two steps, because in `:/text` a suffix would be part of the text.
+    found = ask(top, *arguments, name, failure=failure).decode().strip()
+    return ask(top, *arguments, f"{found}^{{{kind}}}", failure=failure).decode().strip()
 
 
 def blobs(top: str, ids: Sequence[str]) -> dict[str, bytes]:
@@ -89,11 +112,104 @@ def blobs(top: str, ids: Sequence[str]) -> dict[str, bytes]:
     return found
 
 
-def records(top: str, *arguments: str) -> list[tuple[list[str], str]]:
-    """What `ls-tree` or `ls-files` lists: the facts before each path, and the path."""
-    listing = os.fsdecode(ask(top, arguments[0], "-z", *arguments[1:], failure="git cannot list the files"))
-    found = []
-    for record in filter(None, listing.split("\0")):
-        facts, _, name = record.partition("\t") if "--others" not in arguments else ("", "", record)
-        found.append((facts.split(), os.path.join(top, *name.rstrip("/").split("/"))))
-    return found
+def _list(folder: str, *arguments: str, given: bytes = b"", may_find_nothing: bool = False) -> list[str]:
+    """Return the records of a command that ends each with a NUL."""
+    output = ask(
+        folder, *arguments, "-z", failure="git cannot list the files", given=given, may_find_nothing=may_find_nothing
+    )
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def _path(top: str, name: str) -> str:
+    return os.path.normpath(os.path.join(top, name))
+
+
+def _without_filters(top: str) -> list[str]:
+    """Return the options that switch off the programs which git would run on a file to compare it."""
+    options = []
+    for key in _list(top, "config", "--list", "--name-only"):
+        if key.startswith("filter."):
+            if "=" in key:
+                raise UsageError(f"git would run {key}, which cannot be switched off because its name has a `=`")
+            options += ["-c", f"{key}="]
+    return options
+
+
+def tree_entries(top: str, tree: str) -> dict[str, Entry]:
+    entries = {}
+    for record in _list(top, "ls-tree", "-r", "-l", tree):
+        facts, _, name = record.partition("\t")
+        mode, _, blob, size = facts.split()
+        entries[_path(top, name)] = Entry(mode, blob, int(size) if size.isdigit() else 0)
+    return entries
+
+
+def work_tree_entries(top: str) -> tuple[dict[str, Entry], set[str]]:
+    """Return the entries that `git add --all` would stage, and the paths that a sparse checkout leaves out."""
+    entries, left_out = {}, set()
+    for record in _list(top, "ls-files", "-v", "--stage"):
+        facts, _, name = record.partition("\t")
+        (status, mode, blob, _), path = facts.split(), _path(top, name)
+        # git does not look at a file that is marked `skip-worktree` or `assume-unchanged`, but a build reads it.
+        if status == "H" or mode == SUBMODULE:
+            entries[path] = Entry(mode, blob)
+        elif os.path.lexists(path):
+            entries[path] = Entry(mode, "")
+        elif status in "Ss":
+            entries[path] = Entry(mode, blob)
+            left_out.add(path)
+    # In a submodule git would run `git status`, with the submodule's own filters.
+    records = _list(top, *_without_filters(top), "diff-files", "--raw", "--ignore-submodules=all")
+    for facts, name in zip(records[::2], records[1::2], strict=True):
+        _, mode, _, _, status = facts.split()
+        if status == "D":
+            entries.pop(_path(top, name), None)
+        else:
+            entries[_path(top, name)] = Entry(mode, "")
+    for name in _list(top, "ls-files", "--others", "--exclude-standard"):
+        entries[_path(top, name)] = Entry(_untracked_mode(_path(top, name)), "")
+    return entries, left_out
+
+
+def _untracked_mode(path: str) -> str:
+    mode = os.lstat(path).st_mode
+    if stat.S_ISREG(mode):
+        return "100755" if mode & stat.S_IXUSR else "100644"
+    return LINK if stat.S_ISLNK(mode) else SUBMODULE
+
+
+def same_contents(top: str, ids: Mapping[str, str]) -> set[str]:
+    """Return the files that hold their blob: once git has undone `eol`, `ident` and the like, or else as they are."""
+    same: set[str] = set()
+    for extra in ((), ("--no-filters",)):
+        if paths := [path for path in ids if path not in same]:
+            quoted = ('"' + _relative(top, path).translate(_C_ESCAPES) + '"\n' for path in paths)
+            request = os.fsencode("".join(quoted))
+            arguments = (*_without_filters(top), "hash-object", *extra, "--stdin-paths")
+            found = ask(top, *arguments, failure="git cannot compare the files", given=request).decode().split()
+            same.update(path for path, blob in zip(paths, found, strict=True) if blob == ids[path])
+    return same
+
+
+def _relative(top: str, path: str) -> str:
+    return os.path.relpath(path, top).replace(os.sep, "/")
+
+
+def ignored_paths(top: str) -> list[str]:
+    """Return the untracked files that git ignores. A folder that holds nothing else stands for its files."""
+    names = _list(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [_path(top, name) for name in names]
+
+
+def would_ignore(top: str, paths: Iterable[str]) -> list[str]:
+    """Return those of some missing files that git would ignore if they were there."""
+    request = os.fsencode("".join(f"./{_relative(top, path)}\0" for path in paths))
+    names = _list(top, "check-ignore", "--no-index", "--stdin", given=request, may_find_nothing=True)
+    return [_path(top, name) for name in names]
+
+
+def matching(top: str, folder: str, patterns: Iterable[str]) -> list[str]:
+    """Return the tracked files that match any of some patterns of a folder's .gitattributes."""
+    start = "" if folder == top else "/" + glob.escape(_relative(top, folder))
+    options = (f"--exclude={start}/{'' if '/' in pattern else '**/'}{pattern.lstrip('/')}" for pattern in patterns)
+    return [_path(top, name) for name in _list(top, "ls-files", "--cached", "--ignored", *options)]

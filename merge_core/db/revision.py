@@ -2,70 +2,55 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
 
 from merge_core.base import limits
-from merge_core.base.errors import UsageError
 from merge_core.base.text import Document
 from merge_core.db import git
+from merge_core.db.git import LINK, SUBMODULE
+from merge_core.db.git_changes import FileChange, GitChanges, PathSet
 from merge_core.db.sources import FOLDER, MISSING, TOO_LARGE, Disk, Listing, Source, Unreadable, decode
 
-FileChange = Literal["added", "removed", "changed"]
-
-_LINK, _SUBMODULE = "120000", "160000"
-_NOT_CHECKED_OUT = "S"
-_MOST_LINKS = 40
-_MOST_AT_ONCE = 500
+_MAX_LINKS = 40
+_MAX_FETCHED_AT_ONCE = 500
 _SMALL_BYTES = 32 << 10
-_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize [0-9]+\n")
-_LFS_POINTER_BYTES = 200
-
-
-class Blob(NamedTuple):
-    mode: str
-    id: str
-    size: int = 0
+_IGNORED = "git ignores it"
 
 
 class Revision:
-    """A source of files. Where the revision and the working tree can't be held against each other, it is the disk.
+    """A source of files as a revision has them, which also tells what has changed since.
 
-    That is so outside the repository, in a submodule, for what git ignores, and outside a sparse checkout.
+    The disk stands in where git has nothing to give: outside the repository, for ignored files, outside a sparse
+    checkout, and in a submodule that lacks the commit.
     """
 
-    def __init__(self, folder: str, name: str, current: Source | None = None) -> None:
-        """`current` has the working tree's files. Those that are unchanged are taken from there, with their parse."""
-        while not os.path.isdir(folder):
-            folder = os.path.dirname(folder)
+    def __init__(self, folder: str, name: str, current: Source, buffers: Iterable[str] = ()) -> None:
+        """`current` has the working tree's files, with an editor's text at the paths in `buffers`."""
         self.top = git.top_of(folder)
+        self._git = changes = GitChanges(self.top, git.tree_of(self.top, name))
         self._disk = Disk()
-        self._current = current or self._disk
+        self._current = current
         self._documents: dict[str, Document | Unreadable] = {}
-        self._contents: dict[str, bytes | None] = {}  # by id; None for what this clone lacks
-        self._blobs: dict[str, Blob] = {}
-        for (mode, _, blob, size), path in git.records(self.top, "ls-tree", "-r", "-l", git.tree_of(self.top, name)):
-            self._blobs[path] = Blob(mode, blob, int(size) if size.isdigit() else 0)
-        self._staged: dict[str, Blob] = {}
-        self._left_out: set[str] = set()  # by a sparse checkout
-        for (status, mode, blob, _), path in git.records(self.top, "ls-files", "-t", "--stage"):
-            self._staged[path] = Blob(mode, blob)
-            if status == _NOT_CHECKED_OUT and not os.path.lexists(path):
-                self._left_out.add(path)
-        ignored = git.records(self.top, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-        self._from_disk = {path for _, path in ignored} | self._left_out
-        self._from_disk |= {path for path, blob in (self._staged | self._blobs).items() if blob.mode == _SUBMODULE}
+        self._from_disk = PathSet(changes.ignored | changes.unavailable)
+        self._files = {
+            path: entry
+            for path, entry in changes.old.items()
+            if entry.mode != SUBMODULE and (path not in changes.unavailable or os.path.lexists(path))
+        }
         self._folders: dict[str, Listing] = {self.top: {}}
-        for path, entry in self._blobs.items():
-            if path not in self._left_out:
-                self._enter(path, is_folder=entry.mode == _SUBMODULE)
-        for _, path in ignored:
-            if path not in self._blobs and path != self.top:
+        for path in self._files:
+            self._enter(path, is_folder=False)
+        for path in (changes.ignored | changes.unavailable) - {self.top}:
+            if os.path.lexists(path):
                 self._enter(path, is_folder=os.path.isdir(path))
+        self._unsaved = {path for path in buffers if self._holds(path) and self._is_unsaved(path)}
+        self._changed = PathSet([*changes.changed, *self._unsaved])
+        self._unavailable_changes = PathSet(changes.unavailable & changes.changed.keys())
+        self._known = PathSet([*changes.old, *changes.new, *self._unsaved])
+        self._ignored = PathSet(changes.ignored)
+        self._links = PathSet(path for path, entry in changes.new.items() if entry.mode == LINK)
 
     def _enter(self, path: str, is_folder: bool) -> None:
         folder, name = os.path.split(path)
@@ -75,69 +60,57 @@ class Revision:
         self._folders[folder].setdefault(name, "folder" if is_folder else "file")
 
     def _holds(self, path: str) -> bool:
-        """Whether the revision has the say on a path, rather than the disk."""
-        if path in self._folders:
+        """Return whether a path is read from the revision, rather than from the disk."""
+        if path in self._folders or path in self._files:
             return True
-        if path in self._blobs:
-            return path not in self._left_out and self._blobs[path].mode != _SUBMODULE
-        while path != self.top:
-            above = os.path.dirname(path)
-            if path in self._from_disk or above == path:
-                return False
-            path = above
-        return True
+        return bool(self._git.top_of(path)) and not self._from_disk.at_or_above(path)
 
-    def _content(self, path: str) -> bytes | None:
-        """Starting git takes longer than reading, so the small files of the same kind beside it come along."""
-        wanted = self._blobs[path].id
-        if wanted not in self._contents:
-            folder, suffix = os.path.dirname(path), os.path.splitext(path)[1]
-            others = (
-                self._blobs.get(os.path.join(folder, name)) for name in self._folders[folder] if name.endswith(suffix)
-            )
-            small = (
-                blob.id for blob in others if blob and 0 < blob.size <= _SMALL_BYTES and blob.id not in self._contents
-            )
-            self._fetch([wanted, *islice(small, _MOST_AT_ONCE)])
-        return self._contents[wanted]
+    def _is_unsaved(self, path: str) -> bool:
+        current, saved = self._current.read(path), self._disk.read(path)
+        return isinstance(current, Document) and not (isinstance(saved, Document) and saved.text == current.text)
 
-    def _fetch(self, ids: list[str]) -> None:
-        try:
-            found = git.blobs(self.top, ids)
-        except UsageError:  # as some versions of git do for what a partial clone lacks
-            found = {}
-        self._contents |= {name: found.get(name) for name in ids}
+    def real(self, path: str) -> str:
+        return self._resolve(path, [])
 
-    def real(self, path: str, links: int = 0) -> str:
+    def _resolve(self, path: str, links: list[str]) -> str:
+        """Return a path without links, and add those that were followed to `links`."""
         folder, name = os.path.split(path)
         if folder == path:
             return path
-        path = os.path.normpath(os.path.join(self.real(folder, links), name))
+        path = os.path.normpath(os.path.join(self._resolve(folder, links), name))
         if not self._holds(path):
             return self._disk.real(path)
-        blob = self._blobs.get(path)
-        if blob and blob.mode == _LINK and links < _MOST_LINKS:
-            target = os.readlink(path) if self._same_link(path, blob) else os.fsdecode(self._content(path) or b"")
-            return self.real(os.path.join(os.path.dirname(path), target), links + 1)
-        return path
+        target = self._git.old_link_target(path)
+        if target is None or len(links) >= _MAX_LINKS:
+            return path
+        links.append(path)
+        return self._resolve(os.path.join(os.path.dirname(path), target), links)
 
     def read(self, path: str) -> Document | Unreadable:
-        if not self._holds(path):
-            return self._disk.read(path)
-        if path not in self._blobs:
-            return FOLDER if path in self._folders else MISSING
         if path not in self._documents:
-            self._documents[path] = self._document(path, self._blobs[path])
+            self._documents[path] = self._read(path)
         return self._documents[path]
 
-    def _document(self, path: str, blob: Blob) -> Document | Unreadable:
-        if blob.size > limits.FILE_BYTES:
+    def _read(self, path: str) -> Document | Unreadable:
+        if not self._holds(path):
+            return self._disk.read(path)
+        if path not in self._files:
+            return FOLDER if path in self._folders else MISSING
+        if path not in self._git.changed:
+            # The current document comes with its parse.
+            return (self._disk if self._is_unsaved(path) else self._current).read(path)
+        if self._files[path].size > limits.FILE_BYTES:
             return TOO_LARGE
-        current = self._current.read(path)
-        if isinstance(current, Document) and _is_saved_as(current, blob):
-            return current
-        data = self._content(path)
+        self._git.fetch([path, *islice(self._changed_files_beside(path), _MAX_FETCHED_AT_ONCE)])
+        data = self._git.old_content(path)
         return Unreadable("is not in this clone") if data is None else decode(path, data)
+
+    def _changed_files_beside(self, path: str) -> Iterator[str]:
+        """Yield the small changed files of the same kind in a file's folder, which are likely to be read next."""
+        folder, suffix = os.path.dirname(path), os.path.splitext(path)[1]
+        for other in self._changed.at_or_under(folder):
+            if other.endswith(suffix) and other in self._files and self._files[other].size <= _SMALL_BYTES:
+                yield other
 
     def entries(self, folder: str) -> Listing:
         if not self._holds(folder):
@@ -145,89 +118,57 @@ class Revision:
         listing = dict(sorted(self._folders.get(folder, {}).items()))
         for name in listing:
             path = os.path.join(folder, name)
-            is_link = self._blobs[path].mode == _LINK if path in self._blobs else os.path.islink(path)
+            is_link = self._files[path].mode == LINK if path in self._files else os.path.islink(path)
             if is_link and self.read(self.real(path)) is FOLDER:
                 listing[name] = "linked folder"
         return listing
 
-    def changes_at(self, path: str) -> Iterator[tuple[str, FileChange]]:
-        """The files at or under a path whose bytes are not the revision's. They may be of any size and kind."""
-        before, now = self.real(path), self._disk.real(path)
-        if before != now:
-            yield path, "changed"
-            return
-        pending, seen = [now], {now}
+    def _reached_from(self, path: str) -> Iterator[tuple[str, str]]:
+        """Yield a path and the links under it, to any depth, each with the real path that it has now."""
+        pending, seen = [path], {path}
         while pending:
             path = pending.pop()
-            if change := self._change(path):
-                yield path, change
-            inner = [os.path.join(path, name) for name in sorted(self._names_in(path), reverse=True)]
-            if os.path.islink(path):
-                inner = [self._disk.real(path)]
-            pending += [below for below in inner if below not in seen]
-            seen.update(inner)
+            real = self._disk.real(path)
+            yield path, real
+            pending += [link for link in self._links.at_or_under(real) if link not in seen]
+            seen.update(pending)
 
-    def _names_in(self, folder: str) -> set[str]:
-        if not self._holds(folder):
-            return set()
-        names = {*self._folders.get(folder, ()), *self._disk.entries(folder)} - {".git"}
-        if self._left_out and not os.path.isfile(folder):
-            start = os.path.join(folder, "")
-            names |= {path[len(start) :].split(os.sep)[0] for path in self._left_out if path.startswith(start)}
-        return names
+    def changes_at(self, path: str) -> dict[str, FileChange]:
+        """Return the files at or under a path whose content, mode or link target is not the revision's."""
+        found: dict[str, FileChange] = {}
+        for named, real in self._reached_from(path):
+            links: list[str] = []
+            if self._resolve(named, links) != real or any(link in self._git.changed for link in links):
+                found[named] = self._git.changed.get(named, "changed")
+                continue
+            for changed in [*self._unavailable_changes.at_or_above(real), *self._changed.at_or_under(real)]:
+                found[changed] = self._git.changed.get(changed, "changed" if changed in self._files else "added")
+        return found
 
-    def _change(self, path: str) -> FileChange | None:
-        blob, staged = self._blobs.get(path), self._staged.get(path)
-        if staged and (path in self._left_out or staged.mode == _SUBMODULE):
-            if blob is None:
-                return "added"
-            return None if (staged.mode, staged.id) == (blob.mode, blob.id) else "changed"
-        exists = os.path.islink(path) or os.path.isfile(path)
-        if blob is None:
-            return "added" if exists and self._holds(path) else None
-        if not exists:
-            return "removed"
-        # Whether a file may be run is taken from git, since not every file system knows.
-        if staged and staged.mode != blob.mode:
-            return "changed"
-        try:
-            unchanged = self._same_link(path, blob) if os.path.islink(path) else self._same_file(path, blob)
-        except OSError:
-            unchanged = False
-        return None if unchanged else "changed"
+    def unreadable_changes(self, path: str) -> dict[str, str]:
+        """Return what has changed in or around a path but cannot be read in this clone, each with the reason."""
+        reasons = {}
+        for changed in self._unavailable_changes.overlapping(path):
+            if (self._git.new.get(changed) or self._git.old[changed]).mode != SUBMODULE:
+                reasons[changed] = "it has changed, and lies outside the sparse checkout"
+            else:
+                reasons[changed] = "this clone lacks one of the two commits of that submodule"
+        return reasons
 
-    def _same_link(self, path: str, blob: Blob) -> bool:
-        return os.path.islink(path) and _is_blob(os.fsencode(os.readlink(path)), blob)
-
-    def _same_file(self, path: str, blob: Blob) -> bool:
-        size = os.path.getsize(path)
-        with open(path, "rb") as file:
-            if size > limits.FILE_BYTES and size == blob.size:
-                return hashlib.file_digest(file, lambda: _hasher(blob, size)).hexdigest() == blob.id
-            if size <= limits.FILE_BYTES and _is_blob(file.read(), blob):
-                return True
-            if blob.size > _LFS_POINTER_BYTES:
-                return False
-            file.seek(0)
-            pointer = _LFS_POINTER.fullmatch(self._content(path) or b"")
-            return pointer is not None and hashlib.file_digest(file, "sha256").hexdigest() == pointer[1].decode()
-
-
-def _is_saved_as(document: Document, blob: Blob) -> bool:
-    if document.marked or document.undecodable:
-        return False
-    return _is_blob(document.text.encode(errors="replace"), blob)
-
-
-def _is_blob(data: bytes, blob: Blob) -> bool:
-    """Whether these are the blob's bytes, or what a checkout with Windows line ends makes of them."""
-    if len(data) != blob.size:
-        data = data.replace(b"\r\n", b"\n")
-    hasher = _hasher(blob, len(data))
-    hasher.update(data)
-    return hasher.hexdigest() == blob.id
-
-
-def _hasher(blob: Blob, size: int) -> hashlib._Hash:
-    algorithm = hashlib.sha1 if len(blob.id) == 40 else hashlib.sha256
-    return algorithm(b"blob %d\0" % size, usedforsecurity=False)
+    def not_compared(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return the files and folders at or under some paths that git cannot compare, each with the reason."""
+        reasons: dict[str, str] = {}
+        missing: dict[str, list[str]] = {}  # by repository
+        for real in dict.fromkeys(real for path in paths for _, real in self._reached_from(path)):
+            top = self._git.top_of(real)
+            if not top:
+                reasons[real] = "it lies outside the repository"
+            elif self._known.at_or_under(real):
+                reasons |= dict.fromkeys(self._ignored.at_or_under(real), _IGNORED)
+            elif os.path.lexists(real):
+                reasons[real] = _IGNORED if self._ignored.overlapping(real) else "git does not track it"
+            elif "\0" not in real:
+                missing.setdefault(top, []).append(real)
+        for top, own in missing.items():
+            reasons |= dict.fromkeys(git.would_ignore(top, own), _IGNORED)
+        return reasons

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +23,7 @@ class Setting(NamedTuple):
     value: str
     cells: int
     span: Span | None = None  # None for a default
+    affects_artifact: bool = True  # False if it only decides how or when the same artifact is built
 
 
 class NamedFile(NamedTuple):
@@ -72,8 +73,10 @@ class Producer(NamedTuple):
     root: Root
     at: At
     span: Span
-    # Given the producer's analysis and some of its cells: our cells that are built from those.
-    consumers: Callable[[Analysis, int], int]
+    cells: int  # those of ours that need it
+    # Takes the producer's analysis, some of its cells and one of their outputs, or None for all of them.
+    # Returns our cells that are built from those.
+    consumers: Callable[[Analysis, int, str | None], int]
 
 
 @dataclass
@@ -81,4 +84,8 @@ class BuildInputs:
     settings: list[Setting] = field(default_factory=list)
     files: list[NamedFile] = field(default_factory=list)
     producers: list[Producer] = field(default_factory=list)
-    skipped: int = 0  # the cells that the tool builds only when asked for them by name
+    skipped: int = 0  # the cells that the tool leaves out of a build of everything
+    # Where a cell has a slug for each of its outputs: the section that lists them, and the cells that have each,
+    # by the name that ends its slug and by its settings.
+    outputs_section: str = ""
+    outputs: dict[tuple[str, Hashable], int] = field(default_factory=dict)

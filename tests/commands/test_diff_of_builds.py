@@ -1,8 +1,14 @@
 """What must be built again: `setting-changed`, `file-changed` and `--format slugs`."""
 
+import os
+import subprocess
+import sys
+import textwrap
+
 import pytest
 
 from tests.commands.test_diff import changes, edit
+from tests.support.project import manual_block
 
 WORKSPACE = """
     == tailor.yaml
@@ -90,7 +96,6 @@ def test_what_reaches_a_build(project, run, name, old, new, first, stale):
         ("tailor.yaml", "spare.img", "other.img"),
         ("tailor.yaml", "info", "debug"),
         ("low/files/unnamed", "u", "v"),
-        ("low/files/small", "\n", "\r\n"),
         ("top/image.yaml", "signing", "# a comment\noperation: customize\nsigning"),
     ],
 )
@@ -119,3 +124,95 @@ def test_skipped_cells_are_reviewed_but_not_built(project, run):
     project.write("== image.yaml\nconfig: {k: 1}\n== by-tier/large.yaml\nskip: true\n").commit()
     edit(project, "image.yaml", "k: 1", "k: 2")
     assert (changes(run)[0]["cellCount"], slugs(run)) == (4, ["demo_small", "demo_small_arm64_cosi"])
+
+
+def test_only_members_of_the_workspace_are_built(project, run):
+    project.write(WORKSPACE).commit()
+    edit(project, "tailor.yaml", "runtime:", "images: {exclude: [top]}\nruntime:")
+    edit(project, "top/notes/a", "a", "b")
+    assert (run("diff").status, slugs(run)) == (1, [])
+    edit(project.commit(), "tailor.yaml", "[top]", "[]")
+    assert slugs(run) == ["top"]
+
+
+def test_the_consumers_of_a_broken_producer_are_listed_with_its_error(project, run):
+    edit(project.write(WORKSPACE).commit(), "low/image.yaml", "files/${tier}", "files/${typo}")
+    status, out, err = run("diff", "top", "--format", "slugs", "--exit-zero")
+    assert (status, out, "low cannot be compared" in err, "typo" in err) == (1, "top_amd64_cosi\n", True, True)
+    assert slugs(run, "mid") == ["mid_large", "mid_small"]
+
+
+def test_how_a_container_is_pulled_is_told_but_needs_no_build(project, run):
+    edit(project.write(WORKSPACE).commit(), "tailor.yaml", "tag: '2.0'", "tag: '2.0', pull: always")
+    assert (changes(run)[0]["at"], slugs(run)) == ("toolchain.pull", [])
+
+
+def test_the_name_of_a_toolchain_counts_where_a_lock_file_pins_it(project, run):
+    project.write(WORKSPACE.replace("'2.0'", "'1.0'")).commit()
+    edit(project, "top/image.yaml", "toolchain: next", "toolchain: ic")
+    assert slugs(run) == []
+    project.put("tailor.lock", "schemaVersion: 1\n")
+    edit(project.commit(), "top/image.yaml", "toolchain: ic", "toolchain: next")
+    assert slugs(run) == ["top"]
+
+
+@pytest.mark.parametrize(("base", "stale"), [("own.img", []), ("../artifacts/low_small_amd64_cosi.cosi", ["late"])])
+def test_depends_on_counts_only_for_a_cell_that_names_the_artifact(project, run, base, stale):
+    project.write(WORKSPACE).put("late/image.yaml", f"name: late\nbase: {{path: {base}}}\ndependsOn: [low]\n")
+    edit(project.commit(), "low/files/small", "s", "t")
+    assert slugs(run, "late") == stale
+    edit(project.commit(), "late/image.yaml", "[low]", "[mid]")
+    assert (run("diff").status, slugs(run)) == (1, [])
+
+
+def test_one_of_two_outputs_is_built_alone(project, run):
+    project.write(WORKSPACE)
+    edit(project, "low/image.yaml", "config:", "outputs: [{format: cosi}, {format: raw}]\nconfig:")
+    edit(project, "mid/image.yaml", "{image: low}", "{image: low, output: cosi}")
+    edit(project.commit(), "low/image.yaml", "raw", "raw, compression: zstd")
+    assert slugs(run) == ["low_large_amd64_raw", "low_small_amd64_raw"]
+    edit(project.commit(), "low/image.yaml", "cosi", "cosi, cosiCompressionLevel: 9")
+    assert slugs(run) == sorted(EVERYTHING.split())
+
+
+def test_a_renamed_axis_that_pairs_other_cells_rebuilds_the_consumer(project, run):
+    project.write(WORKSPACE)
+    edit(project, "mid/image.yaml", "[small, large]", "[small, large], size: [small, large]")
+    edit(project, "top/image.yaml", "tier: large", "tier: large, size: large")
+    edit(project.commit(), "low/image.yaml", "tier", "size")
+    assert {"mid_large_small", "mid_small_large"} <= set(slugs(run, "mid"))
+
+
+def test_a_moved_manifest_names_other_files(project, run):
+    manifest = "schemaVersion: 1\ntoolchains: {default: ic, entries: [{name: ic, container: c}]}\n"
+    project.write("== a/b/image.yaml\nname: b\nbase: {ref: core}\n== core.img\n1\n== a/core.img\n2\n")
+    project.put("tailor.yaml", manifest + "images: {members: [a/b, b]}\nbaseImages: [{name: core, path: core.img}]\n")
+    project.commit().git("mv", "tailor.yaml", "a")
+    assert slugs(run) == ["b"]
+
+
+def test_a_base_config_that_cannot_be_read_leaves_its_cells_listed(project, run):
+    project.write("== image.yaml\n== by-tier/large.yaml\nconfig: {baseConfigs: [{path: base.yaml}]}\n")
+    project.put("base.yaml", "#" * (5 << 20))
+    project.commit()
+    assert slugs(run) == ["demo_large", "demo_large_arm64_cosi"]
+    assert "not compared: base.yaml: it is larger than the limit" in run("diff").err
+
+
+def test_beside_an_image_only_tailors_slugs_are_listed(project, run):
+    project.write("== a/image.yaml\n== vm.yaml\nos: {hostname: a}\n").commit()
+    edit(project, "vm.yaml", ": a", ": b")
+    assert (slugs(run, "vm.yaml"), slugs(run, "a", "vm.yaml"), run("diff", "a", "vm.yaml").status) == (["vm"], [], 1)
+
+
+@pytest.mark.parametrize(("name", "calls"), [("README", ""), ("top/notes/a", "build --force -- top_amd64_cosi\n")])
+def test_the_manuals_workflow_forces_the_changed_slugs_and_no_others(project, tmp_path, name, calls):
+    step = textwrap.dedent(manual_block("pull-requests.md", "yaml").split("run: |\n")[1])
+    project.write(WORKSPACE).commit().git("update-ref", "refs/remotes/origin/main", "HEAD")
+    project.put(name, "changed")
+    commands = f'merge-ls() {{ "{sys.executable}" -m merge_ls "$@"; }}\n{step}'
+    (tmp_path / "tailor").write_text('#!/bin/sh\necho "$@"\n')
+    (tmp_path / "tailor").chmod(0o755)
+    variables = {"GITHUB_BASE_REF": "main", "RUNNER_TEMP": str(tmp_path), "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-ec", commands], env=os.environ | variables, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, calls), done.stderr

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from types import SimpleNamespace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, at_path, images, workspace_of
 
 SECTIONS = ("config", "base", "outputs", "rpmSources")
+NO_FILE_CHANGES = SimpleNamespace(**dict.fromkeys(["changes_at", "unreadable_changes", "not_compared"], lambda _: {}))
 
 
 def spelt(value):
@@ -58,13 +60,17 @@ def assert_tell_the_difference(changes, before, after):
 
 def assert_review_is_exact(old_layers, new_layers):
     old, new = workspace_of(old_layers), workspace_of(new_layers)
-    reviews = Reviewer(old, new, lambda path: []).reviews([ROOT])
+    reviews = Reviewer(old, new, NO_FILE_CHANGES).reviews([ROOT])
     assert all(review.notices == [] for review in reviews)
     assert bool(list(report(reviews, str))) == bool(reviews)
     changes = [change for review in reviews for change in review.values.changes]
-    assert union(review.to_rebuild for review in reviews) == union(change.cells for change in changes)
+    beyond_outputs = union(change.cells for change in changes if change.at.steps[0] != "outputs")
+    assert union(review.stale for review in reviews) == beyond_outputs
     before, after = results(old), results(new)
+    rebuilt = union(review.to_rebuild for review in reviews)
     for cell in after:
+        has_new_output = any(output not in before[cell]["outputs"] for output in after[cell]["outputs"])
+        assert rebuilt >> cell & 1 == (beyond_outputs >> cell & 1 or has_new_output)
         assert_tell_the_difference([found for found in changes if found.cells >> cell & 1], before[cell], after[cell])
 
 
@@ -125,7 +131,7 @@ def test_slugs_to_rebuild_and_siblings_after_changes_to_the_matrix(old_matrix, n
         )
 
     old, new = image(old_matrix, "${a}"), image(new_matrix, text)
-    reviews = Reviewer(old, new, lambda path: []).reviews([ROOT])
+    reviews = Reviewer(old, new, NO_FILE_CHANGES).reviews([ROOT])
     before, after = results_by_slug(old), results_by_slug(new)
     stale = [review.analysis.slugs(cell)[0] for review in reviews for cell in each(review.to_rebuild)]
     assert stale == [slug for slug, result in after.items() if before.get(slug) != result]

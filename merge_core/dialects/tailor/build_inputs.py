@@ -1,26 +1,36 @@
 """What reaches a tailor build besides the merged fields: settings, input files and other images."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Hashable, Iterator
 from functools import partial
 
-from merge_core.base.cells import Axis, union
+from merge_core.base.cells import Axis, lowest, union
 from merge_core.db.queries import Files
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.layers.definition import is_skipped
 from merge_core.dialects.tailor.merge.targets import strings
 from merge_core.dialects.tailor.needs import Need, needs_of
-from merge_core.dialects.tailor.unmerged_inputs import signing_profile
+from merge_core.dialects.tailor.unmerged_inputs import LOCK_FILE, signing_profile
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import BuildInputs, Producer, Setting
 from merge_core.model.frames import Renumbering
 from merge_core.model.paths import At, Item
+from merge_core.model.projection import Projection
+from merge_core.model.values import identity_of
 from merge_core.syntax.nodes import Node, Scalar, at, entries_of, items_of, scalar_at, scalars_of, string_of
+
+_ARTIFACTS_FOLDER = "artifacts"
 
 
 def read_build_inputs(image: Image, files: Files) -> BuildInputs:
-    every, skip = image.space.selected, scalar_at(image.definition, "skip")
+    every = image.space.selected
+    is_member = image.manifest is None or image.root in files.ask(manifests.member_roots, image.manifest.path)
     inputs = BuildInputs(
-        files=list(image.inputs.files), skipped=every if skip and skip.value is True else image.skipped
+        files=list(image.inputs.files),
+        skipped=image.skipped if is_member and not is_skipped(image.definition) else every,
+        outputs_section="outputs",
+        outputs=_outputs(image),
     )
     for path, node in _image_settings(image):
         inputs.settings += _flattened(path, node, every)
@@ -30,6 +40,17 @@ def read_build_inputs(image: Image, files: Files) -> BuildInputs:
     if image.manifest:
         _add_from_manifest(inputs, image, image.manifest, files)
     return inputs
+
+
+def _outputs(image: Image) -> dict[tuple[str, Hashable], int]:
+    found: dict[tuple[str, Hashable], int] = {}
+    outputs = image.tree.get("outputs")
+    for item in (outputs.items or ()) if outputs else ():
+        for _, name, cells in strings(image, item.get("format")):
+            if cells and (value := Projection(image, lowest(cells), masked=False).value(item)):
+                key = name, identity_of(value)
+                found[key] = found.get(key, 0) | cells
+    return found
 
 
 def _image_settings(image: Image) -> Iterator[tuple[At, Node | None]]:
@@ -62,7 +83,9 @@ def _entry(image: Image, kind: str, chosen: Node | None) -> Node | None:
 def _flattened(path: At, node: Node | None, cells: int) -> list[Setting]:
     if isinstance(node, Scalar):
         topic = path.key if path.steps[0] == "baseImages" else str(path)
-        return [] if node.value is None else [Setting(path.beside_value(), topic, node.text, cells, node.span)]
+        affects_artifact = path.key not in ("toolchain.pull", "toolsDir.source.pull", "dependsOn[]")
+        setting = Setting(path.beside_value(), topic, node.text, cells, node.span, affects_artifact)
+        return [] if node.value is None else [setting]
     found = []
     for name, value in entries_of(node):
         # An entry's name only serves to choose it, so a new name alone changes no build.
@@ -75,6 +98,11 @@ def _add_from_manifest(inputs: BuildInputs, image: Image, manifest: manifests.Ma
     for _, name, cells in strings(image, image.tree.get("base", "ref")):
         entry = manifest.named["base image"].get(name)
         inputs.settings += _flattened(At(("baseImages", Item("name", name))), entry, cells)
+    if manifests.exists(files, os.path.join(manifest.folder, LOCK_FILE)):
+        # The lock file pins a container by the name of its entry, so there the name does matter.
+        for path, entry in _image_settings(image):
+            if path.steps[0] in ("toolchain", "toolsDir"):
+                inputs.settings += _flattened(path.then("name"), at(entry, "name"), image.space.selected)
     members = files.ask(manifests.members, manifest.path)
     paths = {node: At(("dependsOn", Item())) for node in items_of(at(image.definition, "dependsOn"))}
     for item in items_of(at(image.definition, "inputs")):
@@ -85,14 +113,22 @@ def _add_from_manifest(inputs: BuildInputs, image: Image, manifest: manifests.Ma
         if name in members:
             consumers = partial(_consumers, image, need)
             where = paths.get(node, At(("base", "image")))
-            inputs.producers.append(Producer(members[name], where, node.span, consumers))
+            inputs.producers.append(Producer(members[name], where, node.span, need.cells, consumers))
 
 
-def _consumers(image: Image, need: Need, producer: Analysis, cells: int) -> int:
-    """The image's cells that pair with some of the producer's, by pins, then by axes of the same name."""
+def _artifact_readers(image: Image, producer: Analysis) -> int:
+    """Return the cells that name one of a producer's artifacts by its path, or the folder of all artifacts."""
+    names = ((os.path.basename(file.path), file.cells) for file in image.inputs.files)
+    return union(cells for name, cells in names if name == _ARTIFACTS_FOLDER or name.startswith(f"{producer.name}_"))
+
+
+def _consumers(image: Image, need: Need, producer: Analysis, cells: int, output: str | None) -> int:
+    """Return the image's cells that pair with some of the producer's, by pins, then by axes of the same name."""
     if not need.paired or not isinstance(producer, Image):
-        return need.cells if cells else 0
+        return _artifact_readers(image, producer)  # `dependsOn` only orders the builds.
     if need.output:
+        if output not in (None, need.output.text):
+            return 0
         cells &= union(own for name, own in producer.formats if name == need.output.text)
     for axis, (_, pin) in need.pins.items():
         cells &= producer.cells_with(axis, [pin.text])

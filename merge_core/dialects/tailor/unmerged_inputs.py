@@ -12,7 +12,7 @@ from merge_core.model.paths import At, Item
 from merge_core.model.shapes import Shape, record
 from merge_core.syntax.nodes import Node, scalar_at
 
-_LOCK_FILE = "tailor.lock"
+LOCK_FILE = "tailor.lock"
 
 
 def _without_fields(shape: Shape, *names: str) -> Shape:
@@ -33,7 +33,7 @@ def unmerged_inputs(image: Analysis, manifest: Manifest | None) -> Iterator[Unme
     definition, every = image.layers[0].node, image.space.selected
     yield UnmergedFields(definition, _IMAGE_SETTINGS, At(), image.root.path, every)
     # The lock file pins the containers and the base images that a tag would leave open.
-    yield NamedFile(os.path.join(manifest.folder if manifest else image.folder, _LOCK_FILE), At(("toolchain",)), every)
+    yield NamedFile(os.path.join(manifest.folder if manifest else image.folder, LOCK_FILE), At(("toolchain",)), every)
     if manifest is None:
         return
     for _, name, cells in strings(image, image.tree.get("base", "ref")):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from merge_core.base.cells import CellSpace, without
+from merge_core.base.cells import CellSpace, each, union, without
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At
@@ -106,8 +107,15 @@ class Review:
     analysis: Analysis  # as it is now, unless it is gone
     notices: list[Notice] = field(default_factory=list)
     values: ValueChanges | None = None
-    stale: int = 0  # the cells whose build is out of date
-    skipped: int = 0  # the cells that the tool builds only when asked for them by name
+    stale: int = 0  # the cells whose outputs are all out of date
+    stale_outputs: dict[str, int] = field(default_factory=dict)  # the cells in which one output is, by its name
+    skipped: int = 0  # the cells that the tool leaves out of a build of everything
+
+    def add(self, notices: Iterable[tuple[Notice, int]]) -> None:
+        """Add notices, each with the cells that it makes stale."""
+        for notice, cells in notices:
+            self.notices.append(notice)
+            self.stale |= cells
 
     @property
     def change_count(self) -> int:
@@ -119,7 +127,15 @@ class Review:
 
     @property
     def to_rebuild(self) -> int:
-        return without(self.stale, self.skipped)
+        return without(self.stale | union(self.stale_outputs.values()), self.skipped)
+
+    def slugs_to_rebuild(self) -> Iterator[str]:
+        for cell in each(self.to_rebuild):
+            if self.stale >> cell & 1:
+                yield from self.analysis.slugs(cell)
+            else:
+                endings = tuple(f"_{name}" for name, cells in self.stale_outputs.items() if cells >> cell & 1)
+                yield from (slug for slug in self.analysis.slugs(cell) if slug.endswith(endings))
 
 
 def error_notice(analysis: Analysis) -> Notice:

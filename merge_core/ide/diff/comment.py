@@ -1,7 +1,8 @@
 """A review as Markdown for a pull request. It always fits into one of GitHub's comments."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 
 from merge_core.base.words import counted
 from merge_core.ide import markdown as md
@@ -11,17 +12,20 @@ from merge_core.ide.diff.text import review_lines, revision_words
 # GitHub takes 65,536 characters. Bytes are counted, which is on the safe side, and room is left to add a line.
 _MOST_BYTES = 62_000
 _MOST_IN_SUMMARY = 50
+_MAX_OMISSIONS = 20
 _LEAST_SHARE = 1_500  # in fewer bytes, little can be said of an image
 _LINE_WIDTH = 1_000
 _OPEN_LINES = 40  # a longer list of changes is folded
 
 
-def comment(reviews: Sequence[Review], against: str, shown: Callable[[str], str]) -> str:
-    """`shown` gives a folder's name as the reader knows it."""
-    title = "## Changes to the merged results\n\n"
+def comment(
+    reviews: Sequence[Review], against: str, not_compared: Mapping[str, str], shown: Callable[[str], str]
+) -> str:
+    """`not_compared` has a reason for each path. `shown` gives a path as the reader knows it."""
+    title, omissions = "## Changes to the merged results\n\n", _omissions(not_compared, shown)
     if not reviews:
-        return f"{title}Nothing differs from {revision_words(against, md.code)}.\n"
-    head = title + _summary(reviews, against, shown)
+        return f"{title}Nothing differs from {revision_words(against, md.code)}.\n{omissions}"
+    head = title + _summary(reviews, against, shown) + omissions
     room = _MOST_BYTES - _size(head)
     told = reviews[: room // _LEAST_SHARE]
     lines = [list(review_lines(review)) for review in told]
@@ -38,6 +42,13 @@ def comment(reviews: Sequence[Review], against: str, shown: Callable[[str], str]
 
 def _size(text: str) -> int:
     return len(text.encode(errors="backslashreplace"))
+
+
+def _omissions(not_compared: Mapping[str, str], shown: Callable[[str], str]) -> str:
+    items = [f"{md.code(shown(path), 200)}: {reason}" for path, reason in islice(not_compared.items(), _MAX_OMISSIONS)]
+    if len(not_compared) > len(items):
+        items.append(f"… and {len(not_compared) - len(items):,} more, which `merge-ls diff` prints")
+    return f"\n**Not compared:**\n\n{md.bullets(items)}\n" if items else ""
 
 
 def _summary(reviews: Sequence[Review], against: str, shown: Callable[[str], str]) -> str:

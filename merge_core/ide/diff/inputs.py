@@ -1,23 +1,55 @@
-"""Changes to what reaches a build besides the merged results: settings and payload files."""
+"""Changes to what reaches a build besides the merged results: settings, outputs and input files.
 
-from collections.abc import Callable, Iterable, Iterator
+Each function takes masks that are numbered alike on both sides. A notice comes with the cells that it makes stale.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from merge_core.base.cells import CellSpace, without
 from merge_core.ide.diff.changes import Notice, Reach
 from merge_core.model.analysis import Analysis
-from merge_core.model.build_inputs import NamedFile, Setting
+from merge_core.model.build_inputs import BuildInputs, NamedFile, Setting
 from merge_core.model.paths import At
 from merge_core.model.secrecy import Secrecy
 from merge_core.secrets.search import masked
 
-# The files at or under a path that are not as they were, each with what became of it.
-ChangesAt = Callable[[str], Iterable[tuple[str, str]]]
+# Returns the files at or under a path that are not as they were, each with what became of it.
+ChangesAt = Callable[[str], Mapping[str, str]]
+
+
+def renumbered(inputs: BuildInputs, renumber: Callable[[int], int]) -> BuildInputs:
+    return replace(
+        inputs,
+        settings=[setting._replace(cells=renumber(setting.cells)) for setting in inputs.settings],
+        files=[file._replace(cells=renumber(file.cells)) for file in inputs.files],
+        outputs={output: renumber(cells) for output, cells in inputs.outputs.items()},
+        skipped=renumber(inputs.skipped),
+    )
+
+
+def changed_outputs(old: BuildInputs, new: BuildInputs, cells: int) -> dict[str, int]:
+    """Return, by an output's name, the cells in which it is new or has other settings."""
+    found: dict[str, int] = {}
+    for (name, settings), own in new.outputs.items():
+        if changed := without(own & cells, old.outputs.get((name, settings), 0)):
+            found[name] = found.get(name, 0) | changed
+    return found
+
+
+def skip_changes(old: BuildInputs, new: BuildInputs, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:
+    """A cell that was left out of the build has no artifact yet, even if nothing else about it has changed."""
+    if built := without(old.skipped & cells, new.skipped):
+        message = "is built now, and was skipped or no member of the workspace"
+        yield Notice("setting-changed", message, Reach.of(space, built), At(("skip",)), "true", "false"), built
+    if dropped := without(new.skipped & cells, old.skipped):
+        message = "is no longer built, as it is skipped or no member of the workspace"
+        yield Notice("setting-changed", message, Reach.of(space, dropped), At(("skip",)), "false", "true"), 0
 
 
 def setting_changes(
     old: Iterable[Setting], new: Iterable[Setting], space: CellSpace, cells: int, secrecy: Secrecy
 ) -> Iterator[tuple[Notice, int]]:
-    """The masks of both sides must be numbered alike."""
     before, after = _by_topic(old), _by_topic(new)
     for topic in after | before:
         for earlier, own in _split(before.get(topic, []), cells):
@@ -29,7 +61,7 @@ def setting_changes(
                 message = f"{setting.at}: {' → '.join('not set' if text is None else text for text in texts)}"
                 notice = Notice("setting-changed", message, Reach.of(space, part), setting.at, texts[0], texts[1])
                 notice.source = later.span if later else None
-                yield notice, part
+                yield notice, part if setting.affects_artifact else 0
 
 
 def _by_topic(settings: Iterable[Setting]) -> dict[str, list[Setting]]:
@@ -57,12 +89,10 @@ def file_changes(
     cells: int,
 ) -> Iterator[tuple[Notice, int]]:
     """Only for cells that named the file before. In the others, that they now do is the change."""
-    named_before: dict[str, int] = {}
-    for file in old:
-        named_before[file.path] = named_before.get(file.path, 0) | file.cells
+    named_before = _cells_by_path(old)
     found: dict[tuple[str, str], tuple[At, int]] = {}
     for file in new:
-        for path, verb in changes_at(file.path):
+        for path, verb in changes_at(file.path).items():
             if file.only_forces_rebuild and path in analysis.documents:
                 continue  # a layer or an include: what it changes has been told
             if own := file.cells & named_before.get(file.path, 0) & cells:
@@ -70,3 +100,21 @@ def file_changes(
                 found[path, verb] = at, known | own
     for (path, verb), (at, own) in found.items():
         yield Notice("file-changed", f"file {analysis.label(path)} {verb}", Reach.of(space, own), at, path=path), own
+
+
+def other_files(
+    analysis: Analysis, old: Iterable[NamedFile], new: Iterable[NamedFile], space: CellSpace, cells: int
+) -> Iterator[tuple[Notice, int]]:
+    """Find cells whose unchanged text now names another file, as after tailor.yaml has moved."""
+    named_before = _cells_by_path(old)
+    for file in new:
+        if own := without(file.cells & cells, named_before.get(file.path, 0)):
+            message = f"file {analysis.label(file.path)} is read now"
+            yield Notice("file-changed", message, Reach.of(space, own), file.at, path=file.path), own
+
+
+def _cells_by_path(files: Iterable[NamedFile]) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for file in files:
+        found[file.path] = found.get(file.path, 0) | file.cells
+    return found

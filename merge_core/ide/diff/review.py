@@ -1,13 +1,22 @@
 """What has changed in each image or profile since a revision, and which of its cells must be built again."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from functools import cache
 
 from merge_core.base.cells import CellSpace, union, without
 from merge_core.base.words import counted, quoted
+from merge_core.db.revision import Revision
+from merge_core.db.sources import Unreadable
 from merge_core.ide.diff.alignment import Alignment, align
 from merge_core.ide.diff.changes import Notice, Reach, Review, error_notice
-from merge_core.ide.diff.inputs import ChangesAt, file_changes, setting_changes
+from merge_core.ide.diff.inputs import (
+    changed_outputs,
+    file_changes,
+    other_files,
+    renumbered,
+    setting_changes,
+    skip_changes,
+)
 from merge_core.ide.diff.siblings import kinships
 from merge_core.ide.diff.values import value_changes
 from merge_core.model.analysis import Analysis, Root
@@ -19,24 +28,24 @@ from merge_core.workspace.workspace import Workspace
 _ALL_CELLS = CellChoice({})
 
 
-@dataclass
 class Reviewer:
-    old: Workspace
-    new: Workspace
-    changes_at: ChangesAt
-    _inputs: dict[Root, BuildInputs] = field(default_factory=dict)
-    _whole: dict[Root, Review | None] = field(default_factory=dict)  # of all cells, whichever were chosen
+    def __init__(self, old: Workspace, new: Workspace, revision: Revision) -> None:
+        self.old = old
+        self.new = new
+        self.revision = revision
+        self.not_compared: dict[str, str] = {}  # the inputs that the reviews so far could not compare, and why
+        self._changes_at = cache(revision.changes_at)
+        self._inputs: dict[Root, BuildInputs] = {}
+        self._whole: dict[Root, Review | None] = {}  # of all cells, whichever were chosen
 
     def reviews(self, roots: Iterable[Root], choice: CellChoice = _ALL_CELLS) -> list[Review]:
-        """Of those in which something has changed."""
-        found = []
+        """Return the reviews of the roots in which something has changed, and of their producers that have errors."""
+        found: dict[Root, Review | None] = {}
         for root in dict.fromkeys(roots):
             self._review_producers(root)
-            if choice:
-                found.append(self._review(root, choice))
-            else:
-                found.append(self._review_whole(root))
-        return [review for review in found if review and review.change_count]
+            found[root] = self._review(root, choice) if choice else self._review_whole(root)
+        found |= {root: review for root, review in self._whole.items() if review and review.has_errors}
+        return [review for review in found.values() if review and review.change_count]
 
     def _review_producers(self, root: Root) -> None:
         """They count even if they were not asked about. A chain of them can be longer than Python's stack."""
@@ -79,6 +88,9 @@ class Reviewer:
         else:
             return None
         review.skipped = self._inputs_of(root).skipped
+        if new and (cells := choice.cells(new)):
+            named = [file.path for file in self._inputs_of(root).files if file.cells & cells]
+            self.not_compared |= self.revision.not_compared([*new.documents, *named])
         return review
 
     def _compared(self, alignment: Alignment, choice: CellChoice) -> Review:
@@ -104,27 +116,64 @@ class Reviewer:
             reach = Reach.of(old.space, removed)
             review.notices.append(Notice("cells-removed", _cells_message(reach, "removed"), reach))
         review.values = value_changes(before, new, space, kept)
-        review.stale = added | union(change.cells for change in review.values.changes)
-        for notice, cells in self._input_changes(alignment, space, kept):
-            review.notices.append(notice)
-            review.stale |= cells
+        review.stale = added
+        self._compare_builds(review, alignment, space, kept)
         if old.failed or alignment.changes_slugs:
             review.stale = chosen
         return review
 
-    def _input_changes(self, alignment: Alignment, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:
+    def _compare_builds(self, review: Review, alignment: Alignment, space: CellSpace, cells: int) -> None:
+        """Mark what is stale among the cells that both revisions have, and add the notices that say why."""
         old, new = alignment.old, alignment.new
-        before, after = old.build_inputs(self.old.files), self._inputs_of(new.root)
-        renumber = Renumbering(old.space, alignment.frame)
-        settings = [setting._replace(cells=renumber(setting.cells)) for setting in before.settings]
-        files = [file._replace(cells=renumber(file.cells)) for file in before.files]
-        yield from setting_changes(settings, after.settings, space, cells, new.secrecy)
-        yield from file_changes(new, files, after.files, self.changes_at, space, cells)
-        for producer in after.producers:
+        before = renumbered(old.build_inputs(self.old.files), Renumbering(old.space, alignment.frame))
+        after = self._inputs_of(new.root)
+        changes = review.values.changes if review.values else []
+        review.stale |= union(change.cells for change in changes if change.at.steps[0] != after.outputs_section)
+        review.stale_outputs = changed_outputs(before, after, cells)
+        review.add(setting_changes(before.settings, after.settings, space, cells, new.secrecy))
+        review.add(skip_changes(before, after, space, cells))
+        review.add(file_changes(new, before.files, after.files, self._changes_at, space, cells))
+        review.add(self._producer_changes(alignment, space, cells))
+        review.add(other_files(new, before.files, after.files, space, without(cells, review.stale)))
+        review.add(self._unreadable_inputs(new, space, without(cells, review.stale)))
+
+    def _producer_changes(self, alignment: Alignment, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:
+        for producer in self._inputs_of(alignment.new.root).producers:
             upstream = self._whole.get(producer.root)
-            if upstream and upstream.stale and (own := cells & producer.consumers(upstream.analysis, upstream.stale)):
-                message = f"{producer.at}: depends on {quoted(upstream.analysis.name)}, which changes"
+            if upstream is None:
+                continue
+            now, earlier = upstream.analysis, self.old.analysis(producer.root)
+            if now.failed or (earlier and _shared_axes(alignment.old, earlier) != _shared_axes(alignment.new, now)):
+                own = producer.cells
+            else:
+                parts = [(None, upstream.stale), *upstream.stale_outputs.items()]
+                own = union(producer.consumers(now, stale, output) for output, stale in parts if stale)
+            if own := own & cells:
+                state = "has errors" if now.failed else "changes"
+                message = f"{producer.at}: depends on {quoted(now.name)}, which {state}"
                 yield Notice("setting-changed", message, Reach.of(space, own), producer.at, source=producer.span), own
+
+    def _unreadable_inputs(self, analysis: Analysis, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:
+        """Find what may hold a change that nothing else shows, such as a fragment outside a sparse checkout."""
+        found: dict[str, tuple[str, int]] = {}
+        for path in [analysis.folder, *analysis.documents]:
+            found |= {changed: (reason, cells) for changed, reason in self.revision.unreadable_changes(path).items()}
+        for file in self._inputs_of(analysis.root).files:
+            read = self.new.files.read(file.path) if file.field.is_config else None
+            if isinstance(read, Unreadable) and not read.missing:
+                reason, known = found.get(file.path, (f"it {read.reason}, so the files that it names are unknown", 0))
+                found[file.path] = reason, known | file.cells & cells
+        for path, (reason, own) in found.items():
+            self.not_compared[path] = reason
+            if own:
+                message = f"file {analysis.label(path)} cannot be compared: {reason}"
+                yield Notice("file-changed", message, Reach.of(space, own), path=path), own
+
+
+def _shared_axes(consumer: Analysis, producer: Analysis) -> list[tuple[int, int]]:
+    """Return the positions of the axes that pair the cells of two images, which a renamed axis can change."""
+    positions = {axis.name: position for position, axis in enumerate(producer.space.axes)}
+    return [(own, positions[axis.name]) for own, axis in enumerate(consumer.space.axes) if axis.name in positions]
 
 
 def _cells_message(reach: Reach, verb: str) -> str:

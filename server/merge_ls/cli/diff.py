@@ -5,16 +5,20 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from merge_core.base.cells import each
 from merge_core.base.errors import UsageError
 from merge_core.base.words import printable
+from merge_core.db import git
 from merge_core.db.revision import Revision
+from merge_core.dialects.tailor.manifest import DIALECT as TAILOR
 from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.comment import comment
 from merge_core.ide.diff.repositories import reviewer_for
+from merge_core.ide.diff.review import Reviewer
 from merge_core.ide.diff.text import nothing_differs, report
+from merge_core.model.analysis import Root
 from merge_core.workspace.reports import shown_path
 from merge_core.workspace.selection import CellChoice, find_roots
+from merge_core.workspace.workspace import Workspace
 from merge_ls.cli import arguments, scope
 from merge_ls.cli.changes import print_lines, review_json
 
@@ -22,7 +26,7 @@ from merge_ls.cli.changes import print_lines, review_json
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_scope(parser)
     arguments.add_format(parser, "text", "json", "markdown", "slugs")
-    arguments.add_path(parser)
+    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help=f"{arguments.PATH_HELP} (default: .)")
     parser.add_argument(
         "--against", default="HEAD", metavar="REF", help="a git revision, or REF... for its merge base (default: HEAD)"
     )
@@ -30,40 +34,59 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    reviews = _reviews(options)
+    reviews: list[Review] = []
+    not_compared: dict[str, str] = {}
+    new, choice = scope.open_workspace(options), CellChoice.parse(options.select, options.cell)
+    roots = _roots_by_reviewer(new, options)
+    if choice:
+        sides = [(side, own) for reviewer, own in roots.items() for side in (new, reviewer.old)]
+        choice.require_match([analysis for side, own in sides for analysis in side.analyses(own)])
+    for reviewer, own in roots.items():
+        reviews += reviewer.reviews(own, choice)
+        not_compared |= reviewer.not_compared
     if options.format == "json":
         print(json.dumps([change for review in reviews for change in review_json(review)], indent=2))
     elif options.format == "markdown":
-        sys.stdout.write(comment(reviews, options.against, shown_path))
+        sys.stdout.write(comment(reviews, options.against, not_compared, shown_path))
     elif options.format == "slugs":
-        _print_slugs(reviews)
+        _print_slugs(reviews, for_tailor=any(root.dialect == TAILOR for own in roots.values() for root in own))
     elif reviews:
         print_lines(report(reviews, shown_path))
     else:
         print(nothing_differs(options.against), file=sys.stderr)
+    for path, reason in not_compared.items():
+        print(f"merge-ls: not compared: {printable(shown_path(path))}: {reason}", file=sys.stderr)
     return int(any(review.has_errors for review in reviews) if options.exit_zero else bool(reviews))
 
 
-def _reviews(options: Namespace) -> list[Review]:
-    new, choice = scope.open_workspace(options), CellChoice.parse(options.select, options.cell)
-    path = os.path.realpath(options.path)
-    reviewer = reviewer_for(new, Revision(path, options.against, new.source))
-    # What has been deleted since is a change too.
-    roots = reviewer.old.roots_under(path) if options.profile is None else []
-    try:
-        roots = [*find_roots(new, [options.path], options.profile), *roots]
-    except UsageError:
-        if not roots:
-            raise
-    if choice:
-        choice.require_match([*new.analyses(roots), *reviewer.old.analyses(roots)])
-    return reviewer.reviews(roots, choice)
+def _roots_by_reviewer(new: Workspace, options: Namespace) -> dict[Reviewer, list[Root]]:
+    """Return a reviewer for each repository, with what the paths in it hold now or held at the revision."""
+    reviewers: dict[str, Reviewer] = {}
+    roots: dict[Reviewer, list[Root]] = {}
+    for given in options.paths:
+        path = os.path.realpath(given)
+        top = git.top_of(path)
+        if top not in reviewers:
+            reviewers[top] = reviewer_for(new, Revision(top, options.against, new.source))
+        reviewer = reviewers[top]
+        earlier = reviewer.old.roots_under(path) if options.profile is None else []
+        try:
+            current = find_roots(new, [given], options.profile)
+        except UsageError:
+            if not earlier:
+                raise
+            current = []
+        roots.setdefault(reviewer, []).extend([*current, *earlier])
+        # A whole image may lie where this clone has no files.
+        reviewer.not_compared |= reviewer.revision.unreadable_changes(path)
+    return roots
 
 
-def _print_slugs(reviews: list[Review]) -> None:
+def _print_slugs(reviews: list[Review], for_tailor: bool) -> None:
+    """With `for_tailor`, the names of profiles and plain configs are left out, since tailor would refuse the list."""
     for review in reviews:
         for notice in review.notices:
             if notice.kind == "error":
                 print(f"merge-ls: {printable(f'{review.analysis.name} {notice.message}')}", file=sys.stderr)
-        for cell in each(review.to_rebuild):
-            sys.stdout.writelines(f"{printable(slug)}\n" for slug in review.analysis.slugs(cell))
+        if review.analysis.root.dialect == TAILOR or not for_tailor:
+            sys.stdout.writelines(f"{printable(slug)}\n" for slug in review.slugs_to_rebuild())
