@@ -11,7 +11,7 @@ from merge_core.base.text import Document
 from merge_core.db import git
 from merge_core.db.git import LINK, SUBMODULE
 from merge_core.db.git_changes import FileChange, GitChanges, PathSet
-from merge_core.db.sources import FOLDER, MISSING, TOO_LARGE, Disk, Listing, Source, Unreadable, decode
+from merge_core.db.sources import FOLDER, MISSING, TOO_LARGE, Disk, Listing, Overlay, Unreadable, decode
 
 _MAX_LINKS = 40
 _MAX_FETCHED_AT_ONCE = 500
@@ -26,8 +26,8 @@ class Revision:
     checkout, and in a submodule that lacks the commit.
     """
 
-    def __init__(self, folder: str, name: str, current: Source, buffers: Iterable[str] = ()) -> None:
-        """`current` has the working tree's files, with an editor's text at the paths in `buffers`."""
+    def __init__(self, folder: str, name: str, current: Overlay) -> None:
+        """`current` has the working tree's files, with an editor's buffers laid over them."""
         self.top = git.top_of(folder)
         self._git = changes = GitChanges(self.top, git.tree_of(self.top, name))
         self._disk = Disk()
@@ -45,7 +45,7 @@ class Revision:
         for path in (changes.ignored | changes.unavailable) - {self.top}:
             if os.path.lexists(path):
                 self._enter(path, is_folder=os.path.isdir(path))
-        self._unsaved = {path for path in buffers if self._holds(path) and self._is_unsaved(path)}
+        self._unsaved = {path for path in current.buffer_paths() if self._holds(path) and self._is_unsaved(path)}
         self._changed = PathSet([*changes.changed, *self._unsaved])
         self._unavailable_changes = PathSet(changes.unavailable & changes.changed.keys())
         self._known = PathSet([*changes.old, *changes.new, *self._unsaved])
@@ -98,7 +98,7 @@ class Revision:
             return FOLDER if path in self._folders else MISSING
         if path not in self._git.changed:
             # The current document comes with its parse.
-            return (self._disk if self._is_unsaved(path) else self._current).read(path)
+            return (self._disk if path in self._unsaved else self._current).read(path)
         if self._files[path].size > limits.FILE_BYTES:
             return TOO_LARGE
         self._git.fetch([path, *islice(self._changed_files_beside(path), _MAX_FETCHED_AT_ONCE)])

@@ -175,6 +175,9 @@ class Overlay:
         if path not in self._saved and self.base.read(path) is not MISSING:
             self._saved.add(path)
 
+    def buffer_paths(self) -> list[str]:
+        return list(self._texts)
+
     def is_unsaved(self, path: str) -> bool:
         """Return whether a file exists only as a buffer."""
         return path in self._texts and path not in self._saved

@@ -206,6 +206,11 @@ class Analysis:
         """How layers combine at this key, where that is worth a sentence."""
         return ""
 
+    @property
+    def is_built_by_slug(self) -> bool:
+        """Tell whether the tool takes slugs as the list of what to build. Otherwise a slug is only a name."""
+        return False
+
     def slugs(self, cell: int) -> list[str]:
         """The names that the tool gives a cell."""
         return [self.name]

@@ -78,7 +78,7 @@ class Workspace:
         self.files = Files(self._overlay)
 
     @property
-    def source(self) -> Source:
+    def source(self) -> Overlay:
         """Return the files as this workspace sees them, including unsaved text."""
         return self._overlay
 

@@ -26,6 +26,18 @@ async def test_the_review_covers_the_whole_workspace(editor, project):
         await editor.command("diff", against="nowhere")
 
 
+async def test_the_review_has_an_unsaved_package_list(editor, project):
+    project.write(
+        "== image.yaml\nconfig: {os: {packages: {installLists: [list.yaml]}}}\n== list.yaml\npackages: [vim]\n"
+    )
+    project.commit()
+    await editor.start()
+    editor.open("list.yaml")
+    assert "list.yaml" not in (await editor.command("diff"))["text"]
+    editor.replace("list.yaml", "vim", "nano")
+    assert "list.yaml" in (await editor.command("diff"))["text"]
+
+
 async def test_two_cells_are_compared(editor, project):
     project.write(FILES)
     await editor.start()

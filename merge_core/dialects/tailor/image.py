@@ -55,6 +55,10 @@ class Image(ConfigAnalysis):
             documents=dict(self.documents),
         )
 
+    @property
+    def is_built_by_slug(self) -> bool:
+        return True
+
     def slugs(self, cell: int) -> list[str]:
         parts = [self.name, *self.space.coordinates(cell).values()]
         if "arch" not in self.axes:

@@ -9,7 +9,6 @@ from merge_core.base.errors import UsageError
 from merge_core.base.words import printable
 from merge_core.db import git
 from merge_core.db.revision import Revision
-from merge_core.dialects.tailor.manifest import DIALECT as TAILOR
 from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.comment import comment
 from merge_core.ide.diff.repositories import reviewer_for
@@ -38,9 +37,9 @@ def run(options: Namespace) -> int:
     not_compared: dict[str, str] = {}
     new, choice = scope.open_workspace(options), CellChoice.parse(options.select, options.cell)
     roots = _roots_by_reviewer(new, options)
-    if choice:
-        sides = [(side, own) for reviewer, own in roots.items() for side in (new, reviewer.old)]
-        choice.require_match([analysis for side, own in sides for analysis in side.analyses(own)])
+    sides = [(side, own) for reviewer, own in roots.items() for side in (new, reviewer.old)]
+    analyses = [analysis for side, own in sides for analysis in side.analyses(own)]
+    choice.require_match(analyses)
     for reviewer, own in roots.items():
         reviews += reviewer.reviews(own, choice)
         not_compared |= reviewer.not_compared
@@ -49,7 +48,7 @@ def run(options: Namespace) -> int:
     elif options.format == "markdown":
         sys.stdout.write(comment(reviews, options.against, not_compared, shown_path))
     elif options.format == "slugs":
-        _print_slugs(reviews, for_tailor=any(root.dialect == TAILOR for own in roots.values() for root in own))
+        _print_slugs(reviews, only_buildable=any(analysis.is_built_by_slug for analysis in analyses))
     elif reviews:
         print_lines(report(reviews, shown_path))
     else:
@@ -82,11 +81,11 @@ def _roots_by_reviewer(new: Workspace, options: Namespace) -> dict[Reviewer, lis
     return roots
 
 
-def _print_slugs(reviews: list[Review], for_tailor: bool) -> None:
-    """With `for_tailor`, the names of profiles and plain configs are left out, since tailor would refuse the list."""
+def _print_slugs(reviews: list[Review], only_buildable: bool) -> None:
+    """With `only_buildable`, mere names such as those of profiles are left out, as the tool would refuse them."""
     for review in reviews:
         for notice in review.notices:
             if notice.kind == "error":
                 print(f"merge-ls: {printable(f'{review.analysis.name} {notice.message}')}", file=sys.stderr)
-        if review.analysis.root.dialect == TAILOR or not for_tailor:
+        if review.analysis.is_built_by_slug or not only_buildable:
             sys.stdout.writelines(f"{printable(slug)}\n" for slug in review.slugs_to_rebuild())
