@@ -82,6 +82,9 @@ class Span(NamedTuple):
     def holds(self, offset: int) -> bool:
         return self.start <= offset <= self.end
 
+    def is_within(self, outer: Span) -> bool:
+        return self.document is outer.document and outer.start <= self.start and self.end <= outer.end
+
     def first_line(self) -> Span:
         found = LINE_BREAK.search(self.document.text, self.start, self.end)
         return Span(self.document, self.start, found.start()) if found else self

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from merge_core.base.edits import Refusal, Replace
+from merge_core.base.edits import Replace
 from merge_core.base.text import LINE_BREAK, Span
 from merge_core.editing import comments, insertion, pieces, splice
 from merge_core.editing.anchors import properties, require_new_names, require_no_outside_alias
@@ -64,9 +64,8 @@ def _lead_end(member: Member) -> int:
     anchors = [token for token in properties(member.value)[:1] if token.kind == "anchor"]
     if anchors:
         return anchors[0].end
-    lead = member.colon if member.key else member.layout.before(member.value.start)
-    if lead is None:
-        raise Refusal(f"The key on line {member.value.span.line} has no `:`.")
+    lead = member.require_colon() if member.key else member.layout.before(member.value.start)
+    assert lead is not None  # a dash, a bracket or a comma precedes every item
     return lead.end
 
 
@@ -100,7 +99,8 @@ def replaced(member: Member, content: Content, *, with_comments: bool = False) -
     require_no_outside_alias(member, start)
     gone = inner_comments(member) if with_comments else []
     end = member.end if member.flow else document.line_at(max([member.end, *(found.end for found in gone)])).end
-    kept = [comment.text for comment in layout.comments_between(start, end) if comment not in gone]
+    staying = [comment for comment in layout.comments_between(start, end) if comment not in gone]
+    kept = [comment.text for comment in staying]
 
     if member.flow:
         if member.key is None and start <= member.value.start:
@@ -109,7 +109,7 @@ def replaced(member: Member, content: Content, *, with_comments: bool = False) -
             text = f" {content.flow}"
         return [*comments.above(member, [*kept, *content.comments]), splice.replace(document, start, end, text)]
 
-    beside = f"  {kept.pop(0)}" if kept else ""
+    beside = _gap_before(staying[0]) + kept.pop(0) if kept else ""
     if content.lines or content.members is None:
         first, *rest = content.lines
         lines = [f" {first}{beside}", *splice.shifted(rest, member.column)]
@@ -119,6 +119,12 @@ def replaced(member: Member, content: Content, *, with_comments: bool = False) -
         lines = _block_after_lead(member, content.members, beside, has_anchor=start > member.value.start)
     edit = insertion.ending_a_line(document, start, end, "\n".join(lines), content.keeps_blank_lines)
     return [*comments.above(member, kept), edit]
+
+
+def _gap_before(comment: Span) -> str:
+    """Return the spaces that separate a trailing comment from its value, or two for a comment on its own line."""
+    before = comment.document.text[comment.document.line_at(comment.start).start : comment.start]
+    return before[len(before.rstrip()) :] if before.strip() else "  "
 
 
 def _block_after_lead(member: Member, piece: Piece, beside: str, has_anchor: bool) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from merge_core.base.edits import Create, Delete, Edit, Refusal, Replace
 from merge_core.base.text import Document, Span
-from merge_core.editing import splice
+from merge_core.editing import removal, splice
 from merge_core.editing.members import Member, holder_of, members_of, written_root
 from merge_core.editing.tracking import Offsets
 from merge_core.syntax.nodes import Node
@@ -83,6 +83,10 @@ class Drafts:
             self._saved[document.path] = document
         assert self._latest.get(document.path, document) is document
         self._latest[document.path] = Document(document.path, splice.applied(document.text, ordered))
+
+    def remove(self, spot: Spot) -> None:
+        """Remove an entry or an item, and keep its comments."""
+        self.apply(removal.removed([self.member(spot)]))
 
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []

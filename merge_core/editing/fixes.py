@@ -39,11 +39,6 @@ def respell(node: Node, text: str) -> Fix:
     return Fix(f"Change to {quoted(text)}", lambda: [strings.respelt(node.content, text)])
 
 
-def wrap(title: str, key: Node, name: str, intent: Intent | None = None) -> Fix:
-    """Turns `key: value` into `key: {name: value}`."""
-    return Fix(title, lambda: reshaping.wrapped(entry_of(key), name), intent or Intent([key.span]))
-
-
 def set_value(title: str, key: Node, source: str, intent: Intent | None = None) -> Fix:
     """Gives an entry another value, from YAML text that is valid both inside and outside brackets."""
     return Fix(title, lambda: reshaping.with_value(entry_of(key), source), intent or Intent([key.span]))

@@ -9,7 +9,7 @@ from merge_core.editing import splice
 from merge_core.editing.anchors import properties, require_new_names, require_unshared
 from merge_core.editing.layout import layout_of
 from merge_core.editing.members import Member, holder_of, members_of, written_root
-from merge_core.editing.pieces import Piece, block_lines, bracketed, closed_off, grouped
+from merge_core.editing.pieces import Piece, block_lines, bracketed, closed_off, file_text, grouped
 from merge_core.model.emit import Style
 from merge_core.syntax.nodes import Mapping, Node, Scalar
 
@@ -52,8 +52,7 @@ def set_down(start: Node, keys: Sequence[str], pieces: list[Piece]) -> list[Repl
 
 def _is_set_apart(member: Member) -> bool:
     """An empty line stands before it, and one after it would change no value."""
-    number = member.layout.line(member.top)
-    has_gap = member.index > 0 and not member.document.line(number - 1).text.strip()
+    has_gap = member.index > 0 and splice.is_blank_line(member.document, member.layout.line(member.top) - 1)
     return has_gap and not member.flow and not member.layout.keeps_blank_lines(member.last_token)
 
 
@@ -64,8 +63,8 @@ def appended(holder: Member, pieces: list[Piece]) -> list[Replace]:
         return inserted_after(members[-1], pieces)
     value, document, layout = holder.value, holder.document, holder.layout
     _require_room(value, pieces)
-    if holder.key is not None and holder.colon is None:
-        raise Refusal(f"The key on line {holder.key.span.line} has no `:`.")
+    if holder.key is not None:
+        holder.require_colon()
     if value.kind != "scalar" and (holder.flow or not holder.key or layout.comments_between(value.start, value.end)):
         return [_inside_brackets(value, pieces)]
 
@@ -135,26 +134,17 @@ def _require_room(node: Node, pieces: list[Piece]) -> None:
         require_new_names(node.document, piece.anchors)
 
 
-def as_empty_map(root: Node) -> list[Replace]:
-    """Gives a file that holds nothing the value `{}`."""
-    return _as_root(root.document, ["{}"])
-
-
 def _into_empty_file(root: Node, pieces: list[Piece]) -> list[Replace]:
     _require_room(root, pieces)
     if root.kind != "scalar":
         return [_inside_brackets(root, pieces)]
-    return _as_root(root.document, block_lines(pieces))
-
-
-def _as_root(document: Document, lines: list[str]) -> list[Replace]:
-    """In place of a null, after any comments and before a marker that ends the document."""
-    layout = layout_of(document)
+    # The new text replaces the null, after any comments and before a marker that ends the document.
+    document, layout = root.document, layout_of(root.document)
     edits = [splice.delete(document, token.start, token.end) for token in layout.tokens if token.kind == "scalar"]
     markers = [token.start for token in layout.tokens if token.kind == "..."]
     offset = markers[0] if markers else len(document.text)
     opening = "\n" if layout.column(offset) else ""
-    return [*edits, splice.insert(document, offset, opening + "\n".join(lines) + "\n")]
+    return [*edits, splice.insert(document, offset, opening + file_text(pieces))]
 
 
 def _inside_brackets(empty: Node, pieces: list[Piece]) -> Replace:
@@ -175,7 +165,7 @@ def ending_a_line(document: Document, start: int, end: int, text: str, keeps_bla
         text += "\n"
     if keeps_blank_lines:
         number = document.position(end)[0] + 1
-        while number < len(document.line_starts) - 1 and not document.line(number).text.strip():
+        while splice.is_blank_line(document, number):
             end = document.line(number).end
             number += 1
     return splice.replace(document, start, end, text)

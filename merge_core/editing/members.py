@@ -67,6 +67,11 @@ class Member:
         token = self.layout.after(self.key.end) if self.key else None
         return token if token and token.kind == ":" else None
 
+    def require_colon(self) -> Token:
+        if self.colon is None:
+            raise Refusal(f"The key on line {self.value.span.line} has no `:`.")
+        return self.colon
+
     @cached_property
     def last_token(self) -> Token:
         end = max(self.value.end, self.key.end if self.key else 0, self.colon.end if self.colon else 0)
@@ -120,12 +125,6 @@ class Member:
         if self.layout.between(end, line_end):
             return None
         return next(iter(self.layout.comments_between(end, line_end)), None)
-
-    @property
-    def on_first_line(self) -> Span | None:
-        """The comment that ends the line on which it starts."""
-        comments = self.layout.comments_between(self.start, min(self.document.line_at(self.start).end, self.bottom))
-        return comments[0] if comments else None
 
     @cached_property
     def below(self) -> list[Span]:
@@ -207,7 +206,7 @@ def members_of(node: Node, parent: Member | None = None) -> list[Member]:
 
 def entry_of(key: Node) -> Member:
     """The entry that a key of any reading of the file opens."""
-    for member in _members_around(key):
+    for member in members_around(key.span):
         if member.key and member.key.start == key.start:
             return member
     raise Refusal(f"Line {key.span.line} is not written as an entry of its own.")
@@ -215,7 +214,7 @@ def entry_of(key: Node) -> Member:
 
 def item_of(node: Node) -> Member:
     """The list item that a node of any reading of the file is."""
-    for member in _members_around(node):
+    for member in members_around(node.span):
         if member.key is None and member.value.span == node.span:
             return member
     raise Refusal(f"Line {node.span.line} is not written as an item of its own.")
@@ -223,7 +222,7 @@ def item_of(node: Node) -> Member:
 
 def holder_of(node: Node) -> Member | None:
     """The entry or item whose value the node is. None for a file's root."""
-    for member in _members_around(node):
+    for member in members_around(node.span):
         if member.value.span == node.span and member.value.kind == node.kind:
             return member
     if written_root(node.document).span != node.span:
@@ -231,13 +230,13 @@ def holder_of(node: Node) -> Member | None:
     return None
 
 
-def _members_around(node: Node) -> list[Member]:
+def members_around(span: Span) -> list[Member]:
     """From the outermost inwards."""
     path: list[Member] = []
-    holder = written_root(node.document)
+    holder = written_root(span.document)
     while isinstance(holder, Collection):
         pairs = _pairs(holder)
-        index = bisect_right(pairs, node.start, key=lambda pair: (pair[0] or pair[1]).start) - 1
+        index = bisect_right(pairs, span.start, key=lambda pair: (pair[0] or pair[1]).start) - 1
         if index < 0:
             break
         path.append(Member(holder, index, *pairs[index], path[-1] if path else None))

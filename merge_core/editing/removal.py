@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from merge_core.base.edits import Replace
-from merge_core.base.text import Document, Span
+from merge_core.base.text import Span
 from merge_core.editing import splice
 from merge_core.editing.anchors import require_no_outside_alias, require_unshared
 from merge_core.editing.members import Member
@@ -70,17 +70,13 @@ def _from_block(first: Member, start: int, end: int, with_comments: bool, emptie
         # Blank lines that followed the member would now be part of that scalar.
         while number < len(document.line_starts) and not document.line(number).text.strip():
             number += 1
-    elif _is_blank(document, number):
+    elif splice.is_blank_line(document, number):
         # One of the empty lines that set it apart goes with it.
-        if _is_blank(document, above) or (first.index == 0 and not emptied):
+        if splice.is_blank_line(document, above) or (first.index == 0 and not emptied):
             number += 1
-    elif _is_blank(document, above) and not document.text[end:].strip():
+    elif splice.is_blank_line(document, above) and not document.text[end:].strip():
         start = document.line(above).start
     return [*edits, splice.delete(document, start, document.line(number).start)]
-
-
-def _is_blank(document: Document, number: int) -> bool:
-    return 0 <= number < len(document.line_starts) - 1 and not document.line(number).text.strip()
 
 
 def _from_brackets(first: Member, last: Member, start: int, end: int, with_comments: bool) -> list[Replace]:

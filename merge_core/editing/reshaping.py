@@ -3,35 +3,16 @@
 from collections.abc import Sequence
 
 from merge_core.base.edits import Refusal, Replace
-from merge_core.editing import insertion, removal, splice, strings
-from merge_core.editing.anchors import properties, require_no_outside_alias
+from merge_core.editing import contents, insertion, removal, splice, strings
+from merge_core.editing.anchors import properties
 from merge_core.editing.members import Member
 from merge_core.editing.pieces import Piece, block_lines, flow_text, lifted
 from merge_core.syntax.nodes import Node, Scalar
 
 
 def with_value(member: Member, text: str) -> list[Replace]:
-    """Gives the member another value, as text on one line. Its anchor and the comments on its lines stay."""
-    document, layout, value = member.document, member.layout, member.value
-    anchors = [layout.text(token) for token in properties(value) if token.kind == "anchor"]
-    if not anchors:
-        require_no_outside_alias(member)
-    lead = member.colon if member.key else layout.before(value.start)
-    if lead is None:
-        raise Refusal(f"The key on line {value.span.line} has no `:`.")
-    text = " ".join([*anchors, text])
-    if member.flow and not member.key:
-        start = value.start
-    else:
-        start, text = lead.end, f" {text}"
-    comments = layout.comments_between(start, member.end)
-    if not comments:
-        return [splice.replace(document, start, member.end, text)]
-    # What ended the last line, be it a comment or a comma, gets a line of its own.
-    lines = [comment.text for comment in comments]
-    if member.flow or member.beside:
-        lines.append("")
-    return [splice.replace(document, start, member.end, f"{text} " + f"\n{' ' * (member.column + 1)}".join(lines))]
+    """Give the member another value, as text on one line. Its anchor and its comments stay."""
+    return contents.replaced(member, contents.Content(text, lines=(text,)))
 
 
 def listed(member: Member) -> list[Replace]:
@@ -51,21 +32,20 @@ def listed(member: Member) -> list[Replace]:
 def wrapped(member: Member, name: str, before: Sequence[Piece] = ()) -> list[Replace]:
     """Turns `key: value` into `key: {name: value}`, in the style that it is written in. New entries can come first."""
     document, layout, value = member.document, member.layout, member.value
-    if member.colon is None:
-        raise Refusal(f"The key on line {value.span.line} has no `:`.")
+    colon = member.require_colon()
     key = strings.spelt(name, flow=member.flow)
     opening = "{" + "".join(f"{piece.flow}, " for piece in before) + f"{key}: "
     if member.flow and value.start == value.end:
-        return [splice.insert(document, member.colon.end, f" {opening}null}}")]
+        return [splice.insert(document, colon.end, f" {opening}null}}")]
     if member.flow:
         return [splice.insert(document, value.start, opening), splice.insert(document, value.end, "}")]
     # Whatever follows the colon moves to the new key's line, comment included.
     width = layout.style.maps
     lines = splice.shifted([*block_lines(list(before)), f"{key}:"], member.column + width)
-    new_lines = splice.insert(document, member.colon.end, "".join(f"\n{line}" for line in lines))
+    new_lines = splice.insert(document, colon.end, "".join(f"\n{line}" for line in lines))
     deeper = [comment.end for comment in member.below if layout.column(comment.start) > member.column]
     last = layout.line(max([member.end, *deeper]))
-    return [new_lines, *splice.reindented(document, layout.line(member.colon.start) + 1, last, width)]
+    return [new_lines, *splice.reindented(document, layout.line(colon.start) + 1, last, width)]
 
 
 def gathered(members: Sequence[Member], name: str) -> list[Replace]:

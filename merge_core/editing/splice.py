@@ -27,16 +27,13 @@ def shifted(lines: Sequence[str], width: int) -> list[str]:
 
 
 def reindented(document: Document, first: int, last: int, width: int) -> list[Replace]:
-    """Shifts the lines from one number to another, both included. A block scalar among them keeps its value."""
-    edits = []
-    for number in range(first, last + 1):
-        line = document.line(number)
-        if width > 0 and line.text:
-            edits.append(insert(document, line.start, " " * width))
-        elif width < 0 and line.text.startswith(" "):
-            margin = len(line.text) - len(line.text.lstrip(" "))
-            edits.append(delete(document, line.start, line.start + min(margin, -width)))
-    return edits
+    """Indent the lines from one number to another, both included. A block scalar among them keeps its value."""
+    lines = map(document.line, range(first, last + 1))
+    return [insert(document, line.start, " " * width) for line in lines if line.text]
+
+
+def is_blank_line(document: Document, number: int) -> bool:
+    return 0 <= number < len(document.line_starts) - 1 and not document.line(number).text.strip()
 
 
 def in_order(edits: Iterable[Replace]) -> list[Replace]:

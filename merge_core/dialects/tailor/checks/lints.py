@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from merge_core.base.cells import union
 from merge_core.base.codes import Code
 from merge_core.base.findings import MOST_RELATED, Related
-from merge_core.base.text import Document, Span
+from merge_core.base.text import Span
 from merge_core.dialects.tailor.checks import idle_removals
 from merge_core.dialects.tailor.layers.layers import ReadLayer
 from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.notes import Notes
+from merge_core.model.file_uses import FileUses
 from merge_core.model.merge_log import MergeLog, Override, RepeatedItem
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Mapping
@@ -68,23 +69,14 @@ def _overridden_everywhere(notes: Notes, layers: list[ReadLayer], log: MergeLog)
     places: set[tuple[Slot | None, Layer]] = {(write.slot, write.layer) for write in log.overridden}
     outermost = [write for write in log.overridden if (write.slot.parent, write.layer) not in places]
     spans = {write.span for write in outermost}
-    if not _may_be_read_twice(notes, layers, {span.document for span in spans}):
+    uses = FileUses([read.layer for read in layers], notes.links)
+    if all(uses.is_read_once(span.document) for span in spans):
         return _without_effect(notes, [(write, False) for write in outermost])
     # The same text may also be written where it does count. Making a span for every write to find that out would
     # take a tenth of the whole analysis, so their starts are compared first.
     starts = {span.start for span in spans}
     near = [write for write in log.writes if write.kind and (write.key or write.node).start in starts]
     return _without_effect(notes, [(write, write.survives != 0) for write in near if write.span in spans])
-
-
-def _may_be_read_twice(notes: Notes, layers: list[ReadLayer], documents: set[Document]) -> bool:
-    """Whether text in any of the files may be: through an alias, an include, or a link to a fragment."""
-    if any("*" in document.text for document in documents):
-        return True
-    if any(link.target and link.target.document in documents for link in notes.links):
-        return True
-    roots = [read.layer.node for read in layers if read.layer.node.document in documents]
-    return len(set(roots)) < len(roots)
 
 
 def _report_overridden(notes: Notes, write: Write) -> None:

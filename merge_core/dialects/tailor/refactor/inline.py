@@ -9,7 +9,7 @@ from functools import partial
 from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import INCLUDE
-from merge_core.editing import comments, contents, insertion, removal
+from merge_core.editing import comments, contents, insertion
 from merge_core.editing.drafts import Drafts, spot_of
 from merge_core.editing.members import holder_of
 from merge_core.model.analysis import Analysis, Caret
@@ -20,12 +20,14 @@ KIND = "refactor.inline"
 
 def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     root = image.documents[caret.node.document.path]
-    include = _innermost_map(root, caret.node.start)
+    maps = [node for node in _around(root, caret.node.start) if isinstance(node, Mapping) and not node.origin]
+    include = maps[-1] if maps else None
     if include is None or include is root or [key.label for key, _ in include.entries] != [INCLUDE]:
         return
     path = include.entries[0][1]
     target = next((link.target for link in image.links if link.span == path.content), None)
-    content = _node_at(image.documents[target.path], target.start, target.end) if target else None
+    candidates = _around(image.documents[target.path], target.start) if target else ()
+    content = next((node for node in candidates if node.span == target), None)
     if content is not None and not image.secrecy.holds_secret(content):
         yield Fix(f"Inline {quoted(path.label)}", partial(_edits, include, content), NO_CHANGE, KIND, is_costly=True)
 
@@ -37,15 +39,6 @@ def _around(node: Node, offset: int) -> Iterator[Node]:
         yield inner
         children = () if inner.origin else inner.children()
         inner = next((child for child in children if child.start <= offset < child.end), None)
-
-
-def _innermost_map(root: Node, offset: int) -> Mapping | None:
-    maps = [node for node in _around(root, offset) if isinstance(node, Mapping) and not node.origin]
-    return maps[-1] if maps else None
-
-
-def _node_at(root: Node, start: int, end: int) -> Node | None:
-    return next((node for node in _around(root, start) if (node.start, node.end) == (start, end)), None)
 
 
 def _edits(include: Mapping, value: Node) -> list[Edit]:
@@ -62,5 +55,5 @@ def _edits(include: Mapping, value: Node) -> list[Edit]:
         drafts.apply(comments.above(holder, content.comments))
     else:
         drafts.apply(insertion.inserted_after(holder, [content.members]))
-    drafts.apply(removal.removed([drafts.member(spot)]))
+    drafts.remove(spot)
     return drafts.edits()

@@ -54,13 +54,8 @@ def _require(condition: bool) -> None:
         raise Refusal("That would change what the layers merge into.")
 
 
-def _own(passage: Passage, write: Write) -> Write | None:
-    layer = passage.target.layer
-    return passage.statements.writes(write.slot).get(layer) if layer else None
-
-
 def _for_key(passage: Passage, write: Write) -> list[Step]:
-    own = _own(passage, write)
+    own = passage.statements.write_in(passage.target.layer, write.slot)
     if own is None and passage.lets_through_as_written(write):
         return [NewKey(write)]
     if own is not None and own.verb in OVERRIDING and not passage.is_upward:
@@ -90,7 +85,7 @@ def _for_key(passage: Passage, write: Write) -> list[Step]:
 
 
 def _for_items(passage: Passage, write: Write, items: Sequence[Write]) -> list[Step]:
-    own = _own(passage, write)
+    own = passage.statements.write_in(passage.target.layer, write.slot)
     if own is not None and own.verb in OVERRIDING and not passage.is_upward:
         return []
     _require(own is None or own.kind == "list")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from merge_core.base.edits import Fix, Intent, Refusal, Replace
+from merge_core.base.edits import Refusal, Replace
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import APPEND, COMBINABLE, REMOVE, REPLACE, SET, is_directive
 from merge_core.editing import insertion, pieces, reshaping
@@ -10,11 +10,6 @@ from merge_core.editing.anchors import require_unshared
 from merge_core.editing.members import Member
 from merge_core.editing.pieces import Piece
 from merge_core.syntax.nodes import Node, entries_of
-
-
-def add_item(title: str, layer: Node, keys: Sequence[str], source: str) -> Fix:
-    """Appends an item to the list at a path of keys. Its text must be valid both inside and outside brackets."""
-    return Fix(title, lambda: with_item(layer, keys, pieces.spelt_item(source)), Intent(keys=[tuple(keys)]))
 
 
 def with_item(layer: Node, keys: Sequence[str], item: Piece) -> list[Replace]:

@@ -65,7 +65,7 @@ class Passage:
     def reaches(self, slot: Slot) -> bool:
         """Whether the maps around the slot are merged key by key all the way."""
         for step in slot.lineage()[:-1]:
-            unusual = [write for write in step.writes if write.verb != "write" or write.kind != "map"]
+            unusual = [write for write in step.writes if not is_plain(write, "map")]
             if not unusual:
                 continue
             if any(self._passed(unusual)):
@@ -126,7 +126,7 @@ class Passage:
                 if now != then:
                     return False
 
-        own = self.statements.writes(write.slot).get(self.target.layer) if self.target.layer else None
+        own = self.statements.write_in(self.target.layer, write.slot)
         for own_prepends in self._sides(own):
             now = not prepends if self.is_upward else own_prepends
             then = not end.first if own_prepends == end.prepends else own_prepends

@@ -14,7 +14,7 @@ from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import joined
 from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_for, keys_of
 from merge_core.dialects.tailor.refactor.list_edits import with_removal
-from merge_core.dialects.tailor.refactor.titles import item_title
+from merge_core.dialects.tailor.refactor.statements import item_title
 from merge_core.editing import fixes, pieces
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis, Caret

@@ -49,7 +49,7 @@ def _edits(image: Analysis, files: Files, value: AxisValue) -> list[Edit]:
             _delete(drafts, files, layer)
             continue
         if match and _verdict(match, value):
-            drafts.apply(removal.removed([drafts.member(spot_in_place(layer.node).under(MATCH))]))
+            drafts.remove(spot_in_place(layer.node).under(MATCH))
         elif match:
             _simplify(drafts, match, value)
         if value.is_named_by(layer):
@@ -66,7 +66,7 @@ def _edits(image: Analysis, files: Files, value: AxisValue) -> list[Edit]:
             drafts.apply(removal.removed(with_emptied_parents([drafts.member(spot_in_place(selector))])))
         else:
             _simplify(drafts, selector, value)
-    drafts.apply(removal.removed([drafts.member(spot_in_place(value.node))]))
+    drafts.remove(spot_in_place(value.node))
     return [*drafts.edits(), *moves]
 
 
@@ -100,11 +100,11 @@ def _simplify(drafts: Drafts, condition: Node, value: AxisValue) -> None:
         if _verdict(operand, value) is None:
             _simplify(drafts, operand, value)
         else:
-            drafts.apply(removal.removed([drafts.member(spot_in_place(operand))]))
+            drafts.remove(spot_in_place(operand))
     allowed = at(condition, value.axis)
     if allowed is not None and not operator:
         for position in reversed(value.positions_in(allowed)):
-            drafts.apply(removal.removed([drafts.member(spot_in_place(allowed).under(position))]))
+            drafts.remove(spot_in_place(allowed).under(position))
 
 
 def _merge(drafts: Drafts, image: Analysis, layer: Layer, heir: Layer) -> None:

@@ -1,14 +1,18 @@
 """What one layer says at one place, and which of that text can be changed without touching anything else."""
 
 import os
-from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from merge_core.base.text import Document, Span
-from merge_core.base.words import counted, quoted
-from merge_core.dialects.tailor.refactor.titles import item_title
+from merge_core.base.text import Span
+from merge_core.base.words import counted, joined, quoted
+from merge_core.model import emit
 from merge_core.model.analysis import Analysis
+from merge_core.model.file_uses import FileUses
+from merge_core.model.items import naming_write
+from merge_core.model.paths import Item
+from merge_core.model.places import naming_fields
+from merge_core.model.projection import literal
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Node
 
@@ -46,6 +50,9 @@ class Statements:
             self._writes[slot] = {write.layer: write for write in slot.writes if write.verb != "default"}
         return self._writes[slot]
 
+    def write_in(self, layer: Layer | None, slot: Slot) -> Write | None:
+        return self.writes(slot).get(layer) if layer else None
+
     def items(self, write: Write) -> list[Write]:
         """Those that the write adds to its list, in the list's order."""
         slot = write.slot
@@ -64,7 +71,7 @@ class Statements:
         """A layer's writes from the top down to the slot, as far as it has any."""
         found = []
         for step in slot.lineage():
-            write = self.writes(step).get(layer) if layer else None
+            write = self.write_in(layer, step)
             if write is None:
                 break
             found.append(write)
@@ -89,15 +96,12 @@ class Statements:
         return f"{first} and {counted(others, 'more item')}" if others else first
 
     def places(self, statements: list[Statement]) -> str:
-        named = [self._place(statement) for statement in statements[:2]]
-        return f"{', '.join(named)} and {len(statements) - 2:,} more" if len(statements) > 2 else " and ".join(named)
-
-    def _place(self, statement: Statement) -> str:
-        """The layer, or the file that it includes the statement from."""
-        document = statement.parts[0].span.document
-        if document is statement.layer.node.document:
-            return statement.layer.label
-        return document.path.removeprefix(self._folder).replace(os.sep, "/")
+        """Name the layer of each statement, or the file that the layer includes it from."""
+        labels = []
+        for statement in statements:
+            document, layer = statement.parts[0].span.document, statement.layer
+            labels.append(layer.label if document is layer.node.document else self.image.label(document.path))
+        return joined(labels, most=2)
 
     def can_move(self, statement: Statement) -> bool:
         if not statement.items:
@@ -114,43 +118,44 @@ class Statements:
         node = write.node
         if write.key and node.via:
             return node.via[0]
-        is_included_alone = node.via and node.span in self._included.get(node.document, ())
+        is_included_alone = node.via and node.span in self._uses.included_parts(node.document)
         return node.via[-1] if is_included_alone else node
 
     def is_own(self, write: Write) -> bool:
         """Whether its text serves nothing else: no other place in the image, and likely no other image."""
-        if self._is_simple(write.node.document) and all(self._is_simple(node.document) for node in write.via):
+        if all(
+            self._uses.is_read_once(node.document) and self.is_in_folder(node.span) for node in (write.node, *write.via)
+        ):
             return True
         value = self.written(write)
         text = value.span._replace(start=write.key.start) if write.key else value.span
         if self.holds_needed_anchor(text):
             return False
         includes = [include for include in write.via if include not in write.node.via or not write.key]
-        return all(self._is_read_once(span) for span in (text, *(include.span for include in includes)))
+        return all(self._is_exclusive(span) for span in (text, *(include.span for include in includes)))
 
     def holds_needed_anchor(self, text: Span) -> bool:
-        return any(_within(anchored, text) and not _within(alias, text) for anchored, alias in self._aliases)
+        return any(anchored.is_within(text) and not alias.is_within(text) for anchored, alias in self._aliases)
 
     def can_add_to(self, write: Write) -> bool:
         """Whether its map or list, wherever that is written, serves nothing else."""
         nodes = (write.node, write.value, *write.via)
-        return not any(node.origin for node in nodes) and all(self._is_read_once(node.span) for node in nodes)
+        return not any(node.origin for node in nodes) and all(self._is_exclusive(node.span) for node in nodes)
 
     def is_in_folder(self, span: Span) -> bool:
         return span.path.startswith(self._folder)
 
-    def _is_simple(self, document: Document) -> bool:
-        """As most files are: in the image's folder, read once, and without an alias."""
-        uses = self._fragments[document] + len(self._included.get(document, ()))
-        return uses <= 1 and document.path.startswith(self._folder) and "*" not in document.text
-
-    def _is_read_once(self, span: Span) -> bool:
-        if self._is_simple(span.document):
-            return True
-        if not self.is_in_folder(span) or any(_within(span, anchored) for anchored, _ in self._aliases):
+    def _is_exclusive(self, span: Span) -> bool:
+        """Return whether the text lies in the image's folder and is used in one place only."""
+        if not self.is_in_folder(span):
             return False
-        includes = sum(_within(span, part) for part in self._included.get(span.document, ()))
-        return self._fragments[span.document] + includes <= 1
+        if self._uses.is_read_once(span.document):
+            return True
+        return self._uses.direct_uses(span) <= 1 and not any(span.is_within(anchored) for anchored, _ in self._aliases)
+
+    @cached_property
+    def _uses(self) -> FileUses:
+        return FileUses(self.image.layers, self.image.links)
 
     @cached_property
     def _aliases(self) -> list[tuple[Span, Span]]:
@@ -158,20 +163,11 @@ class Statements:
         aliased = [write for write in self.image.writes if write.node.origin or write.value.origin]
         return [(node.origin.span, node.span) for write in aliased for node in {write.node, write.value} if node.origin]
 
-    @cached_property
-    def _fragments(self) -> Counter[Document]:
-        """How many fragments each file is. Through links it can be several."""
-        return Counter([layer.node.document for layer in self.image.layers if layer.condition])
 
-    @cached_property
-    def _included(self) -> dict[Document, list[Span]]:
-        """For each file, the part that each of its includes names."""
-        found: dict[Document, list[Span]] = {}
-        for link in self.image.links:
-            if link.target:
-                found.setdefault(link.target.document, []).append(link.target)
-        return found
-
-
-def _within(inner: Span, outer: Span) -> bool:
-    return inner.document is outer.document and outer.start <= inner.start and inner.end <= outer.end
+def item_title(image: Analysis, item: Write) -> str:
+    """`[id=esp]`, or the value of an item that has no name. The item must hold no credential."""
+    listed = item.slot.parent
+    label, write = naming_write(item.slot, naming_fields(image.shape_at(listed)) if listed else ())
+    if label and write:
+        return quoted(str(Item(label, write.value.label).brief()))
+    return quoted(emit.inline(literal(item, item.value)))

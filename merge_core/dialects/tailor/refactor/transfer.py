@@ -95,7 +95,7 @@ class Transfer:
     def _add_items(self, target: Fragment, holder: Spot, keys: list[str], step: NewItems) -> None:
         drafts = self.drafts
         new = [pieces.lifted(self.member(item)) for item in step.items]
-        own = self.statements.writes(step.source.slot).get(target.layer) if target.layer else None
+        own = self.statements.write_in(target.layer, step.source.slot)
         directive = PREPEND if step.end.prepends else APPEND
         if own is not None and (own.verb in OVERRIDING or (target.rank == DEFINITION_RANK and own.node.kind == "list")):
             # Nothing is inherited here, so the front of the list itself is the front of the result.
