@@ -1,21 +1,24 @@
 """Tries an edit out on every image that rests on a file that it touches, before a user gets it."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from merge_core.base.edits import Edit, Intent, Refusal
+from merge_core.base.cells import without
+from merge_core.base.edits import AxisChange, Edit, Intent, Refusal
 from merge_core.base.findings import Diagnostic
-from merge_core.base.text import Document
+from merge_core.base.text import LINE_BREAK, Document
 from merge_core.base.words import quoted
-from merge_core.db.sources import MISSING, Unreadable
+from merge_core.db.sources import MISSING, Overlay, Unreadable
 from merge_core.editing.allowance import Allowance
 from merge_core.editing.edited import Edited
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.comparison import Difference, differences
+from merge_core.model.frames import aligned
 from merge_core.syntax.syntax_faults import STOPPING_CODES
-from merge_core.workspace.matrix_trial import require_only
 from merge_core.workspace.workspace import Workspace
 
 
@@ -40,6 +43,7 @@ def tried(
     """
     edited = Edited(workspace.files.source, edits)
     _check_files(edited)
+    _check_unsaved_text(edited)
     # The fragments of a value that is removed go with their comments.
     lost = set() if intent.axis_change else _comments_taken_out(edited)
     afterwards = Workspace(workspace.settings, edited)
@@ -52,7 +56,7 @@ def tried(
             raise Refusal(f"That would leave nothing of {before.name}.")
         _check_errors(before, after, edited, mends)
         if intent.axis_change and before.root.path == intent.image and _has_other_axes(before, after):
-            require_only(intent.axis_change, before, after)
+            _check_axis_change(intent.axis_change, before, after)
             outcomes.append(Outcome(before, after, []))
         else:
             outcomes.append(Outcome(before, after, _stated_differences(before, after, edited, intent)))
@@ -72,6 +76,23 @@ def _check_files(edited: Edited) -> None:
         current = edited.base.read(path)
         if not isinstance(current, Document) or current.text != offsets.edits[0].span.document.text:
             raise Refusal("A file has changed since this was offered.")
+
+
+def _check_unsaved_text(edited: Edited) -> None:
+    """Refuse to delete a file that has unsaved changes.
+
+    Editors discard the buffer of a deleted file, and Undo restores only what was on disk. A buffer follows a move.
+    """
+    if isinstance(buffers := edited.base, Overlay):
+        for path in map(buffers.real, edited.deleted):
+            if _lines(buffers.read(path)) != _lines(buffers.base.read(path)):
+                name = quoted(os.path.basename(path))
+                raise Refusal(f"That would delete {name} with its unsaved changes. Save it first.")
+
+
+def _lines(read: Document | Unreadable) -> list[str]:
+    """Split a file into lines, since an editor may change the line breaks of a file that it has only opened."""
+    return LINE_BREAK.split(read.text.rstrip("\r\n")) if isinstance(read, Document) else []
 
 
 def _has_other_axes(before: Analysis, after: Analysis) -> bool:
@@ -137,11 +158,32 @@ def _stated_differences(before: Analysis, after: Analysis, edited: Edited, inten
     found = []
     for difference in differences(before, after):
         if cells := allowance.unstated(difference):
-            where = f"{quoted(str(difference.at))} in {before.name}"
-            if before.space.axes:
-                where += f" ({before.space.describe(cells)})"
-            if difference.kind == "unknown":
-                raise Refusal(f"It cannot be shown that {where} stays the same, as it takes too many values.")
-            raise OtherChange(f"That would also change {where}.")
+            raise _refusal_for(difference, before, cells)
         found.append(difference)
     return found
+
+
+def _check_axis_change(change: AxisChange, before: Analysis, after: Analysis) -> None:
+    """Refuse unless exactly the value's cells are removed or added as copies, and all other cells stay the same."""
+    axis, value, copy_of = change
+    if copy_of is None:
+        old, new = aligned(before, after)
+        expected = without(old.space.selected, old.space.where(axis, value))
+    else:
+        old, new = aligned(before, after, values={(axis, value): copy_of})
+        expected = old.space.selected
+        # `${axis}` is meant to give the new name. Expanded with the old one, the copies must equal their originals.
+        new = replace(new, variables=replace(new.variables, space=old.space))
+    if new.space.selected != expected:
+        raise Refusal(f"That would also change which other cells {before.name} has.")
+    for difference in differences(old, new, expected):
+        raise _refusal_for(difference, new, difference.cells)
+
+
+def _refusal_for(difference: Difference, analysis: Analysis, cells: int) -> Refusal:
+    where = f"{quoted(str(difference.at))} in {analysis.name}"
+    if analysis.space.axes:
+        where += f" ({analysis.space.describe(cells)})"
+    if difference.kind == "unknown":
+        return Refusal(f"{where} expands to too many values to verify that it stays the same.")
+    return OtherChange(f"That would also change {where}.")

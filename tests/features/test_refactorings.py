@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from merge_core.base.edits import Refusal
+from merge_core.base.edits import Delete, Refusal
 from merge_core.ide.actions import actions, proven
 from tests.features.test_safe_edits import texts
 from tests.support.project import HEADER
@@ -33,6 +33,28 @@ def fixture_of(text):
 def hints(project, fixture):
     found = [found for found in project.write(fixture).diagnostics() if found.code == "repeated-value"]
     return project.places(hint.span for hint in found)
+
+
+@pytest.mark.parametrize(
+    ("kind", "image", "large"),
+    [
+        ("removeValue", HEADER.replace("large", "lar$0ge"), "config: {own: same}\n"),
+        ("up", HEADER, "config: {o$0wn: same}\n"),
+    ],
+)
+def test_no_file_is_deleted_with_its_unsaved_changes(project, kind, image, large):
+    fixture = f"== image.yaml\n{image}== {SMALL}\nconfig: {{own: same}}\n== {LARGE}\n{large}"
+    path, offset = project.write(fixture).cursor
+
+    def verified(buffer):
+        session = project.session()
+        session.workspace.set_text(str(project.path(LARGE)), buffer)
+        [action] = [action for action in actions(session, path, offset, offset) if action.fix.kind.endswith(kind)]
+        return proven(session, action)
+
+    with pytest.raises(Refusal, match=r"`large\.yaml` with its unsaved changes"):
+        verified('config: {own: "same"}\n')
+    assert Delete(str(project.path(LARGE))) in verified("config: {own: same}\r\n")
 
 
 def test_up_takes_every_comment_along_and_leaves_nothing_empty(project):
