@@ -142,6 +142,9 @@ def _intent(analyses: Sequence[Analysis], symbols: set[Symbol], spans: list[Span
     places = [span for span in retyped if not any(_overlap(span, include) for include in includes)]
     if any(symbol.kind == "device" for symbol in symbols):
         places += spans
+    for analysis in analyses:
+        # Another image that selects a cell by this name has the name in its own result.
+        places += [m.span for m in analysis.mentions if m.symbol in symbols and m.symbol.owner != analysis.root]
     return Intent(places, variables=[symbol.axis for symbol in symbols if symbol.kind == "value"])
 
 

@@ -163,3 +163,67 @@ def test_undo_after_refactorings(project, launch):
         wait_until(window, lambda path=path, exists=exists: project.path(path).exists() == exists)
         window.shot(title.split()[0])
         undo(window, project, files, errors=0)
+
+
+def test_unsaved_text_survives_a_removal_and_a_move(project, launch):
+    project.write(TIDY)
+    window = launch("by-tier/large.yaml").ready()
+    window.click("other: 1", "other")
+    window.keys.press("End")
+    window.keys.insert_text("234")
+    window.open("image.yaml")
+    window.click("tier: [small, large]", "large")
+    window.action("Remove the value")
+    expect(window.page.locator(".notification-toast")).to_contain_text("with its unsaved changes")
+    assert "other: 1\n" in project.text("by-tier/large.yaml")
+
+    rename(window, "tier: [small, large]", "large", "big")
+    wait_until(window, project.path("by-tier/big.yaml").exists)
+    window.page.wait_for_timeout(2000)
+    window.run("File: Save All Files")
+    wait_until(window, lambda: "other: 1234\n" in project.text("by-tier/big.yaml"))
+
+
+INCLUDES = """\
+== img/image.yaml
+config:
+  one: {$include: ../single.yaml}
+  two: {$include: ../double.yaml}
+== img/by-tier/large.yaml
+config:
+  three: {$include: ../double.yaml}
+== other/image.yaml
+name: other
+base: {path: base.img}
+== single.yaml
+a: 1
+== double.yaml
+b: 2
+"""
+
+
+def test_undo_of_a_move_in_the_explorer(project, launch):
+    """The files with the includes are closed. They are one, then two, and then they move themselves."""
+    files = on_disk(project.write(INCLUDES))
+    window = launch("other/image.yaml").ready()
+    explorer = window.page.locator(".explorer-folders-view")
+
+    def entry(name):
+        return explorer.locator(f'.monaco-list-row[aria-level="1"][aria-label="{name}"]')
+
+    for old, new, image in [("single.yaml", "a.yaml", "img"), ("double.yaml", "b.yaml", "img"), ("img", "c/d", "c/d")]:
+        entry(old).click()
+        window.keys.press("F2")
+        explorer.locator("input").fill(new)
+        window.keys.press("Enter")
+        allow = window.page.locator(".monaco-dialog-box .monaco-button", has_text="OK")
+        wait_until(window, lambda new=new, allow=allow: allow.count() or project.path(new).exists())
+        if allow.count():
+            allow.click()
+        wait_until(window, project.path(new).exists)
+        window.page.wait_for_timeout(1000)
+        window.run("File: Save All Files")
+        wait_until(window, lambda image=image: project.text(f"{image}/image.yaml") != files["img/image.yaml"])
+        window.run("View: Close All Editors")
+        window.run("File: Focus on Files Explorer")
+        undo(window, project, files, errors=0)

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from merge_core.base.cells import each
 from merge_core.base.edits import Move, Refusal
+from merge_core.db.sources import Disk
 from merge_core.ide.file_moves import follow_moves
+from merge_core.ide.move_history import MoveHistory
 from merge_core.ide.rename import rename
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.session import Session
@@ -211,3 +213,52 @@ def test_a_path_with_a_variable_follows_its_folder(project):
     project.apply([*follow_moves(project.session(), [move]).edits, move])
     sources = [entry["source"] for entry in project.config()["os"]["additionalFiles"]]
     assert sources == ["my, files/large/large.conf", "my, files/small/motd"]
+
+
+@pytest.mark.parametrize(("axis", "pin"), [("ki$0nd: [min, full]", "new: min"), ("kind: [m$0in, full]", "kind: new")])
+def test_a_rename_follows_into_the_base_of_another_image(project, axis, pin):
+    path, offset = project.write(f"""
+        == tailor.yaml
+        schemaVersion: 1
+        toolchains: {{default: ic, entries: [{{name: ic, container: registry.example/ic}}]}}
+        == maker/image.yaml
+        name: maker
+        matrix: {{{axis}}}
+        base: {{path: base.img}}
+        outputs: [{{format: raw}}]
+        == user/image.yaml
+        name: user
+        base: {{image: maker, cell: {{kind: min}}}}
+    """).cursor
+    project.apply(rename(project.session(), path, offset, "new").edits)
+    assert f"cell: {{{pin}}}" in project.text("user/image.yaml")
+    assert project.errors() == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "folder", "path"),
+    [("lib/a.yaml", "lib/b, c.yaml", "img", '"../lib/b, c.yaml"'), ("img", "deep/img", "deep/img", "../../lib/a.yaml")],
+)
+def test_paths_follow_the_undo_and_redo_of_a_move(project, old, new, folder, path):
+    project.write("== img/image.yaml\nconfig: {own: {$include: ../lib/a.yaml}}\n== lib/a.yaml\nx: 1\n")
+    history, forth = MoveHistory(), Move(str(project.path(old)), str(project.path(new)))
+    original = project.text("img/image.yaml")
+
+    def completed(move):
+        project.apply([move])
+        edits = history.complete([move], Disk())
+        project.apply(edits)
+        return len(edits)
+
+    edits = follow_moves(project.session(), [forth]).edits
+    history.announce([forth], edits)
+    project.apply(edits)
+    assert completed(forth) == 0
+    project.put(f"{folder}/image.yaml", "# typed since\n" + project.text(f"{folder}/image.yaml"))
+    assert completed(Move(forth.new, forth.old)) == 1
+    assert project.text("img/image.yaml") == "# typed since\n" + original
+    assert completed(forth) == 1
+    assert f"$include: {path}}}" in project.text(f"{folder}/image.yaml")
+    # This time the editor has restored the text itself.
+    project.put(f"{folder}/image.yaml", original)
+    assert completed(Move(forth.new, forth.old)) == 0

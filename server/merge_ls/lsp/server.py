@@ -8,6 +8,7 @@ from pygls.lsp.server import LanguageServer
 
 from merge_core.base.text import Document
 from merge_core.db.sources import Disk
+from merge_core.ide.move_history import MoveHistory
 from merge_core.workspace.session import Session
 from merge_core.workspace.tracker import RootTracker
 from merge_core.workspace.workspace import Workspace
@@ -32,6 +33,7 @@ class Server(LanguageServer):
         self.session = Session(Workspace(source=disk))
         self.tracker = RootTracker(self.session, disk.folder_stamp)
         self.uri_map = UriMap(disk.real)
+        self.move_history = MoveHistory()
         self.client = Client(self)
         self.convert = Converter(self.uri_map, self.client)
         self.publisher = Publisher(self.client, self.convert)

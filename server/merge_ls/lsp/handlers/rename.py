@@ -10,7 +10,9 @@ from merge_core.ide.file_moves import Plan, follow_moves
 from merge_ls.lsp.handlers.requests import request_failed, resolve_position
 from merge_ls.lsp.server import Server
 
-_ANY_FILE = types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")
+_ANY_FILE = types.FileOperationRegistrationOptions(
+    [types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")]
+)
 
 
 def prepare_rename(server: Server, params: types.PrepareRenameParams) -> types.Range | None:
@@ -47,22 +49,33 @@ def _show_notes(server: Server, notes: list[str]) -> None:
         server.client.show_warning(" ".join(notes))
 
 
-def will_rename_files(server: Server, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
+def _moves(server: Server, params: types.RenameFilesParams) -> list[Move]:
     real = server.uri_map.real
     pairs = ((server.uri_map.path(file.old_uri), server.uri_map.path(file.new_uri)) for file in params.files)
-    moves = [Move(entry_path(real, old), entry_path(real, new)) for old, new in pairs if old and new]
+    return [Move(entry_path(real, old), entry_path(real, new)) for old, new in pairs if old and new]
+
+
+def will_rename_files(server: Server, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
+    moves = _moves(server, params)
     try:
         plan = follow_moves(server.session, moves, may_create=server.client.capabilities.file_operations)
     except Refusal as refusal:
-        _show_notes(server, [f"The paths to the moved files were not updated. {refusal}"])
-        return None
+        plan = Plan([], [f"The paths to the moved files were not updated. {refusal}"])
+    server.move_history.announce(moves, plan.edits)
     _show_notes(server, plan.notes)
     return server.convert.edit(plan.edits) if plan.edits else None
+
+
+def did_rename_files(server: Server, params: types.RenameFilesParams) -> None:
+    edits = server.move_history.complete(_moves(server, params), server.session.workspace.files.source)
+    if edits and (edit := server.convert.edit(edits)):
+        server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Update paths"))
 
 
 FEATURES = {
     types.TEXT_DOCUMENT_PREPARE_RENAME: prepare_rename,
     types.TEXT_DOCUMENT_RENAME: rename,
     types.WORKSPACE_WILL_RENAME_FILES: will_rename_files,
+    types.WORKSPACE_DID_RENAME_FILES: did_rename_files,
 }
-OPTIONS = {types.WORKSPACE_WILL_RENAME_FILES: types.FileOperationRegistrationOptions([_ANY_FILE])}
+OPTIONS = {types.WORKSPACE_WILL_RENAME_FILES: _ANY_FILE, types.WORKSPACE_DID_RENAME_FILES: _ANY_FILE}
