@@ -81,13 +81,15 @@ def test_a_rendered_file_is_as_private_as_its_source_and_the_file_that_it_replac
 
 
 @posix_only
-@pytest.mark.parametrize(("source", "shared"), [(0o644, 0o644), (0o600, 0o600)])
-def test_imported_files_are_private_if_their_source_is_or_they_hold_a_credential(project, source, shared):
+@pytest.mark.parametrize(
+    ("mode", "secret"), [(0o644, PASSWORD), (0o644, "j: 2 # password=Wombat77"), (0o600, PASSWORD)]
+)
+def test_imported_files_are_private_if_their_source_is_or_they_hold_a_credential(project, mode, secret):
     project.put("a.yaml", "k: 1")
-    project.put("b.yaml", f"k: 1\n{PASSWORD}")
-    project.path("a.yaml").chmod(source)
+    project.put("b.yaml", f"k: 1\n{secret}")
+    project.path("a.yaml").chmod(mode)
     assert in_new_process("import", "a.yaml", "b.yaml", "--into", "out").returncode == 0
-    assert modes(project.path("out")) == {"image.yaml": shared, "b.yaml": 0o600}
+    assert modes(project.path("out")) == {"image.yaml": mode, "b.yaml": 0o600}
 
 
 @posix_only

@@ -13,6 +13,7 @@ from merge_core.ide.drift import Oddity, oddities
 from merge_core.model import emit
 from merge_core.model.analysis import Settings
 from merge_core.model.projection import plain
+from merge_core.secrets.search import ranges_in
 from merge_core.workspace.importing import ImportOptions, ImportResult, InputFile, InvalidInputError, import_configs
 from merge_core.workspace.reports import shown_path
 from merge_core.workspace.workspace import Workspace
@@ -120,6 +121,7 @@ def _write(result: ImportResult, inputs: Sequence[InputFile]) -> None:
     image = result.image
     mode = inherited_mode(path for path, _ in inputs)
     private = {path for path, root in image.documents.items() if image.secrecy.holds_secret(root)}
+    private |= {path for path, text in result.files if ranges_in(text)}  # comments can hold credentials too
     files = [OutputFile(path, text, PRIVATE_MODE if path in private else mode) for path, text in result.files]
     try:
         create_files(files[::-1])  # image.yaml comes last, so that an interrupted import leaves no image
