@@ -96,6 +96,9 @@ def replaced(member: Member, content: Content, *, with_comments: bool = False) -
     """Gives the member another value. Its anchor stays, and so do the old value's comments, unless they have moved."""
     document, layout = member.document, member.layout
     start = _lead_end(member)
+    is_bare_item = member.flow and member.key is None and start <= member.value.start
+    if is_bare_item:
+        start = member.value.start
     require_no_outside_alias(member, start)
     gone = inner_comments(member) if with_comments else []
     end = member.end if member.flow else document.line_at(max([member.end, *(found.end for found in gone)])).end
@@ -103,10 +106,7 @@ def replaced(member: Member, content: Content, *, with_comments: bool = False) -
     kept = [comment.text for comment in staying]
 
     if member.flow:
-        if member.key is None and start <= member.value.start:
-            start, text = member.value.start, content.flow
-        else:
-            text = f" {content.flow}"
+        text = content.flow if is_bare_item else f" {content.flow}"
         return [*comments.above(member, [*kept, *content.comments]), splice.replace(document, start, end, text)]
 
     beside = _gap_before(staying[0]) + kept.pop(0) if kept else ""
