@@ -53,8 +53,8 @@ class Projection(Scope):
     def scalar(self, write: Write) -> Value:
         """The value of a write that is neither a map nor a list, and that survives in this cell."""
         if write.template is not None and self.interpolate:
-            is_secret = self.secrecy is not None and self.secrecy.is_marked(write.value)
-            return Value(write, HIDDEN if is_secret else self.expand(write.template))
+            template = self.secrecy.template(write.value, write.template) if self.secrecy else write.template
+            return Value(write, self.expand(template))
         return _as_written(write, write.value, self.secrecy)
 
     def expand(self, template: str) -> str:
@@ -63,8 +63,8 @@ class Projection(Scope):
 
     def binding(self, name: str) -> Binding | None:
         binding = super().binding(name)
-        if binding and self.secrecy and self.secrecy.is_marked(binding.write.value):
-            return binding._replace(text=HIDDEN)
+        if binding and self.secrecy:
+            return binding._replace(text=self.secrecy.template(binding.write.value, binding.text))
         return binding
 
     def _position(self, slot: Slot) -> int:
@@ -98,7 +98,7 @@ def secret_writes(analysis: Analysis, slot: Slot | None, cells: int) -> dict[Wri
             while remaining and write.template is not None:
                 projection = Projection(analysis, lowest(remaining))
                 projection.secrecy = analysis.secrecy
-                text = projection.expand(write.template)
+                text = str(projection.scalar(write).scalar)
                 alike = projection.alike(remaining)
                 if HIDDEN in text and text != Scope(analysis.variables, lowest(alike)).expand(write.template):
                     found[write] = found.get(write, 0) | alike

@@ -1,7 +1,7 @@
-"""What of an analysis must not be shown.
+"""The masker: which parts of an analysis's values and source lines must not be shown.
 
-Any text is searched for credentials when it is about to be shown. A dialect adds the values that only their place
-gives away: those under a telling name, after a flag, or in a field that is meant for one.
+Any text is searched for credentials when it is about to be shown. `secret_fields.find_secrets` marks the values that
+only their place gives away.
 """
 
 import re
@@ -10,15 +10,16 @@ from dataclasses import dataclass, field
 
 from merge_core.base.text import Document, Span
 from merge_core.base.words import HIDDEN
-from merge_core.secrets.names import could_be_credential, is_reference, names_credential
-from merge_core.secrets.search import masked, ranges_in, ranges_in_arguments, united
-from merge_core.secrets.tokens import random_words
+from merge_core.model.shapes import Shape
+from merge_core.secrets.names import could_be_credential, is_reference
+from merge_core.secrets.search import generated_words_in, masked, mentions_credential, ranges_in, united
 from merge_core.secrets.values import Range
 from merge_core.syntax.nodes import Mapping, Node, Scalar
 
 _COMMENT = re.compile(r"(?<!\S)#([^\r\n]*)")
-# A `value` that stands at most two lines below its name, as in `password: {type: plain-text, value: x}`.
-_NAMED_VALUE = r"""\b(\w{1,40}):(?=(?:[^\n]{0,200}\n){0,2}?[^\n]{0,200}?\bvalue:[ \t]*("[^"\n]*|'[^'\n]*|[^,}\n]+))"""
+# A line's indentation, and what follows the dashes and the key that it starts with.
+_LINE = re.compile(r"""(?m)^([ \t]*+)(?:- ++)*+(?:["']?[\w$.-]++["']?:(?!\S)[ \t]*+)?([^\r\n]*)""")
+_NEARBY_LINES = 5
 
 
 def _place(node: Node) -> Span:
@@ -51,11 +52,9 @@ def values_in(node: Node) -> Iterator[Scalar]:
 @dataclass
 class Secrecy:
     is_shown: bool = False  # the user has asked to see secrets. They are still never offered or copied.
-    unparsed: set[Document] = field(
-        default_factory=set
-    )  # files in which nothing can be told apart, as they don't parse
-    # A dialect may drop or rewrite parts of a file, such as a repeated key. Its source lines still have them.
-    as_written: dict[Document, Node] = field(default_factory=dict)
+    # A dialect may drop or rewrite parts of a file, such as a repeated key. It then gives the original and its schema.
+    as_written: dict[Document, tuple[Node, Shape]] = field(default_factory=dict)
+    unparsed: set[Document] = field(default_factory=set)  # the files that have a syntax error
     marked: list[Scalar] = field(default_factory=list)
     params: list[Scalar] = field(default_factory=list)  # those of the marked that `${name}` puts into other text
     _spared: list[Span] = field(default_factory=list)  # switches and paths under a credential's name
@@ -66,71 +65,71 @@ class Secrecy:
         """What masks the values that are shown, or None if the user has asked to see secrets."""
         return None if self.is_shown else self
 
-    def hide(self, node: Node) -> None:
-        """Marks every value at and below the node."""
-        for scalar in values_in(node):
-            self.hide_part(scalar, (0, len(scalar.text)))
+    def hide(self, scalar: Scalar) -> None:
+        self.hide_part(scalar, (0, len(scalar.text)))
 
-    def hide_likely(self, node: Node) -> None:
-        """Marks what stands under a name that suggests a credential, except switches and paths."""
-        for scalar in values_in(node):
-            if not scalar.text or _only_placeholders(scalar) or could_be_credential(scalar.text):
-                self.hide(scalar)
-            else:
-                self._spared.append(_place(scalar))
-
-    def hide_arguments(self, arguments: Sequence[Node]) -> None:
-        scalars = [argument for argument in arguments if isinstance(argument, Scalar)]
-        for index, part in ranges_in_arguments([scalar.text for scalar in scalars]):
-            self.hide_part(scalars[index], part)
-
-    def hide_random_words(self, node: Node) -> None:
-        """For where tokens are usual. Elsewhere such a word is more likely a piece of a certificate."""
-        for scalar in values_in(node):
-            for word in random_words(scalar.text):
-                self.hide_part(scalar, word)
+    def hide_likely(self, scalar: Scalar) -> None:
+        """Mark a value whose name suggests a credential, unless it is a switch or a path."""
+        if not scalar.text or _only_placeholders(scalar) or could_be_credential(scalar.text):
+            self.hide(scalar)
+        else:
+            self._spared.append(_place(scalar))
 
     def hide_part(self, scalar: Scalar, part: Range) -> None:
         if not self.is_marked(scalar):
             self.marked.append(scalar)
         self._hidden.setdefault(_place(scalar), set()).add(part)
 
+    def update(self, other: "Secrecy") -> None:
+        """Mark all that is marked there."""
+        for scalar in other.marked:
+            for part in other._hidden[_place(scalar)]:
+                self.hide_part(scalar, part)
+        self._spared += other._spared
+
     def is_marked(self, scalar: Node) -> bool:
         return bool(self._hidden) and _place(scalar) in self._hidden
 
+    def marked_texts(self) -> Iterator[str]:
+        """Yield the marked parts of all values, as they are written."""
+        return (scalar.text[start:end] for scalar in self.marked for start, end in united(self._hidden[_place(scalar)]))
+
     def ranges(self, scalar: Scalar) -> Sequence[Range]:
-        """The credentials in a scalar's text."""
+        """Return where the credentials are in a scalar's text."""
+        found = [*ranges_in(scalar.text), *generated_words_in(scalar.text)]
         if self.is_marked(scalar) and not _is_empty(scalar) and not _only_placeholders(scalar):
-            return united([*self._hidden[_place(scalar)], *ranges_in(scalar.text)])
-        return ranges_in(scalar.text)
+            found += self._hidden[_place(scalar)]
+        return united(found) if found else ()
 
     def text(self, scalar: Scalar) -> str:
-        """The scalar's text as it may be shown."""
-        ranges = self.ranges(scalar)
-        if not ranges:
-            return scalar.text
-        return HIDDEN if ranges[0] == (0, len(scalar.text)) else masked(scalar.text, ranges)
+        """Return the scalar's text as it may be shown."""
+        return _masked(scalar.text, self.ranges(scalar))
+
+    def template(self, node: Node, text: str) -> str:
+        """Return a node's template with its credentials masked, and with the variables that would give one."""
+        if not isinstance(node, Scalar) or node.text != text:
+            return HIDDEN if self.is_marked(node) else text
+        return _masked(text, united([*self._hidden.get(_place(node), ()), *generated_words_in(text)]))
 
     def holds_secret(self, node: Node) -> bool:
         """Whether there is a credential at or below the node, so that it must not be offered or copied."""
-        if isinstance(node, Scalar):
-            return bool(self.ranges(node))
         return any(self.ranges(scalar) for scalar in values_in(node))
 
     def source_spans(self, root: Node) -> list[Span]:
-        """The parts of a file that must not be quoted."""
+        """Return the parts of a file that must not be quoted."""
         document = root.document
         if self.is_shown:
             return []
-        if document in self.unparsed:
-            return [Span(document, 0, len(document.text))]
-        spans, pending = list(_likely_in_source(root)), [self.as_written.get(document, root)]
+        spans: list[Span] = []
+        pending = [self.as_written[document][0] if document in self.as_written else root]
         while pending:
             node = pending.pop()
             if isinstance(node, Scalar):
                 spans += self._spans_of(node)
             elif not node.origin:
                 pending += node.children()
+        if document in self.unparsed or root.end == root.start:
+            spans += _lines_near_credentials(document, spans)
         spared = [span for span in self._spared if span.document is document]
         return [*spans, *_secret_comments(document, [*spans, *spared])]
 
@@ -152,16 +151,27 @@ class Secrecy:
         return spans
 
 
-def _likely_in_source(root: Node) -> Iterator[Span]:
-    """The parser stops at a fault, but the line with the fault is the very one that gets quoted."""
-    document = root.document
-    for found in re.finditer(_NAMED_VALUE, document.text):
-        if names_credential(found[1]) and could_be_credential(found[2].strip("\"'")):
-            yield Span(document, *found.span(2))
-    unread = document.line_at(root.end).start
-    for start, end in ranges_in(document.text[unread:]):
-        if unread + end > root.end:
-            yield Span(document, unread + start, unread + end)
+def _masked(text: str, ranges: Sequence[Range]) -> str:
+    return HIDDEN if text and (0, len(text)) in ranges else masked(text, ranges)
+
+
+def _lines_near_credentials(document: Document, known: list[Span]) -> list[Span]:
+    """Return the values on the lines that are near or under any sign of a credential.
+
+    This is for a file that does not parse: its structure is unknown, and the broken line is the one that gets quoted.
+    """
+    lines = list(_LINE.finditer(document.text))
+    known_starts = {document.line_at(span.start).start for span in known}
+    signs = [line.start() in known_starts or mentions_credential(line[0]) for line in lines]
+    spans, depth_of_sign = [], None
+    for number, line in enumerate(lines):
+        if depth_of_sign is not None and line[0].strip() and len(line[1]) <= depth_of_sign:
+            depth_of_sign = None
+        if depth_of_sign is not None or any(signs[max(number - _NEARBY_LINES, 0) : number + _NEARBY_LINES + 1]):
+            spans.append(Span(document, *line.span(2)))
+        if depth_of_sign is None and signs[number]:
+            depth_of_sign = len(line[1])
+    return spans
 
 
 def _secret_comments(document: Document, secrets: list[Span]) -> Iterator[Span]:

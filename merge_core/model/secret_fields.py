@@ -1,109 +1,390 @@
-"""Finds the credentials in a merged tree by its shape, and in the params that feed them."""
+"""Finds the credentials of any analysis, so that no dialect has to.
 
-from collections.abc import Iterator
-from functools import cache
+A value is judged by its schema, by the keys above it, and by the fields beside it. The same rules run over each file as
+it is written, which covers what is never merged, and over the merged tree, where the fields beside a value may come
+from other layers, includes and params. Whatever a text gives away by itself is found later, when it is shown.
+"""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+from merge_core.base.cells import CellSpace, lowest, union, without
 from merge_core.base.words import nearest
-from merge_core.model.analysis import Analysis
+from merge_core.model.analysis import Analysis, Directive
 from merge_core.model.secrecy import Secrecy, values_in
-from merge_core.model.shapes import ANY, Field, Shape
+from merge_core.model.shapes import ANY, Shape
 from merge_core.model.tree import Slot
-from merge_core.model.variables import Variables, names_in
-from merge_core.secrets.names import could_be_credential, names_credential
-from merge_core.syntax.nodes import Node, Scalar, entries_of, items_of
+from merge_core.model.variables import Scope, Variables, names_in, split_template
+from merge_core.secrets import search
+from merge_core.secrets.names import could_be_credential, may_name_credential, names_credential, names_credential_file
+from merge_core.secrets.values import Range
+from merge_core.syntax.nodes import Mapping, Node, Scalar, is_null, items_of
 
-_ARGUMENTS = "arguments"  # a list under this name is a command line
-_UNKNOWN = Shape("any")  # under a key that the shape does not have
-_PASSWORD = Shape("record", fields={"type": Field(ANY, ""), "value": Field(Shape("any", secret=True), "")})
+# The fields that say what the value beside them is: `{name: API_KEY, value: x}`, `{dest: /etc/token, content: x}`.
+_NAME_FIELDS = ("name", "key", "param", "flag", "option", "variable", "header")
+_VALUE_FIELDS = ("value", "values", "default")
+_FILE_FIELDS = ("destination", "dest", "target", "path", "file")
+_CONTENT_FIELDS = ("content", "contents", "data")
+# The fields that make up a command line, in its order.
+_COMMAND_FIELDS = ("interpreter", "path", "entrypoint", "cmd", "command", "args", "arguments", "extraParams")
+# The keys of these maps name things, not values: a service may well be called `auth`.
+_MAPS_OF_THINGS = {"services", "networks", "volumes", "depends_on", "mcpServers", "servers", "enabledPlugins"}
+_MAPS_OF_THINGS |= {"matrix", "cell"}
+_FIELDS_OF_THINGS = {"command", "image"}
+_MAX_VARIANTS = 32  # how many ways of putting one text or command line together are searched
+_SECRET = Shape("any", secret=True)
+
+
+class _Suspicion(IntEnum):
+    """How strongly its place suggests that a value is a credential."""
+
+    NONE = 0
+    POSSIBLE = 1  # it is one if it looks like a password, or prints one
+    LIKELY = 2  # it is one unless it is a switch, a path or a variable
+    CERTAIN = 3
+
+
+class _Values(NamedTuple):
+    """What is written for one key: a node of a file, or the nodes that all layers give a slot."""
+
+    nodes: Sequence[Node]
+    slot: Slot | None = None
+
+    def scalars(self) -> list[tuple[Scalar, int]]:
+        """Return the scalar values, each with the cells that it applies to."""
+        cells = [write.cells for write in self.slot.writes] if self.slot else [1] * len(self.nodes)
+        return [(node, own) for node, own in zip(self.nodes, cells, strict=True) if isinstance(node, Scalar)]
+
+
+def _values_of(slot: Slot) -> _Values:
+    return _Values([write.value for write in slot.writes], slot)
 
 
 def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
-    secrecy = Secrecy(show_secrets)
-    for slot, shape in _slots_to_search(analysis.tree, analysis.shape):
-        for write in slot.writes:
-            _mark(secrecy, write.value, shape, slot.name)
+    """Return what must be masked in an analysis whose files are read and whose tree is merged."""
+    secrecy = Secrecy(show_secrets, as_written=analysis.secrecy.as_written)
+    documents = [root.document for root in analysis.documents.values()]
+    secrecy.unparsed = {document for document in documents if not analysis.doubts.may_report(document)}
+    directives = tuple(analysis.directives)
+    outlines = [(node, shape) for node, shape, _ in analysis.outlines if node.document not in secrecy.as_written]
+    outlines += secrecy.as_written.values()
+    for node, shape in outlines:
+        secrecy.update(secrets_in_file(node, shape, directives, parses=node.document not in secrecy.unparsed))
+
+    finder = _Finder(secrecy, directives, analysis.variables)
+    finder.search(_values_of(analysis.tree), analysis.shape)
     for removal in analysis.item_removals:
-        if removal.value.kind == "map":
-            _mark_below(secrecy, removal.value, analysis.shape_at(removal.slot).under(None), None)
-    _mark_params(secrecy, analysis.variables)
+        finder.search(finder.unwrapped(removal.value), analysis.shape_at(removal.slot).under(None))
+    described = {node.document for node, _ in outlines}
+    if included := [root for root in analysis.documents.values() if root.document not in described]:
+        # Such a file has no schema. Its parts that are merged have just been judged by the place that they go to.
+        finder.skipped = {write.value.span for write in analysis.writes if write.value.document not in described}
+        for root in included:
+            finder.search(finder.unwrapped(root), ANY)
+    for write in analysis.writes:
+        if write.template is not None and isinstance(write.value, Scalar):
+            finder.search_template(write.value, write.cells)
+    _hide_params(secrecy, analysis.variables)
     return secrecy
 
 
+def secrets_in_file(node: Node, shape: Shape, directives: tuple[Directive, ...] = (), *, parses: bool) -> Secrecy:
+    """Return the credentials that a file, or a part of one, shows by itself. An unchanged file is searched once."""
+    known = node.document.derive(_searched_parts)
+    key = (node.start, node.end, shape, directives, parses)
+    if key not in known:
+        finder = _Finder(Secrecy(), directives, Variables(CellSpace()), parses)
+        finder.search(finder.unwrapped(node), shape)
+        known[key] = finder.secrecy
+    return known[key]
+
+
+def _searched_parts() -> dict[object, Secrecy]:
+    """Return a document's empty cache. A node is no key for it, as a dialect may build its nodes anew each time."""
+    return {}
+
+
+class _Finder:
+    def __init__(
+        self, secrecy: Secrecy, directives: Sequence[Directive], variables: Variables, parses: bool = True
+    ) -> None:
+        self.secrecy = secrecy
+        self.variables = variables
+        self.parses = parses
+        self.skipped: set[object] = set()  # the spans of values that need no search
+        self._includes = {directive.name for directive in directives if directive.includes}
+        self._wrappers = {directive.name for directive in directives} | {"<<"}
+
+    def search(
+        self, values: _Values, shape: Shape, path: tuple[str, ...] = (), suspicion: _Suspicion = _Suspicion.NONE
+    ) -> None:
+        if shape.secret:
+            suspicion = _Suspicion.CERTAIN
+        for node in values.nodes:
+            if isinstance(node, Scalar):
+                # A scalar in the place of a password's record is most likely the password itself.
+                self._judge(node, shape, _Suspicion.CERTAIN if _has_secret_member(shape) else suspicion)
+        if entries := self._entries(values):
+            self._search_map(entries, shape, path, suspicion)
+        if items := self._items(values):
+            self._search_list(items, shape, path, suspicion)
+
+    def unwrapped(self, node: Node) -> _Values:
+        """Return the node together with the values of the directives and merge keys in it."""
+        nodes = [node]
+        for outer in nodes:
+            for key, value in outer.written() if outer.marked and isinstance(outer, Mapping) else ():
+                if key.label in self._wrappers and key.label not in self._includes:
+                    nodes += (key.label == "<<" and items_of(value)) or [value]
+        return _Values(nodes)
+
+    def _entries(self, values: _Values) -> list[tuple[Node, _Values]]:
+        if values.slot:
+            return [(child.key, _values_of(child)) for child in values.slot.keyed() if child.key]
+        return [
+            (key, self.unwrapped(value))
+            for node in values.nodes
+            if isinstance(node, Mapping) and node.span not in self.skipped
+            for key, value in node.written()
+            # An included word keeps the meaning of its key. An included script is only named by it.
+            if key.label not in self._wrappers and not (self.skipped and _is_script(value))
+        ]
+
+    def _items(self, values: _Values) -> list[_Values]:
+        if values.slot:
+            return [_values_of(item) for item in values.slot.items or ()]
+        items = (item for node in values.nodes for item in items_of(node))
+        return [self.unwrapped(item) for item in items if not self.skipped or item.span not in self.skipped]
+
+    def _judge(self, scalar: Scalar, shape: Shape, suspicion: _Suspicion) -> None:
+        if not suspicion or scalar.text in self._wrappers:
+            return
+        if shape.is_secret_reference and shape.is_secret_reference(scalar.text):
+            return
+        if suspicion == _Suspicion.POSSIBLE:
+            self._hide_parts(scalar, search.ranges_under_doubtful_name)
+        elif suspicion == _Suspicion.LIKELY:
+            self.secrecy.hide_likely(scalar)
+        else:
+            self.secrecy.hide(scalar)
+
+    def _search_list(self, items: list[_Values], shape: Shape, path: tuple[str, ...], suspicion: _Suspicion) -> None:
+        item_shape = _SECRET if _has_secret_member(shape) and not shape.option("list") else shape.under(None)
+        has_flag = False
+        for item in items:
+            node = item.nodes[0] if len(item.nodes) == 1 else None
+            if isinstance(node, Scalar):
+                has_flag = has_flag or node.text.startswith("-")
+                if "=" in node.text:
+                    self._hide_parts(node, search.ranges_in_item)
+                if not suspicion and item_shape.kind in ("text", "string") and not item_shape.secret:
+                    continue  # most of a config is lists of names
+            self.search(item, item_shape, path, suspicion)
+        if has_flag and not (path and path[-1] in _COMMAND_FIELDS):
+            self._search_command([], self._words(items))
+
+    def _search_map(
+        self, entries: list[tuple[Node, _Values]], shape: Shape, path: tuple[str, ...], inherited: _Suspicion
+    ) -> None:
+        holder = shape.option("record", "map") or ANY
+        siblings = {key.label: values for key, values in entries}
+        empty_holder = None  # the shape of a field for secrets, if its members may only lack their indentation
+        for key, values in entries:
+            name, is_known = key.label, key.label in holder.fields
+            inner = _shape_under(empty_holder if empty_holder and not is_known else holder, name)
+            if is_known:
+                empty_holder = inner if _has_secret_member(inner) and all(map(is_null, values.nodes)) else None
+            suspicion = self._suspicion(name, values, inner, siblings, path)
+            if not (is_known or (name == "type" and inherited < _Suspicion.CERTAIN)):
+                suspicion = max(suspicion, inherited)
+            if not self.parses and holder.fields and not is_known:
+                suspicion = max(suspicion, _Suspicion.LIKELY)  # it may have lost the parent that made it a secret
+            if isinstance(key, Scalar) and all(map(is_null, values.nodes)):
+                self._search_fused_key(key, holder)
+            if not self._names_file(values, inner, siblings):
+                self.search(values, inner, (*path, name), suspicion)
+        self._search_commands(siblings)
+
+    def _suspicion(
+        self, name: str, values: _Values, shape: Shape, siblings: dict[str, _Values], path: tuple[str, ...]
+    ) -> _Suspicion:
+        """Return what a key, and the fields beside it, say of its value."""
+        if shape.names or shape.choices or shape.fields or (path and path[-1] in _MAPS_OF_THINGS):
+            return _Suspicion.NONE
+        names = [name, *self._texts(siblings, _NAME_FIELDS)] if name in _VALUE_FIELDS else [name]
+        if name == "key" and not siblings.keys().isdisjoint(_VALUE_FIELDS):
+            return _Suspicion.NONE  # it only names the value beside it
+        if any(map(names_credential, names)):
+            # Compose's `secrets` only refers to secrets that are kept elsewhere.
+            is_reference = name == "secrets" and not {"services", "compose"}.isdisjoint(path)
+            is_thing = any(key.label in _FIELDS_OF_THINGS for key, _ in self._entries(values))
+            return _Suspicion.NONE if is_reference or is_thing else _Suspicion.LIKELY
+        if name in _CONTENT_FIELDS and any(map(names_credential_file, self._texts(siblings, _FILE_FIELDS))):
+            is_program = all(scalar.text.startswith("#!") for scalar, _ in values.scalars())
+            return _Suspicion.NONE if is_program and values.scalars() else _Suspicion.LIKELY
+        return _Suspicion.POSSIBLE if any(map(may_name_credential, names)) else _Suspicion.NONE
+
+    def _texts(self, siblings: dict[str, _Values], fields: Sequence[str]) -> Iterator[str]:
+        """Yield what the fields say in any cell."""
+        for values in filter(None, map(siblings.get, fields)):
+            for word in values.scalars():
+                for scope, _ in self._variants([word]):
+                    yield scope.expand(word[0].text)
+
+    def _names_file(self, values: _Values, shape: Shape, siblings: dict[str, _Values]) -> bool:
+        """Whether these are paths, and a field beside them says so, as in `{type: hashed-file, value: files/hash}`."""
+        if shape.file.only_if is None:
+            return False
+        field, file_types = shape.file.only_if
+        types = set(self._texts(siblings, [field]))
+        are_paths = all("/" in path.text or not could_be_credential(path.text) for path, _ in values.scalars())
+        return bool(types) and types <= set(file_types) and are_paths
+
+    def _search_fused_key(self, key: Scalar, holder: Shape) -> None:
+        """Hide the value that a key has swallowed for want of a blank, as in `{token:x}`."""
+        name, value = search.split_fused_key(key.text)
+        if not value:
+            return
+        shape = _shape_under(holder, name)
+        is_secret = shape.secret and not (shape.is_secret_reference and shape.is_secret_reference(value))
+        if is_secret or (names_credential(name) and could_be_credential(value)):
+            self.secrecy.hide_part(key, (len(name) + 1, len(key.text)))
+
+    def _words(self, items: Iterable[_Values]) -> list[tuple[Scalar, int]]:
+        """Return the words of a command line. An item may be a word, or a flag with its value."""
+        words = []
+        for item in items:
+            words += item.scalars()
+            fields = {key.label: values for key, values in self._entries(item)}
+            words += [word for name in ("param", "value") if name in fields for word in fields[name].scalars()]
+        return words
+
+    def _search_commands(self, siblings: dict[str, _Values]) -> None:
+        programs: list[tuple[Scalar, int]] = []
+        words: list[tuple[Scalar, int]] = []
+        for values in filter(None, map(siblings.get, _COMMAND_FIELDS)):
+            own = self._words(self._items(values))
+            if values.slot and (programs or words):
+                # A list that a later layer replaces has no place in the line of any cell.
+                for node in values.nodes:
+                    self._search_command(programs, self._words(self._items(self.unwrapped(node))))
+            words += own
+            # A string is the program before a list of arguments, and the arguments after a program.
+            for scalar, cells in values.scalars():
+                if programs or words:
+                    self._search_line([*programs, *words], scalar, cells)
+            programs += values.scalars()
+        self._search_command(programs, words)
+
+    def _search_line(self, programs: list[tuple[Scalar, int]], line: Scalar, cells: int) -> None:
+        for program in {scalar.text for scalar, own in programs if own & cells}:
+            self._hide_parts(line, partial(search.ranges_after, program))
+
+    def _search_command(self, programs: list[tuple[Scalar, int]], words: list[tuple[Scalar, int]]) -> None:
+        if not words:
+            return
+        unsearched = union(cells for _, cells in words)
+        for scope, searched in self._variants([*programs, *words]):
+            present = [scalar for scalar, cells in words if cells >> scope.cell & 1]
+            arguments = tuple(scope.expand(scalar.text) for scalar in present)
+            for program in {scope.expand(scalar.text) for scalar, _ in programs} or {""}:
+                for index, part in search.ranges_in_arguments(program, arguments):
+                    self._hide_expanded(present[index], part, scope)
+            unsearched = without(unsearched, searched)
+        if unsearched:
+            # There are too many lines to search. Any word may follow any flag, so each is tried after each.
+            flags = {scalar.text for scalar, _ in words if scalar.text.startswith("-")}
+            program = " ".join(scalar.text for scalar, _ in [*programs, *words] if scalar.text not in flags)[:200]
+            if any(search.ranges_in_arguments(program, (flag, "x")) for flag in flags):
+                for scalar, _ in words:
+                    if scalar.text not in flags:
+                        self.secrecy.hide_likely(scalar)
+
+    def search_template(self, scalar: Scalar, cells: int) -> None:
+        """Hide the parts of a template, and the params in it, that make a credential only when put together."""
+        if any(name in self.variables.params for name in names_in(scalar.text)):
+            for scope, _ in self._variants([(scalar, cells)]):
+                for part in search.ranges_in(scope.expand(scalar.text)):
+                    self._hide_expanded(scalar, part, scope)
+
+    def _variants(self, words: list[tuple[Scalar, int]]) -> Iterator[tuple[Scope, int]]:
+        """Yield a cell's scope for each way in which layers and params put the words together, with all such cells."""
+        names = {name for scalar, _ in words for name in names_in(scalar.text) if name in self.variables.params}
+        remaining = union(cells for _, cells in words)
+        for _ in range(_MAX_VARIANTS):
+            if not remaining:
+                return
+            # The scope that expands is another one, so that the values of axes don't count as differences.
+            scope = Scope(self.variables, lowest(remaining))
+            for _, cells in words:
+                scope.has(cells)
+            for name in names:
+                scope.binding(name)
+            alike = scope.alike(remaining)
+            yield Scope(self.variables, scope.cell), alike
+            remaining = without(remaining, alike)
+
+    def _hide_parts(self, scalar: Scalar, find: Callable[[str], Iterable[Range]]) -> None:
+        for part in find(scalar.text):
+            self.secrecy.hide_part(scalar, part)
+
+    def _hide_expanded(self, scalar: Scalar, part: Range, scope: Scope) -> None:
+        """Hide the pieces of a template that a part of its expanded text comes from."""
+        written = expanded = 0
+        for piece, is_reference in split_template(scalar.text):
+            text = scope.expand(piece) if is_reference else piece
+            start, end = max(part[0] - expanded, 0), min(part[1] - expanded, len(text))
+            if start < end and not is_reference:
+                self.secrecy.hide_part(scalar, (written + start, written + end))
+            # A param such as a whole URL shows its credential by itself, and the rest of it stays readable.
+            elif start < end and not any(low <= start and end <= high for low, high in search.ranges_in(text)):
+                self.secrecy.hide_part(scalar, (written, written + len(piece)))
+            written, expanded = written + len(piece), expanded + len(text)
+
+
+def _is_script(node: Node) -> bool:
+    return isinstance(node, Scalar) and node.style in ("|", ">") and " " in node.text
+
+
 @cache
-def _may_hold_secret(shape: Shape) -> bool:
-    """Most of a tree is left alone, which keeps this step out of an edit's time."""
-    if shape.secret or shape is _UNKNOWN or shape.kind == "map" or _ARGUMENTS in shape.fields:
-        return True
-    inner = [*shape.options, *(known.shape for known in shape.fields.values())]
-    return any(map(_may_hold_secret, inner)) or (shape.item is not None and _may_hold_secret(shape.item))
+def _has_secret_member(shape: Shape) -> bool:
+    members = [shape.item, *(known.shape for known in shape.fields.values())]
+    return any(member and member.secret for member in members)
 
 
-def _is_secret_record(shape: Shape) -> bool:
-    return any(known.shape.secret for known in shape.fields.values())
+@cache
+def _leads_to_secret(shape: Shape, depth: int = 8) -> bool:
+    """Whether there is a secret at or below the shape. The depth is limited, as a schema may refer to itself."""
+    inner = [*shape.options, *(known.shape for known in shape.fields.values()), *filter(None, [shape.item])]
+    return shape.secret or (depth > 0 and any(_leads_to_secret(member, depth - 1) for member in inner))
 
 
-def _shape_under(shape: Shape, name: str | None) -> Shape:
-    """A misspelt or misplaced key does not make its value public."""
-    if name == "password" and name not in shape.fields and shape.kind != "map":
-        return _PASSWORD
-    if shape is _UNKNOWN:
-        return _UNKNOWN
-    if name is None or not shape.fields or name in shape.fields:
-        return shape.under(name)
-    if _is_secret_record(shape):
-        return Shape("any", secret=True)
-    meant = nearest(name, [key for key, known in shape.fields.items() if _may_hold_secret(known.shape)])
-    return shape.under(meant) if meant else _UNKNOWN
+@lru_cache(maxsize=4096)
+def _shape_under(holder: Shape, name: str) -> Shape:
+    """Return the shape of a key's value. A misspelt key does not make its value public."""
+    if not holder.fields or name in holder.fields:
+        return holder.under(name)
+    meant = nearest(name, holder.fields) if _leads_to_secret(holder) else None
+    if meant and _leads_to_secret(holder.under(meant)):
+        return holder.under(meant)
+    return _SECRET if _has_secret_member(holder) and not meant else holder.under(name)
 
 
-def _slots_to_search(slot: Slot, shape: Shape) -> Iterator[tuple[Slot, Shape]]:
-    yield slot, shape
-    for below in slot.below():
-        inner = _shape_under(shape, below.name)
-        if inner.secret or below.name == _ARGUMENTS or _may_hold_secret(inner):
-            yield from _slots_to_search(below, inner)
-
-
-def _mark(secrecy: Secrecy, node: Node, shape: Shape, name: str | None) -> None:
-    # A scalar in the place of a password's record is most likely the password itself.
-    if shape.secret or (isinstance(node, Scalar) and _is_secret_record(shape)):
-        for scalar in values_in(node):
-            if scalar.text != "$unset":
-                secrecy.hide(scalar)
-    elif name == _ARGUMENTS:
-        secrecy.hide_arguments(items_of(node))
-        secrecy.hide_random_words(node)
-    elif shape.kind == "map":
-        for key, value in entries_of(node):
-            if names_credential(key.label):
-                secrecy.hide_likely(value)
-            secrecy.hide_random_words(value)
-
-
-def _mark_below(secrecy: Secrecy, node: Node, shape: Shape, name: str | None) -> None:
-    """For a value that has no slots, because it only names an item to remove."""
-    _mark(secrecy, node, shape, name)
-    for key, value in entries_of(node):
-        _mark_below(secrecy, value, _shape_under(shape, key.label), key.label)
-    for item in items_of(node):
-        _mark_below(secrecy, item, shape.under(None), None)
-
-
-def _mark_params(secrecy: Secrecy, variables: Variables) -> None:
+def _hide_params(secrecy: Secrecy, variables: Variables) -> None:
     """A param that goes into a credential is one too, and so are the params that go into it."""
-    pending = [name for scalar in secrecy.marked for name in names_in(scalar.text)]
-    for name, bindings in variables.params.items():
-        if names_credential(name) and any(could_be_credential(binding.text) for binding in bindings):
-            pending.append(name)
+    pending = [name for text in secrecy.marked_texts() for name in names_in(text)]
     seen = set()
     while pending:
         name = pending.pop()
         if name in seen:
             continue
         seen.add(name)
-        for binding in variables.params.get(name, ()):
+        for slot in {binding.write.slot for binding in variables.params.get(name, ())}:
             # A write that lost a conflict has no binding, and its value is as secret as the winner's.
-            for write in binding.write.slot.writes:
-                secrecy.hide(write.value)
-                secrecy.params += values_in(write.value)
-            pending += names_in(binding.text)
+            for scalar in (scalar for write in slot.writes for scalar in values_in(write.value)):
+                secrecy.hide(scalar)
+                pending += names_in(scalar.text)
+    values = (binding.write.value for bindings in variables.params.values() for binding in bindings)
+    secrecy.params = [value for value in values if isinstance(value, Scalar) and secrecy.is_marked(value)]

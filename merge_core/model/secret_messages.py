@@ -9,7 +9,7 @@ from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import HIDDEN, printable
 from merge_core.model.secrecy import Secrecy
-from merge_core.secrets.search import masked, ranges_in
+from merge_core.secrets.search import generated_words_in, masked, ranges_in
 from merge_core.syntax.nodes import Scalar
 
 # Users' text comes into a message between backticks, and is cut off there if it is long.
@@ -48,7 +48,7 @@ def _recognised_at(spans: list[Span], is_cut: bool) -> Iterator[str]:
     """A message may quote a part of a text, in which a credential no longer looks like one."""
     for span in spans:
         text = span.document.text[span.start : span.start + _CONTEXT] if is_cut else span.text[:_CONTEXT]
-        yield from (text[start:end] for start, end in ranges_in(text))
+        yield from (text[start:end] for start, end in (*ranges_in(text), *generated_words_in(text)))
 
 
 def _masked(diagnostic: Diagnostic, secrets: list[str]) -> Diagnostic:

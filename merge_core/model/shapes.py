@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -39,6 +39,7 @@ class Shape:
     named_by: tuple[str, ...] = ()  # of a list of maps: an item's name is the first of these fields that it has
     unordered: bool = False  # of a list: the order of its items means nothing to the tool
     secret: bool = False  # the value is a credential, whatever it looks like
+    is_secret_reference: Callable[[str], bool] | None = None  # for a secret: whether a text only says where it is kept
     file: FileField = FileField()  # for a value that names a file
 
     @property

@@ -31,6 +31,16 @@ def names_in(template: str) -> list[str]:
     return [name for name, closed in _REFERENCE.findall(template) if closed]
 
 
+def split_template(template: str) -> Iterator[tuple[str, bool]]:
+    """Yield the pieces that make up a template, each with whether it is a `${name}`."""
+    position = 0
+    for found in _REFERENCE.finditer(template):
+        yield template[position : found.start()], False
+        yield found[0], bool(found[2])
+        position = found.end()
+    yield template[position:], False
+
+
 def templates_in(node: Node) -> list[Scalar]:
     if isinstance(node, Scalar):
         return [node] if "${" in node.text else []

@@ -4,16 +4,27 @@ import re
 from collections.abc import Iterator
 
 from merge_core.secrets.names import names_credential
-from merge_core.secrets.values import NAME, QUOTE, QUOTED, Range, captured, is_literal
+from merge_core.secrets.values import NAME, QUOTE, QUOTED, Range, captured, is_computed, is_literal
 
 _SIGN = r"[ \t]*+(?:=>|:=|:-?)[ \t]*+|[ \t]++=[ \t]*+|="
 _ASSIGNMENT = rf"""(?P<name>{NAME})(?P<quote>{QUOTE})?\]?(?P<sign>{_SIGN})(?!=)"""
 # Without quotes a value ends at a blank, or where the next field of a query or a connection string starts.
-_BARE = r"""(?:[^\s"'&;,\\]|[&;,](?![\w .-]{1,40}[=:]|[\s"'&]|$)|\\(?![n"]))++"""
+_BARE = r"""(?:\\ |[^\s"'&;,\\]|(?<=\w)'(?=\w)|[&;,](?![\w .-]{1,40}[=:]|[\s"'&]|$)|\\(?![n"]))++"""
 _VALUE = rf"(?m:{QUOTED}|({_BARE}))"
+_BRACED = r"\{(?:[^}\n]|\}\})*+\}(?=;|$)"  # ODBC's quotes
 _BLOCK = r"[|>][-+]?\r?\n([ \t]++)([^\r\n]*+(?:\r?\n\1[^\r\n]*+)*+)"  # YAML's, as far as it is indented
-_UP_TO_BRACKET = r"[^\s,\]}]*"
+_UP_TO_BRACKET = r"[^\r\n,\]}]*[^\s,\]}]"
 _REST_OF_LINE = r"""[^\r\n"']*[^\s"']"""
+# Where a value may have blanks, it goes on until something else clearly starts: the next field, an operator of the
+# shell, or the program that the variable is set for.
+_PROGRAMS = (
+    "ansible[\\w-]* apt[\\w-]* aws az bash bundle cargo curl dnf docker env exec gh git go gpg helm java kubectl make "
+    "mariadb mysql\\w* node np[mx] openssl pg_\\w+ pip3? psql python3? redis-cli restic ruby sh ssh\\w* sudo tdnf "
+    "terraform uvx? wget yarn"
+).replace(" ", "|")
+_NEXT_FIELD = r"[ \t]*[&;,][ \t]*[A-Za-z][\w .-]{0,40}[=:]|[ \t]++[A-Za-z][\w.-]{0,40}=(?!=|$)"
+_NEXT_COMMAND = rf"""[ \t]++(?:(?:&&|\|\|?|\d?>>?|\\|{_PROGRAMS})(?!\S)|\.{{0,2}}/|--?[A-Za-z]|"?\$[{{(@A-Z])"""
+_END_OF_VALUE = rf"{_NEXT_FIELD}|{_NEXT_COMMAND}|;?[ \t]*\r?$|\\n"
 _SCHEME = r"(?i:bearer|basic|token|digest|bot|apikey)[ \t]+"
 # After a name and a bare colon these are an image's tag, a host's port, a rule's wildcard or the rest of a URL.
 _TAG = r"(?:latest|stable|main|dev|\*\)?|\d{1,5}(?:/.*)?|v?\d+(?:\.\d+)+(?:-[\w.]+)?)$|//"
@@ -30,6 +41,7 @@ _PAIRS = (
     rf"(?i:\b(?:name|key)){_IS}{_ANY_QUOTE}({NAME}){_ANY_QUOTE},?\s++{_ANY_QUOTE}(?i:value){_IS}{_VALUE}",
     rf"""\b(\w{{1,100}})["'],\s*+(?=["']){_VALUE}["']\)""",  # getenv("TOKEN", "x")
 )
+_LONGEST_LINE = 400  # how far back the start of a line is looked for
 _LONGEST_COLLECTION = 4000  # characters, so that brackets that never close do not cost the whole text each
 
 
@@ -53,6 +65,10 @@ def _is_no_assignment(assignment: re.Match[str]) -> bool:
     # The key of a pair only names its value: <add key="Theme" value="dark"/>.
     if assignment["name"].lower() == "key" and re.compile(_BEFORE_VALUE_FIELD).match(text, assignment.end()):
         return True
+    # A prompt's text ends here: read -p "Password: " answer
+    quote = _open_quote(assignment)
+    if quote and re.compile(rf"{quote}(?:\s|\)|$)").match(text, assignment.end()):
+        return True
     if assignment["sign"] != ":" or assignment["quote"]:
         return False
     # After a slash it is an image's name or a URL's user, and in Amazon's names it is a service.
@@ -71,21 +87,39 @@ def _values(assignment: re.Match[str]) -> Iterator[Range]:
     start, end = captured(value)
     if scheme := re.compile(_SCHEME).match(text, start):
         value = re.compile(_VALUE).match(text, scheme.end())
-    elif start == position and is_literal(text[start:end]):  # it has no quotes
-        value = re.compile(_extent_without_quotes(assignment)).match(text, start)
+    elif start == position and not is_computed(text[start:end]):  # it has no quotes
+        value = re.compile(_extent_without_quotes(assignment), re.MULTILINE).match(text, start)
     if value:
         yield captured(value)
 
 
+def _line_before(assignment: re.Match[str]) -> str:
+    return assignment.string[max(assignment.start() - _LONGEST_LINE, 0) : assignment.start()].rpartition("\n")[2]
+
+
+def _open_quote(assignment: re.Match[str]) -> str:
+    """Return the quote of the string that the assignment stands in, or "" if it stands in none."""
+    unclosed = re.sub(r""""[^"]*"|'[^']*'|(?<=\w)'(?=\w)""", "", _line_before(assignment) + (assignment["quote"] or ""))
+    return next((char for char in unclosed if char in "\"'"), "")
+
+
 def _extent_without_quotes(assignment: re.Match[str]) -> str:
-    before = assignment.string[max(assignment.start() - 40, 0) : assignment.start()]
-    if assignment["quote"] or before.endswith("${"):  # in JSON, or a shell's default
+    """Return the pattern that matches all of a value which has no quotes of its own."""
+    before, quote = _line_before(assignment), _open_quote(assignment)
+    is_flow_entry = ":" in assignment["sign"] and before.rstrip().endswith(("{", ",")) and "{" in before
+    if assignment["quote"] or before.endswith("${") or is_flow_entry:  # in JSON or YAML, or a shell's default
         return _UP_TO_BRACKET
-    # A header, or a line of a settings file, needs no quotes around a value with spaces.
-    starts_line = before.rstrip(" \t")[-1:] in ("", "\n")
-    if assignment["name"].lower().endswith("cookie") or (starts_line and " " in assignment["sign"]):
+    if assignment["name"].lower().endswith("cookie"):
         return _REST_OF_LINE
-    return _BARE
+    starts_line = not before.strip(" \t-#")
+    if starts_line and " " in assignment["sign"]:  # a header, or a line of a settings file
+        return r"[^\r\n]*\S"
+    # Among a command's arguments, a blank ends the value. Elsewhere it may be a part of it.
+    is_field = re.search(r"(?:[;,]|\bexport|\bENV|\\n)[ \t]*$", before) is not None
+    if not (starts_line or is_field or quote):
+        return _BARE
+    closing = rf"|\\*{quote}" if quote else ""
+    return rf"{_BRACED}|.(?:(?!{_END_OF_VALUE}{closing}).)*+"
 
 
 def _strings_in_brackets(text: str, opening: int) -> Iterator[Range]:

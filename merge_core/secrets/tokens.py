@@ -9,7 +9,7 @@ from itertools import pairwise
 
 # Where a shape has a group, only that part is secret.
 SHAPES = {
-    "Anthropic, OpenAI and others": r"sk-(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}",
+    "Anthropic, OpenAI and others": r"sk-(?!ssh-|ecdsa-)(?:(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}|(?=[a-z]*\d)\w{8,})",
     "Stripe": r"[sr]k_(?:live|test)_\w{6,}|whsec_\w{16,}",
     "Hugging Face": r"hf_(?=[a-z]*[A-Z0-9]|[a-z]{20})[A-Za-z0-9]{8,}",
     "GitHub": r"gh[opsur]_\w{16,}|github_pat_\w{16,}",
@@ -50,7 +50,7 @@ SHAPES = {
 ANY_SHAPE = rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(SHAPES.values())})"
 
 # Public keys and integrity hashes look as random as a token does.
-_LONG_WORD = r"(?:ssh|ecdsa)-[\w-]+ \S+|(?i:sha\d+)[-:]\S+|(?<![\w+/.~-])([\w+/.~-]{20,}+={0,2})"
+_LONG_WORD = r"(?:ssh|ecdsa)-[\w@.-]+ \S+|(?i:sha\d+)[-:]\S+|(?<![\w+/.~-])([\w+/.~-]{20,}+={0,2})"
 # A stretch of small letters and digits, unless it is said to be a digest.
 _LONG_RUN = r"(?i:sha|md5|hash|digest|commit|rev)\w{0,5}[-:=/ ]\w+|(?<![^\W_])([a-z0-9]{24,}+)(?![^\W_])"
 _DIGEST = r"[0-9a-f]{40}|[0-9a-f]{64}"  # the lengths of git's, and of an image's

@@ -35,6 +35,7 @@ from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.analysis import Link, Mention, Outline, Root, Symbol
 from merge_core.model.secrecy import Secrecy
+from merge_core.model.secret_fields import find_secrets
 from merge_core.model.secret_messages import masked_diagnostics
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Layer, Rank
@@ -80,6 +81,7 @@ def build(files: Files, root: Root, location: Location, show_secrets: bool) -> P
         profile.findings.extend(settings.faults)
         for source in settings.layers:
             _merge(profile, SETTINGS, source, CLAUDE_SETTINGS, policy.CLAUDE_SETTINGS)
+    profile.secrecy = find_secrets(profile, show_secrets)
     if section := profile.tree.get(SETTINGS):
         check_settings(profile, MergedView(section))
     return _concluded(profile)
@@ -107,6 +109,7 @@ def _build_strays(files: Files, root: Root, location: Location, show_secrets: bo
         else:
             continue
         _note_sources(profile, [source])
+    profile.secrecy = find_secrets(profile, show_secrets)
     return _concluded(profile)
 
 

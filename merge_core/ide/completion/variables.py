@@ -9,6 +9,7 @@ from merge_core.ide.completion.offers import Offer, Text
 from merge_core.ide.completion.place import Place
 from merge_core.ide.completion.repair import MARKER
 from merge_core.model.projection import holds_secret
+from merge_core.secrets.search import mentions_credential
 
 _REST_OF_NAME = re.compile(r"[\w.-]*\}")
 _MOST_SHOWN = 20
@@ -35,7 +36,8 @@ def _names(place: Place) -> Iterator[tuple[str, str]]:
     """Each name that has a value in this layer's cells, with what it is."""
     analysis = place.analysis
     # A param is a secret if a secret uses it, and the marker has taken the place of this use.
-    in_secret = place.context.shape.secret or (place.own is not None and holds_secret(analysis, place.own))
+    in_secret = place.own is not None and analysis.secrecy.is_marked(place.own.value)
+    in_secret = in_secret or place.context.shape.secret or mentions_credential(place.word.before)
     for axis in analysis.space.axes:
         yield axis.name, f"axis: {shorten(', '.join(axis.values[:_MOST_SHOWN]))}"
     for name, bindings in analysis.variables.params.items():

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
+from merge_core.dialects.heretic.format.secrets import kind_of
 from merge_core.model.shapes import (
     ANY,
     BOOLEAN,
@@ -25,6 +26,7 @@ def _one_of(*values: str) -> Shape:
 
 _STRINGS = list_of(STRING)
 # A profile's paths start from the project that uses it, so a move can't rewrite them. Their absence has other checks.
+_SECRET = Shape("string", secret=True, is_secret_reference=lambda text: kind_of(text) != "literal")
 _PATH = Shape("string", names="file", file=FileField(report_missing=False, follows_moves=False))
 _LAYER = replace(_PATH, file=replace(_PATH.file, is_layer=True))
 PORT = Shape("number", minimum=1, maximum=65535)
@@ -142,7 +144,7 @@ _MERGED = {
     "mcp_override": Field(BOOLEAN, "Uses these MCP servers even if the project has its own."),
     "git": Field(GIT, "Git's identity and token."),
     "dind": Field(BOOLEAN, "Gives the container Docker."),
-    "secrets": Field(map_of(STRING), "Values for `${NAME}`: each a `$VARIABLE`, a script to run, or a literal."),
+    "secrets": Field(map_of(_SECRET), "Values for `${NAME}`: each a `$VARIABLE`, a script to run, or a literal."),
     "claude_settings": Field(_LAYER, "Claude's settings, which the project's claude-settings.json is merged over."),
     "opencode_settings": Field(_PATH, "OpenCode's settings, for Kilocode."),
     "kilocode_mcp_settings": Field(_PATH, "Kilocode's MCP settings."),

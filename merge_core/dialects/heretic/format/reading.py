@@ -13,10 +13,11 @@ from merge_core.db.sources import Unreadable
 from merge_core.dialects.heretic.format import fields
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
 from merge_core.dialects.heretic.format.js_yaml import FLAVOUR, Normaliser
-from merge_core.dialects.heretic.format.secrets import SecretFinder
 from merge_core.dialects.heretic.format.strict_json import parse_json
 from merge_core.model.secrecy import Secrecy
+from merge_core.model.secret_fields import secrets_in_file
 from merge_core.model.shapes import Shape
+from merge_core.secrets.search import ranges_in
 from merge_core.syntax.nodes import Mapping, Node, Scalar, entries_of, entry_of, string_of
 from merge_core.syntax.parse import Parsed, parse, unread
 from merge_core.syntax.syntax_faults import not_utf8, repeated
@@ -40,7 +41,7 @@ class Source(NamedTuple):
 @dataclass(frozen=True)
 class Reader:
     files: Files
-    secrecy: Secrecy  # is told of the credentials
+    secrecy: Secrecy  # is told of each file as it is written, as a key may hold a credential
 
     def yaml(self, path: str) -> Source:
         read = self.files.read(path)
@@ -72,17 +73,16 @@ class Reader:
             fault = not_utf8(document, "heretic") if fault else None
         if fault:
             faults.append(fault)
-            self.secrecy.unparsed.add(document)
         if fault and fault.code in (Code.LIMIT_EXCEEDED, Code.UNREADABLE_FILE):
             return Source(path, document, None, False, faults)
-        self.secrecy.as_written[document] = parsed.root
-        SecretFinder(self.secrecy, parses=fault is None).search(parsed.root, shape)
+        self.secrecy.as_written[document] = parsed.root, shape
+        self.secrecy.update(secrets_in_file(parsed.root, shape, parses=fault is None))
         return Source(path, document, parsed.root, fault is None, faults)
 
     def _key_name(self, key: Node, name: str) -> str:
-        if self.secrecy.is_shown or not isinstance(key, Scalar) or not self.secrecy.holds_secret(key):
-            return name
-        return self.secrecy.text(key)
+        if isinstance(key, Scalar) and self.secrecy.masker and (self.secrecy.is_marked(key) or ranges_in(key.text)):
+            return self.secrecy.text(key)
+        return name
 
 
 def peek(files: Files, path: str) -> tuple[Node | None, bool]:
