@@ -11,11 +11,12 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from merge_core.base.cells import CellSpace, lowest, union, without
+from merge_core.base.text import Document
 from merge_core.base.words import nearest
 from merge_core.model.analysis import Analysis, Directive
 from merge_core.model.secrecy import Secrecy, values_in
 from merge_core.model.shapes import ANY, Shape
-from merge_core.model.tree import Slot
+from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Scope, Variables, names_in, split_template
 from merge_core.secrets import search
 from merge_core.secrets.names import could_be_credential, may_name_credential, names_credential, names_credential_file
@@ -74,18 +75,16 @@ def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
         secrecy.update(secrets_in_file(node, shape, directives, parses=node.document not in secrecy.unparsed))
 
     finder = _Finder(secrecy, directives, analysis.variables)
+    finder.searched_files = described = {node.document for node, _ in outlines}
     finder.search(_values_of(analysis.tree), analysis.shape)
     for removal in analysis.item_removals:
         finder.search(finder.unwrapped(removal.value), analysis.shape_at(removal.slot).under(None))
-    described = {node.document for node, _ in outlines}
     if included := [root for root in analysis.documents.values() if root.document not in described]:
         # Such a file has no schema. Its parts that are merged have just been judged by the place that they go to.
         finder.skipped = {write.value.span for write in analysis.writes if write.value.document not in described}
         for root in included:
             finder.search(finder.unwrapped(root), ANY)
-    for write in analysis.writes:
-        if write.template is not None and isinstance(write.value, Scalar):
-            finder.search_template(write.value, write.cells)
+    finder.search_templates(write for write in analysis.writes if write.template is not None)
     _hide_params(secrecy, analysis.variables)
     return secrecy
 
@@ -113,6 +112,7 @@ class _Finder:
         self.secrecy = secrecy
         self.variables = variables
         self.parses = parses
+        self.searched_files: set[Document] = set()
         self.skipped: set[object] = set()  # the spans of values that need no search
         self._includes = {directive.name for directive in directives if directive.includes}
         self._wrappers = {directive.name for directive in directives} | {"<<"}
@@ -128,8 +128,8 @@ class _Finder:
                 self._judge(node, shape, _Suspicion.CERTAIN if _has_secret_member(shape) else suspicion)
         if entries := self._entries(values):
             self._search_map(entries, shape, path, suspicion)
-        if items := self._items(values):
-            self._search_list(items, shape, path, suspicion)
+        if any(node.kind == "list" for node in values.nodes) or (values.slot and values.slot.items):
+            self._search_list(values, shape, path, suspicion)
 
     def unwrapped(self, node: Node) -> _Values:
         """Return the node together with the values of the directives and merge keys in it."""
@@ -170,20 +170,31 @@ class _Finder:
         else:
             self.secrecy.hide(scalar)
 
-    def _search_list(self, items: list[_Values], shape: Shape, path: tuple[str, ...], suspicion: _Suspicion) -> None:
+    def _search_list(self, values: _Values, shape: Shape, path: tuple[str, ...], suspicion: _Suspicion) -> None:
         item_shape = _SECRET if _has_secret_member(shape) and not shape.option("list") else shape.under(None)
-        has_flag = False
+        if values.slot and not suspicion:
+            items = [_values_of(item) for item in values.slot.items or () if not self._was_searched_in_file(item)]
+        else:
+            items = self._items(values)
         for item in items:
-            node = item.nodes[0] if len(item.nodes) == 1 else None
-            if isinstance(node, Scalar):
-                has_flag = has_flag or node.text.startswith("-")
-                if "=" in node.text:
+            for node in item.nodes:
+                if isinstance(node, Scalar) and "=" in node.text:
                     self._hide_parts(node, search.ranges_in_item)
-                if not suspicion and item_shape.kind in ("text", "string") and not item_shape.secret:
-                    continue  # most of a config is lists of names
             self.search(item, item_shape, path, suspicion)
-        if has_flag and not (path and path[-1] in _COMMAND_FIELDS):
-            self._search_command([], self._words(items))
+        # Any list that has a flag in it may be a command line. The known ones are searched with their programs.
+        if not (path and path[-1] in _COMMAND_FIELDS):
+            words = (word for node in values.nodes for word in items_of(node))
+            if any(isinstance(word, Scalar) and word.text.startswith("-") for word in words):
+                self._search_command([], self._words(self._items(values)))
+
+    def _was_searched_in_file(self, item: Slot) -> bool:
+        """Whether a list item is just as one file has it. Most are, which keeps an edit's analysis quick."""
+        if len(item.writes) != 1:
+            return False
+        node = item.writes[0].value
+        if node.marked or node.origin or node.document not in self.searched_files:
+            return False
+        return node.document.text.find("${", node.start, node.end) < 0
 
     def _search_map(
         self, entries: list[tuple[Node, _Values]], shape: Shape, path: tuple[str, ...], inherited: _Suspicion
@@ -229,16 +240,17 @@ class _Finder:
     def _texts(self, siblings: dict[str, _Values], fields: Sequence[str]) -> Iterator[str]:
         """Yield what the fields say in any cell."""
         for values in filter(None, map(siblings.get, fields)):
-            for word in values.scalars():
-                for scope, _ in self._variants([word]):
-                    yield scope.expand(word[0].text)
+            for scalar, cells in values.scalars():
+                yield scalar.text
+                if "${" in scalar.text:
+                    yield from (scope.expand(scalar.text) for scope, _ in self._variants([(scalar, cells)]))
 
     def _names_file(self, values: _Values, shape: Shape, siblings: dict[str, _Values]) -> bool:
         """Whether these are paths, and a field beside them says so, as in `{type: hashed-file, value: files/hash}`."""
         if shape.file.only_if is None:
             return False
         field, file_types = shape.file.only_if
-        types = set(self._texts(siblings, [field]))
+        types = {text for text in self._texts(siblings, [field]) if "${" not in text}
         are_paths = all("/" in path.text or not could_be_credential(path.text) for path, _ in values.scalars())
         return bool(types) and types <= set(file_types) and are_paths
 
@@ -302,12 +314,24 @@ class _Finder:
                     if scalar.text not in flags:
                         self.secrecy.hide_likely(scalar)
 
-    def search_template(self, scalar: Scalar, cells: int) -> None:
-        """Hide the parts of a template, and the params in it, that make a credential only when put together."""
-        if any(name in self.variables.params for name in names_in(scalar.text)):
-            for scope, _ in self._variants([(scalar, cells)]):
-                for part in search.ranges_in(scope.expand(scalar.text)):
-                    self._hide_expanded(scalar, part, scope)
+    def search_templates(self, writes: Iterable[Write]) -> None:
+        """Hide the parts of templates, and the params in them, that make a credential only when put together."""
+        plain = set(self.variables.axes)  # the names whose values are single words, like most templates
+
+        def is_plain(text: str) -> bool:
+            return search.is_one_word(text) and plain.issuperset(names_in(text))
+
+        for name in self.variables.in_order:
+            if all(is_plain(binding.text) for binding in self.variables.params[name]):
+                plain.add(name)
+        for write in writes:
+            scalar = write.value
+            if not isinstance(scalar, Scalar) or is_plain(scalar.text):
+                continue
+            if any(name in self.variables.params for name in names_in(scalar.text)):
+                for scope, _ in self._variants([(scalar, write.cells)]):
+                    for part in search.ranges_in(scope.expand(scalar.text)):
+                        self._hide_expanded(scalar, part, scope)
 
     def _variants(self, words: list[tuple[Scalar, int]]) -> Iterator[tuple[Scope, int]]:
         """Yield a cell's scope for each way in which layers and params put the words together, with all such cells."""

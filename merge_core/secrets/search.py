@@ -57,6 +57,11 @@ def generated_words_in(text: str) -> Sequence[Range]:
     return () if "\n" in text.strip() else tuple(random_words(text))
 
 
+def is_one_word(text: str) -> bool:
+    """Whether a text has none of the signs that set a name apart from its value."""
+    return re.search(r"[\s:=<@]", text) is None
+
+
 def mentions_credential(text: str) -> bool:
     """Whether a text holds a credential, or any word that could be the name of one."""
     words = re.findall(r"[\w./-]+", text)

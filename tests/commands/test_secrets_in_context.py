@@ -105,7 +105,7 @@ def test_an_image_shows_no_secret(project, run, image):
         "ssh: {host: h, password: Wombat25}",
         "mcp_file: mcp.json\n== mcp.json\n" + '{"a": {"command": "sshpass", "args": ["-p", "Wombat25"]},}',
         'claude_settings: s.json\n== s.json\n{"apiKeyHelper": "echo Wombat25"}',
-        'claude_settings: s.json\n== s.json\n{"apiKeyHelper": "printf \'%s\' \'a Wombat\'"}',
+        "claude_settings: s.json\n== s.json\n{\"apiKeyHelper\": \"printf '%s' 'a Wombat'\"}",
     ],
 )
 def test_a_profile_shows_no_secret(project, run, local):
@@ -116,7 +116,7 @@ def test_a_profile_shows_no_secret(project, run, local):
 @pytest.mark.parametrize(
     "image",
     [
-        "extraParams: [{param: --log-level, value: debug}, {param: --password-file, value: pw}]",
+        "extraParams: [{param: --colour, value: never}, {param: --password-file, value: pw}]",
         file_with("/etc/pam.d/password-auth", "auth required pam_unix.so"),
         file_with("/etc/ssh/sshd_config.d/50-password.conf", "PasswordAuthentication no"),
         file_with("/etc/systemd/system/regen-keys.service", "'[Unit]'"),

@@ -78,7 +78,7 @@ def test_a_map_or_list_under_a_telling_name_is_masked(project):
         ("MYSQL_PASSWORD=Summer 2026c\nPORT=1", "MYSQL_PASSWORD=********\nPORT=1"),
         ("env:\n  - MYSQL_PASSWORD=Summer 2026c\r\n", "env:\n  - MYSQL_PASSWORD=********\r\n"),
         ("TOKEN=no way", "TOKEN=********"),
-        ("PASSWORD=it's a \"b\" #c", "PASSWORD=********"),
+        ('PASSWORD=it\'s a "b" #c', "PASSWORD=********"),
         ("password: it's 'a' b", "password: ********"),
         ("export TOKEN=a b && make", "export TOKEN=******** && make"),
         ("docker run -e 'DB_PASSWORD=a b' app", "docker run -e 'DB_PASSWORD=********' app"),
