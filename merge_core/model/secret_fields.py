@@ -5,6 +5,7 @@ it is written, which covers what is never merged, and over the merged tree, wher
 from other layers, includes and params. Whatever a text gives away by itself is found later, when it is shown.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache, partial
@@ -35,6 +36,7 @@ _MAPS_OF_THINGS = {"services", "networks", "volumes", "depends_on", "mcpServers"
 _MAPS_OF_THINGS |= {"matrix", "cell"}
 _FIELDS_OF_THINGS = {"command", "image"}
 _MAX_VARIANTS = 32  # how many ways of putting one text or command line together are searched
+_FROM_ELSEWHERE = re.compile(r"[$*]")  # a param, an include or an alias
 _SECRET = Shape("any", secret=True)
 
 
@@ -192,9 +194,9 @@ class _Finder:
         if len(item.writes) != 1:
             return False
         node = item.writes[0].value
-        if node.marked or node.origin or node.document not in self.searched_files:
+        if node.via or node.document not in self.searched_files:
             return False
-        return node.document.text.find("${", node.start, node.end) < 0
+        return not _FROM_ELSEWHERE.search(node.document.text, node.start, node.end)
 
     def _search_map(
         self, entries: list[tuple[Node, _Values]], shape: Shape, path: tuple[str, ...], inherited: _Suspicion
@@ -408,7 +410,8 @@ def _hide_params(secrecy: Secrecy, variables: Variables) -> None:
         for slot in {binding.write.slot for binding in variables.params.get(name, ())}:
             # A write that lost a conflict has no binding, and its value is as secret as the winner's.
             for scalar in (scalar for write in slot.writes for scalar in values_in(write.value)):
-                secrecy.hide(scalar)
+                if any(map(str.isalnum, scalar.text)):  # a param that only escapes a `$` stays readable
+                    secrecy.hide(scalar)
                 pending += names_in(scalar.text)
     values = (binding.write.value for bindings in variables.params.values() for binding in bindings)
     secrecy.params = [value for value in values if isinstance(value, Scalar) and secrecy.is_marked(value)]
