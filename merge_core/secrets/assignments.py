@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from merge_core.secrets.names import names_credential
 from merge_core.secrets.values import NAME, QUOTE, QUOTED, Range, captured, is_computed, is_literal
 
-_SIGN = r"[ \t]*+(?:=>|:=|:-?)[ \t]*+|[ \t]++=[ \t]*+|="
+_SIGN = r"[ \t]*+(?:=>|:=|:-?)[ \t]*+|[ \t]++=[ \t]*+|=[ \t]++(?=[^\s=]++\r?(?m:$))|="
 _ASSIGNMENT = rf"""(?P<name>{NAME})(?P<quote>{QUOTE})?\]?(?P<sign>{_SIGN})(?!=)"""
 # Without quotes a value ends at a blank, or where the next field of a query or a connection string starts.
-_BARE = r"""(?:\\ |[^\s"'&;,\\]|(?<=\w)'(?=\w)|[&;,](?![\w .-]{1,40}[=:]|[\s"'&]|$)|\\(?![n"]))++"""
+_BARE = r"""(?:\\ |[^\s"'&;,\\]|(?<=\w)["'](?=\w)|[&;,](?![\w .-]{1,40}[=:]|[\s"'&]|$)|\\(?![n"]))++"""
 _VALUE = rf"(?m:{QUOTED}|({_BARE}))"
 _BRACED = r"\{(?:[^}\n]|\}\})*+\}(?=;|$)"  # ODBC's quotes
 _BLOCK = r"[|>][-+]?\r?\n([ \t]++)([^\r\n]*+(?:\r?\n\1[^\r\n]*+)*+)"  # YAML's, as far as it is indented
@@ -18,13 +18,17 @@ _REST_OF_LINE = r"""[^\r\n"']*[^\s"']"""
 # Where a value may have blanks, it goes on until something else clearly starts: the next field, an operator of the
 # shell, or the program that the variable is set for.
 _PROGRAMS = (
-    "ansible[\\w-]* apt[\\w-]* aws az bash bundle cargo curl dnf docker env exec gh git go gpg helm java kubectl make "
+    "ansible[\\w-]* apt[\\w-]* aws az bash bundle cargo curl dnf docker env exec gh git gpg helm java kubectl make "
     "mariadb mysql\\w* node np[mx] openssl pg_\\w+ pip3? psql python3? redis-cli restic ruby sh ssh\\w* sudo tdnf "
     "terraform uvx? wget yarn"
 ).replace(" ", "|")
-_NEXT_FIELD = r"[ \t]*[&;,][ \t]*[A-Za-z][\w .-]{0,40}[=:]|[ \t]++[A-Za-z][\w.-]{0,40}=(?!=|$)"
-_NEXT_COMMAND = rf"""[ \t]++(?:(?:&&|\|\|?|\d?>>?|\\|{_PROGRAMS})(?!\S)|\.{{0,2}}/|--?[A-Za-z]|"?\$[{{(@A-Z])"""
-_END_OF_VALUE = rf"{_NEXT_FIELD}|{_NEXT_COMMAND}|;?[ \t]*\r?$|\\n"
+_NEXT_FIELD = r"[ \t]?[&;,][ \t]{0,9}[A-Za-z][\w .-]{0,40}=|[ \t][A-Za-z][\w.-]{0,40}=(?!=|$)"
+_END_OF_VALUE = rf"{_NEXT_FIELD}|[ \t](?:&&|\|\|?|\d?>>?|\\)(?!\S)|;?[ \t]{{0,9}}\r?$|\\n[\w.-]{{1,40}} ?[=:]"
+_BEFORE_PROGRAM = rf"""\S++(?=[ \t]++(?:(?:{_PROGRAMS})(?!\S)|\./|/\w++/|"?\$[{{(@A-Z]))"""
+_BEFORE_NEXT_FIELD = r"""[^;\r\n"']{1,200}+(?=;[A-Za-z][\w ]{0,40}=)"""  # of a connection string
+# Quoted and bare pieces that a shell joins into one word, which may have several lines.
+_SHELL_WORD = r"""(?s:"(?:[^"\\]|\\.){0,4000}+"|'[^']{0,4000}+'|\\'|\w)++"""
+_PROSE = r"(?<=\w )(?i:keys?|auth|signature): [A-Za-z][a-z]*+(?![^\s\"'.,])"  # "Generating keys: please wait"
 _SCHEME = r"(?i:bearer|basic|token|digest|bot|apikey)[ \t]+"
 # After a name and a bare colon these are an image's tag, a host's port, a rule's wildcard or the rest of a URL.
 _TAG = r"(?:latest|stable|main|dev|\*\)?|\d{1,5}(?:/.*)?|v?\d+(?:\.\d+)+(?:-[\w.]+)?)$|//"
@@ -37,7 +41,9 @@ _ANY_QUOTE = f"(?:{QUOTE})?"
 _IS = rf"{_ANY_QUOTE}[ \t]*[:=][ \t]*"
 # In each of these the first group is a name, and the last one its value.
 _PAIRS = (
-    r"<([\w.:-]{1,100})>([^<\n]++)</",
+    r"<([\w.:-]{1,100})>(?:<!\[CDATA\[(.{1,4000}?)\]\]>|([^<\n]++)</)",
+    rf"(?m:^[ \t]*+({NAME})[ \t]++((?=\S*[A-Za-z])(?=\S*\d)[^\s/=:]++)\r?$)",  # a line of a settings file
+    rf"(?m:^[ \t]*+({NAME}):\r?\n[ \t]++([^\s:#{{$-][^:\r\n]*+)\r?$)",  # YAML, with the value in the next line
     rf"(?i:\b(?:name|key)){_IS}{_ANY_QUOTE}({NAME}){_ANY_QUOTE},?\s++{_ANY_QUOTE}(?i:value){_IS}{_VALUE}",
     rf"""\b(\w{{1,100}})["'],\s*+(?=["']){_VALUE}["']\)""",  # getenv("TOKEN", "x")
 )
@@ -69,6 +75,8 @@ def _is_no_assignment(assignment: re.Match[str]) -> bool:
     quote = _open_quote(assignment)
     if quote and re.compile(rf"{quote}(?:\s|\)|$)").match(text, assignment.end()):
         return True
+    if re.compile(_PROSE).match(text, assignment.start()):
+        return True
     if assignment["sign"] != ":" or assignment["quote"]:
         return False
     # After a slash it is an image's name or a URL's user, and in Amazon's names it is a service.
@@ -85,10 +93,19 @@ def _values(assignment: re.Match[str]) -> Iterator[Range]:
     if value is None:
         return
     start, end = captured(value)
+    has_quotes = start > position
     if scheme := re.compile(_SCHEME).match(text, start):
         value = re.compile(_VALUE).match(text, scheme.end())
-    elif start == position and not is_computed(text[start:end]):  # it has no quotes
+        if value is None:
+            return
+        start, end = captured(value)
+        has_quotes = has_quotes or start > scheme.end()
+    if not has_quotes and not is_computed(text[start:end]):
         value = re.compile(_extent_without_quotes(assignment), re.MULTILINE).match(text, start)
+    elif has_quotes and not scheme and assignment["sign"] == "=" and not _open_quote(assignment):
+        word = re.compile(_SHELL_WORD).match(text, position)
+        if word and word.end() > end + 1:
+            yield start, word.end() - word[0].endswith(text[position])
     if value:
         yield captured(value)
 
@@ -115,11 +132,12 @@ def _extent_without_quotes(assignment: re.Match[str]) -> str:
     if starts_line and " " in assignment["sign"]:  # a header, or a line of a settings file
         return r"[^\r\n]*\S"
     # Among a command's arguments, a blank ends the value. Elsewhere it may be a part of it.
-    is_field = re.search(r"(?:[;,]|\bexport|\bENV|\\n)[ \t]*$", before) is not None
+    is_field = re.search(r"(?:[;,]|\w=\S++[ \t]|\bexport|\bENV|\\n)[ \t]*$", before) is not None
     if not (starts_line or is_field or quote):
-        return _BARE
+        return f"{_BEFORE_NEXT_FIELD}|{_BARE}"
     closing = rf"|\\*{quote}" if quote else ""
-    return rf"{_BRACED}|.(?:(?!{_END_OF_VALUE}{closing}).)*+"
+    flag = r"|[ \t]--?[A-Za-z]" if assignment["name"].startswith("-") or not starts_line else ""
+    return rf"{_BRACED}|(?!\S*[;&'\"])(?:{_BEFORE_PROGRAM})|.(?:(?!{_END_OF_VALUE}{flag}{closing}).)*+"
 
 
 def _strings_in_brackets(text: str, opening: int) -> Iterator[Range]:

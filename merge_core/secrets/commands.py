@@ -37,14 +37,14 @@ _INTO = r"""["']?[ \t]*\|[^\n|;&]{0,200}?"""
 _OF_PROGRAMS = (
     rf"\b(?:mysql\w*|mariadb[\w-]*|7z[ar]?|unrar){_THEN}-p{ARGUMENT}",
     rf"\bsshpass(?:\.exe)?(?:{BLANK}++(?:-v|-P[ \t]*\S++))*{BLANK}++-v?p{BLANK}*+{ARGUMENT}",
-    rf"\b(?:cqlsh|login|mongo\w*|twine|unlock-keychain|useradd|usermod){_THEN}-p[ \t=]+{ARGUMENT}",
+    rf"\b(?:cqlsh|login|mongo\w*|twine|unlock-keychain|useradd|usermod){_THEN}-p[ \t=]*{ARGUMENT}",
     rf"\bredis-cli{_THEN}-a[ \t]+{ARGUMENT}",
     rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool){_THEN}-P[ \t]+{ARGUMENT}",
     rf"\bssh-keygen{_THEN}-[NP][ \t]+{ARGUMENT}",
     rf"\b(?:nuget push|openssl enc){_THEN}-k[ \t]+{ARGUMENT}",
     rf"\bsecret set{_THEN}(?:-b|--body|--value)[ \t]+{ARGUMENT}",
     rf"\bcurl{_THEN}-b[ \t]+[\"']?[\w.-]++=([^\s\"']++)",
-    rf"\bnmcli{_THEN}password[ \t]+{ARGUMENT}",
+    rf"\b(?:nmcli|mysqladmin){_THEN}password[ \t]+{ARGUMENT}",
     rf"\b(?:wpa_passphrase|add_user|change_password|net user)[ \t]+\S++[ \t]+(?!/){ARGUMENT}",
     rf"\bmc alias set(?:[ \t]+\S++){{3}}[ \t]+{ARGUMENT}",
     r"\bsqlplus[ \t]+\w+/([^\s@]++)",
@@ -53,7 +53,8 @@ _OF_PROGRAMS = (
     rf"\bhtpasswd[ \t]+-\w*b\w*[ \t]+\S++[ \t]+\S++[ \t]+{ARGUMENT}",
     rf"\b(?:vault login|openssl passwd|mkpasswd|rootpw|add-authtoken|ConvertTo-SecureString){_FLAGS}[ \t]+{ARGUMENT}",
     rf"{_ECHO}{ARGUMENT}{_INTO}(?:--password-stdin|--passphrase-fd|--with-token|\bpasswd|sudo -S|cryptsetup)",
-    r"""(?<![\w.-])[\w.-]++:([^\n"'|]{0,200}[^\s"'|])["']?[ \t]*\|[ \t]*(?:sudo )?chpasswd""",
+    r"""(?<![\w.-])[\w.-]++:([^\n"'|]{0,200}[^\s"'|])["']?[ \t]*\|[^\n|;&]{0,80}?\bchpasswd""",
+    rf"\bchpasswd{_FLAGS}[ \t]*{_HERE}{_UP_TO_END}",
     r"""\bchpasswd[ \t]*(?:-e[ \t]*)?<<<[ \t]*["']?[\w.-]++:([^\n"';&|]*[^\s"';&|])""",
 )
 

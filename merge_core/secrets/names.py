@@ -38,11 +38,11 @@ _CLEAR_LAST_WORDS = (
 _DESCRIPTIONS = _words("""
     address age alg algorithm arn attempts audience authentication backend bindings bits budget bytes cmd column command
     count days delay dir directory disabled domain email enable enabled endpoint env events expiration expires expiry
-    field file filename files folder format helper host hours id interval issuer label len length level lifetime limit
-    location manager method methods minutes mode ms name names namespace path paths pattern policy port prefix project
-    prompt provider rate ref regex region required retries rotation rounds samesite scanning scheme scope scopes seconds
-    separator server service size sock socket source stdin storage store strategy suffix table threshold through timeout
-    ttl type uri url usage user username var vault version
+    field file filename files folder format helper host hours id interval issuer keep label len length level lifetime
+    limit location manager map method methods mgmt minutes mode ms name names namespace path paths pattern policy port
+    prefix priority project prompt provider rate ref regex region required retries retry rotation rounds samesite
+    scanning scheme scope scopes seconds separator server service size sock socket source stdin storage store strategy
+    suffix table threshold through timeout ttl type uri url usage user username var vault version
 """)
 # These descriptions can also say whose credential it is, or name the command that prints it: API_KEY_BACKEND.
 _OWNERS = _words("backend email host manager project provider server service storage store user vault")
@@ -63,7 +63,7 @@ _CREDENTIAL_FOLDERS = _words("credentials credstore keys passwords private secre
 # Programs, units, public keys and the system's own settings are often named after the credentials that they handle.
 _ORDINARY_FILE = (
     r".*\.(?:cer|crt|example|md|mount|path|pub|py|repo|rules|service|sh|socket|target|timer)"
-    r"|.*/(?:s?bin|pam\.d)/.*|.*\.d/[^/]*\.(?:cfg|conf)|/etc/passwd|(?i:.*gpg-key.*)"
+    r"|.*/(?:s?bin|pam\.d)/.*|.*\.d/[^/]*\.(?:cfg|conf)|/etc/passwd|/(?:proc|sys)/.*|(?i:.*gpg-key.*)"
 )
 _SETTINGS = _words("0 1 basic bearer disabled enabled false no none null oauth off on optional required true yes")
 

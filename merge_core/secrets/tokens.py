@@ -44,6 +44,7 @@ SHAPES = {
     "age": r"AGE-SECRET-KEY-1\w{20,}",
     "JSON Web Token": r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     "crypt(3) hash": r"\$(?:[156y]|2[aby]|apr1|argon2i?d?)\$[\w./=,+$]{12,}",
+    "GRUB password hash": r"grub\.pbkdf2\.sha512\.\d+\.([\w.]+)",
     "Private key": r"-----BEGIN[A-Z ]{0,30} PRIVATE KEY(?: BLOCK)?-----\s*((?s:.+?))\s*(?:-----END|\Z)",
 }
 # In JSON text a token can follow a written `\n`.

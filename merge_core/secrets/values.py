@@ -18,7 +18,7 @@ BLANK = r"(?:[ \t]|\\\r?\n)"  # between a command's arguments, which may go on i
 _COMPUTED = (
     r"""\$\(|`|\{\{|[\[{(]\s*$|[\[{]\s*\\?["']"""  # a command's output, a template, the start of a collection
     r"|(?:\$\{?\w+\}?|<[\w -]+>|%\w+%)$"  # a variable or a placeholder
-    r"|[\w.]+[(\[](?:$|[\w.]*[)\]]$)"  # a call or a lookup
+    r"|[\w.]+[(\[](?:$|(?!\d+\))[\w.]*[)\]]$)"  # a call or a lookup
     r"|(?:id|type)=\w+,|op://"  # where Docker or a password manager keeps it
 )
 

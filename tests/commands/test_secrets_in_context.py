@@ -62,8 +62,8 @@ def script_with(fields):
         file_with("/etc/token", "'${a}'") + "\n== by-tier/small.yaml\nparams: {a: Wombat1}\n"
         "== by-tier/large.yaml\nparams: {a: Wombat2}",
         file_with("/etc/token", "Wombat77") + "\n== by-tier/large.yaml\nconfig: {os: {additionalFiles: {$set: []}}}",
-        "config: {os: {additionalFiles: [{destination: {$include: d.yaml}, content: Wombat77}]}}\n== d.yaml\n/etc/token",
-        "config: {os: {additionalFiles: {$include: f.yaml}}}\n== f.yaml\n- {destination: /etc/token, content: Wombat77}",
+        "config: {os: {additionalFiles: [{destination: {$include: d.yaml}, content: Wombat77}]}}\n== d.yaml\n/token",
+        "config: {os: {additionalFiles: {$include: f.yaml}}}\n== f.yaml\n- {destination: /token, content: Wombat77}",
         "config: {os: {additionalFiles: {$remove: [{destination: /etc/token, content: Wombat77}]}}}",
         "config: {os: {users: [{name: a, password: {type: hashed-file, value: Wombat77}}]}}",
         "config: {os: {modules: [{name: a, options: {key: Wombat77}}]}}",
