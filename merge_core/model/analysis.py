@@ -6,13 +6,11 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Self
 
-from merge_core.base import pause
-from merge_core.base.cells import CellSpace
-from merge_core.base.codes import Code
+from merge_core.base.cells import CellSpace, each, union
 from merge_core.base.edits import Fix
-from merge_core.base.findings import Diagnostic, Findings, diagnostic_of, is_silenced, one_for_each_place
+from merge_core.base.findings import Diagnostic, Finding, Findings
 from merge_core.base.text import Span
 from merge_core.db.queries import Files
 from merge_core.model.build_inputs import BuildInputs, InputIndex, NamedConfig, NamedFile, UnmergedFields
@@ -22,13 +20,9 @@ from merge_core.model.paths import At
 from merge_core.model.secrecy import Secrecy
 from merge_core.model.shapes import ANY, Shape
 from merge_core.model.tables import Table
-from merge_core.model.tree import Layer, Slot, Write
+from merge_core.model.tree import Layer, Rank, Slot, Write
 from merge_core.model.variables import Variables
-from merge_core.syntax.nodes import Node
-from merge_core.syntax.syntax_faults import STOPPING_CODES
-
-# The faults that are reported even in a file that could not be read to its end.
-_FILE_FAULTS = {*STOPPING_CODES, Code.JSON_SYNTAX}
+from merge_core.syntax.nodes import Node, as_string
 
 
 @dataclass(frozen=True)
@@ -133,6 +127,7 @@ class Analysis:
     shape: Shape = ANY  # of the tree
     outlines: list[Outline] = field(default_factory=list)
     directives: Sequence[Directive] = ()
+    recorded_mentions: list[Mention] = field(default_factory=list)
     path_mentions: list[PathMention] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     inputs: InputIndex = field(default_factory=InputIndex)
@@ -155,33 +150,38 @@ class Analysis:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        """No check needs them, so a dialect may put off finding them until they are asked for."""
-        return []
+        """Every occurrence of a name. A dialect may add those that are costly to find here, on first use."""
+        return self.recorded_mentions
 
     @property
     def has_errors(self) -> bool:
         """Whether the tool refuses it. An image that the tool passes over can be `failed` without that."""
         return any(found.severity == "error" for found in self.diagnostics)
 
-    def read(self, root: Node) -> None:
+    def read(self, root: Node, problems: Iterable[Finding] = (), is_complete: bool = True) -> None:
+        """Record a file that was read, with its problems, and whether it could be parsed to its end."""
         self.documents[root.document.path] = root
+        self.findings.extend(problems)
+        if not is_complete:
+            self.doubts.lose(root.document)
 
-    def conclude(self) -> None:
-        """Turns the findings into diagnostics, leaving out those that only follow from another fault."""
-        reported = []
-        for finding in self.findings.listed():
-            pause.point()
-            # What was recovered from a file that doesn't parse serves hover and completion, but proves nothing.
-            if not self.doubts.may_report(finding.span.document) and finding.code not in _FILE_FAULTS:
-                continue
-            if finding.cells:
-                finding = replace(finding, cells=self.doubts.reportable(finding.cells))
-                if not finding.cells:
-                    continue
-            if not is_silenced(finding):
-                reported.append(finding)
-        self.diagnostics = [diagnostic_of(finding, self.space) for finding in one_for_each_place(reported, self.space)]
-        self.failed = self.has_errors
+    def add_layer(self, label: str, path: str, node: Node, cells: int, section: str, shape: Shape) -> Layer:
+        """Add a file whose whole content, of this shape, is merged into one section after the layers so far."""
+        layer = Layer(label, path, node, cells, Rank(len(self.layers)))
+        self.layers.append(layer)
+        self.outlines.append(Outline(node, shape, self.tree.child(as_string(node, section))))
+        return layer
+
+    def copy(self) -> Self:
+        """Return an analysis with the same tree, to which later steps can add findings, names and links."""
+        return replace(
+            self,
+            findings=self.findings.copy(),
+            doubts=self.doubts.copy(),
+            recorded_mentions=list(self.recorded_mentions),
+            links=list(self.links),
+            documents=dict(self.documents),
+        )
 
     def label(self, path: str) -> str:
         return relative_label(path, self.folder)
@@ -213,10 +213,21 @@ class Analysis:
 
     def slugs(self, cell: int) -> list[str]:
         """The names that the tool gives a cell."""
-        return [self.name]
+        return ["_".join([self.name, *self.space.coordinates(cell).values()])]
 
     def cells_named(self, slug: str) -> int:
-        return self.space.selected if slug == self.name else 0
+        """Return the cells that have a slug, which starts with the name and the cell's values."""
+        # Values may hold `_` themselves, so every way to split the slug is followed: the text so far, and its cells.
+        ways = [(f"{self.name}_", self.space.selected)]
+        for axis in self.space.axes:
+            ways = [
+                (f"{start}{value}_", cells & self.space.where(axis.name, value))
+                for start, cells in ways
+                for value in axis.values
+                if f"{slug}_".startswith(f"{start}{value}_")
+            ]
+        candidates = union(cells for _, cells in ways)
+        return union(1 << cell for cell in each(candidates) if slug in self.slugs(cell))
 
     def cells_with(self, axis: str, values: Sequence[str]) -> int:
         return self.space.where(axis, *values)
@@ -282,14 +293,3 @@ def by_path(writes: Iterable[Write]) -> dict[str, list[Write]]:
         if write.key and write.key.document.path != path:
             found.setdefault(write.key.document.path, []).append(write)
     return found
-
-
-class Dialect(Protocol):
-    def roots_in(self, files: Files, folder: str, settings: Settings) -> Iterable[Root]:
-        """The roots that this very folder holds."""
-
-    def roots_near(self, files: Files, path: str, settings: Settings) -> Iterable[Iterable[Root]]:
-        """Roots that may read a file or hold a folder, in ever wider circles."""
-
-    def analyse(self, files: Files, root: Root, settings: Settings) -> Analysis | None:
-        """None if the root is gone."""

@@ -15,6 +15,7 @@ from merge_core.base import limits, pause
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import LINE_BREAK, Document, Span, start_of
+from merge_core.db.queries import Files
 from merge_core.db.sources import Unreadable
 from merge_core.syntax import measure, syntax_faults, yaml_events
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, nothing
@@ -49,6 +50,11 @@ class _Stop(Exception):
 
 def parse(document: Document, flavour: Flavour) -> Parsed:
     return document.derive(_recovering, document, flavour)
+
+
+def parse_file(files: Files, path: str, flavour: Flavour) -> Parsed:
+    read = files.read(path)
+    return unread(files.real(path), read) if isinstance(read, Unreadable) else parse(read, flavour)
 
 
 def unread(path: str, read: Unreadable) -> Parsed:

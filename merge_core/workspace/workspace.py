@@ -6,20 +6,20 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
+from merge_core.analysis import pipeline
+from merge_core.analysis.dialect import Dialect
 from merge_core.base.edits import Edit
 from merge_core.base.findings import Diagnostic
 from merge_core.db.queries import Files, QueryKey, is_content_query
 from merge_core.db.sources import Disk, Overlay, Source, entry_path
+from merge_core.dialects import registry
 from merge_core.dialects.customizer.plain import dialect as plain
 from merge_core.dialects.heretic import dialect as heretic
-from merge_core.dialects.tailor import dialect as tailor
 from merge_core.editing.edited import Edited
-from merge_core.model.analysis import Analysis, Dialect, Root, Settings
+from merge_core.model.analysis import Analysis, Root, Settings
 
-_DIALECTS: dict[str, Dialect] = {"tailor": tailor, "heretic": heretic, plain.DIALECT: plain}
-# These dialects find files by a glob, which may also match what belongs to a root of another dialect.
-_FALLBACK_DIALECTS = {plain.DIALECT}
 _SKIPPED_FOLDERS = {
     *(".git", ".hg", ".svn", ".jj", "node_modules", ".venv", "venv", "site-packages", "__pycache__"),
     *(".tox", ".nox", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".rendered"),
@@ -29,27 +29,33 @@ _MAX_NAMED_IMAGES = 3
 _MAX_RELATED = 10
 
 
+def _dialects(files: Files, settings: Settings) -> dict[str, Dialect[Any]]:
+    """Set the dialects up by name. This is a query so that their methods can be the keys of other queries."""
+    return {dialect.name: dialect(settings) for dialect in registry.DIALECTS}
+
+
 def _analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
-    return _DIALECTS[root.dialect].analyse(files, root, settings)
+    return pipeline.analyse(files, files.ask(_dialects, settings)[root.dialect], root)
 
 
 def _roots_in(files: Files, folder: str, settings: Settings) -> list[Root]:
-    roots = (root for dialect in _DIALECTS.values() for root in dialect.roots_in(files, folder, settings))
+    roots = (root for dialect in files.ask(_dialects, settings).values() for root in dialect.roots_in(files, folder))
     return _standalone_roots(files, roots, settings)
 
 
 def _standalone_roots(files: Files, roots: Iterable[Root], settings: Settings) -> list[Root]:
     """Leave out the roots of fallback dialects whose file another root already reads."""
+    dialects = files.ask(_dialects, settings)
     return [
         root
         for root in roots
-        if root.dialect not in _FALLBACK_DIALECTS or not files.ask(_is_read_by_another_root, root.path, settings)
+        if not dialects[root.dialect].is_fallback or not files.ask(_is_read_by_another_root, root.path, settings)
     ]
 
 
 def _is_read_by_another_root(files: Files, path: str, settings: Settings) -> bool:
-    dialects = (dialect for name, dialect in _DIALECTS.items() if name not in _FALLBACK_DIALECTS)
-    nearby = (root for dialect in dialects for roots in dialect.roots_near(files, path, settings) for root in roots)
+    dialects = (dialect for dialect in files.ask(_dialects, settings).values() if not dialect.is_fallback)
+    nearby = (root for dialect in dialects for roots in dialect.roots_near(files, path) for root in roots)
     return any(root.path == path or path in files.ask(_paths_read_by, root, settings) for root in nearby)
 
 
@@ -62,8 +68,8 @@ def _paths_read_by(files: Files, root: Root, settings: Settings) -> frozenset[st
 def _roots_around(files: Files, folder: str, settings: Settings) -> list[Root]:
     any_file_inside = os.path.join(files.real(folder), "-")
     roots: list[Root] = []
-    for dialect in _DIALECTS.values():
-        roots += next(iter(dialect.roots_near(files, any_file_inside, settings)), ())
+    for dialect in files.ask(_dialects, settings).values():
+        roots += next(iter(dialect.roots_near(files, any_file_inside)), ())
     return roots
 
 
@@ -128,8 +134,8 @@ class Workspace:
         found: dict[Root, None] = {}
         # A link's own folder counts too, because a fragment can be a link to a shared file.
         for start in dict.fromkeys([real, entry_path(self.files.real, path)]):
-            for dialect in _DIALECTS.values():
-                for group in dialect.roots_near(self.files, start, self.settings):
+            for dialect in self.files.ask(_dialects, self.settings).values():
+                for group in dialect.roots_near(self.files, start):
                     nearby = self.analyses(_standalone_roots(self.files, group, self.settings))
                     readers = [analysis for analysis in nearby if real in analysis.documents]
                     found |= dict.fromkeys(analysis.root for analysis in readers)

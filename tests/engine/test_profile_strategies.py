@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from merge_core.dialects.heretic.format.fields import PATH_FIELDS
-
+PATH_FIELDS = ("mcp_file", "claude_settings", "opencode_settings", "kilocode_mcp_settings")
 GLOBAL, LOCAL = "~/.heretic/agents/x.yaml", ".heretic/cli/x.yaml"
 
 

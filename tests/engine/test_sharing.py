@@ -12,8 +12,10 @@ from tests.support.project import HEADER
 
 def test_an_image_that_others_need_is_merged_once(project, monkeypatch):
     merged = []
-    fold = build.fold
-    monkeypatch.setattr(build, "fold", lambda notes, *rest: merged.append(notes.folder) or fold(notes, *rest))
+    read_stack = build.read_stack
+    monkeypatch.setattr(
+        build, "read_stack", lambda notes, *rest: merged.append(notes.folder) or read_stack(notes, *rest)
+    )
     users = "".join(
         f"== {name}/image.yaml\nname: {name}\nbase: {{image: maker, cell: {{kind: min}}}}\n" for name in "az"
     )

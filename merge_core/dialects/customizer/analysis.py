@@ -1,14 +1,15 @@
 """Gives the features what the schema cannot say about a `config`, whether it is an image's or a plain file's."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.disk_table import disk_table
-from merge_core.dialects.customizer.names import partition_symbols
+from merge_core.dialects.customizer.names import device_mentions, partition_symbols
 from merge_core.dialects.customizer.plain import go_yaml
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.schema.storage import PARTITION_ONLY
-from merge_core.model.analysis import Analysis, Symbol
+from merge_core.model.analysis import Analysis, Mention, Symbol
 from merge_core.model.build_inputs import NamedConfig
 from merge_core.model.tables import Table
 from merge_core.model.tree import Write
@@ -16,6 +17,10 @@ from merge_core.model.tree import Write
 
 @dataclass(eq=False)
 class ConfigAnalysis(Analysis):
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return [*self.recorded_mentions, *device_mentions(self)]
+
     def read_named_config(self, path: str, files: Files) -> NamedConfig:
         base = go_yaml.load(files.real(path), files.read(path))
         return NamedConfig(base.root, CONFIG, base.is_complete and not any(fault.is_error for fault in base.faults))

@@ -1,9 +1,9 @@
-"""The steps of a profile's analysis, in heretic's own order: read, check the global file, merge, check the result."""
+"""Loads a profile as heretic does: the global file, the local one, and the files that their merged result names."""
 
 import os
 from collections.abc import Iterable
 
-from merge_core.analysis.inputs import index_inputs
+from merge_core.analysis.dialect import LoadedRoot
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.db.queries import Files
@@ -35,61 +35,56 @@ from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.analysis import Link, Mention, Outline, Root, Symbol
 from merge_core.model.secrecy import Secrecy
-from merge_core.model.secret_fields import find_secrets
-from merge_core.model.secret_messages import masked_diagnostics
 from merge_core.model.shapes import Shape
-from merge_core.model.tree import Layer, Rank
-from merge_core.syntax.nodes import Mapping, as_string, nothing, scalar_at
+from merge_core.syntax.nodes import Mapping, nothing, scalar_at
 
 _SECTIONS: dict[str, object] = {CONFIG: {}, SETTINGS: None}
 
 
-def build(files: Files, root: Root, location: Location, show_secrets: bool) -> Profile:
-    if root.name == STRAYS:
-        return _build_strays(files, root, location, show_secrets)
+def load_profile(files: Files, root: Root, location: Location, show_secrets: bool) -> LoadedRoot:
     reader = Reader(files, Secrecy(show_secrets))
+    if root.name == STRAYS:
+        return LoadedRoot(_load_strays(reader, root, location))
     inherited = reader.yaml(location.global_file) if location.name in profiles_in(files, location.agents) else None
     local, ignored = read_local(reader, location)
     profile = _new_profile(root, location, reader, local)
     layers = [source for source in (inherited, local) if source is not None]
     _note_sources(profile, [*layers, *ignored])
+    all_parse = all(source.parses for source in layers)
+    profile.has_all_layers = all_parse and inherited is not None and isinstance(inherited.root, Mapping)
 
+    contributions = []
     if inherited is None:
         profile.findings.take(missing_profile(files, location, local, profile.label(location.agents)))
     elif inherited.root:
         check_global(profile.findings, inherited.root)
         _note_name(profile, inherited, local)
-        _merge(profile, CONFIG, inherited, fields.GLOBAL, policy.PROFILE)
+        contributions += _add_layer(profile, CONFIG, inherited, fields.GLOBAL, policy.PROFILE)
     if local and local.root:
-        _merge(
-            profile,
-            CONFIG,
-            local,
-            fields.LOCAL,
-            policy.profile_policy(LocalQuirks(local.root, profile.findings, profile.doubts)),
-        )
-
-    index_inputs(profile, files)
-    if section := profile.tree.get(CONFIG):
-        config = MergedView(section)
-        all_parse = all(source.parses for source in layers)
-        # With a layer missing, the merged result is not what the author has in mind.
-        if all_parse and inherited and isinstance(inherited.root, Mapping):
-            _check_config(profile, reader, config)
-        settings = read_settings(reader, location, config, config_is_whole=all_parse)
-        _note_sources(profile, settings.read)
-        profile.findings.extend(settings.faults)
-        for source in settings.layers:
-            _merge(profile, SETTINGS, source, CLAUDE_SETTINGS, policy.CLAUDE_SETTINGS)
-    profile.secrecy = find_secrets(profile, show_secrets)
-    if section := profile.tree.get(SETTINGS):
-        check_settings(profile, MergedView(section))
-    return _concluded(profile)
+        quirks = LocalQuirks(local.root, profile.findings, profile.doubts)
+        contributions += _add_layer(profile, CONFIG, local, fields.LOCAL, policy.profile_policy(quirks))
+    return LoadedRoot(profile, contributions, lambda: _load_named_files(profile, reader, all_parse))
 
 
-def _build_strays(files: Files, root: Root, location: Location, show_secrets: bool) -> Profile:
+def _load_named_files(profile: Profile, reader: Reader, all_parse: bool) -> None:
+    """Read the MCP file and merge Claude's settings, whose paths are known only from the merged profile."""
+    section = profile.tree.get(CONFIG)
+    if section is None:
+        return
+    config = MergedView(section)
+    if profile.has_all_layers:
+        _note_sources(profile, named_files.read_mcp_file(profile.findings, reader, profile.location, config))
+    settings = read_settings(reader, profile.location, config, config_is_whole=all_parse)
+    _note_sources(profile, settings.read)
+    profile.findings.extend(settings.faults)
+    for source in settings.layers:
+        contributions = _add_layer(profile, SETTINGS, source, CLAUDE_SETTINGS, policy.CLAUDE_SETTINGS)
+        merge_contributions(profile.tree, profile.log, contributions)
+
+
+def _load_strays(reader: Reader, root: Root, location: Location) -> Profile:
     """An analysis without a cell, for the project's files that belong to none of the profiles that it serves."""
-    reader = Reader(files, Secrecy(show_secrets))
+    files = reader.files
     profile = _new_profile(root, location, reader, None)
     profile.space.selected, profile.sections = 0, {}
     served = names_served(files, location.local_folder, location.agents)
@@ -109,8 +104,7 @@ def _build_strays(files: Files, root: Root, location: Location, show_secrets: bo
         else:
             continue
         _note_sources(profile, [source])
-    profile.secrecy = find_secrets(profile, show_secrets)
-    return _concluded(profile)
+    return profile
 
 
 def _new_profile(root: Root, location: Location, reader: Reader, local: Source | None) -> Profile:
@@ -128,45 +122,40 @@ def _new_profile(root: Root, location: Location, reader: Reader, local: Source |
 
 def _note_sources(profile: Profile, sources: Iterable[Source]) -> None:
     for source in sources:
-        profile.read(source.root or nothing(source.document))
-        profile.findings.extend(source.faults)
-        if not source.parses:
-            profile.doubts.lose(source.document)
+        profile.read(source.root or nothing(source.document), source.faults, source.parses)
 
 
 def _note_name(profile: Profile, inherited: Source, local: Source | None) -> None:
     """The global file defines the profile's name, and `extends` mentions it."""
     symbol = Symbol("profile", profile.name)
-    profile.mentions.append(Mention(symbol, inherited.document.line(0)._replace(end=0), defines=True))
+    profile.recorded_mentions.append(Mention(symbol, inherited.document.line(0)._replace(end=0), defines=True))
     extends = scalar_at(local.root, "extends") if local else None
     if extends and extends.text == profile.name:
-        profile.mentions.append(Mention(symbol, extends.content))
+        profile.recorded_mentions.append(Mention(symbol, extends.content))
         profile.links.append(Link(extends.content, inherited.document.path))
 
 
-def _merge(profile: Profile, section_name: str, source: Source, shape: Shape, rules: MergePolicy) -> None:
+def _add_layer(profile: Profile, section: str, source: Source, shape: Shape, rules: MergePolicy) -> list[Contribution]:
+    """Add a file as a layer. heretic merges it only if it holds a map."""
     assert source.root is not None
     label = profile.location.in_project(source.path) or os.path.normpath(source.path)
-    layer = Layer(label, source.path, source.root, profile.space.every, Rank(len(profile.layers)))
-    section = profile.tree.child(as_string(source.root, section_name))
-    profile.layers.append(layer)
-    profile.outlines.append(Outline(source.root, shape, section))
-    if isinstance(source.root, Mapping):
-        merge_contributions(profile.tree, profile.log, [Contribution(layer, section_name, source.root, rules)])
+    layer = profile.add_layer(label, source.path, source.root, profile.space.every, section, shape)
+    return [Contribution(layer, section, source.root, rules)] if isinstance(source.root, Mapping) else []
 
 
-def _check_config(profile: Profile, reader: Reader, config: MergedView) -> None:
-    files, location, findings = reader.files, profile.location, profile.findings
+def check_profile(profile: Profile, files: Files) -> None:
+    # With a layer missing, the merged result is not what the author has in mind.
+    if profile.has_all_layers and (section := profile.tree.get(CONFIG)):
+        _check_config(profile, files, MergedView(section))
+    if section := profile.tree.get(SETTINGS):
+        check_settings(profile, MergedView(section))
+
+
+def _check_config(profile: Profile, files: Files, config: MergedView) -> None:
+    location, findings = profile.location, profile.findings
     has_compose_file = COMPOSE_FILE in files.entries(location.local_folder) if location.project else None
     check_merged(findings, profile.doubts, config, has_compose_file)
     ProfileTypes(profile, findings, profile.doubts).walk(config.slot, fields.GLOBAL)
     check_contradictions(findings, config)
     check_placeholders(findings, config)
     named_files.check_secret_scripts(findings, files, location, config)
-    _note_sources(profile, named_files.read_mcp_file(findings, reader, location, config))
-
-
-def _concluded(profile: Profile) -> Profile:
-    profile.conclude()
-    profile.diagnostics = masked_diagnostics(profile.secrecy, profile.diagnostics)
-    return profile

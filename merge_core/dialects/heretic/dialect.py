@@ -1,4 +1,4 @@
-"""Which files are heretic's.
+"""Describes heretic to the core: which files are its own, and how a profile is loaded and checked.
 
 A root's path is a project's `.heretic/cli` folder or, for a global profile by itself, an `agents` folder.
 The rest of this package is imported only once there is a profile, so that a workspace of images starts sooner.
@@ -7,64 +7,65 @@ The rest of this package is imported only once there is a profile, so that a wor
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
+from merge_core.analysis.dialect import Dialect, LoadedRoot
 from merge_core.db.queries import Files
 from merge_core.dialects.heretic.location import PROJECT_FOLDER, Location, profiles_in
-from merge_core.model.analysis import Analysis, Root, Settings
+from merge_core.model.analysis import Root
 
-DIALECT = "heretic"
-
-
-def roots_in(files: Files, folder: str, settings: Settings) -> Iterator[Root]:
-    names = []
-    if _is_local_folder(folder) and files.entries(folder):
-        from merge_core.dialects.heretic.layers.served import names_served
-
-        names = names_served(files, folder, _agents(files, settings))
-    elif PurePath(folder).parts[-2:] == (".heretic", "agents") or folder == _agents(files, settings):
-        names = profiles_in(files, folder)
-    for name in names:
-        yield Root(DIALECT, folder, name)
+if TYPE_CHECKING:
+    from merge_core.dialects.heretic.profile import Profile
 
 
-def roots_near(files: Files, path: str, settings: Settings) -> Iterator[Iterable[Root]]:
-    nearest: list[Root] = []
-    for folder in (os.path.dirname(path), *_local_folders(PurePath(path).parents)):
-        nearest = list(roots_in(files, folder, settings))
-        if nearest:
-            break
-    yield nearest
-    if path.endswith(".json"):  # it may be what a global profile names
-        yield roots_in(files, _agents(files, settings), settings)
+class HereticDialect(Dialect["Profile"]):
+    name = "heretic"
+
+    def roots_in(self, files: Files, folder: str) -> list[Root]:
+        names = []
+        if _is_local_folder(folder) and files.entries(folder):
+            from merge_core.dialects.heretic.layers.served import names_served
+
+            names = names_served(files, folder, self._agents(files))
+        elif PurePath(folder).parts[-2:] == (".heretic", "agents") or folder == self._agents(files):
+            names = profiles_in(files, folder)
+        return [Root(self.name, folder, name) for name in names]
+
+    def roots_near(self, files: Files, path: str) -> Iterator[Iterable[Root]]:
+        folders = (os.path.dirname(path), *_local_folders(PurePath(path).parents))
+        yield next(filter(None, (self.roots_in(files, folder) for folder in folders)), [])
+        if path.endswith(".json"):  # A global profile may name it.
+            yield self.roots_in(files, self._agents(files))
+
+    def load(self, files: Files, root: Root) -> LoadedRoot:
+        from merge_core.dialects.heretic.build import load_profile
+
+        return load_profile(files, root, self._location(files, root), self.settings.show_secrets)
+
+    def check(self, analysis: "Profile", files: Files) -> None:
+        from merge_core.dialects.heretic.build import check_profile
+
+        check_profile(analysis, files)
+
+    def _location(self, files: Files, root: Root) -> Location:
+        home = self._home(files)
+        if _is_local_folder(root.path):
+            return Location(root.name, home, os.path.join(home, "agents"), str(PurePath(root.path).parents[1]))
+        if root.path != self._agents(files):
+            home = os.path.dirname(root.path)
+        return Location(root.name, home, root.path, None)
+
+    def _home(self, files: Files) -> str:
+        return files.real(os.path.expanduser(self.settings.heretic_home or "~/.heretic"))
+
+    def _agents(self, files: Files) -> str:
+        return files.real(os.path.join(self._home(files), "agents"))
 
 
 def root_named(files: Files, folder: str, name: str) -> Root:
     """The profile as heretic would run it in the project that the folder is or lies in."""
     candidates = _local_folders([PurePath(folder), *PurePath(folder).parents])
-    return Root(DIALECT, next(filter(files.entries, candidates), candidates[0]), name)
-
-
-def analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
-    from merge_core.dialects.heretic.build import build
-
-    return build(files, root, _location(files, root, settings), settings.show_secrets)
-
-
-def _location(files: Files, root: Root, settings: Settings) -> Location:
-    home = _home(files, settings)
-    if _is_local_folder(root.path):
-        return Location(root.name, home, os.path.join(home, "agents"), str(PurePath(root.path).parents[1]))
-    if root.path != _agents(files, settings):
-        home = os.path.dirname(root.path)
-    return Location(root.name, home, root.path, None)
-
-
-def _home(files: Files, settings: Settings) -> str:
-    return files.real(os.path.expanduser(settings.heretic_home or "~/.heretic"))
-
-
-def _agents(files: Files, settings: Settings) -> str:
-    return files.real(os.path.join(_home(files, settings), "agents"))
+    return Root(HereticDialect.name, next(filter(files.entries, candidates), candidates[0]), name)
 
 
 def _is_local_folder(folder: str) -> bool:

@@ -23,6 +23,7 @@ SETTINGS = "claudeSettings"
 class Profile(Analysis):
     location: Location = field(kw_only=True)
     local: Source | None = field(kw_only=True)  # the file that overrides the global profile
+    has_all_layers: bool = False  # The global profile exists, and both files parse.
 
     def label(self, path: str) -> str:
         if inside := self.location.in_project(path):

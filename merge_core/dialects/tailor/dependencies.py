@@ -9,7 +9,7 @@ from merge_core.base.graphs import needed_first
 from merge_core.base.text import Document
 from merge_core.db.queries import Files
 from merge_core.dialects.tailor import manifest as manifests
-from merge_core.dialects.tailor.build import build
+from merge_core.dialects.tailor.build import merged_image
 from merge_core.dialects.tailor.layers import fragment_paths
 from merge_core.dialects.tailor.layers.definition import is_skipped
 from merge_core.dialects.tailor.needs import needs_of
@@ -24,7 +24,8 @@ _IMAGE_KEY = re.compile(r"""\bimage["']?\s*:""")
 
 def _needed_names(files: Files, root: Root) -> list[str]:
     if _may_name_a_producer(files, root):
-        return sorted({need.image.text for need in needs_of(files.ask(build, root))})
+        image = merged_image(files, root)
+        return sorted({need.image.text for need in needs_of(image)}) if image else []
     return sorted({name.text for name in scalars_of(at(manifests.definition_of(files, root), "dependsOn"))})
 
 

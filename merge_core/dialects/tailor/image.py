@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 
-from merge_core.base.cells import each, union
+from merge_core.base.cells import union
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding
 from merge_core.db.queries import Files
 from merge_core.dialects.customizer.analysis import ConfigAnalysis
-from merge_core.dialects.customizer.names import device_mentions
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.layers import pointers
 from merge_core.dialects.tailor.manifest import Manifest
 from merge_core.dialects.tailor.unmerged_inputs import unmerged_inputs
-from merge_core.model.analysis import Caret, Mention, Symbol
+from merge_core.model.analysis import Caret, Symbol
 from merge_core.model.build_inputs import BuildInputs, NamedFile, UnmergedFields
 from merge_core.syntax.nodes import Node
 
@@ -31,11 +29,6 @@ class Image(ConfigAnalysis):
     formats: list[tuple[str, int]] = field(default_factory=list)  # one for each output, with its cells
     skipped: int = 0  # the cells that a fragment leaves out of the build
     loading_faults: Sequence[Finding] = ()  # those that tailor meets before it merges anything
-    noted_mentions: list[Mention] = field(default_factory=list)  # those that the steps came across
-
-    @cached_property
-    def mentions(self) -> list[Mention]:
-        return [*self.noted_mentions, *device_mentions(self)]
 
     @property
     def definition(self) -> Node:
@@ -44,39 +37,11 @@ class Image(ConfigAnalysis):
     def symbol(self, kind: str, name: str, axis: str = "") -> Symbol:
         return Symbol(kind, name, self.root, axis)
 
-    def with_own_notes(self) -> Image:
-        """A twin with the same tree, to which later checks can add findings, names and links."""
-        return replace(
-            self,
-            findings=self.findings.copy(),
-            doubts=self.doubts.copy(),
-            noted_mentions=list(self.noted_mentions),
-            links=list(self.links),
-            documents=dict(self.documents),
-        )
-
-    @property
-    def is_built_by_slug(self) -> bool:
-        return True
-
     def slugs(self, cell: int) -> list[str]:
         parts = [self.name, *self.space.coordinates(cell).values()]
         if "arch" not in self.axes:
             parts += [arch for arch, cells in self.architectures.items() if cells >> cell & 1]
         return ["_".join([*parts, name]) for name, cells in self.formats if cells >> cell & 1]
-
-    def cells_named(self, slug: str) -> int:
-        # Values may hold `_` themselves, so every way to split the slug is followed: the text so far, and its cells.
-        ways = [(f"{self.name}_", self.space.selected)]
-        for axis in self.space.axes:
-            longer = []
-            for start, cells in ways:
-                for value in axis.values:
-                    if slug.startswith(f"{start}{value}_"):
-                        longer.append((f"{start}{value}_", cells & self.space.where(axis.name, value)))
-            ways = longer
-        candidates = union(cells for _, cells in ways)
-        return union(1 << cell for cell in each(candidates) if slug in self.slugs(cell))
 
     def cells_with(self, axis: str, values: Sequence[str]) -> int:
         if axis == "arch" and axis not in self.axes:

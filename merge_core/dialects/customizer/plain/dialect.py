@@ -1,54 +1,76 @@
-"""Which files are plain configs: those that a user names, on the command line or by the setting `plainConfigs`."""
+"""Describes plain Image Customizer files to the core. Users name them, on the command line or in `plainConfigs`."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 
-from merge_core.base.cells import Axis
+from merge_core.analysis.dialect import Dialect, LoadedRoot
+from merge_core.base.codes import Code
+from merge_core.checking.missing_files import check_missing_files
 from merge_core.db.queries import Files
 from merge_core.db.sources import Unreadable
+from merge_core.dialects.customizer.analysis import ConfigAnalysis
+from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.dialects.customizer.plain import go_yaml, recognition
-from merge_core.dialects.customizer.plain.build import build
 from merge_core.dialects.customizer.plain.globs import patterns_in
-from merge_core.model.analysis import Analysis, Root, Settings
+from merge_core.dialects.customizer.schema import CONFIG
+from merge_core.merge.merger import Contribution
+from merge_core.merge.policy import REPLACE
+from merge_core.model.analysis import Root
+from merge_core.model.shapes import Field, record
 
-DIALECT = "plain"
+# A file's content lies under `config`, where an image has it, so that keys have the same paths in both.
+_SHAPE = record(config=Field(CONFIG, "An Image Customizer configuration."))
+
+
+class PlainConfigDialect(Dialect[ConfigAnalysis]):
+    name = "plain"
+    is_fallback = True
+
+    def roots_in(self, files: Files, folder: str) -> Iterator[Root]:
+        patterns = patterns_in(folder, self.settings.plain_configs, self.settings.folders)
+        for name, kind in files.entries(folder).items() if patterns else ():
+            if kind == "file" and any(fnmatch(name, pattern) for pattern in patterns):
+                real = files.real(os.path.join(folder, name))
+                if not files.ask(_is_package_list, real):
+                    yield root_of(real)
+
+    def roots_near(self, files: Files, path: str) -> Iterator[Iterable[Root]]:
+        if self.settings.plain_configs:
+            real = files.real(path)
+            yield [root for root in self.roots_in(files, os.path.dirname(path)) if root.path == real]
+
+    def load(self, files: Files, root: Root) -> LoadedRoot | None:
+        read = files.read(root.path)
+        if isinstance(read, Unreadable) and read.missing:
+            return None
+        file = go_yaml.load(root.path, read)
+        folder, name = os.path.split(root.path)
+        config = ConfigAnalysis(root, os.path.splitext(name)[0], folder, sections={"config": {}}, shape=_SHAPE)
+        config.read(file.written, file.faults, file.is_complete)
+        document = file.written.document
+        if file.is_complete and file.root.start == file.root.end and "---" not in document.text:
+            config.findings.add(Code.INVALID_CONFIG, document.line(0), "Image Customizer refuses an empty file")
+        layer = config.add_layer(name, root.path, file.written, config.space.every, "config", CONFIG)
+        return LoadedRoot(config, [Contribution(layer, "config", file.root, REPLACE)])
+
+    def check(self, analysis: ConfigAnalysis, files: Files) -> None:
+        check_missing_files(analysis, files)
+        if self.settings.image_customizer:
+            # The import is put off because `render` does not need the rules.
+            from merge_core.dialects.customizer.check import check_config
+
+            check_config(analysis, files, Invocation())
 
 
 def root_of(real_path: str) -> Root:
-    """Take a file as a plain config, whatever it holds and even if another root reads it too."""
-    return Root(DIALECT, real_path)
+    """Return the root for a file, whatever it holds and whether or not an image reads it too."""
+    return Root(PlainConfigDialect.name, real_path)
 
 
 def looks_like_a_config(files: Files, real_path: str) -> bool:
     return recognition.looks_like_a_config(go_yaml.load(real_path, files.read(real_path)))
 
 
-def roots_in(files: Files, folder: str, settings: Settings) -> Iterator[Root]:
-    if not settings.plain_configs:
-        return
-    patterns = patterns_in(folder, settings.plain_configs, settings.folders)
-    if not patterns:
-        return
-    for name, kind in files.entries(folder).items():
-        if kind == "file" and any(fnmatch(name, pattern) for pattern in patterns):
-            real = files.real(os.path.join(folder, name))
-            if not files.ask(_is_package_list, real):
-                yield root_of(real)
-
-
 def _is_package_list(files: Files, real_path: str) -> bool:
     return recognition.is_package_list(go_yaml.load(real_path, files.read(real_path)))
-
-
-def roots_near(files: Files, path: str, settings: Settings) -> Iterator[Iterable[Root]]:
-    if settings.plain_configs:
-        real = files.real(path)
-        yield [root for root in roots_in(files, os.path.dirname(path), settings) if root.path == real]
-
-
-def analyse(files: Files, root: Root, settings: Settings, frame: Sequence[Axis] = ()) -> Analysis | None:
-    read = files.read(root.path)
-    if isinstance(read, Unreadable) and read.missing:
-        return None
-    return build(files, root, go_yaml.load(root.path, read), settings)

@@ -19,7 +19,7 @@ from merge_core.model.secret_fields import secrets_in_file
 from merge_core.model.shapes import Shape
 from merge_core.secrets.search import ranges_in
 from merge_core.syntax.nodes import Mapping, Node, Scalar, entries_of, entry_of, string_of
-from merge_core.syntax.parse import Parsed, parse, unread
+from merge_core.syntax.parse import Parsed, parse, parse_file, unread
 from merge_core.syntax.syntax_faults import not_utf8, repeated
 
 _TAILOR_DIRECTIVES = {"$set", "$replace", "$remove", "$prepend", "$append", "$unset", "$include", "$select"}
@@ -44,8 +44,7 @@ class Reader:
     secrecy: Secrecy  # is told of each file as it is written, as a key may hold a credential
 
     def yaml(self, path: str) -> Source:
-        read = self.files.read(path)
-        parsed = unread(self.files.real(path), read) if isinstance(read, Unreadable) else parse(read, FLAVOUR)
+        parsed = parse_file(self.files, path, FLAVOUR)
         source = self._source(path, parsed, fields.GLOBAL)
         if source.root is None:
             return source

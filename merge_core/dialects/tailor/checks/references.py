@@ -5,7 +5,6 @@ from merge_core.base.findings import Finding
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.targets import strings
-from merge_core.model.analysis import Mention
 from merge_core.model.conform import params_behind
 from merge_core.model.doubts import Name
 from merge_core.syntax.nodes import Mapping, Node, at, entry_of, items_of, scalar_at, scalars_of, string_of
@@ -34,8 +33,6 @@ def check_references(image: Image) -> None:
 
 def _look_up(image: Image, node: Node, name: str, kind: str) -> Finding | None:
     manifest = image.manifest
-    if manifest and node.label == name:
-        image.noted_mentions.append(Mention(manifest.symbol(kind, name), node.content))
     known = list(manifest.named[kind]) if manifest else _BUILT_IN.get(kind, [])
     if name in known or (manifest and not manifest.doubts.may_report(Name(kind))):
         return None

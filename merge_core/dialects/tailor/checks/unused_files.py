@@ -16,7 +16,7 @@ from merge_core.base.text import Document, Span, start_of
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.tailor import manifest as manifests
-from merge_core.dialects.tailor.build import build
+from merge_core.dialects.tailor.build import merged_image
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
 from merge_core.dialects.tailor.image import Image
 from merge_core.model.analysis import Root
@@ -165,7 +165,10 @@ def _is_named_from_outside(image: Image, files: Files, path: str) -> bool:
 
 def _input_paths(files: Files, root: Root) -> frozenset[str] | None:
     """Return the real paths of an image's inputs, or None if they are not all known."""
-    image = files.ask(build, root).with_own_notes()
+    merged = merged_image(files, root)
+    if merged is None:
+        return None
+    image = merged.copy()
     index_inputs(image, files)
     if image.findings.has_errors or not image.inputs.is_complete:
         return None

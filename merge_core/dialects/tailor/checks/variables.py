@@ -1,6 +1,7 @@
 """Uses of `${name}` and the params for them: what is undefined or unused, found without expanding for each cell."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from merge_core.base import pause
@@ -12,11 +13,13 @@ from merge_core.base.words import listed, nearest, quoted, shorten
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.layers.axes import Matrix
 from merge_core.dialects.tailor.layers.definition import Definition
+from merge_core.dialects.tailor.merge.params import definitions_in
 from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
 from merge_core.model.doubts import Name
-from merge_core.model.tree import Write
+from merge_core.model.merge_log import MergeLog
+from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Reference, names_in, references, templates_in
 from merge_core.syntax.nodes import Node, Scalar, at, entries_of, items_of, scalar_at
 
@@ -29,10 +32,8 @@ def check_variables(notes: Notes, definition: Definition, matrix: Matrix, merged
     uses = _Uses(notes, definition, matrix, merged)
     for write in (*merged.params, *merged.log.templates):
         uses.check(write)
-    for write, _ in merged.log.removals:
-        if write.verb == "remove" and _field_of(write) != "outputs":
-            for node in templates_in(write.node):
-                uses.note(node)
+    nodes = template_nodes(merged.tree, merged.log)
+    used = {reference.name for node in nodes for reference in references(node) if reference.closed}
 
     # Text that was lost to a fault may use any param.
     every = matrix.space.every
@@ -42,15 +43,23 @@ def check_variables(notes: Notes, definition: Definition, matrix: Matrix, merged
         name = write.slot.name or ""
         if name in matrix.axes:
             notes.findings.add(Code.UNUSED_PARAM, write.span, f"The axis {quoted(name)} hides this param")
-        elif name not in uses.names:
+        elif name not in used:
             notes.findings.add(Code.UNUSED_PARAM, write.span, f"No `${{...}}` uses the param {quoted(name)}")
+
+
+def template_nodes(tree: Slot, log: MergeLog) -> Iterator[Scalar]:
+    """Yield every string that may use a variable: in params, in merged values, and in the items of `$remove`."""
+    for write in (*definitions_in(tree), *log.templates):
+        yield from templates_in(write.value)
+    for write, _ in log.removals:
+        if write.verb == "remove" and _field_of(write) != "outputs":
+            yield from templates_in(write.node)
 
 
 def _read_inputs(notes: Notes, definition: Node) -> set[str]:
     names: dict[str, Scalar] = {}
     for item in items_of(at(definition, "inputs")):
         if name := scalar_at(item, "name"):
-            notes.mention("input", name.text, name.content, defines=True)
             if name.text in names:
                 cause = f"Two inputs are named {quoted(name.text)}, and only this one counts"
                 related = [Related(names[name.text].span, "the other one")]
@@ -71,35 +80,18 @@ class _Uses:
         self.merged = merged
         self.variables = merged.variables
         self.inputs = _read_inputs(notes, definition.node)
-        self.names: set[str] = set()  # all that are used
         # `params` is misspelt or no map, so there is no telling which names it defines.
         self.lacks_params = "params" in definition.faulty_fields and not entries_of(at(definition.node, "params"))
-
-    def note(self, node: Scalar) -> list[Reference]:
-        found = references(node)
-        for reference in found:
-            if not reference.closed:
-                continue
-            name, span = reference.name, reference.name_span
-            self.names.add(name)
-            if name in self.matrix.axes:
-                self.notes.mention("axis", name, span)
-            elif name.startswith(INPUTS) and name not in self.variables.params:
-                self.notes.mention("input", name.removeprefix(INPUTS), span)
-            else:
-                self.notes.mention("param", name, span)
-        return found
 
     def check(self, write: Write) -> None:
         node = write.value
         if not isinstance(node, Scalar) or "${" not in node.text:
             return
         pause.point()
-        found = self.note(node)
         # tailor never looks at a param that an axis hides.
         if not write.survives or (write.slot.name in self.matrix.axes and _field_of(write) == "params"):
             return
-        for reference in found:
+        for reference in references(node):
             if not reference.closed:
                 cause = "This `${` has no closing `}`"
                 self.notes.findings.add(Code.UNTERMINATED_VARIABLE, reference.span, cause, cells=write.survives)

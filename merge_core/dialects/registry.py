@@ -1,0 +1,10 @@
+"""The list of dialects. Adding a class to it is all that makes a new format known."""
+
+from typing import Any
+
+from merge_core.analysis.dialect import Dialect
+from merge_core.dialects.customizer.plain.dialect import PlainConfigDialect
+from merge_core.dialects.heretic.dialect import HereticDialect
+from merge_core.dialects.tailor.dialect import TailorDialect
+
+DIALECTS: list[type[Dialect[Any]]] = [TailorDialect, HereticDialect, PlainConfigDialect]

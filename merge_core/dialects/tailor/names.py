@@ -1,0 +1,71 @@
+"""Finds where an image uses axes, params, inputs, other images, and the entries of tailor.yaml."""
+
+from collections.abc import Iterator
+
+from merge_core.db.queries import Files
+from merge_core.dialects.tailor import manifest as manifests
+from merge_core.dialects.tailor.checks.variables import template_nodes
+from merge_core.dialects.tailor.format.fields import INPUTS
+from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.manifest import Manifest
+from merge_core.dialects.tailor.merge.targets import strings
+from merge_core.dialects.tailor.needs import needs_of
+from merge_core.model.analysis import Mention, Symbol
+from merge_core.model.variables import references
+from merge_core.syntax.nodes import at, items_of, scalar_at, scalars_of, string_of
+
+_MANIFEST_REFERENCES = {
+    "toolchain": ["toolchain"],
+    "tools source": ["toolsDir", "source"],
+    "signing profile": ["signing"],
+}
+
+
+def mentions_of(image: Image, files: Files) -> Iterator[Mention]:
+    """Yield the occurrences that loading the layers has not recorded."""
+    manifest = image.manifest
+    if manifest:
+        yield from manifest.mentions
+    if image.layers:
+        yield from _variable_mentions(image)
+        if manifest:
+            yield from _manifest_mentions(image, manifest, files)
+    elif manifest:
+        for node in scalars_of(at(manifest.root, "export", "images")):
+            yield Mention(manifest.symbol("image", node.text), node.content)
+
+
+def _variable_mentions(image: Image) -> Iterator[Mention]:
+    for item in items_of(at(image.definition, "inputs")):
+        if declared := scalar_at(item, "name"):
+            yield Mention(image.symbol("input", declared.text), declared.content, defines=True)
+    for node in template_nodes(image.tree, image.log):
+        for reference in references(node):
+            if not reference.closed:
+                continue
+            kind, name = "param", reference.name
+            if name in image.axes:
+                kind = "axis"
+            elif name.startswith(INPUTS) and name not in image.variables.params:
+                kind, name = "input", name.removeprefix(INPUTS)
+            yield Mention(image.symbol(kind, name), reference.name_span)
+
+
+def _manifest_mentions(image: Image, manifest: Manifest, files: Files) -> Iterator[Mention]:
+    """Yield the names that tailor.yaml defines. A name that a template gives is not written, and so is left out."""
+    for kind, keys in _MANIFEST_REFERENCES.items():
+        node = at(image.definition, *keys)
+        if node and string_of(node) is not None:
+            yield Mention(manifest.symbol(kind, node.label), node.content)
+    for write, name, _ in strings(image, image.tree.get("base", "ref")):
+        if write.value.label == name:
+            yield Mention(manifest.symbol("base image", name), write.value.content)
+    for need in needs_of(image):
+        node, name = need.image
+        if node.label == name:
+            yield Mention(manifest.symbol("image", name), node.content)
+        if need.pins and (producer := files.ask(manifests.members, manifest.path).get(name)):
+            for axis, (key, (value, text)) in need.pins.items():
+                yield Mention(Symbol("axis", axis, producer), key.content)
+                if value.label == text:
+                    yield Mention(Symbol("value", text, producer, axis), value.content)
