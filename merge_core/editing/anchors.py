@@ -43,7 +43,7 @@ def require_no_outside_alias(member: Member, start: int = 0) -> None:
             raise Refusal(f"Other values need the anchor {quoted(layout.text(token))}.")
 
 
-def require_new_names(document: Document, anchors: Sequence[Span]) -> None:
+def require_no_anchor_clash(document: Document, anchors: Sequence[Span]) -> None:
     """Refuses anchors from another file that would take over this one's aliases."""
     layout = layout_of(document)
     taken = {layout.text(token) for token in layout.aliases}

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from merge_core.base.edits import Replace
 from merge_core.base.text import Span
 from merge_core.editing import splice
-from merge_core.editing.drafts import Drafts, Spot, step_to
+from merge_core.editing.edit_builder import EditBuilder, NodeAddress, step_to
 from merge_core.editing.layout import layout_of
 from merge_core.editing.members import Member
-from merge_core.editing.pieces import closed_off
+from merge_core.editing.snippets import strip_final_block_scalar
 
 
-def carry(drafts: Drafts, source: Member, target: Spot, comments: Sequence[Span] | None = None) -> None:
+def copy_comments(
+    builder: EditBuilder, source: Member, target: NodeAddress, comments: Sequence[Span] | None = None
+) -> None:
     """Each of the source's comments, or of the given ones, goes to the like part of the target, unless it is there."""
-    present = drafts.member(target).comments if target.steps else layout_of(drafts.document(target)).comments
+    present = builder.member(target).comments if target.steps else layout_of(builder.document(target)).comments
     known = {comment.text.rstrip() for comment in present}
     if comments is None:
         comments = source.comments
@@ -22,23 +24,23 @@ def carry(drafts: Drafts, source: Member, target: Spot, comments: Sequence[Span]
         return
     # What stands around the source, such as the comment of a key that goes with it, describes it as a whole.
     for comment in sorted(wanted.difference(source.comments), key=lambda comment: comment.start):
-        drafts.apply(above_value(drafts, target, comment))
-    for member, spot in list(_counterparts(drafts, source, target)):
+        builder.apply(insert_above_value(builder, target, comment))
+    for member, address in list(_counterparts(builder, source, target)):
         for comment in _own_comments(member):
             if comment in wanted:
-                drafts.apply(_placed(drafts, spot, comment, member))
+                builder.apply(_insert_comment(builder, address, comment, member))
 
 
-def _counterparts(drafts: Drafts, source: Member, target: Spot) -> Iterator[tuple[Member, Spot]]:
+def _counterparts(builder: EditBuilder, source: Member, target: NodeAddress) -> Iterator[tuple[Member, NodeAddress]]:
     """The source and all members inside it, each with the innermost part of the target that stands for it."""
     yield source, target
-    steps = {_likeness(member): step_to(member) for member in drafts.members(target)}
+    steps = {_identity(member): step_to(member) for member in builder.members(target)}
     for inner in source.members():
-        step = steps.get(_likeness(inner))
-        yield from _counterparts(drafts, inner, target if step is None else target.under(step))
+        step = steps.get(_identity(inner))
+        yield from _counterparts(builder, inner, target if step is None else target.under(step))
 
 
-def _likeness(member: Member) -> object:
+def _identity(member: Member) -> object:
     return (member.key or member.value).identity
 
 
@@ -47,17 +49,17 @@ def _own_comments(member: Member) -> list[Span]:
     return [comment for comment in member.comments if comment not in of_parts]
 
 
-def _placed(drafts: Drafts, spot: Spot, comment: Span, source: Member) -> list[Replace]:
-    if not spot.steps:
-        return above_value(drafts, spot, comment)
-    member = drafts.member(spot)
+def _insert_comment(builder: EditBuilder, address: NodeAddress, comment: Span, source: Member) -> list[Replace]:
+    if not address.steps:
+        return insert_above_value(builder, address, comment)
+    member = builder.member(address)
     document = member.document
     if not source.layout.starts_line(comment.start) and _has_room_beside(member):
         return [splice.insert(document, document.line_at(member.start).end, f"  {comment.text}")]
     if comment in source.below and not member.flow:
         line = splice.insert(document, document.line_at(member.bottom).end, f"\n{' ' * member.column}{comment.text}")
-        return [*closed_off(member.layout, member.last_token), line]
-    return above(member, [comment.text])
+        return [*strip_final_block_scalar(member.layout, member.last_token), line]
+    return insert_above(member, [comment.text])
 
 
 def _has_room_beside(member: Member) -> bool:
@@ -68,15 +70,15 @@ def _has_room_beside(member: Member) -> bool:
     return not runs_on and not layout.comments_between(member.start, line_end)
 
 
-def above_value(drafts: Drafts, spot: Spot, comment: Span) -> list[Replace]:
-    if spot.steps:
-        return above(drafts.member(spot), [comment.text])
-    document = drafts.document(spot)
+def insert_above_value(builder: EditBuilder, address: NodeAddress, comment: Span) -> list[Replace]:
+    if address.steps:
+        return insert_above(builder.member(address), [comment.text])
+    document = builder.document(address)
     tokens = layout_of(document).tokens
     return [splice.insert(document, document.line_at(tokens[0].start).start if tokens else 0, f"{comment.text}\n")]
 
 
-def above(member: Member, comments: Sequence[str]) -> list[Replace]:
+def insert_above(member: Member, comments: Sequence[str]) -> list[Replace]:
     """Puts comments on lines of their own before the member, or before the nearest one around it that starts a line."""
     if not comments:
         return []

@@ -4,48 +4,48 @@ from dataclasses import dataclass
 
 from merge_core.base.edits import Replace
 from merge_core.base.text import LINE_BREAK, Span
-from merge_core.editing import comments, insertion, pieces, splice
-from merge_core.editing.anchors import properties, require_new_names, require_no_outside_alias
+from merge_core.editing import comments, insertion, snippets, splice
+from merge_core.editing.anchors import properties, require_no_anchor_clash, require_no_outside_alias
 from merge_core.editing.layout import layout_of
-from merge_core.editing.members import Member, holder_of, members_of, written_root
-from merge_core.editing.pieces import Piece
+from merge_core.editing.members import Member, member_with_value, members_of, parse_as_written
+from merge_core.editing.snippets import Snippet
 from merge_core.syntax.nodes import Node, Scalar
 
 _BODY_INDENT = 2
 
 
 @dataclass(frozen=True)
-class Content:
+class ValueSnippet:
     flow: str  # on one line, without comments
     comments: tuple[str, ...] = ()
-    members: Piece | None = None  # all entries or items as one piece, with those comments
+    members: Snippet | None = None  # all entries or items as one piece, with those comments
     # For a value that starts on its key's line: the rest of that line, and any lines below. Else `members` serves.
     lines: tuple[str, ...] = ()
     keeps_blank_lines: bool = False
 
 
-def holding(piece: Piece) -> Content:
+def collection_of(snippet: Snippet) -> ValueSnippet:
     """The map or list that holds just the piece."""
-    return Content(pieces.bracketed([piece]), piece.comments, piece, (), piece.keeps_blank_lines)
+    return ValueSnippet(snippets.flow_collection([snippet]), snippet.comments, snippet, (), snippet.keeps_blank_lines)
 
 
-def content_of(found: Node) -> Content:
+def copy_value(found: Node) -> ValueSnippet:
     """Of a node of any reading of its file. A file's root takes all of the file's comments along."""
-    holder = holder_of(found.origin or found)
-    node = holder.value if holder else written_root(found.document)
+    holder = member_with_value(found.origin or found)
+    node = holder.value if holder else parse_as_written(found.document)
     layout = layout_of(node.document)
     own = inner_comments(holder) if holder else layout.comments
     texts = tuple(comment.text for comment in own)
     members = members_of(node, holder)
     if any(token.kind == "tag" for token in properties(node)) or not (members or isinstance(node, Scalar)):
-        return Content(pieces.flow_text(node), texts, lines=(pieces.flow_text(node),))
+        return ValueSnippet(snippets.flow_text(node), texts, lines=(snippets.flow_text(node),))
     if isinstance(node, Scalar):
         keeps = layout.keeps_blank_lines(layout.scalar_at(node.end))
-        return Content(pieces.flow_text(node), texts, lines=_scalar_lines(node), keeps_blank_lines=keeps)
-    piece = pieces.lifted_together(members, own)
+        return ValueSnippet(snippets.flow_text(node), texts, lines=_scalar_lines(node), keeps_blank_lines=keeps)
+    snippet = snippets.copy_members(members, own)
     if members[0].flow and node.span.first_line() == node.span:
-        return Content(pieces.bracketed([piece]), texts, piece, (pieces.bracketed([piece]),))
-    return holding(piece)
+        return ValueSnippet(snippets.flow_collection([snippet]), texts, snippet, (snippets.flow_collection([snippet]),))
+    return collection_of(snippet)
 
 
 def inner_comments(member: Member) -> list[Span]:
@@ -55,11 +55,11 @@ def inner_comments(member: Member) -> list[Span]:
         return []
     if inner[0].flow:
         return member.layout.comments_between(member.value.start, member.value.end)
-    start = min(inner[0].start, member.document.line_at(_lead_end(member)).end)
+    start = min(inner[0].start, member.document.line_at(_indicator_end(member)).end)
     return member.layout.comments_between(start, member.bottom)
 
 
-def _lead_end(member: Member) -> int:
+def _indicator_end(member: Member) -> int:
     """The end of the colon or the dash, or of the anchor after it."""
     anchors = [token for token in properties(member.value)[:1] if token.kind == "anchor"]
     if anchors:
@@ -76,26 +76,26 @@ def _scalar_lines(node: Scalar) -> tuple[str, ...]:
         return ("null",)
     first, *body = LINE_BREAK.split(layout.text(token))
     if not token.is_block_scalar:
-        return (pieces.flow_text(node) if body else first,)
+        return (snippets.flow_text(node) if body else first,)
     header = layout.header(token)
     margin = next((len(line) - len(line.lstrip(" ")) for line in body if line.strip()), None)
     if margin is None or any(char.isdigit() for char in header):
-        return (pieces.flow_text(node),)  # its indentation holds only where it stands
+        return (snippets.flow_text(node),)  # its indentation holds only where it stands
     if token.end == len(document.text):
         header = f"{header[0]}-"  # as no line break ends it
-    return (header, *splice.shifted(splice.shifted(body, -margin), _BODY_INDENT))
+    return (header, *splice.indent_lines(splice.indent_lines(body, -margin), _BODY_INDENT))
 
 
-def file_text(content: Content) -> str:
+def file_text(content: ValueSnippet) -> str:
     if content.lines or content.members is None:
         return "\n".join([*content.comments, *content.lines]) + "\n"
-    return pieces.file_text([content.members])
+    return snippets.file_text([content.members])
 
 
-def replaced(member: Member, content: Content, *, with_comments: bool = False) -> list[Replace]:
+def replace_value(member: Member, content: ValueSnippet, *, with_comments: bool = False) -> list[Replace]:
     """Gives the member another value. Its anchor stays, and so do the old value's comments, unless they have moved."""
     document, layout = member.document, member.layout
-    start = _lead_end(member)
+    start = _indicator_end(member)
     is_bare_item = member.flow and member.key is None and start <= member.value.start
     if is_bare_item:
         start = member.value.start
@@ -107,18 +107,18 @@ def replaced(member: Member, content: Content, *, with_comments: bool = False) -
 
     if member.flow:
         text = content.flow if is_bare_item else f" {content.flow}"
-        return [*comments.above(member, [*kept, *content.comments]), splice.replace(document, start, end, text)]
+        return [*comments.insert_above(member, [*kept, *content.comments]), splice.replace(document, start, end, text)]
 
     beside = _gap_before(staying[0]) + kept.pop(0) if kept else ""
     if content.lines or content.members is None:
         first, *rest = content.lines
-        lines = [f" {first}{beside}", *splice.shifted(rest, member.column)]
+        lines = [f" {first}{beside}", *splice.indent_lines(rest, member.column)]
         kept += content.comments
     else:
-        require_new_names(document, content.members.anchors)
-        lines = _block_after_lead(member, content.members, beside, has_anchor=start > member.value.start)
-    edit = insertion.ending_a_line(document, start, end, "\n".join(lines), content.keeps_blank_lines)
-    return [*comments.above(member, kept), edit]
+        require_no_anchor_clash(document, content.members.anchors)
+        lines = _block_after_indicator(member, content.members, beside, has_anchor=start > member.value.start)
+    edit = insertion.replace_to_line_end(document, start, end, "\n".join(lines), content.keeps_blank_lines)
+    return [*comments.insert_above(member, kept), edit]
 
 
 def _gap_before(comment: Span) -> str:
@@ -127,13 +127,16 @@ def _gap_before(comment: Span) -> str:
     return before[len(before.rstrip()) :] if before.strip() else "  "
 
 
-def _block_after_lead(member: Member, piece: Piece, beside: str, has_anchor: bool) -> list[str]:
+def _block_after_indicator(member: Member, snippet: Snippet, beside: str, has_anchor: bool) -> list[str]:
     """The rest of the line of the colon or dash, and the lines below it."""
     if member.key is not None:
         style = member.layout.style
-        return [beside, *splice.shifted(piece.block, member.column + (style.lists if piece.is_item else style.maps))]
+        return [
+            beside,
+            *splice.indent_lines(snippet.block, member.column + (style.lists if snippet.is_item else style.maps)),
+        ]
     column = member.column + len("- ")
-    first, *rest = piece.block
-    if has_anchor or (beside and (rest or piece.comments)):
-        return [beside, *splice.shifted(piece.block, column)]
-    return [f" {first}{beside}", *splice.shifted(rest, column)]
+    first, *rest = snippet.block
+    if has_anchor or (beside and (rest or snippet.comments)):
+        return [beside, *splice.indent_lines(snippet.block, column)]
+    return [f" {first}{beside}", *splice.indent_lines(rest, column)]

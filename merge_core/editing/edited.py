@@ -8,7 +8,7 @@ from merge_core.base.edits import Create, Delete, Edit, Replace
 from merge_core.base.text import Document, Span
 from merge_core.db.sources import FOLDER, MISSING, Listing, Source, Unreadable
 from merge_core.editing.splice import applied
-from merge_core.editing.tracking import Moves, Offsets
+from merge_core.editing.tracking import Moves, OffsetMap
 
 
 class Edited:
@@ -22,25 +22,25 @@ class Edited:
             if isinstance(edit, Replace):
                 by_path.setdefault(edit.span.path, []).append(edit)
         # These go by the paths from before the moves.
-        self.replaced = {path: Offsets(own) for path, own in by_path.items()}
+        self.replaced = {path: OffsetMap(own) for path, own in by_path.items()}
         self.created = {edit.path: edit.text for edit in edits if isinstance(edit, Create)}
         self.deleted = {edit.path for edit in edits if isinstance(edit, Delete)}
         self._documents: dict[str, Document | Unreadable] = {}
         self._real: dict[str, str] = {}
-        self._arrivals: dict[str, Listing] = {}  # what is new in each folder
+        self._new_entries: dict[str, Listing] = {}  # what is new in each folder
         for path in self.created:
-            self._arrive(self.moves.forward(path), {os.path.basename(path): "file"})
+            self._add_entries(self.moves.forward(path), {os.path.basename(path): "file"})
         for old in self.moves.new_of:
             new = self.moves.forward(old)
             kind = base.entries(os.path.dirname(old)).get(os.path.basename(old), "file")
-            self._arrive(new, {os.path.basename(new): kind})
+            self._add_entries(new, {os.path.basename(new): kind})
 
-    def _arrive(self, path: str, listing: Listing) -> None:
+    def _add_entries(self, path: str, listing: Listing) -> None:
         folder = os.path.dirname(path)
-        known = folder in self._arrivals
-        self._arrivals.setdefault(folder, {}).update(listing)
+        known = folder in self._new_entries
+        self._new_entries.setdefault(folder, {}).update(listing)
         if not known and self.base.read(self.moves.backward(folder) or folder) is MISSING:
-            self._arrive(folder, {os.path.basename(folder): "folder"})
+            self._add_entries(folder, {os.path.basename(folder): "folder"})
 
     def real(self, path: str) -> str:
         if not self.moves.new_of and not self.deleted:
@@ -48,10 +48,10 @@ class Edited:
         if path not in self._real:
             folder, name = os.path.split(path)
             is_top = folder == path
-            self._real[path] = path if is_top else self._followed(os.path.join(self.real(folder), name))
+            self._real[path] = path if is_top else self._resolve_entry(os.path.join(self.real(folder), name))
         return self._real[path]
 
-    def _followed(self, entry: str) -> str:
+    def _resolve_entry(self, entry: str) -> str:
         """Where an entry of a real folder leads. A link still points to the old place of what has moved."""
         entry = os.path.normpath(entry)
         origin = self.moves.backward(entry)
@@ -76,7 +76,7 @@ class Edited:
 
     def _read(self, path: str) -> Document | Unreadable:
         origin = self.moves.backward(path)
-        if path in self._arrivals:
+        if path in self._new_entries:
             return FOLDER
         if origin is None or origin in self.deleted:
             return MISSING
@@ -96,7 +96,7 @@ class Edited:
                 entry = os.path.join(origin, name)
                 if entry not in self.moves.new_of and entry not in self.deleted:
                     listing[name] = kind
-        return dict(sorted((listing | self._arrivals.get(folder, {})).items()))
+        return dict(sorted((listing | self._new_entries.get(folder, {})).items()))
 
     def span(self, before: Span) -> Span:
         """The same text after the edits."""
@@ -113,7 +113,7 @@ class Edited:
         """The files and folders whose content or listing differs."""
         yield from self.replaced
         yield from self.created
-        yield from self._arrivals
+        yield from self._new_entries
         for path in self.deleted:
             yield from (os.path.dirname(path), self.base.real(path))
         for old, new in self.moves.new_of.items():

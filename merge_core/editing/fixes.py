@@ -5,18 +5,18 @@ from collections.abc import Iterable, Sequence
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.text import Span
 from merge_core.base.words import nearest, quoted
-from merge_core.editing import insertion, pieces, removal, reshaping, strings
+from merge_core.editing import insertion, removal, reshaping, snippets, strings
 from merge_core.editing.members import entry_of, item_of
 from merge_core.syntax.nodes import Node, Scalar
 
 
-def retype(span: Span, text: str, shown: str = "") -> Fix:
+def replace_text(span: Span, text: str, shown: str = "") -> Fix:
     """Changes a scalar's content, or a part of it. The title names `shown` if that is all that differs."""
     return Fix(f"Change to {quoted(shown or text)}", lambda: [strings.retyped(span, text)])
 
 
 def change_to(node: Node, text: str) -> Fix:
-    return retype(node.content, text)
+    return replace_text(node.content, text)
 
 
 def suggestion(node: Node, candidates: Iterable[str], otherwise: str = "") -> tuple[str, list[Fix]]:
@@ -31,31 +31,31 @@ def quoting(node: Node) -> list[Fix]:
     """For a plain scalar that must be a string."""
     if not isinstance(node, Scalar) or node.style or node.tag or not node.text:
         return []
-    return [Fix("Put it in quotes", lambda: strings.enquoted(node.content))]
+    return [Fix("Put it in quotes", lambda: strings.add_quotes(node.content))]
 
 
-def respell(node: Node, text: str) -> Fix:
+def replace_scalar(node: Node, text: str) -> Fix:
     """Writes a value of another type, such as `true`, in place of a scalar and its quotes."""
-    return Fix(f"Change to {quoted(text)}", lambda: [strings.respelt(node.content, text)])
+    return Fix(f"Change to {quoted(text)}", lambda: [strings.replace_scalar(node.content, text)])
 
 
 def set_value(title: str, key: Node, source: str, intent: Intent | None = None) -> Fix:
     """Gives an entry another value, from YAML text that is valid both inside and outside brackets."""
-    return Fix(title, lambda: reshaping.with_value(entry_of(key), source), intent or Intent([key.span]))
+    return Fix(title, lambda: reshaping.set_value(entry_of(key), source), intent or Intent([key.span]))
 
 
 def add_entry(title: str, holder: Node, names: Sequence[str], source: str, intent: Intent | None = None) -> Fix:
     """Gives a path of keys a value, inside a map that may be a file's root, an entry's value or an item."""
 
     def edits() -> list[Replace]:
-        return insertion.set_down(holder, names[:-1], [pieces.spelt_entry(names[-1], source)])
+        return insertion.insert_at(holder, names[:-1], [snippets.entry_from_text(names[-1], source)])
 
     return Fix(title, edits, intent or Intent([holder.span]))
 
 
 def remove_entry(title: str, key: Node, intent: Intent | None = None) -> Fix:
-    return Fix(title, lambda: removal.removed([entry_of(key)]), intent or Intent([key.span]))
+    return Fix(title, lambda: removal.remove_members([entry_of(key)]), intent or Intent([key.span]))
 
 
 def remove_item(title: str, item: Node, intent: Intent | None = None) -> Fix:
-    return Fix(title, lambda: removal.removed([item_of(item)]), intent or Intent([item.span]))
+    return Fix(title, lambda: removal.remove_members([item_of(item)]), intent or Intent([item.span]))

@@ -14,7 +14,7 @@ from merge_core.syntax.nodes import Mapping, Node, Primitive, Sequence
 from merge_core.syntax.parse import Flavour, parse
 
 Collection = Mapping | Sequence
-_DISABLED_ENTRY = re.compile(r"#\s*[a-z$][\w$.-]*:(\s|$)")
+_COMMENTED_OUT_ENTRY = re.compile(r"#\s*[a-z$][\w$.-]*:(\s|$)")
 
 
 def _untyped(text: str, plain: bool, tag: str) -> Primitive:
@@ -25,7 +25,7 @@ def _untyped(text: str, plain: bool, tag: str) -> Primitive:
 _AS_WRITTEN = Flavour(_untyped, yaml_1_2=True)
 
 
-def written_root(document: Document) -> Node:
+def parse_as_written(document: Document) -> Node:
     """The file's own nodes, with no include expanded."""
     parsed = parse(document, _AS_WRITTEN)
     if parsed.fault or not layout_of(document).complete:
@@ -112,7 +112,7 @@ class Member:
         found: list[Span] = []
         for comment in reversed(layout.comments_between(previous.bottom if previous else token.end, self.start)):
             adjacent = layout.line(comment.start) == layout.line(self.start) - len(found) - 1
-            if not adjacent or not layout.starts_line(comment.start) or _is_disabled_item(comment):
+            if not adjacent or not layout.starts_line(comment.start) or _is_commented_out_item(comment):
                 break
             found.append(comment)
         return found[::-1]
@@ -136,17 +136,24 @@ class Member:
         stop = following.start if following else len(self.document.text)
         comments = layout.comments_between(self.document.line_at(self.end).end, stop)
         found: list[Span] = []
-        in_disabled_item = False
+        in_commented_out_item = False
         for index, comment in enumerate(comments):
             column = layout.column(comment.start)
             adjacent = layout.line(comment.start) == layout.line(found[-1].start if found else self.end) + 1
-            in_disabled_item = _is_disabled_item(comment) or (in_disabled_item and comment.text.startswith("#  "))
+            in_commented_out_item = _is_commented_out_item(comment) or (
+                in_commented_out_item and comment.text.startswith("#  ")
+            )
             leads_on = following is not None and layout.line(stop) == layout.line(comment.start) + len(comments) - index
-            if leads_on and following and following.kind == "-" and not any(map(_is_yaml, comments[index:])):
+            if (
+                leads_on
+                and following
+                and following.kind == "-"
+                and not any(map(_is_commented_out_yaml, comments[index:]))
+            ):
                 own = False  # people indent what they say of an item like its keys
             elif column > self.column:
                 own = True
-            elif in_disabled_item:
+            elif in_commented_out_item:
                 own = adjacent and self._ends_in_a_list()
             else:
                 own = adjacent and column == self.column and not (leads_on and layout.column(stop) == column)
@@ -179,11 +186,11 @@ class Member:
         return self.layout.comments_between(self.top, self.bottom)
 
 
-def _is_yaml(comment: Span) -> bool:
-    return _is_disabled_item(comment) or _DISABLED_ENTRY.match(comment.text) is not None
+def _is_commented_out_yaml(comment: Span) -> bool:
+    return _is_commented_out_item(comment) or _COMMENTED_OUT_ENTRY.match(comment.text) is not None
 
 
-def _is_disabled_item(comment: Span) -> bool:
+def _is_commented_out_item(comment: Span) -> bool:
     return comment.text.lstrip("# \t").startswith("- ")
 
 
@@ -220,12 +227,12 @@ def item_of(node: Node) -> Member:
     raise Refusal(f"Line {node.span.line} is not written as an item of its own.")
 
 
-def holder_of(node: Node) -> Member | None:
+def member_with_value(node: Node) -> Member | None:
     """The entry or item whose value the node is. None for a file's root."""
     for member in members_around(node.span):
         if member.value.span == node.span and member.value.kind == node.kind:
             return member
-    if written_root(node.document).span != node.span:
+    if parse_as_written(node.document).span != node.span:
         raise Refusal(f"Line {node.span.line} is not written as a value of its own.")
     return None
 
@@ -233,7 +240,7 @@ def holder_of(node: Node) -> Member | None:
 def members_around(span: Span) -> list[Member]:
     """From the outermost inwards."""
     path: list[Member] = []
-    holder = written_root(span.document)
+    holder = parse_as_written(span.document)
     while isinstance(holder, Collection):
         pairs = _pairs(holder)
         index = bisect_right(pairs, span.start, key=lambda pair: (pair[0] or pair[1]).start) - 1

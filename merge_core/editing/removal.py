@@ -9,7 +9,7 @@ from merge_core.editing.anchors import require_no_outside_alias, require_unshare
 from merge_core.editing.members import Member
 
 
-def removed(members: Sequence[Member], *, with_comments: bool = False) -> list[Replace]:
+def remove_members(members: Sequence[Member], *, with_comments: bool = False) -> list[Replace]:
     """Removes members of one collection, given in their order. Their comments stay, unless they have moved elsewhere.
 
     A block that loses its last member becomes `{}` or `[]`, as it would otherwise be null.
@@ -22,7 +22,7 @@ def removed(members: Sequence[Member], *, with_comments: bool = False) -> list[R
             require_no_outside_alias(member)
         start, end = (run[0].top, run[-1].bottom) if with_comments else (run[0].start, run[-1].end)
         if run[0].flow:
-            edits += _from_brackets(run[0], run[-1], start, end, with_comments)
+            edits += _from_flow(run[0], run[-1], start, end, with_comments)
         else:
             edits += _from_block(run[0], start, end, with_comments, emptied)
     return edits
@@ -79,7 +79,7 @@ def _from_block(first: Member, start: int, end: int, with_comments: bool, emptie
     return [*edits, splice.delete(document, start, document.line(number).start)]
 
 
-def _from_brackets(first: Member, last: Member, start: int, end: int, with_comments: bool) -> list[Replace]:
+def _from_flow(first: Member, last: Member, start: int, end: int, with_comments: bool) -> list[Replace]:
     document, layout = first.document, first.layout
     if last.comma:
         end = max(end, last.comma.end)

@@ -6,16 +6,16 @@ from merge_core.base.edits import Refusal, Replace
 from merge_core.editing import contents, insertion, removal, splice, strings
 from merge_core.editing.anchors import properties
 from merge_core.editing.members import Member
-from merge_core.editing.pieces import Piece, block_lines, flow_text, lifted
+from merge_core.editing.snippets import Snippet, block_lines, copy_member, flow_text
 from merge_core.syntax.nodes import Node, Scalar
 
 
-def with_value(member: Member, text: str) -> list[Replace]:
+def set_value(member: Member, text: str) -> list[Replace]:
     """Give the member another value, as text on one line. Its anchor and its comments stay."""
-    return contents.replaced(member, contents.Content(text, lines=(text,)))
+    return contents.replace_value(member, contents.ValueSnippet(text, lines=(text,)))
 
 
-def listed(member: Member) -> list[Replace]:
+def wrap_in_list(member: Member) -> list[Replace]:
     """Turns a scalar value into a list that holds it."""
     value = member.value
     if not isinstance(value, Scalar) or value.blank:
@@ -26,29 +26,29 @@ def listed(member: Member) -> list[Replace]:
     if anchors:
         # The anchor goes inside, so that its aliases stay scalars.
         return [Replace(value.span, f"[{anchors[0]} {flow_text(value)}]")]
-    return with_value(member, f"[{flow_text(value)}]")
+    return set_value(member, f"[{flow_text(value)}]")
 
 
-def wrapped(member: Member, name: str, before: Sequence[Piece] = ()) -> list[Replace]:
+def wrap_in_map(member: Member, name: str, before: Sequence[Snippet] = ()) -> list[Replace]:
     """Turns `key: value` into `key: {name: value}`, in the style that it is written in. New entries can come first."""
     document, layout, value = member.document, member.layout, member.value
     colon = member.require_colon()
-    key = strings.spelt(name, flow=member.flow)
-    opening = "{" + "".join(f"{piece.flow}, " for piece in before) + f"{key}: "
+    key = strings.format_scalar(name, flow=member.flow)
+    opening = "{" + "".join(f"{snippet.flow}, " for snippet in before) + f"{key}: "
     if member.flow and value.start == value.end:
         return [splice.insert(document, colon.end, f" {opening}null}}")]
     if member.flow:
         return [splice.insert(document, value.start, opening), splice.insert(document, value.end, "}")]
     # Whatever follows the colon moves to the new key's line, comment included.
     width = layout.style.maps
-    lines = splice.shifted([*block_lines(list(before)), f"{key}:"], member.column + width)
+    lines = splice.indent_lines([*block_lines(list(before)), f"{key}:"], member.column + width)
     new_lines = splice.insert(document, colon.end, "".join(f"\n{line}" for line in lines))
     deeper = [comment.end for comment in member.below if layout.column(comment.start) > member.column]
     last = layout.line(max([member.end, *deeper]))
-    return [new_lines, *splice.reindented(document, layout.line(colon.start) + 1, last, width)]
+    return [new_lines, *splice.indent_range(document, layout.line(colon.start) + 1, last, width)]
 
 
-def gathered(members: Sequence[Member], name: str) -> list[Replace]:
+def group_under_key(members: Sequence[Member], name: str) -> list[Replace]:
     """Puts entries of one map under a new key, which takes the place of the first."""
     document, layout = members[0].document, members[0].layout
     count = 1
@@ -56,31 +56,31 @@ def gathered(members: Sequence[Member], name: str) -> list[Replace]:
         count += 1
     first, last, distant = members[0], members[count - 1], members[count:]
     if not distant and first.flow:
-        opening = f"{strings.spelt(name, flow=True)}: {{"
+        opening = f"{strings.format_scalar(name, flow=True)}: {{"
         return [splice.insert(document, first.start, opening), splice.insert(document, last.end, "}")]
     if first.flow:
-        pieces = insertion.nested([name], [lifted(member) for member in members], layout.style)
+        snippets = insertion.nest_under([name], [copy_member(member) for member in members], layout.style)
         kept = last.sibling(1)
         assert kept is not None
-        return [*removal.removed(members, with_comments=True), *insertion.inserted_before(kept, pieces)]
+        return [*removal.remove_members(members, with_comments=True), *insertion.insert_before(kept, snippets)]
 
     width = layout.style.maps
-    key = f"{strings.spelt(name)}:\n"
+    key = f"{strings.format_scalar(name)}:\n"
     if layout.starts_line(first.start):
         top = layout.line(first.top)
         edits = [splice.insert(document, document.line(top).start, " " * first.column + key)]
     else:
         top = layout.line(first.start) + 1
         edits = [splice.insert(document, first.start, key + " " * (first.column + width))]
-    edits += splice.reindented(document, top, layout.line(last.bottom), width)
+    edits += splice.indent_range(document, top, layout.line(last.bottom), width)
     if distant:
-        pieces = [lifted(member) for member in distant]
-        edits += insertion.lines_after(document, last.bottom, pieces, first.column + width)
-        edits += removal.removed(distant, with_comments=True)
+        snippets = [copy_member(member) for member in distant]
+        edits += insertion.insert_lines_after(document, last.bottom, snippets, first.column + width)
+        edits += removal.remove_members(distant, with_comments=True)
     return edits
 
 
-def moved(members: Sequence[Member], start: Node, keys: Sequence[str]) -> list[Replace]:
+def move_members(members: Sequence[Member], start: Node, keys: Sequence[str]) -> list[Replace]:
     """Moves members of one collection, with their comments, into the map or list at a path of keys from a node."""
-    pieces = [lifted(member) for member in members]
-    return [*insertion.set_down(start, keys, pieces), *removal.removed(members, with_comments=True)]
+    snippets = [copy_member(member) for member in members]
+    return [*insertion.insert_at(start, keys, snippets), *removal.remove_members(members, with_comments=True)]

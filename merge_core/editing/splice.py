@@ -19,14 +19,14 @@ def delete(document: Document, start: int, end: int) -> Replace:
     return Replace(Span(document, start, end), "")
 
 
-def shifted(lines: Sequence[str], width: int) -> list[str]:
+def indent_lines(lines: Sequence[str], width: int) -> list[str]:
     """The lines further to the right, or for a negative width to the left."""
     if width >= 0:
         return [" " * width + line if line else "" for line in lines]
     return [line[:-width].lstrip(" ") + line[-width:] for line in lines]
 
 
-def reindented(document: Document, first: int, last: int, width: int) -> list[Replace]:
+def indent_range(document: Document, first: int, last: int, width: int) -> list[Replace]:
     """Indent the lines from one number to another, both included. A block scalar among them keeps its value."""
     lines = map(document.line, range(first, last + 1))
     return [insert(document, line.start, " " * width) for line in lines if line.text]
@@ -36,7 +36,7 @@ def is_blank_line(document: Document, number: int) -> bool:
     return 0 <= number < len(document.line_starts) - 1 and not document.line(number).text.strip()
 
 
-def in_order(edits: Iterable[Replace]) -> list[Replace]:
+def sort_edits(edits: Iterable[Replace]) -> list[Replace]:
     """By their place in one file. Insertions at the same offset keep their order, as they do in an editor."""
     return sorted(edits, key=lambda edit: (edit.span.start, edit.span.end))
 
@@ -44,7 +44,7 @@ def in_order(edits: Iterable[Replace]) -> list[Replace]:
 def applied(text: str, edits: Iterable[Replace]) -> str:
     parts = []
     position = 0
-    for edit in in_order(edits):
+    for edit in sort_edits(edits):
         parts += [text[position : edit.span.start], edit.text]
         position = edit.span.end
     return "".join([*parts, text[position:]])

@@ -9,15 +9,15 @@ from merge_core.model import emit
 QUOTES = ("'", '"')
 
 
-def spelt(text: str, *, flow: bool = False, quote: str = "") -> str:
+def format_scalar(text: str, *, flow: bool = False, quote: str = "") -> str:
     """A whole scalar on one line: in the given quotes if they can hold it, else plain if that is safe."""
     if not quote:
         return emit.scalar(text, flow=flow)
-    inner = escaped(text, quote)
+    inner = escape(text, quote)
     return emit.double_quoted(text) if inner is None else quote + inner + quote
 
 
-def escaped(text: str, quote: str) -> str | None:
+def escape(text: str, quote: str) -> str | None:
     """The text as it must stand between the quotes. None if they cannot hold it."""
     if quote == '"':
         return emit.double_quoted(text)[1:-1]
@@ -31,31 +31,31 @@ def retyped(span: Span, text: str) -> Replace:
     whole = Span(document, token.start, token.end)
     if span.start <= token.start and span.end == token.end:
         quote = token.style if token.style in QUOTES else ""
-        return respelt(span, spelt(text, flow=token.in_flow, quote=quote))
+        return replace_scalar(span, format_scalar(text, flow=token.in_flow, quote=quote))
     if token.is_block_scalar:
         line = document.line_at(span.start).text
         margin = " " * (len(line) - len(line.lstrip(" ")))
         return splice.replace(document, span.start, span.end, text.replace("\n", f"\n{margin}"))
-    if token.style and (inner := escaped(text, token.style)) is not None:
+    if token.style and (inner := escape(text, token.style)) is not None:
         return Replace(span, inner)
 
     result = document.text[token.start : span.start] + text + document.text[span.end : token.end]
     if whole.first_line() != whole or token.style:
         raise Refusal(f"The text on line {span.line} must be put in double quotes first.")
-    if spelt(result, flow=token.in_flow) == result:
+    if format_scalar(result, flow=token.in_flow) == result:
         return Replace(span, text)
     return Replace(whole, emit.double_quoted(result))
 
 
-def enquoted(plain: Span) -> list[Replace]:
+def add_quotes(plain: Span) -> list[Replace]:
     """Puts quotes around plain text. The edits don't repeat the text where they need not, as it may be a secret."""
     for quote in ('"', "'"):
-        if escaped(plain.text, quote) == plain.text:
+        if escape(plain.text, quote) == plain.text:
             return [splice.insert(plain.document, plain.start, quote), splice.insert(plain.document, plain.end, quote)]
     return [Replace(plain, emit.double_quoted(plain.text))]
 
 
-def respelt(span: Span, source: str) -> Replace:
+def replace_scalar(span: Span, source: str) -> Replace:
     """Puts YAML text in place of the whole scalar that holds the span. Its anchor and its comment stay."""
     layout = layout_of(span.document)
     token = _scalar_holding(span)

@@ -11,7 +11,7 @@ from merge_core.editing import strings
 from merge_core.editing.layout import layout_of
 
 # The parser stops at the brace, so only a pattern can say how far the author meant the value to go.
-_MEANT = re.compile(r"(?:\$\{[^{}\r\n]*\}|[^\s,\[\]{}:]|:(?=[^\s,\]}])|[ \t]+(?=[^\s,\[\]{}#:]))+")
+_INTENDED_VALUE = re.compile(r"(?:\$\{[^{}\r\n]*\}|[^\s,\[\]{}:]|:(?=[^\s,\]}])|[ \t]+(?=[^\s,\[\]{}#:]))+")
 
 
 def quoting_fix(fault: Span) -> Fix | None:
@@ -21,7 +21,7 @@ def quoting_fix(fault: Span) -> Fix | None:
     document = fault.document
 
     def edits() -> list[Replace]:
-        return [edit for value in _unquoted(document) for edit in strings.enquoted(value)]
+        return [edit for value in _unquoted(document) for edit in strings.add_quotes(value)]
 
     return Fix("Put it in quotes", edits, Intent(files=[document.path]))
 
@@ -32,6 +32,6 @@ def _unquoted(document: Document) -> list[Span]:
         is_cut_short = token.kind == "scalar" and not token.style and document.text.startswith("${", token.end - 1)
         if not token.in_flow or not is_cut_short or (found and token.start < found[-1].end):
             continue
-        if meant := _MEANT.match(document.text, token.start):
+        if meant := _INTENDED_VALUE.match(document.text, token.start):
             found.append(Span(document, *meant.span()))
     return found

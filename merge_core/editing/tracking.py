@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from merge_core.base.edits import Edit, Move, Refusal, Replace
-from merge_core.editing.splice import in_order
+from merge_core.editing.splice import sort_edits
 
 
 class Moves:
@@ -35,11 +35,11 @@ class Moves:
         return self._old_of.get(entry, entry)
 
 
-class Offsets:
+class OffsetMap:
     """For the replacements in one file."""
 
     def __init__(self, edits: Sequence[Replace]) -> None:
-        self.edits = in_order(edits)
+        self.edits = sort_edits(edits)
         self._starts = [edit.span.start for edit in self.edits]
         self._ends = [edit.span.end for edit in self.edits]
         if any(end > start for end, start in zip(self._ends, self._starts[1:], strict=False)):

@@ -19,9 +19,15 @@ from merge_core.workspace.trial import tried
 from merge_core.workspace.workspace import combine
 
 # A file that hundreds of images include would otherwise get the same offers from each.
-_MOST_IMAGES = 3
+_MAX_IMAGES = 3
 _DASH = re.compile(r"- +")
-_OF_A_KEY = (Code.UNKNOWN_FIELD, Code.UNKNOWN_CONFIG_KEY, Code.IGNORED_KEY, Code.UNKNOWN_DIRECTIVE, Code.UNSET_NO_MATCH)
+_KEY_CODES = (
+    Code.UNKNOWN_FIELD,
+    Code.UNKNOWN_CONFIG_KEY,
+    Code.IGNORED_KEY,
+    Code.UNKNOWN_DIRECTIVE,
+    Code.UNSET_NO_MATCH,
+)
 
 
 class Action(NamedTuple):
@@ -33,7 +39,7 @@ class Action(NamedTuple):
 def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
     readers = session.readers(path)
     offered = list(_quick_fixes(readers, path, start, end))
-    for analysis in readers[:_MOST_IMAGES]:
+    for analysis in readers[:_MAX_IMAGES]:
         titles = {action.fix.title for action in offered}
         for fix in _refactorings(session, analysis, path, start):
             if fix.title not in titles and (fix.is_costly or _can_be_written(fix)):
@@ -41,7 +47,7 @@ def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
     return offered
 
 
-def proven(session: Session, action: Action) -> Sequence[Edit]:
+def verified_edits(session: Session, action: Action) -> Sequence[Edit]:
     """The action's edits, once their trial has passed. Raises Refusal."""
     edits = action.fix.edits
     session.everything()  # so that it is known which images read the files
@@ -99,7 +105,7 @@ def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) 
     key, node = site.steps[-1]
     opens_item = key is None and len(site.steps) > 1 and node.start == site.offset
     subject = site.subject or (node if opens_item else None)
-    if subject is None or _is_mistaken(analysis, site):
+    if subject is None or _needs_fixing(analysis, site):
         return []
     write = next(iter(site.writes()), None)
     cell = session.chosen_cell(analysis)
@@ -108,12 +114,12 @@ def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) 
     return analysis.refactorings(Caret(subject, write, cell, session.workspace.files))
 
 
-def _is_mistaken(analysis: Analysis, site: Site) -> bool:
+def _needs_fixing(analysis: Analysis, site: Site) -> bool:
     """A misspelt key, what stands under it and a value with an error want mending, not copying."""
     keys = {step.key.span for step in site.steps if step.key is not None}
     own = site.steps[-1].node.span
     for found in analysis.diagnostics:
-        if found.span in keys and (found.fixes or found.severity == "error") and found.code in _OF_A_KEY:
+        if found.span in keys and (found.fixes or found.severity == "error") and found.code in _KEY_CODES:
             return True
         if found.severity == "error" and found.span == own:
             return True

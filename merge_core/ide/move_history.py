@@ -11,7 +11,7 @@ from typing import NamedTuple
 from merge_core.base.edits import Edit, Move, Refusal, Replace
 from merge_core.base.text import Document
 from merge_core.db.sources import Source
-from merge_core.editing.drafts import Drafts, Spot, spot_of
+from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of
 from merge_core.editing.members import members_around
 from merge_core.editing.splice import applied
 from merge_core.editing.tracking import Moves
@@ -50,7 +50,7 @@ class MoveHistory:
             document = source.read(Moves(moves).forward(rewrite.file))
             if isinstance(document, Document):
                 with suppress(Refusal):  # the user has removed the path since
-                    span = Drafts().node(Spot(document, rewrite.steps)).span
+                    span = EditBuilder().node(NodeAddress(document, rewrite.steps)).span
                     if span.text == rewrite.old:
                         edits.append(Replace(span, rewrite.new))
         return edits
@@ -65,6 +65,8 @@ class MoveHistory:
 def _rewrite_of(edit: Replace) -> _Rewrite:
     document = edit.span.document
     members = members_around(edit.span)
-    address = spot_of(members[-1]) if members else Spot(document)
-    edited = Spot(Document(document.path, applied(document.text, [edit])), address.steps)
-    return _Rewrite(document.path, address.steps, Drafts().node(address).span.text, Drafts().node(edited).span.text)
+    address = address_of(members[-1]) if members else NodeAddress(document)
+    edited = NodeAddress(Document(document.path, applied(document.text, [edit])), address.steps)
+    return _Rewrite(
+        document.path, address.steps, EditBuilder().node(address).span.text, EditBuilder().node(edited).span.text
+    )

@@ -21,7 +21,7 @@ from merge_core.workspace.trial import OtherChange, Outcome, tried
 _GROUPS = {"param": "variable", "axis": "variable", "value": "value", "device": "device"}
 # Fit for a file's name, a `${...}` and a selector on the command line.
 _NAME = re.compile(r"\w[\w.-]*")
-_MOST_NAMED = 6
+_MAX_LISTED = 6
 
 
 def renamable(session: Session, path: str, offset: int) -> Mention | None:
@@ -42,7 +42,7 @@ def rename(session: Session, path: str, offset: int, name: str) -> Plan:
         return Plan([], [])
     _check_spelling(symbol, name)
     analyses = session.everything(symbol)
-    symbols, spans = _entangled(analyses, symbol)
+    symbols, spans = _linked_symbols(analyses, symbol)
     roots = {found.owner for found in symbols}
     owners = [analysis for analysis in analyses if analysis.root in roots]
     for analysis in owners:
@@ -71,7 +71,7 @@ def _check_spelling(symbol: Symbol, name: str) -> None:
         raise Refusal("An id must be one line of text, and may neither start with `$` nor hold `${`.")
 
 
-def _entangled(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol], list[Span]]:
+def _linked_symbols(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol], list[Span]]:
     """A file that two images include names a param of each, so both must be renamed."""
     mentions = [found for analysis in analyses for found in analysis.mentions if found.symbol.name == symbol.name]
     symbols = {symbol}
@@ -170,9 +170,9 @@ def _notes(outcomes: list[Outcome], symbol: Symbol, owners: Sequence[Analysis], 
     for outcome in outcomes:
         keys = list(dict.fromkeys(quoted(difference.at.key) for difference in outcome.differences))
         if keys:
-            notes.append(f"In {outcome.before.name}, this also changes {joined(keys, most=_MOST_NAMED)}.")
+            notes.append(f"In {outcome.before.name}, this also changes {joined(keys, most=_MAX_LISTED)}.")
     fragments = {layer.path for analysis in owners for layer in analysis.layers}
     payload = [quoted(owners[0].label(move.old)) for move in moves if move.old not in fragments]
     if payload and symbol.kind == "value":
-        notes.append(f"It renames {joined(payload, most=_MOST_NAMED)} to match.")
+        notes.append(f"It renames {joined(payload, most=_MAX_LISTED)} to match.")
     return notes

@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 
 from merge_core.base.edits import Refusal
 from merge_core.base.text import Document, Span
-from merge_core.editing import insertion, pieces, removal, reshaping, strings
-from merge_core.editing.members import members_of, written_root
+from merge_core.editing import insertion, removal, reshaping, snippets, strings
+from merge_core.editing.members import members_of, parse_as_written
 from merge_core.editing.splice import applied
 from tests.support.styled import comments_in, random_image, styled
 
@@ -33,7 +33,7 @@ def every_member(members, path=()):
 
 
 def member_at(text, *path):
-    return dict(every_member(members_of(written_root(Document("a.yaml", text)))))[path]
+    return dict(every_member(members_of(parse_as_written(Document("a.yaml", text)))))[path]
 
 
 def holder(data, path):
@@ -47,7 +47,7 @@ def cases(seed):
     rng = random.Random(seed)
     data = random_image(rng)["image.yaml"]["config"]
     text = styled(data, rng)
-    found = list(every_member(members_of(written_root(Document("a.yaml", text)))))
+    found = list(every_member(members_of(parse_as_written(Document("a.yaml", text)))))
     for path, member in rng.sample(found, 8):
         yield text, unshared(data), path, member, rng
 
@@ -64,7 +64,7 @@ def attempt(text, edit):
 @pytest.mark.parametrize("seed", range(25))
 def test_a_member_goes_and_its_comments_stay(seed):
     for text, data, path, member, _ in cases(seed):
-        if result := attempt(text, lambda member=member: removal.removed([member])):
+        if result := attempt(text, lambda member=member: removal.remove_members([member])):
             del holder(data, path)[path[-1]]
             assert load(result) == data, text
             assert comments_in(result) == comments_in(text)
@@ -76,9 +76,9 @@ def test_a_member_moves_to_another_file_with_its_comments(seed):
         other = {"first": {"list": ["a"], "map": {"k": "a\n\n"}, "none": None, "empty": {}}, "last": "b"}
         other_text = styled(other, rng)
         place = rng.choice(["map", "none", "empty", "new"] if member.key else ["list", "none", "new"])
-        root = written_root(Document("b.yaml", other_text))
+        root = parse_as_written(Document("b.yaml", other_text))
         try:
-            edits = reshaping.moved([member], root, ["first", place])
+            edits = reshaping.move_members([member], root, ["first", place])
         except Refusal:
             assert "&a" in text + other_text
             continue
@@ -96,9 +96,9 @@ def test_a_member_moves_to_another_file_with_its_comments(seed):
 @pytest.mark.parametrize("seed", range(25))
 def test_a_member_gets_a_neighbour_a_new_value_or_a_wrapper(seed):
     for text, data, path, member, _ in cases(seed):
-        piece = pieces.spelt_entry("new", "1") if member.key else pieces.spelt_item("1")
-        for insert, distance in ((insertion.inserted_before, 0), (insertion.inserted_after, 1)):
-            if result := attempt(text, lambda insert=insert, member=member, piece=piece: insert(member, [piece])):
+        snippet = snippets.entry_from_text("new", "1") if member.key else snippets.item_from_text("1")
+        for insert, distance in ((insertion.insert_before, 0), (insertion.insert_after, 1)):
+            if result := attempt(text, lambda insert=insert, member=member, snippet=snippet: insert(member, [snippet])):
                 expected = copy.deepcopy(data)
                 if member.key:
                     holder(expected, path)["new"] = 1
@@ -108,9 +108,9 @@ def test_a_member_gets_a_neighbour_a_new_value_or_a_wrapper(seed):
         if "*a" in text:
             continue  # these two are meant to show through an alias
         old = holder(data, path)[path[-1]]
-        results = [(reshaping.with_value(member, "2"), 2)]
+        results = [(reshaping.set_value(member, "2"), 2)]
         if member.key:
-            results.append((reshaping.wrapped(member, "$set"), {"$set": old}))
+            results.append((reshaping.wrap_in_map(member, "$set"), {"$set": old}))
         for edits, value in results:
             holder(data, path)[path[-1]] = value
             assert load(applied(text, edits)) == data, text
@@ -119,7 +119,7 @@ def test_a_member_gets_a_neighbour_a_new_value_or_a_wrapper(seed):
 
 def test_a_hash_in_a_string_is_no_comment():
     text = 'a: "x #y" # why\nb: 1\n'
-    assert applied(text, removal.removed([member_at(text, "a")])) == "# why\nb: 1\n"
+    assert applied(text, removal.remove_members([member_at(text, "a")])) == "# why\nb: 1\n"
 
 
 def test_which_comments_are_a_members_own():
@@ -129,8 +129,8 @@ def test_which_comments_are_a_members_own():
 
 
 def test_an_alias_is_written_out_when_its_anchor_stays_behind():
-    piece = pieces.lifted(member_at("a: &x {k: [1]}\nb:\n    c: *x # why\n", "b"))
-    assert pieces.file_text([piece]) == "b:\n    c: {k: [1]} # why\n"
+    snippet = snippets.copy_member(member_at("a: &x {k: [1]}\nb:\n    c: *x # why\n", "b"))
+    assert snippets.file_text([snippet]) == "b:\n    c: {k: [1]} # why\n"
 
 
 @pytest.mark.parametrize(

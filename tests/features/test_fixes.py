@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from merge_core.base.edits import Refusal
-from merge_core.ide.actions import actions, proven
+from merge_core.ide.actions import actions, verified_edits
 
 IMAGE = """\
 == image.yaml
@@ -110,7 +110,7 @@ def test_every_fix_mends_its_fault_and_breaks_nothing(project, name, text, fixed
     assert any(action.preferred for action in offered())
     for index in range(len(offered())):
         action, before, kept = offered()[index], project.diagnostics(), comments(project)
-        project.apply(proven(project.session(), action))
+        project.apply(verified_edits(project.session(), action))
         assert (
             Counter(found.code for found in project.diagnostics())[action.diagnostic.code]
             < Counter(found.code for found in before)[action.diagnostic.code]
@@ -204,7 +204,7 @@ def offers(project, fixture, **cell):
 
 def take(project, offered, start):
     [action] = [action for title, action in offered.items() if title.startswith(start)]
-    project.apply(proven(project.session(), action))
+    project.apply(verified_edits(project.session(), action))
     assert project.errors() == []
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from merge_core.ide.actions import actions, proven
+from merge_core.ide.actions import actions, verified_edits
 from tests.support.credentials import MISSED, credentials
 
 GLOBAL, LOCAL, SETTINGS = "~/.heretic/agents/x.yaml", ".heretic/cli/x.yaml", ".heretic/cli/claude-settings.json"
@@ -21,7 +21,7 @@ def fixed(project, name, text):
     """Applies the preferred fix at the text, and returns its edits."""
     session = project.session()
     [action] = (action for action in offered(session, project, name, text) if action.preferred)
-    edits = proven(session, action)
+    edits = verified_edits(session, action)
     project.apply(edits)
     assert project.diagnostics() == []
     return edits
@@ -107,5 +107,5 @@ def test_override_says_when_it_copies_what_may_be_a_secret(project, inherited, i
     [action] = offered(session, project, GLOBAL, inherited)
     assert (WARNS not in action.fix.title) == is_known_harmless
     before = project.render()
-    project.apply(proven(session, action))
+    project.apply(verified_edits(session, action))
     assert (project.render(), project.text(LOCAL) == "{}") == (before, False)

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from merge_core.base.edits import Delete, Refusal
-from merge_core.ide.actions import actions, proven
+from merge_core.ide.actions import actions, verified_edits
 from tests.features.test_safe_edits import texts
 from tests.support.project import HEADER
 
@@ -21,7 +21,7 @@ def offered(project, fixture, kind):
 def result(project, fixture, kind, word=""):
     """All files after the action, as a fixture."""
     [action] = [action for action in offered(project, fixture, kind) if word in action.fix.title]
-    project.apply(proven(project.session(), action))
+    project.apply(verified_edits(project.session(), action))
     assert project.errors() == []
     return "".join(f"== {name}\n{text.removeprefix(HEADER)}" for name, text in sorted(texts(project).items()))
 
@@ -50,7 +50,7 @@ def test_no_file_is_deleted_with_its_unsaved_changes(project, kind, image, large
         session = project.session()
         session.workspace.set_text(str(project.path(LARGE)), buffer)
         [action] = [action for action in actions(session, path, offset, offset) if action.fix.kind.endswith(kind)]
-        return proven(session, action)
+        return verified_edits(session, action)
 
     with pytest.raises(Refusal, match=r"`large\.yaml` with its unsaved changes"):
         verified('config: {own: "same"}\n')
@@ -226,7 +226,7 @@ def test_an_item_is_called_by_its_name_and_the_lines_that_only_shift_are_not_sen
     assert [move.fix.title for move in moves] == [
         f"Move `[name=guest]` down into the fragments of `{axis}`" for axis in ("tier", "arch")
     ]
-    texts_sent = [edit.text for move in moves for edit in proven(project.session(), move)]
+    texts_sent = [edit.text for move in moves for edit in verified_edits(project.session(), move)]
     assert [text for text in texts_sent if "hunter" in text] == []
 
 
@@ -419,7 +419,7 @@ def test_another_image_that_reads_the_files_is_not_changed(project, kind, cursor
     assert found
     for action in found:
         with pytest.raises(Refusal, match="That would"):
-            proven(project.session(), action)
+            verified_edits(project.session(), action)
 
 
 def test_a_comment_that_is_indented_like_the_item_before_goes_with_the_item_that_it_describes(project):

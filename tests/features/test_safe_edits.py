@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from merge_core.ide.actions import actions, proven
+from merge_core.ide.actions import actions, verified_edits
 from merge_core.ide.rename import rename
 from tests.support.project import Project
 from tests.support.styled import Raw, comments_in, random_image, styled, write_image
@@ -112,7 +112,7 @@ def test_override_and_remove_change_only_what_they_say(project, seed):
     saved, before = texts(project), configs(project)
     session, offered = every_refactoring(project)
     # What is listed must pass its trial, as a user who picks it would otherwise get a refusal.
-    edits = {title: proven(session, action) for title, action in offered.items()}
+    edits = {title: verified_edits(session, action) for title, action in offered.items()}
     for title, own in edits.items():
         project.apply(own)
         assert_sound(project, saved)
@@ -194,7 +194,7 @@ def test_fixes_give_what_the_author_meant(tmp_path, fault):
         fixes = [action for action in fixes if action.diagnostic.severity in ("error", "warning")]
         fixes = [action for action in fixes if action.diagnostic.code not in ("invalid-config", "invalid-config-value")]
         assert fixes, saved[name]
-        for action, edits in [(action, proven(session, action)) for action in fixes]:
+        for action, edits in [(action, verified_edits(session, action)) for action in fixes]:
             project.apply(edits)
             assert_sound(project, saved)
             if action.preferred:

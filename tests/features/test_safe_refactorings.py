@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from merge_core.base.edits import Refusal
-from merge_core.ide.actions import actions, proven
+from merge_core.ide.actions import actions, verified_edits
 from tests.features.test_safe_edits import restore, texts
 from tests.support.styled import comments_in, styled
 
@@ -140,7 +140,7 @@ def try_all(project, seed, most=5):
     tried, refusals = [], []
     for (name, title), action in some_of_each_kind(offers, rng, most):
         try:
-            tried.append((title, action, proven(session, action)))
+            tried.append((title, action, verified_edits(session, action)))
         except Refusal as refusal:
             refusals.append((seed, name, title, str(refusal)))
     for title, action, edits in tried:

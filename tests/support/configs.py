@@ -1,6 +1,6 @@
 """Valid Image Customizer configs for tests to break, and ways to look at the warnings."""
 
-from merge_core.ide.actions import actions, proven
+from merge_core.ide.actions import actions, verified_edits
 from merge_core.workspace.workspace import Workspace
 
 CODES = ("unknown-config-key", "invalid-config-value", "invalid-config", "config-fails-later", "config-contradiction")
@@ -47,5 +47,5 @@ def apply_fix(project, diagnostic):
     session, span = project.session(), diagnostic.span
     offered = actions(session, span.path, span.start, span.start)
     [action] = [action for action in offered if action.preferred and action.diagnostic.cause == diagnostic.cause]
-    project.apply(proven(session, action))
+    project.apply(verified_edits(session, action))
     return action.fix.title

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from merge_core.base.edits import Replace
-from merge_core.editing.pieces import Piece
+from merge_core.editing.snippets import Snippet
 from merge_core.syntax.nodes import Node, Primitive, Scalar
 
 Version = tuple[int, int]
@@ -17,8 +17,8 @@ class ListDirectives(NamedTuple):
     remove: str
     replace: str
     # These two take a layer's root, the keys that lead to the list, and an item.
-    add_item: Callable[[Node, Sequence[str], Piece], list[Replace]]
-    remove_item: Callable[[Node, Sequence[str], Piece], list[Replace]]
+    add_item: Callable[[Node, Sequence[str], Snippet], list[Replace]]
+    remove_item: Callable[[Node, Sequence[str], Snippet], list[Replace]]
     replace_list: Callable[[Node], list[Replace]]  # It takes the list's key.
 
 

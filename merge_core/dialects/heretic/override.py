@@ -14,7 +14,7 @@ from merge_core.dialects.heretic.location import Location
 from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable
 from merge_core.dialects.heretic.merge.view import current
 from merge_core.dialects.heretic.merge.wording import path_of, written_whole
-from merge_core.editing import insertion, pieces
+from merge_core.editing import insertion, snippets
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.emit import USUAL_STYLE
@@ -41,15 +41,15 @@ def override(analysis: Analysis, location: Location, local: Source | None, slot:
 
     def edits() -> list[Edit]:
         if local is None:
-            content = insertion.nested(keys[:-1], [pieces.entry(keys[-1], value, USUAL_STYLE)], USUAL_STYLE)
-            return [Create(location.local_file(f"{location.name}.yaml"), pieces.file_text(content))]
+            content = insertion.nest_under(keys[:-1], [snippets.entry(keys[-1], value, USUAL_STYLE)], USUAL_STYLE)
+            return [Create(location.local_file(f"{location.name}.yaml"), snippets.file_text(content))]
         if local.root is None or not local.parses:
             raise Refusal("The project's file does not parse.")
-        _, missing = insertion.deepest(local.root, keys)
+        _, missing = insertion.follow_keys(local.root, keys)
         if not missing:
             raise Refusal("The project sets this key already.")
-        entry = pieces.entry(keys[-1], value, layout_of(local.document).style)
-        return list(insertion.set_down(local.root, keys[:-1], [entry]))
+        entry = snippets.entry(keys[-1], value, layout_of(local.document).style)
+        return list(insertion.insert_at(local.root, keys[:-1], [entry]))
 
     title = f"Override {quoted('.'.join(keys))} in this project"
     if not _is_harmless(analysis, unit):

@@ -8,7 +8,7 @@ from merge_core.dialects.customizer.go_scalars import number_of
 from merge_core.dialects.customizer.invocation import Invocation, ListDirectives, Version
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REMOVE, REPLACE
 from merge_core.dialects.tailor.format.fields import INPUTS
-from merge_core.dialects.tailor.refactor.list_edits import with_item, with_removal
+from merge_core.dialects.tailor.refactor.list_edits import add_removal, append_item
 from merge_core.editing import members, reshaping, strings
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Scalar, at, entry_of, items_of, scalar_at, string_of
 
@@ -54,7 +54,7 @@ def read_invocation(definition: Node, manifest: Node | None) -> TailorInvocation
         generator="tailor",
         version=_pinned_version(_toolchain(definition, manifest)),
         generated_keys=("output.artifacts" if strips else "output.artifacts.path",),
-        list_directives=ListDirectives(REMOVE, REPLACE, with_item, with_removal, _replace_list),
+        list_directives=ListDirectives(REMOVE, REPLACE, append_item, add_removal, _replace_list),
         template_advice="`${...}` always gives a string: set the value in a fragment instead.",
         strips_artifacts=strips,
         signing=signing,
@@ -68,7 +68,7 @@ def _replace_list(key: Node) -> list[Replace]:
     inner = member.members()
     if len(inner) == 1 and inner[0].key and inner[0].key.label in (APPEND, PREPEND):
         return [strings.retyped(inner[0].key.content, REPLACE)]
-    return reshaping.wrapped(member, REPLACE)
+    return reshaping.wrap_in_map(member, REPLACE)
 
 
 def _toolchain(definition: Node, manifest: Node | None) -> Node | None:

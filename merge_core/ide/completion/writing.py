@@ -81,14 +81,14 @@ def _with(word: Word, text: Text) -> str:
 
 
 def _whole_string(word: Word, text: str) -> str:
-    return strings.spelt(text, flow=word.in_flow, quote=word.style)
+    return strings.format_scalar(text, flow=word.in_flow, quote=word.style)
 
 
 def _escaped(text: str, style: str) -> str:
     """Text that these quotes cannot hold stays as it is, and then gets the whole string other quotes."""
     if style not in strings.QUOTES:
         return text
-    return strings.escaped(text, style) or text
+    return strings.escape(text, style) or text
 
 
 def _in_string(word: Word, text: Text) -> Insertion:

@@ -8,7 +8,7 @@ from merge_core.dialects.customizer.invocation import ListDirectives
 from merge_core.dialects.customizer.rules.reporting import FixFactory
 from merge_core.dialects.customizer.view.text_index import duplicates
 from merge_core.dialects.customizer.view.values import ConfigValue
-from merge_core.editing import fixes, insertion, pieces, reshaping, strings
+from merge_core.editing import fixes, insertion, reshaping, snippets, strings
 from merge_core.editing.anchors import require_unshared
 from merge_core.editing.layout import layout_of
 from merge_core.editing.members import entry_of
@@ -57,15 +57,15 @@ def add_feature(config: ConfigValue, feature: str) -> FixFactory:
     def fix(needing: Write) -> Fix:
         title = f"Add {quoted(feature)} to `previewFeatures`"
         intent = Intent(keys=[("config", "previewFeatures")])
-        item = pieces.spelt_item(feature)
+        item = snippets.item_from_text(feature)
         listed = _write_in(needing.layer, config["previewFeatures"])
         if listed and listed.value.via:
             included = listed.value
-            return Fix(title, lambda: insertion.set_down(included, [], [item]), intent)
+            return Fix(title, lambda: insertion.insert_at(included, [], [item]), intent)
         holder, left = _innermost_map(needing.layer, config, ["previewFeatures"])
         directives = config.context.invocation.list_directives
         if directives is None:
-            return Fix(title, lambda: insertion.set_down(holder, left, [item]), intent)
+            return Fix(title, lambda: insertion.insert_at(holder, left, [item]), intent)
         return Fix(title, lambda: directives.add_item(holder, left, item), intent)
 
     return fix
@@ -89,7 +89,7 @@ def remove_inherited(item: Write, layer: Layer, directives: ListDirectives) -> F
         value = literal(item, item.value)
 
         def edits() -> list[Replace]:
-            return directives.remove_item(layer.node, keys, pieces.item(value, layout_of(layer.node.document).style))
+            return directives.remove_item(layer.node, keys, snippets.item(value, layout_of(layer.node.document).style))
 
         title = f"Take {quoted(item.value.label)} out of the inherited {quoted(keys[-1])} with `{directives.remove}`"
         return Fix(title, edits, Intent(keys=[keys]))
@@ -126,7 +126,7 @@ def add_mount_option(mount: ConfigValue, option: str) -> FixFactory:
 def _as_map_with_options(key: Node, option: str) -> list[Replace]:
     member = entry_of(key)
     require_unshared(member.parent)
-    return reshaping.wrapped(member, "path", before=[pieces.spelt_entry("options", option)])
+    return reshaping.wrap_in_map(member, "path", before=[snippets.entry_from_text("options", option)])
 
 
 def replace_layout(storage: ConfigValue, layer: Layer, directives: ListDirectives) -> FixFactory:

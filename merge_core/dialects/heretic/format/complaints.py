@@ -18,7 +18,7 @@ def complaint(subject: str, shape: Shape, node: Node) -> tuple[str, str, list[Fi
     meant = _meant_value(shape, node)
     if meant is None:
         return cause, advice, offered
-    return cause, f"Write `{meant}`.", [fixes.respell(node, meant)]
+    return cause, f"Write `{meant}`.", [fixes.replace_scalar(node, meant)]
 
 
 def _meant_value(shape: Shape, node: Node) -> str | None:

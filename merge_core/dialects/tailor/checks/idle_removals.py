@@ -35,7 +35,7 @@ def finding(variables: Variables, write: Write, explain: bool) -> Finding:
     offered = []
     if item and can_be_copied and not write.node.origin:
         text = emit.inline(literal(item, item.value), flow=write.node.in_flow)
-        offered.append(Fix(f"Change to {quoted(text)}", lambda: reshaping.with_value(item_of(write.node), text)))
+        offered.append(Fix(f"Change to {quoted(text)}", lambda: reshaping.set_value(item_of(write.node), text)))
     related = [Related(item.source, "the item in question")] if item else []
     cause = "`$remove` finds no inherited item equal to this one"
     return Finding(Code.REMOVE_NO_MATCH, write.span, cause, advice, write.cells, related, offered)

@@ -6,9 +6,9 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import MOST_RELATED, Related
 from merge_core.base.text import Span
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND
-from merge_core.dialects.tailor.refactor.passage import is_plain
-from merge_core.dialects.tailor.refactor.repeats import Hoist, Repeats, saying
-from merge_core.dialects.tailor.refactor.statements import Statement, Statements
+from merge_core.dialects.tailor.refactor.move_checker import is_plain
+from merge_core.dialects.tailor.refactor.repeats import Hoist, RepeatFinder, value_identity
+from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import entries_of, items_of
@@ -27,8 +27,8 @@ def report_repeated_values(image: Analysis) -> None:
 class _Search:
     def __init__(self, image: Analysis) -> None:
         self.image = image
-        self.statements = Statements(image)
-        self.repeats = Repeats(self.statements)
+        self.statements = StatementIndex(image)
+        self.repeats = RepeatFinder(self.statements)
         self.tries = 0
 
     def visit(self, slot: Slot, told: set[Layer]) -> None:
@@ -40,8 +40,8 @@ class _Search:
         if groups:
             told = told | self._report(groups)
         if slot.items:
-            for prepends, twins in slot.derive(_equal_items):
-                untold = [write for write in twins if write.layer not in told]
+            for prepends, copies in slot.derive(_equal_items):
+                untold = [write for write in copies if write.layer not in told]
                 if len(untold) > 1:
                     self._report([[self.repeats.run(write, prepends, 1) for write in untold]])
         for child in slot.keyed():
@@ -50,33 +50,33 @@ class _Search:
 
     def _report(self, groups: Iterable[list[Statement]]) -> set[Layer]:
         told: set[Layer] = set()
-        for twins in groups:
-            if self.statements.around(twins[0].write) is None:
+        for copies in groups:
+            if self.statements.around(copies[0].write) is None:
                 continue
             served: set[Layer] = set()
-            for twin in twins:
-                if twin.layer in served or self.tries >= _MOST_TRIES:
+            for copy in copies:
+                if copy.layer in served or self.tries >= _MOST_TRIES:
                     continue
                 self.tries += 1
-                hoist = self.repeats.hoist_of(twin)
-                if hoist is not None and hoist.target.layer is not twin.layer:
-                    served.update(other.layer for other in hoist.twins)
-                    self._add(hoist, twin.layer)
+                hoist = self.repeats.hoist_of(copy)
+                if hoist is not None and hoist.target.layer is not copy.layer:
+                    served.update(other.layer for other in hoist.copies)
+                    self._add(hoist, copy.layer)
             told |= served
         return told
 
     def _add(self, hoist: Hoist, layer: Layer) -> None:
-        first = next(twin for twin in hoist.twins if twin.layer is layer)
-        others = [twin for twin in hoist.twins if twin is not first]
+        first = next(copy for copy in hoist.copies if copy.layer is layer)
+        others = [copy for copy in hoist.copies if copy is not first]
         places = self.statements.places(others)
-        if len(hoist.leaving) == len(hoist.twins):
+        if len(hoist.leaving) == len(hoist.copies):
             advice = f"Move it up to say it once, in {hoist.target.label}."
-        elif all(twin.write.verb == "set" for twin in hoist.leaving):
+        elif all(copy.write.verb == "set" for copy in hoist.leaving):
             return  # that is a `$set` which changes nothing, and has a hint of its own
         else:
             advice = "Move it up to say it only there."
         cause = f"{self.statements.name(first)} {'are' if len(first.items) > 1 else 'is'} the same in {places}"
-        related = [Related(self._span(twin), "the same here") for twin in others[:MOST_RELATED]]
+        related = [Related(self._span(copy), "the same here") for copy in others[:MOST_RELATED]]
         self.image.findings.add(Code.REPEATED_VALUE, self._span(first), cause, advice, related=related)
 
     def _span(self, statement: Statement) -> Span:
@@ -99,7 +99,7 @@ def _equal_items(slot: Slot) -> list[tuple[bool, list[Write]]]:
             groups.setdefault((False, appended[0].identity), []).append(write)
         if prepended := items_of(lists.get(PREPEND)):
             groups.setdefault((True, prepended[-1].identity), []).append(write)
-    return [(prepends, twins) for (prepends, _), twins in groups.items() if len(twins) > 1]
+    return [(prepends, copies) for (prepends, _), copies in groups.items() if len(copies) > 1]
 
 
 def _all_equal_keys(slot: Slot) -> list[list[Statement]]:
@@ -119,5 +119,5 @@ def _equal_keys(writes: list[Write]) -> list[list[Statement]]:
     for alike in by_size.values():
         if len(alike) > 1:
             for write in alike:
-                groups.setdefault(saying(write), []).append(write)
-    return [[Statement(write) for write in twins] for twins in groups.values() if len(twins) > 1]
+                groups.setdefault(value_identity(write), []).append(write)
+    return [[Statement(write) for write in copies] for copies in groups.values() if len(copies) > 1]

@@ -42,8 +42,8 @@ def _moved(holder: Mapping, strays: list[Node]) -> list[Replace]:
     entries = [members.entry_of(key) for key in strays]
     config = holder.entry("config")
     if config is None:
-        return reshaping.gathered(entries, "config")
+        return reshaping.group_under_key(entries, "config")
     for name in (INCLUDE, *(key.label for key in strays)):
         if entry_of(config[1], name):
             raise Refusal(f"`config` has {quoted(name)} already.")
-    return reshaping.moved(entries, holder, ["config"])
+    return reshaping.move_members(entries, holder, ["config"])

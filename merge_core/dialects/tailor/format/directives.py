@@ -89,7 +89,7 @@ def malformed(node: Mapping, used: list[Entry]) -> Finding | None:
 def needs_a_list(key: Node, body: Node) -> Finding:
     offered = []
     if isinstance(body, Scalar) and body.text and not body.via:
-        offered.append(Fix("Make it a list", lambda: reshaping.listed(members.entry_of(key))))
+        offered.append(Fix("Make it a list", lambda: reshaping.wrap_in_list(members.entry_of(key))))
     cause = f"{quoted(key.label)} takes a list, but this is {type_name(body)}"
     return Finding(Code.DIRECTIVE_VALUE, narrowest(key, body), cause, "Write its items as `- item`.", fixes=offered)
 

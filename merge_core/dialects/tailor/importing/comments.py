@@ -10,7 +10,7 @@ from merge_core.base.words import printable
 from merge_core.dialects.tailor.importing.drafts import DraftNode
 from merge_core.dialects.tailor.importing.values import ConfigValue
 from merge_core.editing.layout import Layout, layout_of
-from merge_core.editing.members import Member, members_of, written_root
+from merge_core.editing.members import Member, members_of, parse_as_written
 from merge_core.model.emit import Comment
 
 _DISABLED_YAML = re.compile(r"#\s*(- |[\w.-]+:( \S+)?$)")
@@ -20,7 +20,7 @@ def attach(root: ConfigValue) -> None:
     """Store the comments and blank lines of a file in the values that they belong to."""
     document = root.node.document
     layout = layout_of(document)
-    members = list(_preorder(members_of(written_root(document))))
+    members = list(_preorder(members_of(parse_as_written(document))))
     starts = [member.start for member in members]
     # An alias repeats the nodes of its anchor, which comes first and keeps the comments.
     values: dict[tuple[bool, int], ConfigValue] = {}

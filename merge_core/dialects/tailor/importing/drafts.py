@@ -9,7 +9,7 @@ from typing import TypeVar
 from merge_core.dialects.tailor.format.scalars import FLAVOUR
 from merge_core.dialects.tailor.importing.values import ConfigValue, value_of
 from merge_core.editing import strings
-from merge_core.editing.pieces import flow_text
+from merge_core.editing.snippets import flow_text
 from merge_core.model import emit
 from merge_core.syntax.nodes import Node, Scalar
 
@@ -41,7 +41,7 @@ class DraftNode:
             yield from child.walk()
 
     def put(self, name: str, inner: DraftNode) -> DraftNode:
-        inner.key = strings.spelt(name)
+        inner.key = strings.format_scalar(name)
         self.entries[name] = inner
         return self
 
@@ -97,7 +97,7 @@ def leaf_source(node: Node, template: str | None = None) -> str:
         return flow_text(node) if node.size > 1 else _EMPTY[node.kind]
     value = node.value if template is None else template
     if node.style in strings.QUOTES and isinstance(value, str):
-        return strings.spelt(value, quote=node.style)
+        return strings.format_scalar(value, quote=node.style)
     read = FLAVOUR.typed(node.text, True, "")
     # `-` and `a:` are plain scalars only in flow style.
     is_safe = node.text.isprintable() and node.text not in ("-", "?") and not node.text.endswith(":")

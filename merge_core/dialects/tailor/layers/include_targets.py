@@ -112,7 +112,7 @@ class TargetFinder:
             if meant := self._likely_path(name, body.document.path):
                 fault.advice += f" Did you mean {quoted(meant)}?"
                 pointer = body.label[len(name) :]
-                fault.fixes = [fixes.retype(body.content, meant + pointer, meant)]
+                fault.fixes = [fixes.replace_text(body.content, meant + pointer, meant)]
         return fault
 
     def _likely_path(self, name: str, includer: str) -> str | None:
@@ -160,5 +160,5 @@ def _bad_pointer(body: Node, name: str, holder: Node, token: str) -> Finding:
         return Finding(Code.INCLUDE_NOT_FOUND, body.span, cause)
     _, pointer = _split(body.label)
     fixed = "/".join(meant if part == token else part for part in pointer.split("/"))
-    fix = fixes.retype(body.content, f"{name}#{fixed}", meant)
+    fix = fixes.replace_text(body.content, f"{name}#{fixed}", meant)
     return Finding(Code.INCLUDE_NOT_FOUND, body.span, cause, f"Did you mean {quoted(meant)}?", fixes=[fix])

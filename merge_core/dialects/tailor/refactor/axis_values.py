@@ -6,7 +6,7 @@ from typing import NamedTuple
 from merge_core.base.edits import Refusal
 from merge_core.db.queries import Files
 from merge_core.dialects.tailor.layers.order import fragment_label
-from merge_core.editing.drafts import Spot, spot_of_value
+from merge_core.editing.edit_builder import NodeAddress, address_of_value
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.model.tree import Condition, Layer
 from merge_core.syntax.nodes import Node, at, entries_of, items_of, scalars_of
@@ -50,17 +50,17 @@ def operands(condition: Node) -> tuple[str, list[Node]]:
     return ("not", [found]) if found is not None and found.kind == "map" else ("", [])
 
 
-def spot_in_place(node: Node) -> Spot:
+def unaliased_address(node: Node) -> NodeAddress:
     if node.origin:
         raise Refusal(f"The condition on line {node.span.line} is an alias. Write it out first.")
-    return spot_of_value(node)
+    return address_of_value(node)
 
 
-def entry_of_layer(files: Files, layer: Layer) -> str:
+def fragment_path(files: Files, layer: Layer) -> str:
     """The fragment as its folder lists it: if it is a link, the link."""
     return os.path.join(files.real(os.path.dirname(layer.path)), os.path.basename(layer.path))
 
 
-def entry_beside(files: Files, layer: Layer, condition: Condition) -> str:
+def sibling_path(files: Files, layer: Layer, condition: Condition) -> str:
     """The path of the fragment with the same axes as the layer, and other values."""
     return os.path.join(files.real(os.path.dirname(layer.path)), fragment_label(condition).rpartition("/")[2])

@@ -14,10 +14,10 @@ from merge_core.base.edits import AxisChange, Create, Edit, Fix, Intent, Move
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.tailor.refactor import axis_values
-from merge_core.dialects.tailor.refactor.axis_values import AxisValue, operands, spot_in_place
+from merge_core.dialects.tailor.refactor.axis_values import AxisValue, operands, unaliased_address
 from merge_core.dialects.tailor.refactor.fragments import MATCH
-from merge_core.editing import insertion, pieces, reshaping, strings
-from merge_core.editing.drafts import Drafts, Spot
+from merge_core.editing import insertion, reshaping, snippets, strings
+from merge_core.editing.edit_builder import EditBuilder, NodeAddress
 from merge_core.model.analysis import Analysis, Caret, Symbol
 from merge_core.syntax.nodes import Node, at
 
@@ -37,44 +37,46 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
 
 
 def _edits(image: Analysis, files: Files, value: AxisValue, name: str) -> list[Edit]:
-    drafts = Drafts()
-    _add_after(drafts, spot_in_place(value.node), name)
+    builder = EditBuilder()
+    _add_after(builder, unaliased_address(value.node), name)
     for selector in axis_values.selectors(image):
-        _widen(drafts, selector, value, name)
+        _widen(builder, selector, value, name)
 
     others: list[Edit] = []
     for layer in image.layers[1:]:
         match = at(layer.node, MATCH)
         values = layer.condition.get(value.axis, ())
         if values == (value.name,):
-            copy = Drafts()
+            copy = EditBuilder()
             _widen(copy, match, value, name)
-            path = axis_values.entry_beside(files, layer, {**layer.condition, value.axis: (name,)})
-            others.append(Create(path, copy.document(Spot(layer.node.document)).text))
+            path = axis_values.sibling_path(files, layer, {**layer.condition, value.axis: (name,)})
+            others.append(Create(path, copy.document(NodeAddress(layer.node.document)).text))
             continue
-        _widen(drafts, match, value, name)
+        _widen(builder, match, value, name)
         if value.name in values:
             position = values.index(value.name) + 1
-            path = axis_values.entry_beside(files, layer, {value.axis: (*values[:position], name, *values[position:])})
-            others.append(Move(axis_values.entry_of_layer(files, layer), path))
-    return [*drafts.edits(), *others]
+            path = axis_values.sibling_path(files, layer, {value.axis: (*values[:position], name, *values[position:])})
+            others.append(Move(axis_values.fragment_path(files, layer), path))
+    return [*builder.edits(), *others]
 
 
-def _widen(drafts: Drafts, condition: Node | None, value: AxisValue, name: str) -> None:
+def _widen(builder: EditBuilder, condition: Node | None, value: AxisValue, name: str) -> None:
     """Lets the condition treat the new value as it does the old."""
     if condition is None:
         return
     operator, inner = operands(condition)
     for operand in inner:
-        _widen(drafts, operand, value, name)
+        _widen(builder, operand, value, name)
     allowed = at(condition, value.axis)
     if operator or allowed is None or not value.positions_in(allowed):
         return
-    spot = spot_in_place(condition).under(value.axis)
+    address = unaliased_address(condition).under(value.axis)
     if allowed.kind == "scalar":
-        drafts.apply(reshaping.listed(drafts.member(spot)))
-    _add_after(drafts, spot.under(value.positions_in(allowed)[0]), name)
+        builder.apply(reshaping.wrap_in_list(builder.member(address)))
+    _add_after(builder, address.under(value.positions_in(allowed)[0]), name)
 
 
-def _add_after(drafts: Drafts, item: Spot, name: str) -> None:
-    drafts.apply(insertion.inserted_after(drafts.member(item), [pieces.spelt_item(strings.spelt(name, flow=True))]))
+def _add_after(builder: EditBuilder, item: NodeAddress, name: str) -> None:
+    builder.apply(
+        insertion.insert_after(builder.member(item), [snippets.item_from_text(strings.format_scalar(name, flow=True))])
+    )

@@ -13,9 +13,9 @@ from itertools import count
 from merge_core.base.edits import NO_CHANGE, Edit, Fix
 from merge_core.base.words import counted, quoted
 from merge_core.dialects.tailor.format.directives import APPEND, INCLUDE, PREPEND, REPLACE, SET
-from merge_core.dialects.tailor.refactor.statements import Statements
-from merge_core.editing import comments, contents, pieces, strings
-from merge_core.editing.drafts import Drafts, spot_of
+from merge_core.dialects.tailor.refactor.statements import StatementIndex
+from merge_core.editing import comments, contents, snippets, strings
+from merge_core.editing.edit_builder import EditBuilder, address_of
 from merge_core.editing.members import Member, entry_of, item_of
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.model.tree import Slot, Write
@@ -23,19 +23,19 @@ from merge_core.syntax.nodes import Node, Scalar, entries_of
 
 KIND = "refactor.extract"
 _FOLDER = "parts"
-_UNFIT_FOR_A_NAME = re.compile(r"[^A-Za-z0-9_]+")
-_LONGEST_NAME = 40
+_UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_]+")
+_MAX_NAME_LENGTH = 40
 
 
 def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
-    statements = Statements(image)
+    statements = StatementIndex(image)
     for write in _subjects(caret.write):
         text = statements.written(write).span
         if text.document is not caret.node.document or not statements.is_in_folder(text):
             continue
         if not _can_include(statements, write) or image.secrecy.holds_secret(write.node):
             continue
-        places = _places(statements, write)
+        places = _equal_values(statements, write)
         name = _free_name(image, caret, write)
         what = quoted(write.slot.name) if write.key and write.slot.name else "this item"
         others = f", here and in {counted(len(places) - 1, 'other place')}" if len(places) > 1 else ""
@@ -72,7 +72,7 @@ def _value(write: Write) -> Node:
     return write.node
 
 
-def _can_include(statements: Statements, write: Write) -> bool:
+def _can_include(statements: StatementIndex, write: Write) -> bool:
     value = _value(write)
     if write.verb == "unset" or statements.written(write) is not write.node or (write.key and value.via):
         return False
@@ -83,7 +83,7 @@ def _can_include(statements: Statements, write: Write) -> bool:
     return not (is_empty or is_spliced or write.node.origin or value.origin)
 
 
-def _places(statements: Statements, subject: Write) -> list[Write]:
+def _equal_values(statements: StatementIndex, subject: Write) -> list[Write]:
     """The subject first. A short scalar is the same value only under the same keys; elsewhere it is chance."""
     image, value = statements.image, _value(subject)
     found = {value.span: subject}
@@ -111,7 +111,7 @@ def _free_name(image: Analysis, caret: Caret, write: Write) -> str:
         # The first short value tells an item from the others in its list.
         values = [value for _, value in entries_of(item.node)] or [item.node]
         words += [value.label.rsplit("/", 1)[-1] for value in values if _is_short(value)][:1]
-    stem = _UNFIT_FOR_A_NAME.sub("-", "-".join(words))[:_LONGEST_NAME].strip("-") or "part"
+    stem = _UNSAFE_IN_NAME.sub("-", "-".join(words))[:_MAX_NAME_LENGTH].strip("-") or "part"
     # Some systems don't tell names apart by case.
     taken = {name.casefold() for name in caret.files.entries(os.path.join(image.folder, _FOLDER))}
     names = (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml" for number in count(1))
@@ -124,12 +124,12 @@ def _holder(write: Write) -> Member:
 
 
 def _edits(image: Analysis, places: list[Write], name: str) -> list[Edit]:
-    drafts = Drafts()
+    builder = EditBuilder()
     holders = [_holder(write) for write in places]
-    text = contents.file_text(contents.content_of(holders[0].value))
-    part = drafts.create(os.path.join(image.folder, *name.split("/")), holders[0].document.newline, text)
-    include = contents.holding(pieces.spelt_entry(INCLUDE, strings.spelt(name, flow=True)))
+    text = contents.file_text(contents.copy_value(holders[0].value))
+    part = builder.create(os.path.join(image.folder, *name.split("/")), holders[0].document.newline, text)
+    include = contents.collection_of(snippets.entry_from_text(INCLUDE, strings.format_scalar(name, flow=True)))
     for holder in holders:
-        comments.carry(drafts, holder, part, contents.inner_comments(holder))
-        drafts.apply(contents.replaced(drafts.member(spot_of(holder)), include, with_comments=True))
-    return drafts.edits()
+        comments.copy_comments(builder, holder, part, contents.inner_comments(holder))
+        builder.apply(contents.replace_value(builder.member(address_of(holder)), include, with_comments=True))
+    return builder.edits()

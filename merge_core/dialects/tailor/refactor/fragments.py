@@ -13,17 +13,17 @@ from merge_core.db.queries import Files
 from merge_core.db.sources import MISSING
 from merge_core.dialects.tailor.format import reading
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
-from merge_core.editing import insertion, pieces, strings
-from merge_core.editing.drafts import Drafts, Spot, spot_of_value
-from merge_core.editing.pieces import Piece
+from merge_core.editing import insertion, snippets, strings
+from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of_value
+from merge_core.editing.snippets import Snippet
 from merge_core.editing.splice import applied
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Condition, Layer, Rank, Slot
 from merge_core.syntax.nodes import Node, at, nothing, string_of
 
 FRAGMENTS, MATCH = "fragments", "match"
-_UNFIT_FOR_A_PATH = re.compile(r"[+/\\\x00-\x1f]")
-_LONGEST_PATH = 200  # systems allow 255 bytes for a name
+_UNSAFE_IN_PATH = re.compile(r"[+/\\\x00-\x1f]")
+_MAX_PATH_BYTES = 200  # systems allow 255 bytes for a name
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,18 @@ class Fragment:
     before: Layer | None = None
     match: Condition = field(default_factory=dict)
 
-    def opened(self, drafts: Drafts) -> Spot:
+    def open(self, builder: EditBuilder) -> NodeAddress:
         """Its root, which is made if it does not exist."""
         if self.layer is not None:
-            return spot_of_value(self.layer.node)
+            return address_of_value(self.layer.node)
         if self.before is None:
-            return drafts.create(self.path, self.newline)
-        spot = spot_of_value(self.before.node)
-        member = drafts.member(spot)
+            return builder.create(self.path, self.newline)
+        address = address_of_value(self.before.node)
+        member = builder.member(address)
         entries = [_match_entry(axis, values) for axis, values in self.match.items()]
-        match = pieces.grouped(MATCH, entries, member.layout.style)
-        drafts.apply(insertion.inserted_before(member, [pieces.as_item(match)]))
-        return spot
+        match = snippets.nest(MATCH, entries, member.layout.style)
+        builder.apply(insertion.insert_before(member, [snippets.as_item(match)]))
+        return address
 
     def edits(self, files: Files, change: Callable[[Node], Sequence[Replace]]) -> list[Edit]:
         """What a change to the file's root comes to. A missing file is changed as if it were empty, and created."""
@@ -79,7 +79,7 @@ def fragment_with(image: Analysis, condition: Condition) -> Fragment | None:
     """The condition is in the order of the matrix. None if no path can name it."""
     label = fragment_label(condition)
     names = [name for axis, values in condition.items() for name in (axis, *values)]
-    if not names or any(map(_UNFIT_FOR_A_PATH.search, names)) or len(label.encode()) > _LONGEST_PATH:
+    if not names or any(map(_UNSAFE_IN_PATH.search, names)) or len(label.encode()) > _MAX_PATH_BYTES:
         return None
     rank = fragment_rank(condition, [axis.name for axis in image.space.axes])
     index = bisect_left(image.layers, rank, key=lambda layer: layer.rank)
@@ -107,9 +107,9 @@ def _cells(image: Analysis, condition: Condition) -> int:
     return cells
 
 
-def _match_entry(axis: str, values: Sequence[str]) -> Piece:
-    spelt = [strings.spelt(value, flow=True) for value in values]
-    return pieces.spelt_entry(axis, spelt[0] if len(spelt) == 1 else f"[{', '.join(spelt)}]")
+def _match_entry(axis: str, values: Sequence[str]) -> Snippet:
+    spelt = [strings.format_scalar(value, flow=True) for value in values]
+    return snippets.entry_from_text(axis, spelt[0] if len(spelt) == 1 else f"[{', '.join(spelt)}]")
 
 
 def keys_of(slot: Slot) -> list[str] | None:

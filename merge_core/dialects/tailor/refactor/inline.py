@@ -10,8 +10,8 @@ from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import INCLUDE
 from merge_core.editing import comments, contents, insertion
-from merge_core.editing.drafts import Drafts, spot_of
-from merge_core.editing.members import holder_of
+from merge_core.editing.edit_builder import EditBuilder, address_of
+from merge_core.editing.members import member_with_value
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.syntax.nodes import Mapping, Node
 
@@ -42,18 +42,18 @@ def _around(node: Node, offset: int) -> Iterator[Node]:
 
 
 def _edits(include: Mapping, value: Node) -> list[Edit]:
-    holder = holder_of(include)
+    holder = member_with_value(include)
     if holder is None:
         raise Refusal("This include is all that its file holds.")
-    content = contents.content_of(value)
-    drafts, spot = Drafts(), spot_of(holder)
+    content = contents.copy_value(value)
+    builder, address = EditBuilder(), address_of(holder)
     if holder.key is not None or value.kind != "list" or value.tag.startswith("!"):
-        drafts.apply(contents.replaced(holder, content))
-        return drafts.edits()
+        builder.apply(contents.replace_value(holder, content))
+        return builder.edits()
 
     if content.members is None:
-        drafts.apply(comments.above(holder, content.comments))
+        builder.apply(comments.insert_above(holder, content.comments))
     else:
-        drafts.apply(insertion.inserted_after(holder, [content.members]))
-    drafts.remove(spot)
-    return drafts.edits()
+        builder.apply(insertion.insert_after(holder, [content.members]))
+    builder.remove(address)
+    return builder.edits()

@@ -5,36 +5,36 @@ from collections.abc import Sequence
 from merge_core.base.edits import Refusal, Replace
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import APPEND, COMBINABLE, REMOVE, REPLACE, SET, is_directive
-from merge_core.editing import insertion, pieces, reshaping
+from merge_core.editing import insertion, reshaping, snippets
 from merge_core.editing.anchors import require_unshared
 from merge_core.editing.members import Member
-from merge_core.editing.pieces import Piece
+from merge_core.editing.snippets import Snippet
 from merge_core.syntax.nodes import Node, entries_of
 
 
-def with_item(layer: Node, keys: Sequence[str], item: Piece) -> list[Replace]:
+def append_item(layer: Node, keys: Sequence[str], item: Snippet) -> list[Replace]:
     used = _directives(entry_at(layer, keys))
     if not used:
-        return insertion.set_down(layer, keys, [item])
+        return insertion.insert_at(layer, keys, [item])
     if used[0] in (SET, REPLACE):
-        return insertion.set_down(layer, [*keys, used[0]], [item])
+        return insertion.insert_at(layer, [*keys, used[0]], [item])
     _require_combinable(used)
-    return insertion.set_down(layer, [*keys, APPEND], [item])
+    return insertion.insert_at(layer, [*keys, APPEND], [item])
 
 
-def with_removal(layer: Node, keys: Sequence[str], item: Piece) -> list[Replace]:
+def add_removal(layer: Node, keys: Sequence[str], item: Snippet) -> list[Replace]:
     """Names an inherited item under `$remove`."""
     entry = entry_at(layer, keys)
     if entry is not None and entry.value.kind == "list":
         require_unshared(entry.parent)
-        return reshaping.wrapped(entry, APPEND, before=[pieces.grouped(REMOVE, [item], entry.layout.style)])
+        return reshaping.wrap_in_map(entry, APPEND, before=[snippets.nest(REMOVE, [item], entry.layout.style)])
     _require_combinable(_directives(entry))
-    return insertion.set_down(layer, [*keys, REMOVE], [item])
+    return insertion.insert_at(layer, [*keys, REMOVE], [item])
 
 
 def entry_at(layer: Node, keys: Sequence[str]) -> Member | None:
     """The layer's own entry at the path, if it has one. Refuses if a directive stands on the way there."""
-    member, missing = insertion.deepest(layer, keys)
+    member, missing = insertion.follow_keys(layer, keys)
     on_the_way = member if missing or member is None else member.parent
     while on_the_way is not None:
         if used := _directives(on_the_way):

@@ -15,28 +15,30 @@ from merge_core.base.cells import union, without
 from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_for, fragment_of
-from merge_core.dialects.tailor.refactor.joining import Step, planned
-from merge_core.dialects.tailor.refactor.passage import Passage
-from merge_core.dialects.tailor.refactor.statements import Statement, Statements
-from merge_core.dialects.tailor.refactor.transfer import Transfer
+from merge_core.dialects.tailor.refactor.move_checker import MoveChecker
+from merge_core.dialects.tailor.refactor.move_steps import MoveStep, plan_steps
+from merge_core.dialects.tailor.refactor.statement_mover import StatementMover
+from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.model.tree import Layer, Slot, Write
 
 KIND = "refactor.move.down"
-_MOST_FRAGMENTS = 100
+_MAX_FRAGMENTS = 100
 
-_Plan = list[tuple[Fragment, list[Step]]]
+_Plan = list[tuple[Fragment, list[MoveStep]]]
 
 
 def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
-    statements = Statements(image)
+    statements = StatementIndex(image)
     subject = statements.around(caret.write)
     if subject is None or image.has_errors or not statements.can_move(subject) or statements.holds_secret(subject):
         return
     for axis in image.space.axes:
         targets = _targets(image, subject.layer, axis.name)
         try:
-            plan = [(target, planned(Passage(statements, [subject.layer], target), subject)) for target in targets]
+            plan = [
+                (target, plan_steps(MoveChecker(statements, [subject.layer], target), subject)) for target in targets
+            ]
         except Refusal:
             continue
         if any(steps for _, steps in plan):
@@ -51,8 +53,8 @@ def _targets(image: Analysis, source: Layer, axis: str) -> list[Fragment]:
     for name, _ in space.axes:
         if name == axis or name in source.condition or (source.has_match and _narrows(image, source, name)):
             values[name] = space.values_in(name, source.cells)
-    choices = list(islice(product(*values.values()), _MOST_FRAGMENTS + 1))
-    if len(values[axis]) < 2 or len(choices) > _MOST_FRAGMENTS:
+    choices = list(islice(product(*values.values()), _MAX_FRAGMENTS + 1))
+    if len(values[axis]) < 2 or len(choices) > _MAX_FRAGMENTS:
         return []
 
     inline = [layer for layer in image.layers if not layer.condition and layer.rank > source.rank]
@@ -74,38 +76,40 @@ def _narrows(image: Analysis, layer: Layer, axis: str) -> bool:
     return image.space.values_in(axis, layer.cells) != image.space.values_in(axis, image.space.selected)
 
 
-def _edits(statements: Statements, subject: Statement, plan: _Plan) -> list[Edit]:
-    transfer = Transfer(statements)
-    transfer.take_out(subject)
+def _edits(statements: StatementIndex, subject: Statement, plan: _Plan) -> list[Edit]:
+    mover = StatementMover(statements)
+    mover.remove(subject)
     for target, steps in plan:
         if steps:
-            transfer.put(target, steps, [subject])
+            mover.put(target, steps, [subject])
     layers = {target.layer for target, _ in plan}
-    idle = [write for write in _displacing(subject) if write.layer in layers and statements.is_own(write)]
+    redundant = [
+        write for write in _overriding_directives(subject) if write.layer in layers and statements.is_exclusive(write)
+    ]
     # From the end, so that the positions of the earlier items hold.
-    for write in sorted(idle, key=lambda write: write.order, reverse=True):
+    for write in sorted(redundant, key=lambda write: write.order, reverse=True):
         if write.verb in ("set", "replace"):
             if not write.node.via and not write.node.origin:
-                transfer.unwrap(write)
+                mover.unwrap(write)
         elif _has_other_content(write.slot if write.verb == "remove" else write.slot.parent, write.cells):
-            transfer.drop(write)
-    return transfer.edits()
+            mover.drop(write)
+    return mover.edits()
 
 
-def _displacing(subject: Statement) -> set[Write]:
+def _overriding_directives(subject: Statement) -> set[Write]:
     """The directives that do nothing but override or remove the subject, or a part of it."""
     slots = {slot for part in subject.parts for slot in part.slot.walk()}
     moving = {write for slot in slots for write in slot.writes if write.layer is subject.layer}
-    found = {culprit for write in moving for culprit, _ in write.fates}
+    found = {directive for write in moving for directive, _ in write.fates}
     for item in subject.write.slot.items or ():
         if item.writes[0] not in moving:
-            found.difference_update(culprit for culprit, _ in item.writes[0].fates)
+            found.difference_update(directive for directive, _ in item.writes[0].fates)
 
-    def meets_only_the_subject(culprit: Write) -> bool:
-        earlier = (write for write in culprit.slot.writes if write.order < culprit.order and write not in moving)
-        return culprit.slot in slots and not any(write.cells & culprit.cells for write in earlier)
+    def meets_only_the_subject(directive: Write) -> bool:
+        earlier = (write for write in directive.slot.writes if write.order < directive.order and write not in moving)
+        return directive.slot in slots and not any(write.cells & directive.cells for write in earlier)
 
-    return {culprit for culprit in found if culprit.verb == "remove" or meets_only_the_subject(culprit)}
+    return {directive for directive in found if directive.verb == "remove" or meets_only_the_subject(directive)}
 
 
 def _has_other_content(slot: Slot | None, cells: int) -> bool:

@@ -9,27 +9,27 @@ from collections.abc import Iterator
 from functools import partial
 
 from merge_core.base.edits import NO_CHANGE, Edit, Fix
-from merge_core.dialects.tailor.refactor.repeats import Hoist, Repeats
-from merge_core.dialects.tailor.refactor.statements import Statements
-from merge_core.dialects.tailor.refactor.transfer import Transfer
+from merge_core.dialects.tailor.refactor.repeats import Hoist, RepeatFinder
+from merge_core.dialects.tailor.refactor.statement_mover import StatementMover
+from merge_core.dialects.tailor.refactor.statements import StatementIndex
 from merge_core.model.analysis import Analysis, Caret
 
 KIND = "refactor.move.up"
 
 
 def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
-    statements = Statements(image)
+    statements = StatementIndex(image)
     subject = statements.around(caret.write)
-    hoist = Repeats(statements).hoist_of(subject) if subject and not image.has_errors else None
+    hoist = RepeatFinder(statements).hoist_of(subject) if subject and not image.has_errors else None
     if hoist is not None:
         sources = statements.places(hoist.leaving)
-        title = f"Move {statements.name(hoist.twins[0])} up to {hoist.target.label}, from {sources}"
+        title = f"Move {statements.name(hoist.copies[0])} up to {hoist.target.label}, from {sources}"
         yield Fix(title, partial(_edits, statements, hoist), NO_CHANGE, KIND, is_costly=True)
 
 
-def _edits(statements: Statements, hoist: Hoist) -> list[Edit]:
-    transfer = Transfer(statements)
-    for twin in hoist.leaving:
-        transfer.take_out(twin)
-    transfer.put(hoist.target, hoist.steps, hoist.leaving)
-    return transfer.edits()
+def _edits(statements: StatementIndex, hoist: Hoist) -> list[Edit]:
+    mover = StatementMover(statements)
+    for copy in hoist.leaving:
+        mover.remove(copy)
+    mover.put(hoist.target, hoist.steps, hoist.leaving)
+    return mover.edits()

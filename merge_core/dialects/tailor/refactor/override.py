@@ -14,7 +14,7 @@ from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import REPLACE, SET
 from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_for, keys_of
 from merge_core.dialects.tailor.refactor.list_edits import entry_at
-from merge_core.editing import insertion, pieces
+from merge_core.editing import insertion, snippets
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.model.projection import Projection, holds_secret
@@ -38,7 +38,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     def change(root: Node) -> list[Replace]:
         if entry_at(root, keys) is not None:
             raise Refusal(f"{fragment.label} has this key already.")
-        return insertion.set_down(root, keys, [pieces.entry(directive, value, layout_of(root.document).style)])
+        return insertion.insert_at(root, keys, [snippets.entry(directive, value, layout_of(root.document).style)])
 
     title = f"Override {quoted(keys[-1])} for {image.space.name(cell)} in {fragment.label}"
     yield Fix(title, lambda: fragment.edits(caret.files, change), NO_CHANGE)
@@ -58,11 +58,11 @@ def _last_fragment(image: Analysis, slot: Slot, cell: int) -> Fragment | None:
     writes = [write for step in slot.walk() for write in step.writes]
     writes += [write for step in slot.lineage() for write in step.writes if write.verb == "set"]
     own = 1 << cell
-    rivals = {write.layer for write in writes if write.cells & own}
+    competing = {write.layer for write in writes if write.cells & own}
     every_axis = image.space.coordinates(cell)
     varying = {axis.name: every_axis[axis.name] for axis in image.space.axes if len(axis.values) > 1}
     for values in (varying, every_axis):
         fragment = fragment_for(image, values)
-        if fragment and all(rival.rank <= fragment.rank for rival in rivals):
+        if fragment and all(layer.rank <= fragment.rank for layer in competing):
             return fragment
     return None

@@ -13,16 +13,16 @@ from merge_core.base.cells import without
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import joined
 from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_for, keys_of
-from merge_core.dialects.tailor.refactor.list_edits import with_removal
+from merge_core.dialects.tailor.refactor.list_edits import add_removal
 from merge_core.dialects.tailor.refactor.statements import item_title
-from merge_core.editing import fixes, pieces
+from merge_core.editing import fixes, snippets
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.model.projection import Value, holds_secret, literal
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Node
 
-_MOST_AXES = 5
+_MAX_AXES = 5
 
 
 def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
@@ -42,15 +42,15 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
         yield fixes.remove_item(title, item.node, Intent([item.node.span], image=image.root.path, cells=item.cells))
         return
 
-    twins = _twins(holder, item)
+    copies = _equal_items(holder, item)
     for values in _choices(image, item, cell):
         fragment = fragment_for(image, values)
         # Where there is no list, `$remove` would be a fault or make an empty one.
         if fragment is None or fragment.rank <= item.layer.rank or without(fragment.cells, holder.lists):
             continue
         where = ", ".join(f"{axis}={text}" for axis, text in values.items())
-        title = f"Remove {name} for {where} in {fragment.label}{_exceptions(twins, fragment)}"
-        intent = Intent([twin.node.span for twin in twins], image=image.root.path, cells=fragment.cells)
+        title = f"Remove {name} for {where} in {fragment.label}{_exceptions(copies, fragment)}"
+        intent = Intent([copy.node.span for copy in copies], image=image.root.path, cells=fragment.cells)
         yield Fix(title, partial(fragment.edits, caret.files, partial(_removal, keys, value)), intent)
 
 
@@ -58,21 +58,21 @@ def _choices(image: Analysis, item: Write, cell: int) -> Iterator[dict[str, str]
     """The cell's value on each axis that tells the item's cells apart, with those that the item's own path names."""
     coordinates = image.space.coordinates(cell)
     varying = [axis for axis in coordinates if len(image.space.values_in(axis, item.survives)) > 1]
-    for chosen in varying[:_MOST_AXES]:
+    for chosen in varying[:_MAX_AXES]:
         yield {axis: text for axis, text in coordinates.items() if axis == chosen or axis in item.layer.condition}
 
 
-def _twins(holder: Slot, item: Write) -> list[Write]:
+def _equal_items(holder: Slot, item: Write) -> list[Write]:
     """`$remove` goes by value, and so meets every equal item."""
     writes = (slot.writes[0] for slot in holder.items or ())
     return [write for write in writes if write.value.identity == item.value.identity]
 
 
-def _exceptions(twins: list[Write], fragment: Fragment) -> str:
-    later = [twin.layer for twin in twins if twin.layer.rank >= fragment.rank and twin.survives & fragment.cells]
+def _exceptions(copies: list[Write], fragment: Fragment) -> str:
+    later = [copy.layer for copy in copies if copy.layer.rank >= fragment.rank and copy.survives & fragment.cells]
     labels = list(dict.fromkeys(layer.label for layer in later))
     return f", except where {joined(labels, 'or', most=2)} gives it again" if labels else ""
 
 
 def _removal(keys: list[str], value: Value, root: Node) -> list[Replace]:
-    return with_removal(root, keys, pieces.item(value, layout_of(root.document).style))
+    return add_removal(root, keys, snippets.item(value, layout_of(root.document).style))

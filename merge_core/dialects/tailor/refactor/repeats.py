@@ -7,27 +7,27 @@ from merge_core.base.cells import CellSpace, lowest, union, without
 from merge_core.base.edits import Refusal
 from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_of, fragment_with, inline_fragment
-from merge_core.dialects.tailor.refactor.joining import Step, planned
-from merge_core.dialects.tailor.refactor.passage import Passage
-from merge_core.dialects.tailor.refactor.statements import Statement, Statements
+from merge_core.dialects.tailor.refactor.move_checker import MoveChecker
+from merge_core.dialects.tailor.refactor.move_steps import MoveStep, plan_steps
+from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Condition, Layer, Write
 
 
 class Hoist(NamedTuple):
-    twins: list[Statement]  # in merge order; the target's own may be among them
+    copies: list[Statement]  # in merge order; the target's own may be among them
     leaving: list[Statement]  # all but that one
     target: Fragment
-    steps: list[Step]
+    steps: list[MoveStep]
 
 
-def saying(write: Write) -> Hashable:
+def value_identity(write: Write) -> Hashable:
     """Equal for writes that say the same. A scalar is the same with `$set` and without."""
     return write.value.identity if write.kind == "scalar" else write.node.identity
 
 
-class Repeats:
-    def __init__(self, statements: Statements) -> None:
+class RepeatFinder:
+    def __init__(self, statements: StatementIndex) -> None:
         self.statements = statements
         # Each twin of a repeat that cannot move asks the same again.
         self._plans: dict[tuple[str, tuple[Statement, ...]], Hoist | None] = {}
@@ -38,40 +38,40 @@ class Repeats:
         write = subject.write
         others = self.statements.writes(write.slot).values()
         if not subject.items:
-            said = saying(write)
-            return self._hoist(subject, [Statement(other) for other in others if saying(other) == said])
+            identity = value_identity(write)
+            return self._hoist(subject, [Statement(other) for other in others if value_identity(other) == identity])
         prepends = subject.items[0].verb == "prepend"
-        length = self._outwards(write, prepends).index(subject.items[0]) + 1
+        length = self._items_from_inherited(write, prepends).index(subject.items[0]) + 1
         run = self.run(write, prepends, length)
-        twins = [self.run(other, prepends, length) for other in others]
-        return self._hoist(run, [twin for twin in twins if _identities(twin) == _identities(run)])
+        copies = [self.run(other, prepends, length) for other in others]
+        return self._hoist(run, [copy for copy in copies if _identities(copy) == _identities(run)])
 
-    def _outwards(self, write: Write, prepends: bool) -> list[Write]:
+    def _items_from_inherited(self, write: Write, prepends: bool) -> list[Write]:
         """The items on one side of the inherited ones, starting next to those. Only from there can any move up."""
         items = [item for item in self.statements.items(write) if (item.verb == "prepend") == prepends]
         return items[::-1] if prepends else items
 
     def run(self, write: Write, prepends: bool, length: int) -> Statement:
-        items = self._outwards(write, prepends)[:length]
+        items = self._items_from_inherited(write, prepends)[:length]
         return Statement(write, tuple(items[::-1] if prepends else items))
 
-    def _hoist(self, subject: Statement, twins: Sequence[Statement]) -> Hoist | None:
+    def _hoist(self, subject: Statement, copies: Sequence[Statement]) -> Hoist | None:
         """The twins include the subject."""
-        if len(twins) < 2:
+        if len(copies) < 2:
             return None
-        twins = [twin for twin in twins if _is_for_some_cells(twin.layer) and self.statements.can_move(twin)]
-        if len(twins) < 2 or subject not in twins:
+        copies = [copy for copy in copies if _is_for_some_cells(copy.layer) and self.statements.can_move(copy)]
+        if len(copies) < 2 or subject not in copies:
             return None
         adds_items = bool(subject.items) or self._adds_items(subject.write)
-        for target in self._widest_first(subject.layer, [twin.layer for twin in twins]):
-            served = [twin for twin in twins if _serves(target, twin.layer)]
+        for target in self._widest_first(subject.layer, [copy.layer for copy in copies]):
+            served = [copy for copy in copies if _covers(target, copy.layer)]
             if adds_items:
-                served = _apart(subject, served)
-            if subject not in served or len(served) < 2 or union(twin.layer.cells for twin in served) != target.cells:
+                served = _disjoint(subject, served)
+            if subject not in served or len(served) < 2 or union(copy.layer.cells for copy in served) != target.cells:
                 continue
-            if subject.items and (found := self._planned(self._lengthened(served), target)):
+            if subject.items and (found := self._cached_plan(self._extend_runs(served), target)):
                 return found
-            if found := self._planned(served, target):
+            if found := self._cached_plan(served, target):
                 return found
         return None
 
@@ -89,32 +89,32 @@ class Repeats:
         found = [*_fragments_within(image, subject, reach), *_new_fragments(image, subject, layers, conditions)]
         yield from sorted(found, key=lambda target: (-target.cells.bit_count(), target.layer is None, target.rank))
 
-    def _lengthened(self, twins: list[Statement]) -> list[Statement]:
-        prepends = twins[0].items[0].verb == "prepend"
+    def _extend_runs(self, copies: list[Statement]) -> list[Statement]:
+        prepends = copies[0].items[0].verb == "prepend"
         length = 0
-        for items in zip(*(self._outwards(twin.write, prepends) for twin in twins), strict=False):
+        for items in zip(*(self._items_from_inherited(copy.write, prepends) for copy in copies), strict=False):
             if len({item.node.identity for item in items}) > 1:
                 break
             length += 1
-        longer = [self.run(twin.write, prepends, length) for twin in twins]
-        return longer if all(self.statements.can_move(twin) for twin in longer) else twins
+        longer = [self.run(copy.write, prepends, length) for copy in copies]
+        return longer if all(self.statements.can_move(copy) for copy in longer) else copies
 
-    def _planned(self, twins: list[Statement], target: Fragment) -> Hoist | None:
-        key = (target.label, tuple(twins))
+    def _cached_plan(self, copies: list[Statement], target: Fragment) -> Hoist | None:
+        key = (target.label, tuple(copies))
         if key not in self._plans:
-            self._plans[key] = self._plan(twins, target)
+            self._plans[key] = self._plan(copies, target)
         return self._plans[key]
 
-    def _plan(self, twins: list[Statement], target: Fragment) -> Hoist | None:
-        if self.statements.holds_secret(twins[0]):
+    def _plan(self, copies: list[Statement], target: Fragment) -> Hoist | None:
+        if self.statements.holds_secret(copies[0]):
             return None
-        leaving = [twin for twin in twins if twin.layer is not target.layer]
-        lead = next((twin for twin in leaving if twin.write.verb == "set"), leaving[0])
+        leaving = [copy for copy in copies if copy.layer is not target.layer]
+        lead = next((copy for copy in leaving if copy.write.verb == "set"), leaving[0])
         try:
-            steps = planned(Passage(self.statements, [twin.layer for twin in twins], target), lead)
+            steps = plan_steps(MoveChecker(self.statements, [copy.layer for copy in copies], target), lead)
         except Refusal:
             return None
-        return Hoist(twins, leaving, target, steps)
+        return Hoist(copies, leaving, target, steps)
 
     def _adds_items(self, write: Write) -> bool:
         if write.verb != "write":
@@ -131,18 +131,18 @@ def _identities(statement: Statement) -> list[Hashable]:
     return [item.node.identity for item in statement.items]
 
 
-def _apart(subject: Statement, twins: list[Statement]) -> list[Statement]:
+def _disjoint(subject: Statement, copies: list[Statement]) -> list[Statement]:
     """Those that share no cell with each other. Where two layers meet, a list must keep their items twice."""
     kept = []
     cells = subject.layer.cells
-    for twin in twins:
-        if twin == subject or not twin.layer.cells & cells:
-            kept.append(twin)
-            cells |= twin.layer.cells
+    for copy in copies:
+        if copy == subject or not copy.layer.cells & cells:
+            kept.append(copy)
+            cells |= copy.layer.cells
     return kept
 
 
-def _serves(target: Fragment, layer: Layer) -> bool:
+def _covers(target: Fragment, layer: Layer) -> bool:
     return target.rank <= layer.rank and not without(layer.cells, target.cells)
 
 
@@ -181,11 +181,11 @@ def _one_value_of_some_axes(space: CellSpace, cells: int, outside: int) -> Itera
         # Leaves out as many axes as it can, starting from each in turn.
         needed = fixed
         for axis in (first, *reversed(fixed)):
-            strays = outside
+            outside_cells = outside
             for other in needed:
                 if other != axis:
-                    strays &= masks[other]
-            if not strays:
+                    outside_cells &= masks[other]
+            if not outside_cells:
                 needed = [other for other in needed if other != axis]
         if needed:
             yield {axis: (coordinates[axis],) for axis in needed}

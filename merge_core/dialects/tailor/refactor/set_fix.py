@@ -20,20 +20,20 @@ def set_fix(write: Write) -> Fix | None:
         return None
 
     def title() -> str:
-        labels = list(dict.fromkeys(later.layer.label for later in _followers(slot, write)))
+        labels = list(dict.fromkeys(later.layer.label for later in _later_conflicts(slot, write)))
         if not labels:
             return "Override with `$set`"
         return f"Override with `$set`, here and in {joined(labels, most=2)}, which would conflict next"
 
     def edits() -> list[Replace]:
-        keys: list[Node] = [key, *(later.key for later in _followers(slot, write) if later.key)]
+        keys: list[Node] = [key, *(later.key for later in _later_conflicts(slot, write) if later.key)]
         distinct = {name.span: name for name in keys}.values()
-        return [edit for name in distinct for edit in reshaping.wrapped(entry_of(name), SET)]
+        return [edit for name in distinct for edit in reshaping.wrap_in_map(entry_of(name), SET)]
 
     return Fix(title, edits)
 
 
-def _followers(slot: Slot, write: Write) -> list[Write]:
+def _later_conflicts(slot: Slot, write: Write) -> list[Write]:
     """The later scalars that are at peace only because the merge kept the earlier value."""
     found = []
     cells = write.cells  # where the write's value would still stand
@@ -43,10 +43,10 @@ def _followers(slot: Slot, write: Write) -> list[Write]:
         is_plain = later.verb == "write"
         if is_plain and later.value.identity == write.value.identity:
             continue
-        at_peace = later.survives
-        for _, displaced in later.fates:
-            at_peace |= displaced
-        if is_plain and later.kind == "scalar" and at_peace & cells:
+        without_conflict = later.survives
+        for _, overridden in later.fates:
+            without_conflict |= overridden
+        if is_plain and later.kind == "scalar" and without_conflict & cells:
             found.append(later)
         elif is_plain:
             continue

@@ -36,7 +36,7 @@ class Statement(NamedTuple):
         return self.items or (self.write,)
 
 
-class Statements:
+class StatementIndex:
     """An image's writes by their layer. Nothing is worked out before it is asked for."""
 
     def __init__(self, image: Analysis) -> None:
@@ -105,9 +105,9 @@ class Statements:
 
     def can_move(self, statement: Statement) -> bool:
         if not statement.items:
-            return self.is_own(statement.write)
+            return self.is_exclusive(statement.write)
         is_in_one_file = len({self.written(item).document for item in statement.items}) == 1
-        return is_in_one_file and all(map(self.is_own, statement.items))
+        return is_in_one_file and all(map(self.is_exclusive, statement.items))
 
     def holds_secret(self, statement: Statement) -> bool:
         """A credential is not taken to another file, which other people may get to read."""
@@ -121,7 +121,7 @@ class Statements:
         is_included_alone = node.via and node.span in self._uses.included_parts(node.document)
         return node.via[-1] if is_included_alone else node
 
-    def is_own(self, write: Write) -> bool:
+    def is_exclusive(self, write: Write) -> bool:
         """Whether its text serves nothing else: no other place in the image, and likely no other image."""
         if all(
             self._uses.is_read_once(node.document) and self.is_in_folder(node.span) for node in (write.node, *write.via)
@@ -132,7 +132,7 @@ class Statements:
         if self.holds_needed_anchor(text):
             return False
         includes = [include for include in write.via if include not in write.node.via or not write.key]
-        return all(self._is_exclusive(span) for span in (text, *(include.span for include in includes)))
+        return all(self._is_text_exclusive(span) for span in (text, *(include.span for include in includes)))
 
     def holds_needed_anchor(self, text: Span) -> bool:
         return any(anchored.is_within(text) and not alias.is_within(text) for anchored, alias in self._aliases)
@@ -140,12 +140,12 @@ class Statements:
     def can_add_to(self, write: Write) -> bool:
         """Whether its map or list, wherever that is written, serves nothing else."""
         nodes = (write.node, write.value, *write.via)
-        return not any(node.origin for node in nodes) and all(self._is_exclusive(node.span) for node in nodes)
+        return not any(node.origin for node in nodes) and all(self._is_text_exclusive(node.span) for node in nodes)
 
     def is_in_folder(self, span: Span) -> bool:
         return span.path.startswith(self._folder)
 
-    def _is_exclusive(self, span: Span) -> bool:
+    def _is_text_exclusive(self, span: Span) -> bool:
         """Return whether the text lies in the image's folder and is used in one place only."""
         if not self.is_in_folder(span):
             return False

@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from merge_core.base.edits import Create, Edit, Refusal, Replace
 from merge_core.base.text import Document
-from merge_core.ide.actions import Action, actions, proven
+from merge_core.ide.actions import Action, actions, verified_edits
 from merge_ls.lsp.handlers.menu import menu
 from merge_ls.lsp.options import get_nested
 from merge_ls.lsp.server import Server
@@ -104,7 +104,7 @@ def _code_action(server: Server, action: Action) -> types.CodeAction:
 def _attach_edit(server: Server, code_action: types.CodeAction, action: Action, document: Document) -> None:
     if not server.convert.can_apply(action.fix.edits):
         raise Refusal("This action creates, renames or deletes files, which this editor does not support.")
-    edits = proven(server.session, action)
+    edits = verified_edits(server.session, action)
     code_action.edit = server.convert.edit(edits)
     # This is only for VS Code: clients built on lsprotocol lose the edit of an action that also has a command.
     if server.previews.virtual:

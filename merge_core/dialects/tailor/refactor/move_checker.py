@@ -9,12 +9,12 @@ from typing import NamedTuple
 from merge_core.base.cells import union
 from merge_core.dialects.tailor.format.directives import REMOVE
 from merge_core.dialects.tailor.refactor.fragments import Fragment
-from merge_core.dialects.tailor.refactor.statements import OVERRIDING, Statements
+from merge_core.dialects.tailor.refactor.statements import OVERRIDING, StatementIndex
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Node, at, items_of
 
 
-class End(NamedTuple):
+class ListPosition(NamedTuple):
     """Where new items go in a layer's list."""
 
     prepends: bool  # among those that come before the inherited items, and not after them
@@ -29,20 +29,20 @@ def is_plain(write: Write, kind: str) -> bool:
     return write.verb == "write" and write.kind == kind
 
 
-class Passage:
+class MoveChecker:
     """From some layers, which all say the same, to a target. Only the cells that they share with the target count."""
 
-    def __init__(self, statements: Statements, sources: Sequence[Layer], target: Fragment) -> None:
+    def __init__(self, statements: StatementIndex, sources: Sequence[Layer], target: Fragment) -> None:
         self.statements = statements
         self.target = target
         self.sources = dict.fromkeys(sources)
         self.is_upward = any(target.rank < source.rank for source in sources)
-        self._reach = union(source.cells for source in sources) & target.cells
+        self._shared_cells = union(source.cells for source in sources) & target.cells
         ranks = [target.rank, *(source.rank for source in sources)]
         self._earliest, self._latest = min(ranks), max(ranks)
-        self._met: dict[Layer, list[Layer]] = {}  # for each other layer, the sources that it shares a cell with
+        self._overlaps: dict[Layer, list[Layer]] = {}  # for each other layer, the sources that it shares a cell with
 
-    def _meeting(self, writes: Iterable[Write]) -> Iterator[tuple[Write, Layer]]:
+    def _overlapping(self, writes: Iterable[Write]) -> Iterator[tuple[Write, Layer]]:
         """Each write of another layer, with each source that it shares a cell with. Those after all of them stay so."""
         for write in writes:
             layer = write.layer
@@ -50,15 +50,15 @@ class Passage:
                 break
             if layer in self.sources or layer is self.target.layer or write.verb == "default":
                 continue
-            if layer not in self._met:
-                shared = layer.cells & self._reach
-                self._met[layer] = [source for source in self.sources if source.cells & shared]
-            for source in self._met[layer]:
+            if layer not in self._overlaps:
+                shared = layer.cells & self._shared_cells
+                self._overlaps[layer] = [source for source in self.sources if source.cells & shared]
+            for source in self._overlaps[layer]:
                 yield write, source
 
-    def _passed(self, writes: Iterable[Write]) -> Iterator[Write]:
+    def _crossed(self, writes: Iterable[Write]) -> Iterator[Write]:
         """Those of a slot's writes that come on the other side of the statement once it has moved."""
-        for write, source in self._meeting(write for write in writes if write.layer.rank >= self._earliest):
+        for write, source in self._overlapping(write for write in writes if write.layer.rank >= self._earliest):
             if (write.layer.rank < source.rank) != (write.layer.rank < self.target.rank):
                 yield write
 
@@ -68,58 +68,65 @@ class Passage:
             unusual = [write for write in step.writes if not is_plain(write, "map")]
             if not unusual:
                 continue
-            if any(self._passed(unusual)):
+            if any(self._crossed(unusual)):
                 return False
-            if self.is_upward and any(write.verb in OVERRIDING for write in self._leaving(step)):
+            if self.is_upward and any(write.verb in OVERRIDING for write in self._source_writes(step)):
                 return False
         return True
 
-    def _leaving(self, slot: Slot) -> list[Write]:
+    def _source_writes(self, slot: Slot) -> list[Write]:
         writes = self.statements.writes(slot)
         return [writes[source] for source in self.sources if source is not self.target.layer]
 
-    def lets_through(self, write: Write) -> bool:
+    def can_move_write(self, write: Write) -> bool:
         """For the write itself, apart from its entries and items."""
-        passed = self._passed(write.slot.writes)
+        crossed = self._crossed(write.slot.writes)
         if write.verb in OVERRIDING or removals(write):
-            return not any(passed)
+            return not any(crossed)
         if write.kind == "scalar":
-            return all(other.verb == "write" and other.value.identity == write.value.identity for other in passed)
-        return all(is_plain(other, write.kind or "") for other in passed)
+            return all(other.verb == "write" and other.value.identity == write.value.identity for other in crossed)
+        return all(is_plain(other, write.kind or "") for other in crossed)
 
-    def lets_through_as_written(self, write: Write) -> bool:
+    def can_move_unchanged(self, write: Write) -> bool:
         """For the write with all that it holds, if the target has nothing there yet."""
-        if not self.lets_through(write):
+        if not self.can_move_write(write):
             return False
         if write.verb in OVERRIDING:
             return True
         if write.kind == "map":
-            return all(self.lets_through_as_written(entry) for entry in self.statements.entries(write))
+            return all(self.can_move_unchanged(entry) for entry in self.statements.entries(write))
         return all(
-            self._keeps_order(write, run, End(run[0].verb == "prepend", True), ())
-            and not self._is_removed(run, self._passed(write.slot.writes))
-            for run in runs(self.statements.items(write))
+            self._keeps_order(write, run, ListPosition(run[0].verb == "prepend", True), ())
+            and not self._is_removed(run, self._crossed(write.slot.writes))
+            for run in split_by_side(self.statements.items(write))
         )
 
-    def end_for(self, write: Write, run: Sequence[Write], staying: Sequence[Write], may_prepend: bool) -> End | None:
+    def position_for(
+        self, write: Write, run: Sequence[Write], staying: Sequence[Write], may_prepend: bool
+    ) -> ListPosition | None:
         """Where some of the write's items must go so that every list keeps its order. None if no place will do."""
-        passed = [*self._passed(write.slot.writes), *(self._leaving(write.slot) if self.is_upward else ())]
-        if not all(is_plain(other, "list") for other in passed) or self._is_removed(run, passed):
+        crossed = [*self._crossed(write.slot.writes), *(self._source_writes(write.slot) if self.is_upward else ())]
+        if not all(is_plain(other, "list") for other in crossed) or self._is_removed(run, crossed):
             return None
         prepends = run[0].verb == "prepend"
-        for end in (End(prepends, False), End(prepends, True), End(not prepends, False), End(not prepends, True)):
+        for end in (
+            ListPosition(prepends, False),
+            ListPosition(prepends, True),
+            ListPosition(not prepends, False),
+            ListPosition(not prepends, True),
+        ):
             if (may_prepend or not end.prepends) and self._keeps_order(write, run, end, staying):
                 return end
         return None
 
-    def _is_removed(self, run: Sequence[Write], passed: Iterable[Write]) -> bool:
-        removed = {node.identity for other in passed for node in removals(other)}
+    def _is_removed(self, run: Sequence[Write], crossed: Iterable[Write]) -> bool:
+        removed = {node.identity for other in crossed for node in removals(other)}
         return bool(removed) and any(item.node.identity in removed for item in run)
 
-    def _keeps_order(self, write: Write, run: Sequence[Write], end: End, staying: Sequence[Write]) -> bool:
+    def _keeps_order(self, write: Write, run: Sequence[Write], end: ListPosition, staying: Sequence[Write]) -> bool:
         """Whether each other item comes before the run after the move just if it does now."""
         prepends = run[0].verb == "prepend"
-        for other, source in self._meeting(write.slot.writes):
+        for other, source in self._overlapping(write.slot.writes):
             for other_prepends in self._sides(other):
                 now = not prepends if other.layer.rank < source.rank else other_prepends
                 then = not end.prepends if other.layer.rank < self.target.rank else other_prepends
@@ -147,7 +154,7 @@ class Passage:
         return {item.verb == "prepend" for item in (*items[:1], *items[-1:])}
 
 
-def runs(items: Sequence[Write]) -> list[list[Write]]:
+def split_by_side(items: Sequence[Write]) -> list[list[Write]]:
     """Those that are prepended, and those that are appended."""
     prepended = [item for item in items if item.verb == "prepend"]
     return [run for run in (prepended, list(items[len(prepended) :])) if run]

@@ -15,7 +15,7 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence
 
 
 @dataclass(frozen=True)
-class Piece:
+class Snippet:
     """It has two forms, as the place where it is set down decides which is needed."""
 
     is_item: bool
@@ -26,80 +26,84 @@ class Piece:
     keeps_blank_lines: bool = False  # it ends in a `|+` scalar, which takes in empty lines that follow
 
 
-def grouped(name: str, pieces: list[Piece], style: Style) -> Piece:
+def nest(name: str, snippets: list[Snippet], style: Style) -> Snippet:
     """The entry whose value holds the pieces, which are all entries or all items."""
-    width = style.lists if pieces[0].is_item else style.maps
-    block = [f"{strings.spelt(name)}:", *splice.shifted(block_lines(pieces), width)]
-    return Piece(
+    width = style.lists if snippets[0].is_item else style.maps
+    block = [f"{strings.format_scalar(name)}:", *splice.indent_lines(block_lines(snippets), width)]
+    return Snippet(
         is_item=False,
         block=tuple(block),
-        flow=f"{strings.spelt(name, flow=True)}: {bracketed(pieces)}",
-        comments=tuple(comment for piece in pieces for comment in piece.comments),
-        anchors=tuple(anchor for piece in pieces for anchor in piece.anchors),
-        keeps_blank_lines=pieces[-1].keeps_blank_lines,
+        flow=f"{strings.format_scalar(name, flow=True)}: {flow_collection(snippets)}",
+        comments=tuple(comment for snippet in snippets for comment in snippet.comments),
+        anchors=tuple(anchor for snippet in snippets for anchor in snippet.anchors),
+        keeps_blank_lines=snippets[-1].keeps_blank_lines,
     )
 
 
-def as_item(entry: Piece) -> Piece:
+def as_item(entry: Snippet) -> Snippet:
     """The item whose value is a map of the one entry."""
     first, *rest = entry.block
-    return replace(entry, is_item=True, block=(f"- {first}", *splice.shifted(rest, 2)), flow=bracketed([entry]))
+    return replace(
+        entry, is_item=True, block=(f"- {first}", *splice.indent_lines(rest, 2)), flow=flow_collection([entry])
+    )
 
 
-def block_lines(pieces: list[Piece]) -> list[str]:
-    return [line for piece in pieces for line in piece.block]
+def block_lines(snippets: list[Snippet]) -> list[str]:
+    return [line for snippet in snippets for line in snippet.block]
 
 
-def bracketed(pieces: list[Piece]) -> str:
-    inner = ", ".join(piece.flow for piece in pieces)
-    return f"[{inner}]" if pieces[0].is_item else f"{{{inner}}}"
+def flow_collection(snippets: list[Snippet]) -> str:
+    inner = ", ".join(snippet.flow for snippet in snippets)
+    return f"[{inner}]" if snippets[0].is_item else f"{{{inner}}}"
 
 
-def file_text(pieces: list[Piece]) -> str:
+def file_text(snippets: list[Snippet]) -> str:
     """A new file that holds the pieces."""
-    return "\n".join(block_lines(pieces)) + "\n"
+    return "\n".join(block_lines(snippets)) + "\n"
 
 
-def entry(name: str, value: Value, style: Style) -> Piece:
+def entry(name: str, value: Value, style: Style) -> Snippet:
     width = style.lists if value.items else style.maps
-    lines = emit.lines(value, f"{strings.spelt(name)}:", " " * width, style)
-    flow = f"{strings.spelt(name, flow=True)}: {emit.inline(value, flow=True)}"
-    return Piece(False, tuple(line.text for line in lines), flow)
+    lines = emit.lines(value, f"{strings.format_scalar(name)}:", " " * width, style)
+    flow = f"{strings.format_scalar(name, flow=True)}: {emit.inline(value, flow=True)}"
+    return Snippet(False, tuple(line.text for line in lines), flow)
 
 
-def item(value: Value, style: Style) -> Piece:
+def item(value: Value, style: Style) -> Snippet:
     lines = emit.lines(value, "-", "  ", style)
-    return Piece(True, tuple(line.text for line in lines), emit.inline(value, flow=True))
+    return Snippet(True, tuple(line.text for line in lines), emit.inline(value, flow=True))
 
 
-def spelt_item(text: str) -> Piece:
+def item_from_text(text: str) -> Snippet:
     """An item from text that is valid both inside and outside brackets."""
-    return Piece(True, (f"- {text}",), text)
+    return Snippet(True, (f"- {text}",), text)
 
 
-def spelt_entry(name: str, text: str) -> Piece:
+def entry_from_text(name: str, text: str) -> Snippet:
     """An entry whose value is such text."""
-    return Piece(False, (f"{strings.spelt(name)}: {text}",), f"{strings.spelt(name, flow=True)}: {text}")
+    return Snippet(
+        False, (f"{strings.format_scalar(name)}: {text}",), f"{strings.format_scalar(name, flow=True)}: {text}"
+    )
 
 
-def lifted(member: Member) -> Piece:
+def copy_member(member: Member) -> Snippet:
     """A copy of the member with its comments. An alias whose anchor stays behind is written out."""
-    return lifted_together([member], member.comments)
+    return copy_members([member], member.comments)
 
 
-def lifted_together(members: list[Member], comments: list[Span]) -> Piece:
+def copy_members(members: list[Member], comments: list[Span]) -> Snippet:
     """Neighbours as one piece, with the empty lines between them. The comments are all in and around them."""
     first, last = members[0], members[-1]
     layout = first.layout
     flow = ", ".join(_flow_member(member) for member in members)
-    piece = Piece(first.key is None, (), flow, tuple(comment.text for comment in comments))
+    snippet = Snippet(first.key is None, (), flow, tuple(comment.text for comment in comments))
     if first.flow:
-        return replace(piece, block=_out_of_brackets(members, comments))
+        return replace(snippet, block=_flow_to_block(members, comments))
     before = [comment.text for comment in comments if comment.start < first.start]
     after = [comment.text for comment in comments if comment.start >= last.bottom]
     tokens = layout.between(first.start, last.end)
     return replace(
-        piece,
+        snippet,
         block=(*before, *_block_lines(members), *after),
         anchors=tuple(Span(first.document, token.start, token.end) for token in tokens if token.kind == "anchor"),
         keeps_blank_lines=layout.keeps_blank_lines(last.last_token) and not last.below and not after,
@@ -111,7 +115,7 @@ def _flow_member(member: Member) -> str:
     return value if member.key is None else f"{flow_text(member.key)}: {value}"
 
 
-def _out_of_brackets(members: list[Member], comments: list[Span]) -> tuple[str, ...]:
+def _flow_to_block(members: list[Member], comments: list[Span]) -> tuple[str, ...]:
     """A line for each member, after the comments that come before its end."""
     lines: list[str] = []
     position = 0
@@ -125,14 +129,14 @@ def _out_of_brackets(members: list[Member], comments: list[Span]) -> tuple[str, 
 
 def _block_lines(members: list[Member]) -> list[str]:
     first, last = members[0], members[-1]
-    edits = [*_aliases_written_out(members), *closed_off(last.layout, last.last_token)]
+    edits = [*_expand_outside_aliases(members), *strip_final_block_scalar(last.layout, last.last_token)]
     rest = len(first.document.text) - last.bottom
     text = splice.applied(first.document.text, edits)
     opening, *others = LINE_BREAK.split(text[first.start : len(text) - rest])
-    return [opening, *splice.shifted(others, -first.column)]
+    return [opening, *splice.indent_lines(others, -first.column)]
 
 
-def _aliases_written_out(members: list[Member]) -> list[Replace]:
+def _expand_outside_aliases(members: list[Member]) -> list[Replace]:
     edits = []
     pending = [node for member in members for node in (member.key, member.value) if node]
     while pending:
@@ -144,7 +148,7 @@ def _aliases_written_out(members: list[Member]) -> list[Replace]:
     return edits
 
 
-def closed_off(layout: Layout, token: Token | None) -> list[Replace]:
+def strip_final_block_scalar(layout: Layout, token: Token | None) -> list[Replace]:
     """A block scalar that ends a file with no line break would gain one from any text after it. `-` strips that."""
     if token is None or not token.is_block_scalar or token.end < len(layout.document.text):
         return []
@@ -172,7 +176,7 @@ def _flow_scalar(node: Scalar) -> str:
     if node.blank:
         return "null"
     if node.style:
-        return strings.spelt(node.text, quote="'" if node.style == "'" else '"')
+        return strings.format_scalar(node.text, quote="'" if node.style == "'" else '"')
     # Plain text stays plain, and so keeps its type, unless brackets would cut it short.
     if node.text.isprintable() and not emit.ENDS_PLAIN_IN_FLOW.search(node.text):
         return node.text

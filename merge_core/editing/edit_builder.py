@@ -8,85 +8,85 @@ from typing import NamedTuple
 from merge_core.base.edits import Create, Delete, Edit, Refusal, Replace
 from merge_core.base.text import Document, Span
 from merge_core.editing import removal, splice
-from merge_core.editing.members import Member, holder_of, members_of, written_root
-from merge_core.editing.tracking import Offsets
+from merge_core.editing.members import Member, member_with_value, members_of, parse_as_written
+from merge_core.editing.tracking import OffsetMap
 from merge_core.syntax.nodes import Node
 
 
-class Spot(NamedTuple):
+class NodeAddress(NamedTuple):
     """A value's place by keys and positions, which outlasts changes to the text around it."""
 
     document: Document  # any version of the file
     steps: tuple[str | int, ...] = ()
 
-    def under(self, *steps: str | int) -> "Spot":
-        return Spot(self.document, (*self.steps, *steps))
+    def under(self, *steps: str | int) -> "NodeAddress":
+        return NodeAddress(self.document, (*self.steps, *steps))
 
     @property
-    def parent(self) -> "Spot":
-        return Spot(self.document, self.steps[:-1])
+    def parent(self) -> "NodeAddress":
+        return NodeAddress(self.document, self.steps[:-1])
 
 
 def step_to(member: Member) -> str | int:
     return member.key.label if member.key else member.index
 
 
-def spot_of(member: Member) -> Spot:
-    above = spot_of(member.parent) if member.parent else Spot(member.document)
+def address_of(member: Member) -> NodeAddress:
+    above = address_of(member.parent) if member.parent else NodeAddress(member.document)
     return above.under(step_to(member))
 
 
-def spot_of_value(node: Node) -> Spot:
-    holder = holder_of(node)
-    return spot_of(holder) if holder else Spot(node.document)
+def address_of_value(node: Node) -> NodeAddress:
+    holder = member_with_value(node)
+    return address_of(holder) if holder else NodeAddress(node.document)
 
 
-class Drafts:
+class EditBuilder:
     def __init__(self) -> None:
-        self._saved: dict[str, Document] = {}  # the files that have been changed, as they were
+        self._original: dict[str, Document] = {}  # the files that have been changed, as they were
         self._latest: dict[str, Document] = {}
         self._newlines: dict[str, str] = {}  # of the files that are new
         self._deleted: dict[str, Delete] = {}
 
-    def create(self, path: str, newline: str, text: str = "") -> Spot:
+    def create(self, path: str, newline: str, text: str = "") -> NodeAddress:
         self._newlines[path] = newline
         self._latest[path] = Document(path, text)
-        return Spot(self._latest[path])
+        return NodeAddress(self._latest[path])
 
     def delete(self, path: str) -> None:
         self._deleted[path] = Delete(path)
 
-    def document(self, spot: Spot) -> Document:
-        return self._latest.get(spot.document.path, spot.document)
+    def document(self, address: NodeAddress) -> Document:
+        return self._latest.get(address.document.path, address.document)
 
-    def members(self, spot: Spot) -> list[Member]:
+    def members(self, address: NodeAddress) -> list[Member]:
         """Those of the value at the spot."""
-        return self.member(spot).members() if spot.steps else members_of(written_root(self.document(spot)))
+        return self.member(address).members() if address.steps else members_of(parse_as_written(self.document(address)))
 
-    def member(self, spot: Spot) -> Member:
-        if spot.steps:
-            for member in reversed(self.members(spot.parent)):
-                if step_to(member) == spot.steps[-1]:
+    def member(self, address: NodeAddress) -> Member:
+        if address.steps:
+            for member in reversed(self.members(address.parent)):
+                if step_to(member) == address.steps[-1]:
                     return member
         raise Refusal("The place to change is not written as an entry or an item of its own.")
 
-    def node(self, spot: Spot) -> Node:
-        return self.member(spot).value if spot.steps else written_root(self.document(spot))
+    def node(self, address: NodeAddress) -> Node:
+        return self.member(address).value if address.steps else parse_as_written(self.document(address))
 
     def apply(self, edits: Iterable[Replace]) -> None:
         """One step, in the latest text of one file."""
-        ordered = Offsets(list(edits)).edits
+        ordered = OffsetMap(list(edits)).edits
         if not ordered:
             return
         document = ordered[0].span.document
         if document.path not in self._latest:
-            self._saved[document.path] = document
+            self._original[document.path] = document
         assert self._latest.get(document.path, document) is document
         self._latest[document.path] = Document(document.path, splice.applied(document.text, ordered))
 
-    def remove(self, spot: Spot) -> None:
+    def remove(self, address: NodeAddress) -> None:
         """Remove an entry or an item, and keep its comments."""
-        self.apply(removal.removed([self.member(spot)]))
+        self.apply(removal.remove_members([self.member(address)]))
 
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []
@@ -94,7 +94,7 @@ class Drafts:
             if path in self._newlines:
                 edits.append(Create(path, document.text.replace("\n", self._newlines[path])))
             elif path not in self._deleted:
-                edits += _changed_lines(self._saved[path], document)
+                edits += _changed_lines(self._original[path], document)
         return [*edits, *self._deleted.values()]
 
 
