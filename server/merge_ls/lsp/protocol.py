@@ -54,6 +54,6 @@ class Protocol(ExposedProtocol):
         capabilities = {
             "general": {"positionEncodings": [client.encoding]},
             "textDocument": {"rename": {"prepareSupport": client.prepare_rename}},
-            "workspace": {"fileOperations": {"willRename": True}},
+            "workspace": {"fileOperations": {"willRename": True, "didRename": True}},
         }
         return {**message, "params": {"capabilities": capabilities}}
