@@ -22,13 +22,13 @@ def test_a_cell_that_lacks_an_item_or_a_key_is_not_like_one_that_has_it(project)
         == by-tier/large.yaml
         config: {list: [b]}
         == by-arch/arm64.yaml
-        config: {key: c}
+        config: {name: c}
     """)
     [image] = project.session().everything()
     found = variants(image, image.tree.get("config"), image.space.selected)
     assert [(plain(value), list(each(cells))) for value, cells in found] == [
         ({"list": ["a"]}, [0]),
-        ({"list": ["a"], "key": "c"}, [1]),
+        ({"list": ["a"], "name": "c"}, [1]),
         ({"list": ["a", "b"]}, [2]),
-        ({"list": ["a", "b"], "key": "c"}, [3]),
+        ({"list": ["a", "b"], "name": "c"}, [3]),
     ]

@@ -139,10 +139,13 @@ DATA = st.recursive(
 )
 
 
+ORIGIN = object()  # This stands in for the write that a value comes from.
+
+
 def as_value(data):
     if isinstance(data, dict):
-        return Value(None, entries=[(read(emit.double_quoted(key)), as_value(inner)) for key, inner in data.items()])
-    return Value(None, items=[*map(as_value, data)]) if isinstance(data, list) else Value(None, data)
+        return Value(ORIGIN, entries=[(read(emit.double_quoted(key)), as_value(inner)) for key, inner in data.items()])
+    return Value(ORIGIN, items=[*map(as_value, data)]) if isinstance(data, list) else Value(ORIGIN, data)
 
 
 @given(DATA)
