@@ -1,8 +1,7 @@
 """Renames a param, an axis, an axis value or a device's id everywhere, with the files that carry the name."""
 
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from merge_core.base.edits import Edit, Intent, Move, Refusal, Replace
 from merge_core.base.text import Span
@@ -12,63 +11,58 @@ from merge_core.editing.tracking import Moves
 from merge_core.ide.cursor import Site
 from merge_core.ide.file_moves import Plan, follow_moves
 from merge_core.ide.payload_moves import payload_moves
-from merge_core.model.analysis import Analysis, Mention, Symbol
+from merge_core.model.analysis import Analysis, Mention, RenameRule, Symbol
 from merge_core.syntax.syntax_faults import STOPPING_CODES
 from merge_core.workspace.session import Session
 from merge_core.workspace.trial import OtherChange, Outcome, tried
 
-# Names of one group must differ: axes and params share those of `${...}`.
-_GROUPS = {"param": "variable", "axis": "variable", "value": "value", "device": "device"}
-# Fit for a file's name, a `${...}` and a selector on the command line.
-_NAME = re.compile(r"\w[\w.-]*")
 _MAX_LISTED = 6
 
 
 def renamable(session: Session, path: str, offset: int) -> Mention | None:
+    return next((mention for mention, _ in _targets_at(session, path, offset)), None)
+
+
+def _targets_at(session: Session, path: str, offset: int) -> Iterator[tuple[Mention, RenameRule]]:
     for analysis in session.readers(path):
         mention = Site(analysis, path, offset).mention()
-        if mention and mention.symbol.kind in _GROUPS:
-            return mention
-    return None
+        if mention and (rule := analysis.rename_rule(mention.symbol.kind)):
+            yield mention, rule
 
 
 def rename(session: Session, path: str, offset: int, name: str) -> Plan:
     """The edits have been tried. The notes say which results change. Raises Refusal."""
-    mention = renamable(session, path, offset)
-    if mention is None:
-        raise Refusal("Only a param, an axis, an axis value or a device's id can be renamed.")
+    target = next(_targets_at(session, path, offset), None)
+    if target is None:
+        raise Refusal("There is no name here that can be renamed.")
+    mention, rule = target
     symbol = mention.symbol
     if name == symbol.name:
         return Plan([], [])
-    _check_spelling(symbol, name)
+    if not rule.accepts(name):
+        raise Refusal(rule.requirement)
     analyses = session.everything(symbol)
     symbols, spans = _linked_symbols(analyses, symbol)
     roots = {found.owner for found in symbols}
     owners = [analysis for analysis in analyses if analysis.root in roots]
     for analysis in owners:
-        _check_name(analysis, symbols, name)
+        _check_name(analysis, symbols, name, rule)
 
     moves = _moves(session, owners, symbols, name)
     paths = follow_moves(session, moves, may_create=False).edits if moves else []
     edits: list[Edit] = [*(_replacement(span, symbol.name, name) for span in spans), *paths, *moves]
     try:
-        outcomes = tried(session.workspace, edits, _intent(analyses, symbols, spans, paths))
+        outcomes = tried(session.workspace, edits, _intent(analyses, symbols, rule, paths))
     except OtherChange as change:
-        if symbol.kind == "value":
+        if symbol.axis:
             why = "Fragments go by their names, both in which cells they serve and in their order."
             raise Refusal(f"{change} {why}") from None
         raise
     for outcome in outcomes:
         _check_paths(outcome, Moves(moves))
-    return Plan(edits, _notes(outcomes, symbol, owners, moves), rewrites_paths=bool(paths))
-
-
-def _check_spelling(symbol: Symbol, name: str) -> None:
-    if symbol.kind != "device":
-        if not _NAME.fullmatch(name):
-            raise Refusal("A name must start with a letter or a digit, and may hold only those, `_`, `.` and `-`.")
-    elif not name.strip() or not name.isprintable() or "${" in name or name.startswith("$"):
-        raise Refusal("An id must be one line of text, and may neither start with `$` nor hold `${`.")
+    # Where the name is itself a value of the result, the user expects the result to change.
+    notes = [] if rule.is_in_result else _notes(outcomes, symbol, owners, moves)
+    return Plan(edits, notes, rewrites_paths=bool(paths))
 
 
 def _linked_symbols(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol], list[Span]]:
@@ -83,7 +77,7 @@ def _linked_symbols(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[S
         symbols = wider
 
 
-def _check_name(analysis: Analysis, symbols: set[Symbol], name: str) -> None:
+def _check_name(analysis: Analysis, symbols: set[Symbol], name: str, rule: RenameRule) -> None:
     for found in analysis.diagnostics:
         if found.code in STOPPING_CODES:
             label = analysis.label(found.span.path)
@@ -94,8 +88,9 @@ def _check_name(analysis: Analysis, symbols: set[Symbol], name: str) -> None:
         if reason := analysis.fixed_name(symbol) or analysis.fixed_name(symbol._replace(name=name)):
             raise Refusal(reason)
         for other in analysis.mentions:
-            same_group = _GROUPS.get(other.symbol.kind) == _GROUPS.get(symbol.kind)
-            if same_group and other.symbol._replace(kind=symbol.kind) == symbol._replace(name=name):
+            is_namesake = other.symbol._replace(kind=symbol.kind) == symbol._replace(name=name)
+            other_rule = analysis.rename_rule(other.symbol.kind) if is_namesake else None
+            if other_rule and other_rule.namespace == rule.namespace:
                 use = "declared" if other.defines else "used"
                 where = analysis.place(other.span)
                 raise Refusal(f"The {other.symbol.kind} {quoted(name)} is already {use} at {where}.")
@@ -126,7 +121,7 @@ def _moves(session: Session, owners: Sequence[Analysis], symbols: set[Symbol], n
                 folder = files.real(os.path.dirname(old))
                 moves[Move(*(os.path.join(folder, os.path.basename(entry)) for entry in (old, new)))] = None
         for symbol in symbols:
-            if symbol.kind == "value" and symbol.owner == analysis.root:
+            if symbol.axis and symbol.owner == analysis.root:
                 moves |= dict.fromkeys(payload_moves(analysis, symbol, name, files))
     for move in moves:
         if os.path.basename(move.new) in files.entries(os.path.dirname(move.new)):
@@ -135,17 +130,17 @@ def _moves(session: Session, owners: Sequence[Analysis], symbols: set[Symbol], n
     return sorted(moves, key=lambda move: -move.old.count(os.sep))
 
 
-def _intent(analyses: Sequence[Analysis], symbols: set[Symbol], spans: list[Span], paths: list[Edit]) -> Intent:
+def _intent(analyses: Sequence[Analysis], symbols: set[Symbol], rule: RenameRule, paths: list[Edit]) -> Intent:
     """Only strings that spell the name may change: ids, paths to payload files, and those built from `${axis}`."""
     includes = {link.span for analysis in analyses for link in analysis.links if link.target}
     retyped = [edit.span for edit in paths if isinstance(edit, Replace)]
     places = [span for span in retyped if not any(_overlap(span, include) for include in includes)]
-    if any(symbol.kind == "device" for symbol in symbols):
-        places += spans
     for analysis in analyses:
-        # Another image that selects a cell by this name has the name in its own result.
-        places += [m.span for m in analysis.mentions if m.symbol in symbols and m.symbol.owner != analysis.root]
-    return Intent(places, variables=[symbol.axis for symbol in symbols if symbol.kind == "value"])
+        for symbol, span, *_ in analysis.mentions:
+            # Another image that selects a cell by this name also has the name in its own result.
+            if symbol in symbols and (rule.is_in_result or symbol.owner != analysis.root):
+                places.append(span)
+    return Intent(places, variables=[symbol.axis for symbol in symbols if symbol.axis])
 
 
 def _overlap(one: Span, other: Span) -> bool:
@@ -164,8 +159,6 @@ def _check_paths(outcome: Outcome, moves: Moves) -> None:
 
 
 def _notes(outcomes: list[Outcome], symbol: Symbol, owners: Sequence[Analysis], moves: list[Move]) -> list[str]:
-    if symbol.kind == "device":
-        return []  # its ids are all that changes, as the user expects
     notes = []
     for outcome in outcomes:
         keys = list(dict.fromkeys(quoted(difference.at.key) for difference in outcome.differences))
@@ -173,6 +166,6 @@ def _notes(outcomes: list[Outcome], symbol: Symbol, owners: Sequence[Analysis], 
             notes.append(f"In {outcome.before.name}, this also changes {joined(keys, most=_MAX_LISTED)}.")
     fragments = {layer.path for analysis in owners for layer in analysis.layers}
     payload = [quoted(owners[0].label(move.old)) for move in moves if move.old not in fragments]
-    if payload and symbol.kind == "value":
+    if payload and symbol.axis:
         notes.append(f"It renames {joined(payload, most=_MAX_LISTED)} to match.")
     return notes

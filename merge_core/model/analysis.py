@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
@@ -47,6 +47,15 @@ class Symbol(NamedTuple):
     name: str
     owner: Root | None = None  # where the name has this meaning
     axis: str = ""  # of a value
+
+
+class RenameRule(NamedTuple):
+    """How the symbols of one kind may be renamed."""
+
+    namespace: str  # Symbols of one namespace must have different names.
+    accepts: Callable[[str], object]  # Whether a new name is valid.
+    requirement: str  # What a user is told about a name that is not.
+    is_in_result: bool = False  # The occurrences are values of the merged result, which a rename therefore changes.
 
 
 class Mention(NamedTuple):
@@ -262,6 +271,10 @@ class Analysis:
     def read_named_config(self, path: str, files: Files) -> NamedConfig:
         """Read the file of a field that is marked `is_config`. A dialect that has such fields overrides this."""
         raise NotImplementedError
+
+    def rename_rule(self, kind: str) -> RenameRule | None:
+        """Return the rule for renaming symbols of a kind, or None if they cannot be renamed."""
+        return None
 
     def fixed_name(self, symbol: Symbol) -> str:
         """Why the symbol must keep its name, or ""."""

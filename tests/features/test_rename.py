@@ -73,10 +73,10 @@ def test_a_param_in_every_image_that_shares_a_file(project):
     [
         ("{tier: lar$0ge}", "small", "The value `small` is already declared at image.yaml:3"),
         ("{di$0sk:", "tier", "The axis `tier` is already declared"),
-        ("${ti$0er}", "a+b", "may hold only"),
+        ("${ti$0er}", "a+b", "may contain only"),
         ("${ti$0er}", "feature", "would cause an error"),
         ("ar$0ch: arm64", "cpu", "architecture"),
-        ("{k$0:", "other", "Only a param"),
+        ("{k$0:", "other", "no name here"),
     ],
 )
 def test_a_refusal_gives_its_reason(project, marked, name, reason):

@@ -9,7 +9,7 @@ from merge_core.dialects.customizer.names import device_mentions, partition_symb
 from merge_core.dialects.customizer.plain import go_yaml
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.schema.storage import PARTITION_ONLY
-from merge_core.model.analysis import Analysis, Mention, Symbol
+from merge_core.model.analysis import Analysis, Mention, RenameRule, Symbol
 from merge_core.model.build_inputs import NamedConfig
 from merge_core.model.tables import Table
 from merge_core.model.tree import Write
@@ -28,5 +28,13 @@ class ConfigAnalysis(Analysis):
     def table(self, write: Write, cell: int) -> Table | None:
         return disk_table(self, write, cell)
 
+    def rename_rule(self, kind: str) -> RenameRule | None:
+        requirement = "An id must be one line of text, and may neither start with `$` nor contain `${`."
+        return RenameRule(kind, _is_valid_id, requirement, is_in_result=True) if kind == "device" else None
+
     def symbols(self, kind: str, files: Files) -> list[Symbol]:
         return partition_symbols(self) if kind == PARTITION_ONLY else super().symbols(kind, files)
+
+
+def _is_valid_id(name: str) -> bool:
+    return bool(name.strip()) and name.isprintable() and "${" not in name and not name.startswith("$")

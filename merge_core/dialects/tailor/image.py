@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -15,9 +16,14 @@ from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.layers import pointers
 from merge_core.dialects.tailor.manifest import Manifest
 from merge_core.dialects.tailor.unmerged_inputs import unmerged_inputs
-from merge_core.model.analysis import Caret, Symbol
+from merge_core.model.analysis import Caret, RenameRule, Symbol
 from merge_core.model.build_inputs import BuildInputs, NamedFile, UnmergedFields
 from merge_core.syntax.nodes import Node
+
+# Axes and params share the names of `${...}`.
+_NAMESPACES = {"param": "variable", "axis": "variable", "value": "value"}
+# Such a name is safe in a file name, a `${...}` and a selector on the command line.
+_NAME = re.compile(r"\w[\w.-]*")
 
 
 @dataclass(eq=False)
@@ -69,6 +75,12 @@ class Image(ConfigAnalysis):
 
         # The analysis of a tailor.yaml has no layers, and builds nothing.
         return read_build_inputs(self, files) if self.layers else BuildInputs(files=list(self.inputs.files))
+
+    def rename_rule(self, kind: str) -> RenameRule | None:
+        if kind not in _NAMESPACES:
+            return super().rename_rule(kind)
+        requirement = "A name must start with a letter or a digit, and may contain only those, `_`, `.` and `-`."
+        return RenameRule(_NAMESPACES[kind], _NAME.fullmatch, requirement)
 
     def fixed_name(self, symbol: Symbol) -> str:
         if symbol == self.symbol("axis", "arch") or (symbol.kind == "value" and symbol.axis == "arch"):
