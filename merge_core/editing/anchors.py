@@ -1,4 +1,4 @@
-"""Keeps an edit from reaching other values through an anchor."""
+"""Prevents an edit from changing other values through an anchor."""
 
 from collections.abc import Sequence
 
@@ -11,10 +11,10 @@ from merge_core.syntax.nodes import Mapping, Node
 
 
 def properties(node: Node) -> list[Token]:
-    """The anchor and the tag that are written before a node's content."""
+    """Return the anchor and tag tokens that precede a node's content."""
     end = node.end
     if isinstance(node, Mapping) and node.entries and not node.origin:
-        end = node.written()[0][0].start  # what comes from here on belongs to the first key
+        end = node.written()[0][0].start  # later properties belong to the first key
     found = []
     for token in layout_of(node.document).between(node.start, end)[:2]:
         if token.kind not in ("anchor", "tag"):
@@ -24,11 +24,11 @@ def properties(node: Node) -> list[Token]:
 
 
 def require_unshared(member: Member | None) -> None:
-    """Refuses if a change inside the member's value would also show through an alias."""
+    """Refuse if a change inside the member's value would also be visible through an alias."""
     while member is not None:
         layout = member.layout
         if member.value.origin:
-            raise Refusal(f"The value on line {member.value.span.line} is an alias, and so is shared.")
+            raise Refusal(f"The value on line {member.value.span.line} is an alias, so other values share it.")
         for token in properties(member.value):
             if layout.aliases.get(token):
                 raise Refusal(f"Other values share this one through {quoted(layout.text(token))}, and would change.")
@@ -36,7 +36,7 @@ def require_unshared(member: Member | None) -> None:
 
 
 def require_no_outside_alias(member: Member, start: int = 0) -> None:
-    """Refuses if the member, or its part from an offset on, holds an anchor that the rest of the file needs."""
+    """Refuse if the member, from an offset on, declares an anchor that the rest of the file uses."""
     layout = member.layout
     for token in layout.between(max(start, member.start), member.end):
         if any(alias.start >= member.end for alias in layout.aliases.get(token, ())):
@@ -44,7 +44,7 @@ def require_no_outside_alias(member: Member, start: int = 0) -> None:
 
 
 def require_no_anchor_clash(document: Document, anchors: Sequence[Span]) -> None:
-    """Refuses anchors from another file that would take over this one's aliases."""
+    """Refuse anchors from another file whose names would capture this file's aliases."""
     layout = layout_of(document)
     taken = {layout.text(token) for token in layout.aliases}
     for anchor in anchors:

@@ -1,4 +1,4 @@
-"""Takes the comments of text that goes away to the text that says the same from then on."""
+"""Copies the comments of removed text to the text that replaces it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,7 @@ from merge_core.editing.snippets import strip_final_block_scalar
 def copy_comments(
     builder: EditBuilder, source: Member, target: NodeAddress, comments: Sequence[Span] | None = None
 ) -> None:
-    """Each of the source's comments, or of the given ones, goes to the like part of the target, unless it is there."""
+    """Copy the source's comments, or the given ones, to the matching parts of the target, unless they are there."""
     present = builder.member(target).comments if target.steps else layout_of(builder.document(target)).comments
     known = {comment.text.rstrip() for comment in present}
     if comments is None:
@@ -22,7 +22,7 @@ def copy_comments(
     wanted = {comment for comment in comments if comment.text.rstrip() not in known}
     if not wanted:
         return
-    # What stands around the source, such as the comment of a key that goes with it, describes it as a whole.
+    # A comment around the source, such as that of a parent key removed with it, describes the whole value.
     for comment in sorted(wanted.difference(source.comments), key=lambda comment: comment.start):
         builder.apply(insert_above_value(builder, target, comment))
     for member, address in list(_counterparts(builder, source, target)):
@@ -32,7 +32,7 @@ def copy_comments(
 
 
 def _counterparts(builder: EditBuilder, source: Member, target: NodeAddress) -> Iterator[tuple[Member, NodeAddress]]:
-    """The source and all members inside it, each with the innermost part of the target that stands for it."""
+    """Yield the source and each member inside it, paired with the innermost matching part of the target."""
     yield source, target
     steps = {_identity(member): step_to(member) for member in builder.members(target)}
     for inner in source.members():
@@ -79,7 +79,7 @@ def insert_above_value(builder: EditBuilder, address: NodeAddress, comment: Span
 
 
 def insert_above(member: Member, comments: Sequence[str]) -> list[Replace]:
-    """Puts comments on lines of their own before the member, or before the nearest one around it that starts a line."""
+    """Insert comment lines before the member, or before its nearest ancestor that starts a line."""
     if not comments:
         return []
     document, layout = member.document, member.layout

@@ -1,4 +1,4 @@
-"""A whole value with the comments inside it, taken from one place or file and put in the place of another."""
+"""Copies a whole value with its comments, and writes it in place of another value or into a new file."""
 
 from dataclasses import dataclass
 
@@ -18,19 +18,19 @@ _BODY_INDENT = 2
 class ValueSnippet:
     flow: str  # on one line, without comments
     comments: tuple[str, ...] = ()
-    members: Snippet | None = None  # all entries or items as one piece, with those comments
-    # For a value that starts on its key's line: the rest of that line, and any lines below. Else `members` serves.
+    members: Snippet | None = None  # all entries or items as one snippet, with those comments
+    # If the value starts on its key's line: the rest of that line and those below. Otherwise `members` is used.
     lines: tuple[str, ...] = ()
     keeps_blank_lines: bool = False
 
 
 def collection_of(snippet: Snippet) -> ValueSnippet:
-    """The map or list that holds just the piece."""
+    """Return the map or list whose only member is the snippet."""
     return ValueSnippet(snippets.flow_collection([snippet]), snippet.comments, snippet, (), snippet.keeps_blank_lines)
 
 
 def copy_value(found: Node) -> ValueSnippet:
-    """Of a node of any reading of its file. A file's root takes all of the file's comments along."""
+    """Copy the value of a node from any parse of its file. The root takes all of the file's comments along."""
     holder = member_with_value(found.origin or found)
     node = holder.value if holder else parse_as_written(found.document)
     layout = layout_of(node.document)
@@ -49,7 +49,7 @@ def copy_value(found: Node) -> ValueSnippet:
 
 
 def inner_comments(member: Member) -> list[Span]:
-    """Those that describe the parts of its value, as opposed to the member as a whole."""
+    """Return the comments on the parts of a member's value, as opposed to those on the member as a whole."""
     inner = member.members()
     if not inner:
         return []
@@ -60,7 +60,7 @@ def inner_comments(member: Member) -> list[Span]:
 
 
 def _indicator_end(member: Member) -> int:
-    """The end of the colon or the dash, or of the anchor after it."""
+    """Return the offset after the member's colon or dash, or after the anchor that follows it."""
     anchors = [token for token in properties(member.value)[:1] if token.kind == "anchor"]
     if anchors:
         return anchors[0].end
@@ -80,9 +80,9 @@ def _scalar_lines(node: Scalar) -> tuple[str, ...]:
     header = layout.header(token)
     margin = next((len(line) - len(line.lstrip(" ")) for line in body if line.strip()), None)
     if margin is None or any(char.isdigit() for char in header):
-        return (snippets.flow_text(node),)  # its indentation holds only where it stands
+        return (snippets.flow_text(node),)  # its indentation is valid only where it is
     if token.end == len(document.text):
-        header = f"{header[0]}-"  # as no line break ends it
+        header = f"{header[0]}-"  # because no line break ends it
     return (header, *splice.indent_lines(splice.indent_lines(body, -margin), _BODY_INDENT))
 
 
@@ -93,7 +93,7 @@ def file_text(content: ValueSnippet) -> str:
 
 
 def replace_value(member: Member, content: ValueSnippet, *, with_comments: bool = False) -> list[Replace]:
-    """Gives the member another value. Its anchor stays, and so do the old value's comments, unless they have moved."""
+    """Replace a member's value. Its anchor stays, and so do the old value's comments unless `with_comments` is set."""
     document, layout = member.document, member.layout
     start = _indicator_end(member)
     is_bare_item = member.flow and member.key is None and start <= member.value.start
@@ -128,7 +128,7 @@ def _gap_before(comment: Span) -> str:
 
 
 def _block_after_indicator(member: Member, snippet: Snippet, beside: str, has_anchor: bool) -> list[str]:
-    """The rest of the line of the colon or dash, and the lines below it."""
+    """Return the rest of the line after the colon or dash, followed by the lines below it."""
     if member.key is not None:
         style = member.layout.style
         return [

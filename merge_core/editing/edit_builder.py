@@ -1,4 +1,4 @@
-"""An edit that takes several steps. Each step sees the text that the one before has left."""
+"""Builds an edit in several steps, each of which sees the text that the previous one produced."""
 
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
@@ -14,7 +14,7 @@ from merge_core.syntax.nodes import Node
 
 
 class NodeAddress(NamedTuple):
-    """A value's place by keys and positions, which outlasts changes to the text around it."""
+    """The keys and indexes that lead to a value. Unlike a span, it stays valid when the text around it changes."""
 
     document: Document  # any version of the file
     steps: tuple[str | int, ...] = ()
@@ -43,9 +43,9 @@ def address_of_value(node: Node) -> NodeAddress:
 
 class EditBuilder:
     def __init__(self) -> None:
-        self._original: dict[str, Document] = {}  # the files that have been changed, as they were
+        self._original: dict[str, Document] = {}  # the original text of each changed file
         self._latest: dict[str, Document] = {}
-        self._newlines: dict[str, str] = {}  # of the files that are new
+        self._newlines: dict[str, str] = {}  # the line break of each new file
         self._deleted: dict[str, Delete] = {}
 
     def create(self, path: str, newline: str, text: str = "") -> NodeAddress:
@@ -60,7 +60,7 @@ class EditBuilder:
         return self._latest.get(address.document.path, address.document)
 
     def members(self, address: NodeAddress) -> list[Member]:
-        """Those of the value at the spot."""
+        """Return the entries or items of the value at an address."""
         return self.member(address).members() if address.steps else members_of(parse_as_written(self.document(address)))
 
     def member(self, address: NodeAddress) -> Member:
@@ -68,13 +68,13 @@ class EditBuilder:
             for member in reversed(self.members(address.parent)):
                 if step_to(member) == address.steps[-1]:
                     return member
-        raise Refusal("The place to change is not written as an entry or an item of its own.")
+        raise Refusal("The value to change is not written as an entry or an item of its own.")
 
     def node(self, address: NodeAddress) -> Node:
         return self.member(address).value if address.steps else parse_as_written(self.document(address))
 
     def apply(self, edits: Iterable[Replace]) -> None:
-        """One step, in the latest text of one file."""
+        """Apply one step, whose edits must all refer to the latest text of one file."""
         ordered = OffsetMap(list(edits)).edits
         if not ordered:
             return
@@ -103,9 +103,9 @@ def _lines(document: Document) -> list[str]:
 
 
 def _changed_lines(old: Document, new: Document) -> Iterator[Replace]:
-    """What stays is not sent again, even at another indentation.
+    """Yield edits for the changed lines only. A line that is merely reindented keeps its text.
 
-    So an editor keeps the cursor and the folds there, and a credential beside the change is in no message.
+    The editor then keeps its cursor and folds, and a credential next to the change appears in no message.
     """
     starts = [*old.line_starts, len(old.text)]
     old_lines, new_lines = _lines(old), _lines(new)

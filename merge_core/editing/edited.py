@@ -1,4 +1,4 @@
-"""The files as they would be after some edits. Nothing is written."""
+"""Presents the files as they would be after some edits, without writing anything."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from merge_core.editing.tracking import Moves, OffsetMap
 
 
 class Edited:
-    """A Source. Files that the edits leave alone keep their Document, and so are not parsed again."""
+    """A Source with edits applied. Unchanged files keep their Document, so they are not parsed again."""
 
     def __init__(self, base: Source, edits: Sequence[Edit]) -> None:
         self.base = base
@@ -21,7 +21,7 @@ class Edited:
         for edit in edits:
             if isinstance(edit, Replace):
                 by_path.setdefault(edit.span.path, []).append(edit)
-        # These go by the paths from before the moves.
+        # These are keyed by the paths from before the moves.
         self.replaced = {path: OffsetMap(own) for path, own in by_path.items()}
         self.created = {edit.path: edit.text for edit in edits if isinstance(edit, Create)}
         self.deleted = {edit.path for edit in edits if isinstance(edit, Delete)}
@@ -52,7 +52,7 @@ class Edited:
         return self._real[path]
 
     def _resolve_entry(self, entry: str) -> str:
-        """Where an entry of a real folder leads. A link still points to the old place of what has moved."""
+        """Resolve an entry of a real folder. A symbolic link still points to the old location of a moved file."""
         entry = os.path.normpath(entry)
         origin = self.moves.backward(entry)
         if origin is None or origin in self.deleted:
@@ -60,7 +60,7 @@ class Edited:
         target = self.base.real(origin)
         if target == origin:
             return entry
-        # It is a link, and we take it to be a relative one, as those in repositories are.
+        # The entry is a symbolic link. It is assumed to be relative, as those in repositories are.
         if (
             os.path.dirname(entry) == os.path.dirname(origin)
             or os.path.splitdrive(target)[0] != os.path.splitdrive(origin)[0]
@@ -99,7 +99,7 @@ class Edited:
         return dict(sorted((listing | self._new_entries.get(folder, {})).items()))
 
     def span(self, before: Span) -> Span:
-        """The same text after the edits."""
+        """Return the span that the same text has after the edits."""
         document = self.read(self.moves.forward(before.path))
         offsets = self.replaced.get(before.path)
         if not isinstance(document, Document):
@@ -110,7 +110,7 @@ class Edited:
         return Span(document, start, max(start, offsets.end(before.end)))
 
     def touched(self) -> Iterator[str]:
-        """The files and folders whose content or listing differs."""
+        """Yield the files and folders whose content or listing the edits change."""
         yield from self.replaced
         yield from self.created
         yield from self._new_entries

@@ -1,4 +1,4 @@
-"""The fixes that checks of every dialect offer. Making one costs nothing: its edits are worked out when asked for."""
+"""The quick fixes that all dialects share. Creating one is cheap, because its edits are computed on demand."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ from merge_core.syntax.nodes import Node, Scalar
 
 
 def replace_text(span: Span, text: str, shown: str = "") -> Fix:
-    """Changes a scalar's content, or a part of it. The title names `shown` if that is all that differs."""
+    """Replace a scalar's content, or a part of it. If `shown` is given, the title names it instead of the text."""
     return Fix(f"Change to {quoted(shown or text)}", lambda: [strings.retyped(span, text)])
 
 
@@ -20,7 +20,7 @@ def change_to(node: Node, text: str) -> Fix:
 
 
 def suggestion(node: Node, candidates: Iterable[str], otherwise: str = "") -> tuple[str, list[Fix]]:
-    """Advice and a fix for a name that may be misspelt."""
+    """Return advice and a fix for a name that may be misspelt."""
     meant = nearest(node.label, candidates)
     if meant is None or not isinstance(node, Scalar):
         return otherwise, []
@@ -28,24 +28,24 @@ def suggestion(node: Node, candidates: Iterable[str], otherwise: str = "") -> tu
 
 
 def quoting(node: Node) -> list[Fix]:
-    """For a plain scalar that must be a string."""
+    """Return the fix that quotes a plain scalar which must be a string, if it applies."""
     if not isinstance(node, Scalar) or node.style or node.tag or not node.text:
         return []
     return [Fix("Put it in quotes", lambda: strings.add_quotes(node.content))]
 
 
 def replace_scalar(node: Node, text: str) -> Fix:
-    """Writes a value of another type, such as `true`, in place of a scalar and its quotes."""
+    """Replace a scalar and its quotes with a value of another type, such as `true`."""
     return Fix(f"Change to {quoted(text)}", lambda: [strings.replace_scalar(node.content, text)])
 
 
 def set_value(title: str, key: Node, source: str, intent: Intent | None = None) -> Fix:
-    """Gives an entry another value, from YAML text that is valid both inside and outside brackets."""
+    """Replace an entry's value with YAML text that is valid in both block and flow style."""
     return Fix(title, lambda: reshaping.set_value(entry_of(key), source), intent or Intent([key.span]))
 
 
 def add_entry(title: str, holder: Node, names: Sequence[str], source: str, intent: Intent | None = None) -> Fix:
-    """Gives a path of keys a value, inside a map that may be a file's root, an entry's value or an item."""
+    """Add a value at a path of keys inside a map, which may be a file's root, an entry's value or an item."""
 
     def edits() -> list[Replace]:
         return insertion.insert_at(holder, names[:-1], [snippets.entry_from_text(names[-1], source)])

@@ -1,4 +1,4 @@
-"""Sets pieces down in a file, in the style of the place where they land."""
+"""Inserts snippets into a file, in the style of the surrounding text."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,14 +17,14 @@ _NULLS = ("", "~", "null")
 
 
 def nest_under(keys: Sequence[str], snippets: list[Snippet], style: Style) -> list[Snippet]:
-    """The pieces under a path of keys."""
+    """Wrap the snippets in one map for each of the keys."""
     for name in reversed(keys):
         snippets = [nest(name, snippets, style)]
     return snippets
 
 
 def follow_keys(start: Node, keys: Sequence[str]) -> tuple[Member | None, Sequence[str]]:
-    """Follows a path of keys from a node as far as it is written. Returns the last member, and the keys left."""
+    """Follow a path of keys from a node as far as it exists. Return the last member found and the remaining keys."""
     holder = member_with_value(start)
     members = holder.members() if holder else members_of(parse_as_written(start.document))
     while keys:
@@ -36,7 +36,7 @@ def follow_keys(start: Node, keys: Sequence[str]) -> tuple[Member | None, Sequen
 
 
 def insert_at(start: Node, keys: Sequence[str], snippets: list[Snippet]) -> list[Replace]:
-    """Adds the pieces to the map or list at a path of keys from a node, and makes the maps that are missing."""
+    """Add the snippets to the map or list at a path of keys from a node, and create any missing maps."""
     document = start.document
     holder, missing = follow_keys(start, keys)
     snippets = nest_under(missing, snippets, layout_of(document).style)
@@ -51,13 +51,13 @@ def insert_at(start: Node, keys: Sequence[str], snippets: list[Snippet]) -> list
 
 
 def _has_blank_line_above(member: Member) -> bool:
-    """An empty line stands before it, and one after it would change no value."""
+    """Return whether a blank line precedes the member, and one after it would change no value."""
     has_gap = member.index > 0 and splice.is_blank_line(member.document, member.layout.line(member.top) - 1)
     return has_gap and not member.flow and not member.layout.keeps_blank_lines(member.last_token)
 
 
 def append_to(holder: Member, snippets: list[Snippet]) -> list[Replace]:
-    """Adds the pieces at the end of a member's value, which may be empty."""
+    """Add the snippets at the end of a member's value, which may be empty."""
     require_unshared(holder)
     if members := holder.members():
         return insert_after(members[-1], snippets)
@@ -68,7 +68,7 @@ def append_to(holder: Member, snippets: list[Snippet]) -> list[Replace]:
     if value.kind != "scalar" and (holder.flow or not holder.key or layout.comments_between(value.start, value.end)):
         return [_inside_brackets(value, snippets)]
 
-    # What says that the value is empty goes; its anchor stays.
+    # The `null`, `{}` or `[]` is removed, but its anchor stays.
     marks = layout.between(value.start, value.end)[len(properties(value)) :]
     lead = layout.before(marks[0].start) if marks else holder.last_token
     assert lead is not None
@@ -86,7 +86,7 @@ def append_to(holder: Member, snippets: list[Snippet]) -> list[Replace]:
 
 
 def insert_after(member: Member, snippets: list[Snippet]) -> list[Replace]:
-    """After the member and its comments."""
+    """Insert the snippets after a member and its comments."""
     _require_insertable(member.collection, snippets)
     require_unshared(member.parent)
     document, layout = member.document, member.layout
@@ -110,7 +110,7 @@ def insert_after(member: Member, snippets: list[Snippet]) -> list[Replace]:
 
 
 def insert_before(member: Member, snippets: list[Snippet]) -> list[Replace]:
-    """Before the member and its comments."""
+    """Insert the snippets before a member and its comments."""
     _require_insertable(member.collection, snippets)
     require_unshared(member.parent)
     document, margin = member.document, " " * member.column
@@ -130,7 +130,7 @@ def _require_insertable(node: Node, snippets: list[Snippet]) -> None:
     wanted = "list" if snippets[0].is_item else "map"
     is_null = isinstance(node, Scalar) and not node.style and not node.tag and node.text in _NULLS
     if node.kind != wanted and not is_null:
-        raise Refusal(f"The value on line {node.span.line} is no {wanted}.")
+        raise Refusal(f"The value on line {node.span.line} is not a {wanted}.")
     if isinstance(node, Mapping) and node.flow and not node.span.text.endswith("}"):
         raise Refusal(f"The map on line {node.span.line} has no braces of its own.")
     for snippet in snippets:
@@ -156,14 +156,14 @@ def _inside_brackets(empty: Node, snippets: list[Snippet]) -> Replace:
 
 
 def insert_lines_after(document: Document, offset: int, snippets: list[Snippet], column: int) -> list[Replace]:
-    """The pieces as block lines below the line that holds the offset."""
+    """Insert the snippets in block style below the line that contains the offset."""
     end = document.line_at(offset).end
     text = "\n" + "\n".join(splice.indent_lines(block_lines(snippets), column))
     return [replace_to_line_end(document, end, end, text, snippets[-1].keeps_blank_lines)]
 
 
 def replace_to_line_end(document: Document, start: int, end: int, text: str, keeps_blank_lines: bool) -> Replace:
-    """Replaces text up to the end of a line, so that what follows adds nothing to a block scalar in the new text."""
+    """Replace text up to the end of a line, so that the following lines cannot extend a new block scalar."""
     if end == len(document.text):
         text += "\n"
     if keeps_blank_lines:
@@ -179,7 +179,7 @@ def _flow_members(snippets: list[Snippet], column: int) -> str:
 
 
 def _with_comments(text: str, snippets: list[Snippet], column: int) -> str:
-    """Inside brackets, comments go on lines of their own before what they describe."""
+    """Put the snippets' comments on lines of their own before the text, as flow style requires."""
     comments = [comment for snippet in snippets for comment in snippet.comments]
     if not comments:
         return text

@@ -1,4 +1,4 @@
-"""What the parser's tokens say about a file and its nodes don't: punctuation, comments, anchors and indentation."""
+"""Reads from the scanner's tokens what nodes do not record: punctuation, comments, anchors and indentation."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def layout_of(document: Document) -> Layout:
 
 
 class Layout:
-    """Of half-typed text it knows the part before the scanner gave up."""
+    """The tokens of one file. If the file has a syntax error, they cover the text before it."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -52,12 +52,12 @@ class Layout:
         self._starts = [token.start for token in self.tokens]
 
     def before(self, offset: int) -> Token | None:
-        """The last token that starts before the offset."""
+        """Return the last token that starts before the offset."""
         index = bisect_left(self._starts, offset)
         return self.tokens[index - 1] if index else None
 
     def after(self, offset: int) -> Token | None:
-        """The first token that starts at the offset or later."""
+        """Return the first token that starts at or after the offset."""
         index = bisect_left(self._starts, offset)
         return self.tokens[index] if index < len(self.tokens) else None
 
@@ -65,7 +65,7 @@ class Layout:
         return self.tokens[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def scalar_at(self, offset: int) -> Token | None:
-        """The scalar that holds the offset, its two ends included."""
+        """Return the scalar that contains the offset, counting both of its ends."""
         index = bisect_right(self._starts, offset)
         for token in reversed(self.tokens[max(index - 2, 0) : index]):
             if token.kind == "scalar" and offset <= token.end:
@@ -85,17 +85,17 @@ class Layout:
         return not self.document.text[offset - self.column(offset) : offset].strip(" \t")
 
     def header(self, block_scalar: Token) -> str:
-        """Its indicators, such as `|+` or `>2-`."""
+        """Return a block scalar's indicators, such as `|+` or `>2-`."""
         line = self.document.text[block_scalar.start : self.document.line_at(block_scalar.start).end]
         return line.partition("#")[0].rstrip()
 
     def keeps_blank_lines(self, token: Token | None) -> bool:
-        """Empty lines after such a token are part of its value."""
+        """Return whether blank lines after the token are part of its value."""
         return token is not None and token.is_block_scalar and "+" in self.header(token)
 
     @cached_property
     def comments(self) -> list[Span]:
-        """Between two tokens there can be nothing but space and comments."""
+        """All comments of the file. They are found between tokens, where only whitespace and comments can occur."""
         found: list[Span] = []
         position = 0
         for token in self.tokens:
@@ -120,7 +120,7 @@ class Layout:
 
     @cached_property
     def aliases(self) -> dict[Token, list[Token]]:
-        """Each anchor with the aliases that refer to it."""
+        """A map from each anchor to the aliases that refer to it."""
         found: dict[Token, list[Token]] = {}
         latest: dict[str, list[Token]] = {}
         for token in self.tokens:
@@ -132,7 +132,7 @@ class Layout:
 
     @cached_property
     def style(self) -> Style:
-        """Taken from the first map and the first list that stand on the line below their key."""
+        """The file's indentation, taken from the first map and the first list that start below their key."""
         widths: dict[str, int] = {}
         for key, colon, inner in zip(self.tokens, self.tokens[1:], self.tokens[2:], strict=False):
             if colon.kind != ":" or colon.in_flow or self.line(inner.start) == self.line(colon.start):
@@ -147,7 +147,7 @@ class Layout:
 
 
 def _scan(text: str) -> tuple[list[Any], bool]:
-    """The scanner's tokens, and whether it got to the end. The C scanner is fast, but refuses some valid text."""
+    """Return the tokens and whether they reach the end. The C scanner is fast, but refuses some valid text."""
     fast: list[Any] = []
     if yaml_events.HAS_C_PARSER and _collect(fast, _c_tokens(text)):
         return fast, True
@@ -170,7 +170,7 @@ def _collect(into: list[Any], tokens: Iterable[Any]) -> bool:
 
 
 def _tokens(document: Document, scanned: list[Any]) -> Iterator[Token]:
-    """Leaves out the tokens that stand for no text, such as the start of a block."""
+    """Convert the scanner's tokens, and skip those without text, such as the start of a block."""
     depth = 0
     for found in scanned:
         start, end = found.start_mark.index, found.end_mark.index
@@ -188,7 +188,7 @@ def _tokens(document: Document, scanned: list[Any]) -> Iterator[Token]:
 
 
 def _block_scalar_end(document: Document, start: int, end: int) -> int:
-    """The scanner's token also takes in the last line break and the empty lines after it."""
+    """Return the end of a block scalar's value. The scanner's token also covers the line breaks after it."""
     source = document.text[start:end]
     header = document.text[start : document.line_at(start).end].partition("#")[0]
     if "+" in header:

@@ -1,4 +1,4 @@
-"""An entry of a map or an item of a list as it is written: where it starts and ends, and which comments are its own."""
+"""Locates map entries and list items in the text, and decides which comments belong to each."""
 
 from __future__ import annotations
 
@@ -21,15 +21,15 @@ def _untyped(text: str, plain: bool, tag: str) -> Primitive:
     return None if plain and not text else text
 
 
-# Editing needs places and not types, so one reading serves every dialect.
+# Editing needs positions but no types, so one parse serves every dialect.
 _AS_WRITTEN = Flavour(_untyped, yaml_1_2=True)
 
 
 def parse_as_written(document: Document) -> Node:
-    """The file's own nodes, with no include expanded."""
+    """Return the root node of a file, with no include expanded. Refuse a file with a syntax error."""
     parsed = parse(document, _AS_WRITTEN)
     if parsed.fault or not layout_of(document).complete:
-        raise Refusal("The file has a syntax error. Mend that first.")
+        raise Refusal("The file cannot be parsed. Fix the syntax error first.")
     return parsed.root
 
 
@@ -39,7 +39,7 @@ class Member:
     index: int
     key: Node | None  # None for an item
     value: Node
-    parent: Member | None  # whose value the collection is
+    parent: Member | None  # the member whose value is the collection
 
     @property
     def document(self) -> Document:
@@ -55,7 +55,7 @@ class Member:
 
     @cached_property
     def start(self) -> int:
-        """Its dash or `?` if it has one, else its first node."""
+        """The offset of the member's dash or `?` if it has one, or else of its first node."""
         start = (self.key or self.value).start
         lead = self.layout.before(start)
         if lead and lead.kind == ("?" if self.key else "-") and lead.start >= self.collection.start:
@@ -98,12 +98,12 @@ class Member:
         return Member(self.collection, index, *pairs[index], self.parent) if 0 <= index < len(pairs) else None
 
     def members(self) -> list[Member]:
-        """Those of its value."""
+        """Return the entries or items of the member's value."""
         return members_of(self.value, self)
 
     @cached_property
     def above(self) -> list[Span]:
-        """The comment lines that lead straight into it. Those that open the file describe the file."""
+        """The comment lines directly above the member. Comments that open the file belong to the file instead."""
         layout = self.layout
         token = layout.before(self.start)
         if token is None or not layout.starts_line(self.start):
@@ -119,7 +119,7 @@ class Member:
 
     @cached_property
     def beside(self) -> Span | None:
-        """The comment that ends its last line."""
+        """The trailing comment on the member's last line."""
         end = self.comma.end if self.comma else self.end
         line_end = self.document.line_at(end).end
         if self.layout.between(end, line_end):
@@ -128,7 +128,7 @@ class Member:
 
     @cached_property
     def below(self) -> list[Span]:
-        """The comment lines after it that are part of it: indented ones, commented-out items and closing remarks."""
+        """The comment lines that belong below the member: indented ones, commented-out items and closing remarks."""
         if self.flow:
             return []
         layout = self.layout
@@ -150,7 +150,7 @@ class Member:
                 and following.kind == "-"
                 and not any(map(_is_commented_out_yaml, comments[index:]))
             ):
-                own = False  # people indent what they say of an item like its keys
+                own = False  # a comment on the next item is often indented like its keys
             elif column > self.column:
                 own = True
             elif in_commented_out_item:
@@ -170,19 +170,19 @@ class Member:
 
     @property
     def top(self) -> int:
-        """Where it starts with its comments."""
+        """The offset at which the member starts, including its comments."""
         return self.above[0].start if self.above else self.start
 
     @property
     def bottom(self) -> int:
-        """Where it ends with its comments."""
+        """The offset at which the member ends, including its comments."""
         if self.below:
             return self.below[-1].end
         return self.beside.end if self.beside else self.end
 
     @property
     def comments(self) -> list[Span]:
-        """All that are its own, those of its parts too."""
+        """All comments that belong to the member or to its parts."""
         return self.layout.comments_between(self.top, self.bottom)
 
 
@@ -205,14 +205,14 @@ def _pairs(node: Node) -> list[tuple[Node | None, Node]]:
 
 
 def members_of(node: Node, parent: Member | None = None) -> list[Member]:
-    """Of a node under `written_root`. An alias has none."""
+    """Return the entries or items of a node from `parse_as_written`. An alias has none."""
     if not isinstance(node, Collection):
         return []
     return [Member(node, index, key, value, parent) for index, (key, value) in enumerate(_pairs(node))]
 
 
 def entry_of(key: Node) -> Member:
-    """The entry that a key of any reading of the file opens."""
+    """Return the entry of a key from any parse of its file."""
     for member in members_around(key.span):
         if member.key and member.key.start == key.start:
             return member
@@ -220,7 +220,7 @@ def entry_of(key: Node) -> Member:
 
 
 def item_of(node: Node) -> Member:
-    """The list item that a node of any reading of the file is."""
+    """Return the list item of a node from any parse of its file."""
     for member in members_around(node.span):
         if member.key is None and member.value.span == node.span:
             return member
@@ -228,7 +228,7 @@ def item_of(node: Node) -> Member:
 
 
 def member_with_value(node: Node) -> Member | None:
-    """The entry or item whose value the node is. None for a file's root."""
+    """Return the entry or item whose value is the node, or None for a file's root."""
     for member in members_around(node.span):
         if member.value.span == node.span and member.value.kind == node.kind:
             return member
@@ -238,7 +238,7 @@ def member_with_value(node: Node) -> Member | None:
 
 
 def members_around(span: Span) -> list[Member]:
-    """From the outermost inwards."""
+    """Return the members that contain the start of a span, outermost first."""
     path: list[Member] = []
     holder = parse_as_written(span.document)
     while isinstance(holder, Collection):
@@ -252,6 +252,6 @@ def members_around(span: Span) -> list[Member]:
 
 
 def file_comments(document: Document) -> list[Span]:
-    """Those that open the file, before its first token."""
+    """Return the comments before a file's first token."""
     layout = layout_of(document)
     return layout.comments_between(0, layout.tokens[0].start if layout.tokens else len(document.text))

@@ -1,4 +1,4 @@
-"""Takes entries and items out of a file."""
+"""Removes entries and items from a file."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from merge_core.editing.members import Member
 
 
 def remove_members(members: Sequence[Member], *, with_comments: bool = False) -> list[Replace]:
-    """Removes members of one collection, given in their order. Their comments stay, unless they have moved elsewhere.
+    """Remove members of one collection, given in order. Their comments stay unless `with_comments` is set.
 
     A block that loses its last member becomes `{}` or `[]`, as it would otherwise be null.
     """
@@ -29,7 +29,7 @@ def remove_members(members: Sequence[Member], *, with_comments: bool = False) ->
 
 
 def _runs(members: Sequence[Member]) -> list[list[Member]]:
-    """Neighbours go together, unless a comment that belongs to neither stands between them."""
+    """Group adjacent members, unless a comment that belongs to neither separates them."""
     runs = [[members[0]]]
     for member in members[1:]:
         previous = runs[-1][-1]
@@ -56,7 +56,7 @@ def _from_block(first: Member, start: int, end: int, with_comments: bool, emptie
 
     margin = " " * first.column
     if not layout.starts_line(start):
-        # It shares its line with a dash, so whatever comes next moves up to that.
+        # The member shares its line with a dash, so the next member moves up to that line.
         following = first.sibling(1)
         if not kept and following and following.start > end and layout.line(following.top) == layout.line(end) + 1:
             end = following.top
@@ -71,7 +71,7 @@ def _from_block(first: Member, start: int, end: int, with_comments: bool, emptie
         while number < len(document.line_starts) and not document.line(number).text.strip():
             number += 1
     elif splice.is_blank_line(document, number):
-        # One of the empty lines that set it apart goes with it.
+        # One of the blank lines around the member is removed with it.
         if splice.is_blank_line(document, above) or (first.index == 0 and not emptied):
             number += 1
     elif splice.is_blank_line(document, above) and not document.text[end:].strip():

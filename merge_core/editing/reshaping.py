@@ -1,4 +1,4 @@
-"""Changes where and how members stand: another value, one level deeper, or in another place."""
+"""Restructures members: replaces a value, nests it one level deeper, or moves it."""
 
 from collections.abc import Sequence
 
@@ -16,10 +16,10 @@ def set_value(member: Member, text: str) -> list[Replace]:
 
 
 def wrap_in_list(member: Member) -> list[Replace]:
-    """Turns a scalar value into a list that holds it."""
+    """Turn a scalar value into a list that contains it."""
     value = member.value
     if not isinstance(value, Scalar) or value.blank:
-        raise Refusal(f"The value on line {value.span.line} is no scalar.")
+        raise Refusal(f"The value on line {value.span.line} is not a scalar.")
     if value.origin:
         return [splice.insert(value.document, value.start, "["), splice.insert(value.document, value.end, "]")]
     anchors = [member.layout.text(token) for token in properties(value) if token.kind == "anchor"]
@@ -30,7 +30,7 @@ def wrap_in_list(member: Member) -> list[Replace]:
 
 
 def wrap_in_map(member: Member, name: str, before: Sequence[Snippet] = ()) -> list[Replace]:
-    """Turns `key: value` into `key: {name: value}`, in the style that it is written in. New entries can come first."""
+    """Turn `key: value` into `key: {name: value}` in its own style, with the entries of `before` first."""
     document, layout, value = member.document, member.layout, member.value
     colon = member.require_colon()
     key = strings.format_scalar(name, flow=member.flow)
@@ -49,7 +49,7 @@ def wrap_in_map(member: Member, name: str, before: Sequence[Snippet] = ()) -> li
 
 
 def group_under_key(members: Sequence[Member], name: str) -> list[Replace]:
-    """Puts entries of one map under a new key, which takes the place of the first."""
+    """Put entries of one map under a new key, which takes the position of the first."""
     document, layout = members[0].document, members[0].layout
     count = 1
     while count < len(members) and members[count].index == members[0].index + count:
@@ -81,6 +81,6 @@ def group_under_key(members: Sequence[Member], name: str) -> list[Replace]:
 
 
 def move_members(members: Sequence[Member], start: Node, keys: Sequence[str]) -> list[Replace]:
-    """Moves members of one collection, with their comments, into the map or list at a path of keys from a node."""
+    """Move members of one collection, with their comments, into the map or list at a path of keys from a node."""
     snippets = [copy_member(member) for member in members]
     return [*insertion.insert_at(start, keys, snippets), *removal.remove_members(members, with_comments=True)]

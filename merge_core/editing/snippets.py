@@ -1,4 +1,4 @@
-"""An entry or an item that stands nowhere yet: lifted out of a file with its comments, or written from a value."""
+"""Map entries and list items to insert: copied from a file with their comments, or built from a value."""
 
 from dataclasses import dataclass, replace
 
@@ -16,18 +16,18 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence
 
 @dataclass(frozen=True)
 class Snippet:
-    """It has two forms, as the place where it is set down decides which is needed."""
+    """An entry or item in both block and flow style, because the insertion point decides which is needed."""
 
     is_item: bool
     block: tuple[str, ...]  # its lines from column 0, with the dash of an item and all comments
     flow: str  # on one line, without comments
     comments: tuple[str, ...] = ()
-    anchors: tuple[Span, ...] = ()  # that its block form declares
-    keeps_blank_lines: bool = False  # it ends in a `|+` scalar, which takes in empty lines that follow
+    anchors: tuple[Span, ...] = ()  # the anchors that the block form declares
+    keeps_blank_lines: bool = False  # it ends in a `|+` scalar, which absorbs blank lines after it
 
 
 def nest(name: str, snippets: list[Snippet], style: Style) -> Snippet:
-    """The entry whose value holds the pieces, which are all entries or all items."""
+    """Return the entry whose value consists of the snippets, which must be all entries or all items."""
     width = style.lists if snippets[0].is_item else style.maps
     block = [f"{strings.format_scalar(name)}:", *splice.indent_lines(block_lines(snippets), width)]
     return Snippet(
@@ -41,7 +41,7 @@ def nest(name: str, snippets: list[Snippet], style: Style) -> Snippet:
 
 
 def as_item(entry: Snippet) -> Snippet:
-    """The item whose value is a map of the one entry."""
+    """Return the list item whose value is a map with this one entry."""
     first, *rest = entry.block
     return replace(
         entry, is_item=True, block=(f"- {first}", *splice.indent_lines(rest, 2)), flow=flow_collection([entry])
@@ -58,7 +58,7 @@ def flow_collection(snippets: list[Snippet]) -> str:
 
 
 def file_text(snippets: list[Snippet]) -> str:
-    """A new file that holds the pieces."""
+    """Return the text of a new file that consists of the snippets."""
     return "\n".join(block_lines(snippets)) + "\n"
 
 
@@ -75,24 +75,24 @@ def item(value: Value, style: Style) -> Snippet:
 
 
 def item_from_text(text: str) -> Snippet:
-    """An item from text that is valid both inside and outside brackets."""
+    """Build an item from text that is valid in both block and flow style."""
     return Snippet(True, (f"- {text}",), text)
 
 
 def entry_from_text(name: str, text: str) -> Snippet:
-    """An entry whose value is such text."""
+    """Build an entry from a value's text that is valid in both block and flow style."""
     return Snippet(
         False, (f"{strings.format_scalar(name)}: {text}",), f"{strings.format_scalar(name, flow=True)}: {text}"
     )
 
 
 def copy_member(member: Member) -> Snippet:
-    """A copy of the member with its comments. An alias whose anchor stays behind is written out."""
+    """Copy a member with its comments. An alias is expanded if its anchor is outside the copy."""
     return copy_members([member], member.comments)
 
 
 def copy_members(members: list[Member], comments: list[Span]) -> Snippet:
-    """Neighbours as one piece, with the empty lines between them. The comments are all in and around them."""
+    """Copy adjacent members as one snippet, with the blank lines between them and the given comments."""
     first, last = members[0], members[-1]
     layout = first.layout
     flow = ", ".join(_flow_member(member) for member in members)
@@ -116,7 +116,7 @@ def _flow_member(member: Member) -> str:
 
 
 def _flow_to_block(members: list[Member], comments: list[Span]) -> tuple[str, ...]:
-    """A line for each member, after the comments that come before its end."""
+    """Return one block line for each flow member, after the comments that precede its end."""
     lines: list[str] = []
     position = 0
     for member in members:
@@ -149,7 +149,7 @@ def _expand_outside_aliases(members: list[Member]) -> list[Replace]:
 
 
 def strip_final_block_scalar(layout: Layout, token: Token | None) -> list[Replace]:
-    """A block scalar that ends a file with no line break would gain one from any text after it. `-` strips that."""
+    """Add `-` to a block scalar that ends a file without a line break, since appended text would give it one."""
     if token is None or not token.is_block_scalar or token.end < len(layout.document.text):
         return []
     header = layout.header(token)
@@ -159,7 +159,7 @@ def strip_final_block_scalar(layout: Layout, token: Token | None) -> list[Replac
 
 
 def flow_text(node: Node) -> str:
-    """A node of `written_root` on one line, fit to stand inside brackets, without anchors and comments."""
+    """Format a node from `parse_as_written` on one line in flow style, without anchors or comments."""
     node = node.origin or node
     layout = layout_of(node.document)
     words = [layout.text(token) for token in properties(node) if token.kind == "tag"]
@@ -177,7 +177,7 @@ def _flow_scalar(node: Scalar) -> str:
         return "null"
     if node.style:
         return strings.format_scalar(node.text, quote="'" if node.style == "'" else '"')
-    # Plain text stays plain, and so keeps its type, unless brackets would cut it short.
+    # A plain scalar stays plain, and so keeps its type, unless flow style would end it early.
     if node.text.isprintable() and not emit.ENDS_PLAIN_IN_FLOW.search(node.text):
         return node.text
     return emit.double_quoted(node.text)

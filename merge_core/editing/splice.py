@@ -1,4 +1,4 @@
-"""The steps that all edits are made of: putting text in, taking it out, shifting lines, and applying the result."""
+"""The primitives of all edits: inserting, deleting and indenting text, and applying the result."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +7,7 @@ from merge_core.base.text import Document, Span
 
 
 def replace(document: Document, start: int, end: int, text: str) -> Replace:
-    """The text's line breaks become those of the file."""
+    """Replace a range, and convert the new text's line breaks to those of the file."""
     return Replace(Span(document, start, end), text.replace("\n", document.newline))
 
 
@@ -20,7 +20,7 @@ def delete(document: Document, start: int, end: int) -> Replace:
 
 
 def indent_lines(lines: Sequence[str], width: int) -> list[str]:
-    """The lines further to the right, or for a negative width to the left."""
+    """Indent the lines by a width, or dedent them if it is negative."""
     if width >= 0:
         return [" " * width + line if line else "" for line in lines]
     return [line[:-width].lstrip(" ") + line[-width:] for line in lines]
@@ -37,7 +37,7 @@ def is_blank_line(document: Document, number: int) -> bool:
 
 
 def sort_edits(edits: Iterable[Replace]) -> list[Replace]:
-    """By their place in one file. Insertions at the same offset keep their order, as they do in an editor."""
+    """Sort one file's edits by position. Insertions at the same offset keep their order, as in an editor."""
     return sorted(edits, key=lambda edit: (edit.span.start, edit.span.end))
 
 

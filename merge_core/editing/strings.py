@@ -1,4 +1,4 @@
-"""A string, spelt for the place where it lands: plain, in quotes, inside brackets or in a block scalar."""
+"""Formats a string for its position: plain, quoted, in flow style or in a block scalar."""
 
 from merge_core.base.edits import Refusal, Replace
 from merge_core.base.text import Span
@@ -10,7 +10,7 @@ QUOTES = ("'", '"')
 
 
 def format_scalar(text: str, *, flow: bool = False, quote: str = "") -> str:
-    """A whole scalar on one line: in the given quotes if they can hold it, else plain if that is safe."""
+    """Format a scalar on one line: in the given quotes if they can represent it, or else plain if that is safe."""
     if not quote:
         return emit.scalar(text, flow=flow)
     inner = escape(text, quote)
@@ -18,14 +18,14 @@ def format_scalar(text: str, *, flow: bool = False, quote: str = "") -> str:
 
 
 def escape(text: str, quote: str) -> str | None:
-    """The text as it must stand between the quotes. None if they cannot hold it."""
+    """Escape text for use between the given quotes. Return None if they cannot represent it."""
     if quote == '"':
         return emit.double_quoted(text)[1:-1]
     return text.replace("'", "''") if text.isprintable() else None
 
 
 def retyped(span: Span, text: str) -> Replace:
-    """Puts text in place of a scalar's content or a part of it. The scalar gets quotes if it then needs them."""
+    """Replace a scalar's content or a part of it, and add quotes if the result needs them."""
     document = span.document
     token = _scalar_holding(span)
     whole = Span(document, token.start, token.end)
@@ -48,7 +48,7 @@ def retyped(span: Span, text: str) -> Replace:
 
 
 def add_quotes(plain: Span) -> list[Replace]:
-    """Puts quotes around plain text. The edits don't repeat the text where they need not, as it may be a secret."""
+    """Quote a plain scalar. Where possible the edits do not repeat its text, which may be a secret."""
     for quote in ('"', "'"):
         if escape(plain.text, quote) == plain.text:
             return [splice.insert(plain.document, plain.start, quote), splice.insert(plain.document, plain.end, quote)]
@@ -56,7 +56,7 @@ def add_quotes(plain: Span) -> list[Replace]:
 
 
 def replace_scalar(span: Span, source: str) -> Replace:
-    """Puts YAML text in place of the whole scalar that holds the span. Its anchor and its comment stay."""
+    """Replace the whole scalar that contains the span with YAML text. Its anchor and its comment stay."""
     layout = layout_of(span.document)
     token = _scalar_holding(span)
     comments = [comment.text for comment in layout.comments_between(token.start, token.end)]

@@ -1,4 +1,4 @@
-"""Quotes the values with `${` that stand inside brackets, where the brace is a syntax error.
+"""Quotes the values that contain `${` in flow style, where the brace is a syntax error.
 
 {$set: mini-${arch}}     ->     {$set: "mini-${arch}"}
 """
@@ -10,12 +10,12 @@ from merge_core.base.text import Document, Span
 from merge_core.editing import strings
 from merge_core.editing.layout import layout_of
 
-# The parser stops at the brace, so only a pattern can say how far the author meant the value to go.
+# The parser stops at the brace, so only a pattern can tell where the author meant the value to end.
 _INTENDED_VALUE = re.compile(r"(?:\$\{[^{}\r\n]*\}|[^\s,\[\]{}:]|:(?=[^\s,\]}])|[ \t]+(?=[^\s,\[\]{}#:]))+")
 
 
 def quoting_fix(fault: Span) -> Fix | None:
-    """It quotes all such values in the file, since the parser would only stop at the next."""
+    """Return a fix that quotes all such values in the file, since the parser would otherwise stop at the next one."""
     if not fault.text.startswith("${"):
         return None
     document = fault.document

@@ -1,4 +1,4 @@
-"""Where a path or a piece of text ends up after a set of edits."""
+"""Maps paths and offsets to where they are after a set of edits."""
 
 import os
 from bisect import bisect_left, bisect_right
@@ -10,7 +10,7 @@ from merge_core.editing.splice import sort_edits
 
 
 class Moves:
-    """Each `old` is a path from before all moves, and what lies inside a folder moves before the folder does."""
+    """A set of file moves. Each `old` is a path from before all moves, and a folder moves after its contents."""
 
     def __init__(self, edits: Iterable[Edit]) -> None:
         self.new_of = {edit.old: edit.new for edit in edits if isinstance(edit, Move)}
@@ -23,7 +23,7 @@ class Moves:
         return os.path.join(self.forward(folder), name) if name else folder
 
     def backward(self, path: str) -> str | None:
-        """What was moved to the path, or stayed there. None if the moves leave it empty."""
+        """Return the path of what moves or stays here, or None if the moves leave this path empty."""
         origin = self._origin(path)
         return origin if self.forward(origin) == path else None
 
@@ -36,7 +36,7 @@ class Moves:
 
 
 class OffsetMap:
-    """For the replacements in one file."""
+    """Maps offsets across the replacements in one file."""
 
     def __init__(self, edits: Sequence[Replace]) -> None:
         self.edits = sort_edits(edits)
@@ -45,17 +45,17 @@ class OffsetMap:
         if any(end > start for end, start in zip(self._ends, self._starts[1:], strict=False)):
             raise Refusal("Two parts of this edit would change the same text.")
         growths = (len(edit.text) - len(edit.span.text) for edit in self.edits)
-        self._growth = [0, *accumulate(growths)]  # of the text, by the edits before each index
+        self._growth = [0, *accumulate(growths)]  # characters added by the edits before each index
 
     def start(self, offset: int) -> int:
-        """Of a span: after what is inserted there, or at the start of what replaces the text around it."""
+        """Map a span's start: to after an insertion there, or to the start of a replacement that covers it."""
         index = bisect_right(self._ends, offset)
         if index < len(self.edits):
             offset = min(offset, self._starts[index])
         return offset + self._growth[index]
 
     def end(self, offset: int) -> int:
-        """Of a span: before what is inserted there, or at the end of what replaces the text around it."""
+        """Map a span's end: to before an insertion there, or to the end of a replacement that covers it."""
         index = bisect_left(self._starts, offset)
         if index > 0:
             offset = max(offset, self._ends[index - 1])

@@ -1,7 +1,7 @@
-"""The quick fixes for the diagnostics in a range, and the refactorings at its start.
+"""Lists the quick fixes for the diagnostics in a range, and the refactorings at its start.
 
-Listing leaves out what cannot be written, where that is cheap to find. Whether an edit does only what it says
-is found by `proven`, which costs a merge of each image concerned.
+The list omits actions whose edits cannot be built, where that is cheap to find out. `verified_edits` checks that an
+edit does only what it says, which costs a merge of each affected image.
 """
 
 import re
@@ -48,9 +48,9 @@ def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
 
 
 def verified_edits(session: Session, action: Action) -> Sequence[Edit]:
-    """The action's edits, once their trial has passed. Raises Refusal."""
+    """Return the action's edits after verifying them. Raise Refusal if verification fails."""
     edits = action.fix.edits
-    session.everything()  # so that it is known which images read the files
+    session.everything()  # this finds all images that read the edited files
     tried(session.workspace, edits, _intent(action), action.diagnostic)
     return edits
 
@@ -89,7 +89,7 @@ def _quick_fixes(readers: list[Analysis], path: str, start: int, end: int) -> It
 
 
 def _shares_a_line(found: Diagnostic, start: int, end: int) -> bool:
-    """Anywhere on the line will do, as editors ask with the cursor wherever it is."""
+    """Return whether a range touches a diagnostic's lines. The cursor need not be on the underlined text."""
     document = found.span.document
     return document.line_at(found.span.start).start <= end and start <= document.line_at(found.span.end).end
 
@@ -101,7 +101,7 @@ def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) 
     dash = _DASH.match(site.steps[0].node.document.text, offset)
     if dash and site.subject is None:
         site = Site(analysis, path, dash.end())
-    # On the bracket or the anchor that opens an item, the item is meant.
+    # The bracket or anchor that opens an item selects that item.
     key, node = site.steps[-1]
     opens_item = key is None and len(site.steps) > 1 and node.start == site.offset
     subject = site.subject or (node if opens_item else None)
@@ -115,7 +115,7 @@ def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) 
 
 
 def _needs_fixing(analysis: Analysis, site: Site) -> bool:
-    """A misspelt key, what stands under it and a value with an error want mending, not copying."""
+    """Return whether the cursor is in a misspelt key's entry or on an error, where refactorings are no help."""
     keys = {step.key.span for step in site.steps if step.key is not None}
     own = site.steps[-1].node.span
     for found in analysis.diagnostics:

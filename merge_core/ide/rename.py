@@ -1,4 +1,4 @@
-"""Renames a param, an axis, an axis value or a device's id everywhere, with the files that carry the name."""
+"""Renames a symbol everywhere, together with the files and folders that carry its name."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ def _targets_at(session: Session, path: str, offset: int) -> Iterator[tuple[Ment
 
 
 def rename(session: Session, path: str, offset: int, name: str) -> Plan:
-    """The edits have been tried. The notes say which results change. Raises Refusal."""
+    """Return verified edits, with notes on the results that change. Raise Refusal if the rename is unsafe."""
     target = next(_targets_at(session, path, offset), None)
     if target is None:
         raise Refusal("There is no name here that can be renamed.")
@@ -55,7 +55,7 @@ def rename(session: Session, path: str, offset: int, name: str) -> Plan:
         outcomes = tried(session.workspace, edits, _intent(analyses, symbols, rule, paths))
     except OtherChange as change:
         if symbol.axis:
-            why = "Fragments go by their names, both in which cells they serve and in their order."
+            why = "A fragment's name decides both its cells and its position in the merge order."
             raise Refusal(f"{change} {why}") from None
         raise
     for outcome in outcomes:
@@ -66,7 +66,7 @@ def rename(session: Session, path: str, offset: int, name: str) -> Plan:
 
 
 def _linked_symbols(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol], list[Span]]:
-    """A file that two images include names a param of each, so both must be renamed."""
+    """Return all symbols that must be renamed together, and their spans. A shared file can name one in each image."""
     mentions = [found for analysis in analyses for found in analysis.mentions if found.symbol.name == symbol.name]
     symbols = {symbol}
     while True:
@@ -81,7 +81,7 @@ def _check_name(analysis: Analysis, symbols: set[Symbol], name: str, rule: Renam
     for found in analysis.diagnostics:
         if found.code in STOPPING_CODES:
             label = analysis.label(found.span.path)
-            raise Refusal(f"{label} cannot be read, so uses in it would be missed. Mend it first.")
+            raise Refusal(f"{label} cannot be read, so uses in it would be missed. Fix its errors first.")
     for symbol in symbols:
         if symbol.owner != analysis.root:
             continue
@@ -126,12 +126,12 @@ def _moves(session: Session, owners: Sequence[Analysis], symbols: set[Symbol], n
     for move in moves:
         if os.path.basename(move.new) in files.entries(os.path.dirname(move.new)):
             raise Refusal(f"{os.path.basename(move.new)} exists already.")
-    # What lies in a folder moves before the folder does.
+    # The contents of a folder move before the folder does.
     return sorted(moves, key=lambda move: -move.old.count(os.sep))
 
 
 def _intent(analyses: Sequence[Analysis], symbols: set[Symbol], rule: RenameRule, paths: list[Edit]) -> Intent:
-    """Only strings that spell the name may change: ids, paths to payload files, and those built from `${axis}`."""
+    """Allow changes only to strings that contain the name: its occurrences, file paths and `${axis}` templates."""
     includes = {link.span for analysis in analyses for link in analysis.links if link.target}
     retyped = [edit.span for edit in paths if isinstance(edit, Replace)]
     places = [span for span in retyped if not any(_overlap(span, include) for include in includes)]
@@ -148,7 +148,7 @@ def _overlap(one: Span, other: Span) -> bool:
 
 
 def _check_paths(outcome: Outcome, moves: Moves) -> None:
-    """A payload file that is missing is no error, so the trial would let it pass."""
+    """Refuse to move a payload file that is still needed. A missing one is no error, so `verify_edit` allows it."""
     linked = {link.path for link in outcome.after.links}
     for link in outcome.before.links:
         path = moves.forward(link.path)

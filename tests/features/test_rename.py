@@ -95,7 +95,7 @@ def test_a_rename_changes_no_cell_beyond_the_renamed_text(layers, old, new):
     try:
         changes = rename(Session(workspace, {ROOT: None}), span.path, span.start, new).edits
     except Refusal as refusal:
-        assert "go by their names" in str(refusal)
+        assert "name decides both its cells" in str(refusal)
         return
     after = workspace.with_edits(changes).analysis(ROOT)
     assert not after.failed

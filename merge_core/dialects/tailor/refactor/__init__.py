@@ -1,1 +1,1 @@
-"""Edits that change which layer says what."""
+"""Refactorings and fixes that change which layer sets a value."""

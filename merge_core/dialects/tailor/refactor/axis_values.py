@@ -1,4 +1,4 @@
-"""What removing and copying a value of an axis have in common: finding it, and the places that name it."""
+"""Finds an axis value and the places that name it, for the refactorings that remove or copy one."""
 
 import os
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class AxisValue(NamedTuple):
         return self.name in layer.condition.get(self.axis, ())
 
     def positions_in(self, allowed: Node) -> list[int]:
-        """Where it stands in what a condition allows for its axis: a list, or a single value."""
+        """Return the value's indexes among those that a condition allows, which are a list or a single scalar."""
         return [index for index, node in enumerate(scalars_of(allowed)) if node.text == self.name]
 
 
@@ -41,7 +41,7 @@ def selectors(image: Analysis) -> list[Node]:
 
 
 def operands(condition: Node) -> tuple[str, list[Node]]:
-    """The operator of a `match` with its conditions. It is "" for a plain map from axes to values."""
+    """Return the operator of a `match` and its operands. A plain map from axes to values has the operator ""."""
     for name in ("all", "any"):
         found = at(condition, name)
         if found is not None and found.kind == "list" and not scalars_of(found):
@@ -52,15 +52,15 @@ def operands(condition: Node) -> tuple[str, list[Node]]:
 
 def unaliased_address(node: Node) -> NodeAddress:
     if node.origin:
-        raise Refusal(f"The condition on line {node.span.line} is an alias. Write it out first.")
+        raise Refusal(f"The condition on line {node.span.line} is an alias. Replace it with its value first.")
     return address_of_value(node)
 
 
 def fragment_path(files: Files, layer: Layer) -> str:
-    """The fragment as its folder lists it: if it is a link, the link."""
+    """Return a fragment's path as its folder lists it, without following a symbolic link to the file."""
     return os.path.join(files.real(os.path.dirname(layer.path)), os.path.basename(layer.path))
 
 
 def sibling_path(files: Files, layer: Layer, condition: Condition) -> str:
-    """The path of the fragment with the same axes as the layer, and other values."""
+    """Return the path of the fragment that has the layer's axes and the condition's values."""
     return os.path.join(files.real(os.path.dirname(layer.path)), fragment_label(condition).rpartition("/")[2])

@@ -15,7 +15,7 @@ from merge_core.dialects.tailor.refactor import (
 )
 from merge_core.model.analysis import Analysis, Caret
 
-# Each runs whenever the cursor moves, so it decides cheaply what to offer and leaves the edits to the Fix's function.
+# Each runs whenever the cursor moves, so it must decide cheaply and leave the edits to the Fix's function.
 REFACTORINGS: tuple[Callable[[Analysis, Caret], Iterable[Fix]], ...] = (
     override.offers,
     remove.offers,

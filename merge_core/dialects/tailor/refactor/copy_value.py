@@ -61,7 +61,7 @@ def _edits(image: Analysis, files: Files, value: AxisValue, name: str) -> list[E
 
 
 def _widen(builder: EditBuilder, condition: Node | None, value: AxisValue, name: str) -> None:
-    """Lets the condition treat the new value as it does the old."""
+    """Extend a condition so that it treats the new value like the old one."""
     if condition is None:
         return
     operator, inner = operands(condition)

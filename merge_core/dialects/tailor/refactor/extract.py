@@ -44,7 +44,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
 
 
 def _subjects(write: Write | None) -> list[Write]:
-    """On an item's first key, the item is meant too, and alone if that key's value is a word or two."""
+    """Return the writes to offer. An item's first key also means the item, and only that if its value is short."""
     if write is None or write.verb == "default" or write.slot.lineage()[0].name != "config":
         return []
     item = _item_around(write)
@@ -54,7 +54,7 @@ def _subjects(write: Write | None) -> list[Write]:
 
 
 def _item_around(write: Write) -> Write | None:
-    """The list item that the write is a key of."""
+    """Return the list item that has the write as one of its keys."""
     parent = write.slot.parent
     is_item = parent is not None and parent.name is None and parent.parent is not None
     return parent.writes[0] if write.key and parent and is_item else None
@@ -65,7 +65,7 @@ def _is_short(node: Node) -> bool:
 
 
 def _value(write: Write) -> Node:
-    """A directive stays where it is, as it says how this layer differs from others."""
+    """Return the value under a write's directive. The directive stays, because it relates this layer to others."""
     entries = entries_of(write.node)
     if write.key and len(entries) == 1 and entries[0][0].label in (SET, REPLACE, APPEND, PREPEND):
         return entries[0][1]
@@ -84,7 +84,7 @@ def _can_include(statements: StatementIndex, write: Write) -> bool:
 
 
 def _equal_values(statements: StatementIndex, subject: Write) -> list[Write]:
-    """The subject first. A short scalar is the same value only under the same keys; elsewhere it is chance."""
+    """Return the subject and the writes equal to it. A short scalar counts only under the same keys."""
     image, value = statements.image, _value(subject)
     found = {value.span: subject}
     for write in image.writes:
@@ -108,11 +108,11 @@ def _free_name(image: Analysis, caret: Caret, write: Write) -> str:
     words = _keys(write.slot)[-1:]
     item = _item_around(write) if write.key else write
     if item is not None:
-        # The first short value tells an item from the others in its list.
+        # The first short value distinguishes an item from the others in its list.
         values = [value for _, value in entries_of(item.node)] or [item.node]
         words += [value.label.rsplit("/", 1)[-1] for value in values if _is_short(value)][:1]
     stem = _UNSAFE_IN_NAME.sub("-", "-".join(words))[:_MAX_NAME_LENGTH].strip("-") or "part"
-    # Some systems don't tell names apart by case.
+    # Some file systems ignore case.
     taken = {name.casefold() for name in caret.files.entries(os.path.join(image.folder, _FOLDER))}
     names = (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml" for number in count(1))
     return f"{_FOLDER}/{next(name for name in names if name.casefold() not in taken)}"

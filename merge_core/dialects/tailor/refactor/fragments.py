@@ -1,4 +1,4 @@
-"""The layer that a refactoring writes into, which may not exist yet."""
+"""Describes the layer that a refactoring writes into, which may not exist yet."""
 
 import os
 import re
@@ -32,14 +32,14 @@ class Fragment:
     path: str
     rank: Rank
     cells: int
-    newline: str  # for a new file: that of the image's own
+    newline: str  # for a new file: the line break of image.yaml
     layer: Layer | None = None  # if it exists
-    # For a new item of `fragments` in image.yaml: the one that it goes before, and its condition.
+    # A new item of `fragments` in image.yaml has the layer that it precedes, and its condition.
     before: Layer | None = None
     match: Condition = field(default_factory=dict)
 
     def open(self, builder: EditBuilder) -> NodeAddress:
-        """Its root, which is made if it does not exist."""
+        """Return the address of the fragment's root, and create the fragment if it does not exist."""
         if self.layer is not None:
             return address_of_value(self.layer.node)
         if self.before is None:
@@ -52,7 +52,7 @@ class Fragment:
         return address
 
     def edits(self, files: Files, change: Callable[[Node], Sequence[Replace]]) -> list[Edit]:
-        """What a change to the file's root comes to. A missing file is changed as if it were empty, and created."""
+        """Return the edits that apply a change to the file's root. A missing file is treated as empty, and created."""
         path = files.real(self.path)
         read = files.read(path)
         if read is MISSING:
@@ -60,9 +60,9 @@ class Fragment:
             return [Create(path, text.replace("\n", self.newline))]
         parsed = reading.load(path, read)
         if parsed.fault:
-            raise Refusal(f"{self.label} cannot be read. Mend it first.")
+            raise Refusal(f"{self.label} cannot be read. Fix its errors first.")
         if at(parsed.root, MATCH):
-            raise Refusal(f"{self.label} has a `match`, which would narrow this too.")
+            raise Refusal(f"{self.label} has a `match`, which would also restrict this change.")
         return list(change(parsed.root))
 
 
@@ -71,12 +71,12 @@ def fragment_of(layer: Layer) -> Fragment:
 
 
 def fragment_for(image: Analysis, values: dict[str, str]) -> Fragment | None:
-    """For one value of each of some axes."""
+    """Return the fragment for one value of each of the given axes."""
     return fragment_with(image, {axis: (value,) for axis, value in values.items()})
 
 
 def fragment_with(image: Analysis, condition: Condition) -> Fragment | None:
-    """The condition is in the order of the matrix. None if no path can name it."""
+    """Return the fragment for a condition in matrix order, or None if no file name can express it."""
     label = fragment_label(condition)
     names = [name for axis, values in condition.items() for name in (axis, *values)]
     if not names or any(map(_UNSAFE_IN_PATH.search, names)) or len(label.encode()) > _MAX_PATH_BYTES:
@@ -89,7 +89,7 @@ def fragment_with(image: Analysis, condition: Condition) -> Fragment | None:
 
 
 def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Layer]) -> Fragment | None:
-    """A new item of `fragments` in image.yaml, just before the first of the layers that it holds the cells of."""
+    """Return a new item of `fragments` in image.yaml, placed before the first layer whose cells it covers."""
     cells = _cells(image, condition)
     inside = [layer for layer in layers if not without(layer.cells, cells)]
     if not inside or inside[0].condition or inside[0].rank == DEFINITION_RANK:
@@ -113,7 +113,7 @@ def _match_entry(axis: str, values: Sequence[str]) -> Snippet:
 
 
 def keys_of(slot: Slot) -> list[str] | None:
-    """The path by which a fragment reaches the slot. None if it can't, as inside a list."""
+    """Return the keys by which a fragment can set the slot, or None if it cannot, as inside a list."""
     names = [string_of(step.key) for step in slot.lineage()]
     keys = [name for name in names if name is not None]
     if len(keys) < len(names) or keys == ["config"] or keys[0] not in ("config", "base", "outputs"):

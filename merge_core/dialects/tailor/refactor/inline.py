@@ -1,4 +1,4 @@
-"""Puts an included file's content, with its comments, in the place of the `$include`. The file stays.
+"""Replaces an `$include` with the included content and its comments. The included file stays.
 
 install: [vim, {$include: tools.yaml}]     ->     install: [vim, curl, tar]
 """
@@ -33,7 +33,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
 
 
 def _around(node: Node, offset: int) -> Iterator[Node]:
-    """The nodes that hold the offset, from the outermost inwards."""
+    """Yield the nodes that contain the offset, outermost first."""
     inner: Node | None = node
     while inner is not None:
         yield inner
@@ -44,7 +44,7 @@ def _around(node: Node, offset: int) -> Iterator[Node]:
 def _edits(include: Mapping, value: Node) -> list[Edit]:
     holder = member_with_value(include)
     if holder is None:
-        raise Refusal("This include is all that its file holds.")
+        raise Refusal("An include that is the whole content of its file cannot be inlined.")
     content = contents.copy_value(value)
     builder, address = EditBuilder(), address_of(holder)
     if holder.key is not None or value.kind != "list" or value.tag.startswith("!"):

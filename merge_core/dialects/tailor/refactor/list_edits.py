@@ -1,4 +1,4 @@
-"""Adds to what one layer says about a key, minding the directives that it has there already."""
+"""Adds items and removals to one layer's list, taking account of the directives that it already has."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def append_item(layer: Node, keys: Sequence[str], item: Snippet) -> list[Replace
 
 
 def add_removal(layer: Node, keys: Sequence[str], item: Snippet) -> list[Replace]:
-    """Names an inherited item under `$remove`."""
+    """List an inherited item under `$remove`."""
     entry = entry_at(layer, keys)
     if entry is not None and entry.value.kind == "list":
         require_unshared(entry.parent)
@@ -33,7 +33,7 @@ def add_removal(layer: Node, keys: Sequence[str], item: Snippet) -> list[Replace
 
 
 def entry_at(layer: Node, keys: Sequence[str]) -> Member | None:
-    """The layer's own entry at the path, if it has one. Refuses if a directive stands on the way there."""
+    """Return the layer's entry at a path of keys, if it has one. Refuse if a directive is above it."""
     member, missing = insertion.follow_keys(layer, keys)
     on_the_way = member if missing or member is None else member.parent
     while on_the_way is not None:

@@ -1,6 +1,6 @@
-"""Whether a statement can move to another place in the merge order, and leave every result as it is.
+"""Decides whether a statement can move to another position in the merge order without changing any result.
 
-This is worked out from masks and ranks alone, so that it can decide what to offer. The trial has the last word.
+It uses only masks and ranks, so it is fast enough to decide what to offer. `verify_edit` makes the final check.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,10 +15,10 @@ from merge_core.syntax.nodes import Node, at, items_of
 
 
 class ListPosition(NamedTuple):
-    """Where new items go in a layer's list."""
+    """The position of new items in a layer's list."""
 
-    prepends: bool  # among those that come before the inherited items, and not after them
-    first: bool  # before the others there
+    prepends: bool  # they go before the inherited items, instead of after them
+    first: bool  # they go before the layer's other items on that side
 
 
 def removals(write: Write) -> list[Node]:
@@ -30,7 +30,7 @@ def is_plain(write: Write, kind: str) -> bool:
 
 
 class MoveChecker:
-    """From some layers, which all say the same, to a target. Only the cells that they share with the target count."""
+    """Checks a move from layers with equal values to a target. Only the cells that they share with it count."""
 
     def __init__(self, statements: StatementIndex, sources: Sequence[Layer], target: Fragment) -> None:
         self.statements = statements
@@ -43,7 +43,7 @@ class MoveChecker:
         self._overlaps: dict[Layer, list[Layer]] = {}  # for each other layer, the sources that it shares a cell with
 
     def _overlapping(self, writes: Iterable[Write]) -> Iterator[tuple[Write, Layer]]:
-        """Each write of another layer, with each source that it shares a cell with. Those after all of them stay so."""
+        """Pair each write of another layer with each source that shares a cell with it. Later layers are unaffected."""
         for write in writes:
             layer = write.layer
             if layer.rank > self._latest:
@@ -57,13 +57,13 @@ class MoveChecker:
                 yield write, source
 
     def _crossed(self, writes: Iterable[Write]) -> Iterator[Write]:
-        """Those of a slot's writes that come on the other side of the statement once it has moved."""
+        """Yield the writes whose order relative to the statement is reversed by the move."""
         for write, source in self._overlapping(write for write in writes if write.layer.rank >= self._earliest):
             if (write.layer.rank < source.rank) != (write.layer.rank < self.target.rank):
                 yield write
 
     def reaches(self, slot: Slot) -> bool:
-        """Whether the maps around the slot are merged key by key all the way."""
+        """Return whether all maps above the slot are merged key by key in the layers that the move involves."""
         for step in slot.lineage()[:-1]:
             unusual = [write for write in step.writes if not is_plain(write, "map")]
             if not unusual:
@@ -79,7 +79,7 @@ class MoveChecker:
         return [writes[source] for source in self.sources if source is not self.target.layer]
 
     def can_move_write(self, write: Write) -> bool:
-        """For the write itself, apart from its entries and items."""
+        """Return whether the write can move, without regard to its entries and items."""
         crossed = self._crossed(write.slot.writes)
         if write.verb in OVERRIDING or removals(write):
             return not any(crossed)
@@ -88,7 +88,7 @@ class MoveChecker:
         return all(is_plain(other, write.kind or "") for other in crossed)
 
     def can_move_unchanged(self, write: Write) -> bool:
-        """For the write with all that it holds, if the target has nothing there yet."""
+        """Return whether the write can move with all of its content, if the target has no value there yet."""
         if not self.can_move_write(write):
             return False
         if write.verb in OVERRIDING:
@@ -104,7 +104,7 @@ class MoveChecker:
     def position_for(
         self, write: Write, run: Sequence[Write], staying: Sequence[Write], may_prepend: bool
     ) -> ListPosition | None:
-        """Where some of the write's items must go so that every list keeps its order. None if no place will do."""
+        """Return where some of the write's items must go to keep every list's order, or None if no position does."""
         crossed = [*self._crossed(write.slot.writes), *(self._source_writes(write.slot) if self.is_upward else ())]
         if not all(is_plain(other, "list") for other in crossed) or self._is_removed(run, crossed):
             return None
@@ -124,7 +124,7 @@ class MoveChecker:
         return bool(removed) and any(item.node.identity in removed for item in run)
 
     def _keeps_order(self, write: Write, run: Sequence[Write], end: ListPosition, staying: Sequence[Write]) -> bool:
-        """Whether each other item comes before the run after the move just if it does now."""
+        """Return whether every other item stays on the same side of the moved items."""
         prepends = run[0].verb == "prepend"
         for other, source in self._overlapping(write.slot.writes):
             for other_prepends in self._sides(other):
@@ -149,12 +149,12 @@ class MoveChecker:
         return True
 
     def _sides(self, write: Write | None) -> set[bool]:
-        """Holds True if the write prepends items, and False if it appends some."""
+        """Return a set that contains True if the write prepends items, and False if it appends some."""
         items = self.statements.items(write) if write else []
         return {item.verb == "prepend" for item in (*items[:1], *items[-1:])}
 
 
 def split_by_side(items: Sequence[Write]) -> list[list[Write]]:
-    """Those that are prepended, and those that are appended."""
+    """Split items into the prepended and the appended ones, and omit an empty group."""
     prepended = [item for item in items if item.verb == "prepend"]
     return [run for run in (prepended, list(items[len(prepended) :])) if run]

@@ -4,7 +4,7 @@
     by-tier/small.yaml:   (none)                            ->     config: {os: {hostname: one}}
     by-tier/large.yaml:   hostname: {$set: two}             ->     hostname: two
 
-A fragment that overrides or removes it gets nothing, and loses the directive that it needed for that.
+A fragment that overrides or removes the value gets no copy, and loses the directive that it no longer needs.
 """
 
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
 
 
 def _targets(image: Analysis, source: Layer, axis: str) -> list[Fragment]:
-    """Later fragments that share out the source's cells by the axis. [] if there are none such."""
+    """Return the later fragments that partition the source's cells by the axis, or [] if there are none."""
     space = image.space
     values = {}
     for name, _ in space.axes:
@@ -86,7 +86,7 @@ def _edits(statements: StatementIndex, subject: Statement, plan: _Plan) -> list[
     redundant = [
         write for write in _overriding_directives(subject) if write.layer in layers and statements.is_exclusive(write)
     ]
-    # From the end, so that the positions of the earlier items hold.
+    # Remove from the end, so that the indexes of earlier items stay valid.
     for write in sorted(redundant, key=lambda write: write.order, reverse=True):
         if write.verb in ("set", "replace"):
             if not write.node.via and not write.node.origin:
@@ -97,7 +97,7 @@ def _edits(statements: StatementIndex, subject: Statement, plan: _Plan) -> list[
 
 
 def _overriding_directives(subject: Statement) -> set[Write]:
-    """The directives that do nothing but override or remove the subject, or a part of it."""
+    """Return the directives whose only effect is to override or remove the subject or a part of it."""
     slots = {slot for part in subject.parts for slot in part.slot.walk()}
     moving = {write for slot in slots for write in slot.writes if write.layer is subject.layer}
     found = {directive for write in moving for directive, _ in write.fates}
@@ -113,5 +113,5 @@ def _overriding_directives(subject: Statement) -> set[Write]:
 
 
 def _has_other_content(slot: Slot | None, cells: int) -> bool:
-    """Otherwise the directive's own text may be all that keeps an empty map or list in the result."""
+    """Return whether a map or list has content in all the cells. If not, a directive may be all that creates it."""
     return slot is not None and not without(cells, union(below.cells for below in slot.below()))

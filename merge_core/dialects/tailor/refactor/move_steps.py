@@ -1,4 +1,4 @@
-"""Plans how a statement joins what another layer says already: which keys, items and values that layer must gain."""
+"""Plans how to merge a statement into another layer: which keys, items and values that layer must gain."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,17 +23,17 @@ class NewKey(NamedTuple):
 
 
 class NewItems(NamedTuple):
-    source: Write  # of the list's key
+    source: Write  # the write of the list's key
     items: Sequence[Write]
     end: ListPosition
 
 
 class NewRemovals(NamedTuple):
-    source: Write  # of the list's key, with a `$remove`
+    source: Write  # the write of the list's key, which has a `$remove`
 
 
 class NewValue(NamedTuple):
-    """The source overrides what the target says, in all of its cells, and so takes the place of that."""
+    """A step in which the source replaces the target's value, because it overrides that value in all of its cells."""
 
     source: Write
     own: Write
@@ -44,7 +44,7 @@ MoveStep = NewKey | NewItems | NewRemovals | NewValue
 
 
 def plan_steps(checker: MoveChecker, statement: Statement) -> list[MoveStep]:
-    """Raises Refusal if the statement would mean something else there."""
+    """Return the steps that add the statement to the target. Raise Refusal if its meaning would change there."""
     write = statement.write
     above = checker.statements.along(write.slot, checker.target.layer)[: len(write.slot.lineage()) - 1]
     if not checker.is_upward and any(own.verb in OVERRIDING for own in above):
@@ -57,7 +57,7 @@ def plan_steps(checker: MoveChecker, statement: Statement) -> list[MoveStep]:
 
 def _require(condition: bool) -> None:
     if not condition:
-        raise Refusal("That would change what the layers merge into.")
+        raise Refusal("That would change the merged result.")
 
 
 def _for_key(checker: MoveChecker, write: Write) -> list[MoveStep]:
@@ -75,7 +75,7 @@ def _for_key(checker: MoveChecker, write: Write) -> list[MoveStep]:
         earlier = (other for other in write.slot.writes if other.layer.rank < own.layer.rank or other.verb == "default")
         return [NewValue(write, own, needs_directive=any(other.cells & own.cells for other in earlier))]
 
-    # What is left must be taken apart, which cannot be done to an include or an alias.
+    # Any other value must be merged part by part, which is impossible for an include or an alias.
     _require(write.verb == "write" and write.kind != "scalar" and not write.node.via and not write.node.origin)
     _require(own is None or own.kind == write.kind)
     if write.kind == "map":
@@ -115,10 +115,10 @@ def _field(write: Write) -> str | None:
 
 
 def _is_writable(checker: MoveChecker, step: MoveStep) -> bool:
-    """Whether the target's text can take the step, and means the same by it."""
+    """Return whether the step can be written into the target's text, and has the same meaning there."""
     statements, source = checker.statements, step.source
     if checker.target.rank == DEFINITION_RANK and _field(source) != "config":
-        # image.yaml's other fields take no directives, and its `outputs` stand in place of the workspace's.
+        # The other fields of image.yaml take no directives, and its `outputs` replace the workspace's.
         has_default = any(write.verb == "default" for write in source.slot.lineage()[0].writes)
         if has_default or (isinstance(step, NewKey) and source.node.marked):
             return False

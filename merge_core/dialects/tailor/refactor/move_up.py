@@ -1,4 +1,4 @@
-"""Says once, in the widest layer that fits, what several layers repeat.
+"""Moves a value that several layers repeat into the widest layer that fits.
 
 by-tier/small.yaml:   config: {os: {hostname: one}}     ->     (gone)
 by-tier/large.yaml:   config: {os: {hostname: one}}     ->     (gone)

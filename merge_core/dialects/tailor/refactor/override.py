@@ -45,7 +45,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
 
 
 def _outside_lists(slot: Slot) -> Slot:
-    """A layer can't reach into a list, so a key inside one is overridden with the whole list."""
+    """Return the outermost list around a slot, or the slot itself. A layer can only override a list as a whole."""
     steps = slot.lineage()
     for step, inner in pairwise(steps):
         if inner.name is None:
@@ -54,7 +54,7 @@ def _outside_lists(slot: Slot) -> Slot:
 
 
 def _last_fragment(image: Analysis, slot: Slot, cell: int) -> Fragment | None:
-    """Axes with one value are left out of the name, unless it takes them to come after every other layer."""
+    """Return the cell's last fragment. Single-valued axes are left out of its name unless the order needs them."""
     writes = [write for step in slot.walk() for write in step.writes]
     writes += [write for step in slot.lineage() for write in step.writes if write.verb == "set"]
     own = 1 << cell

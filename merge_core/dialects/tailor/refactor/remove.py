@@ -1,9 +1,9 @@
-"""Takes a list item out of some cells, in a fragment that comes after the item's own layer.
+"""Removes a list item from some cells, in a fragment that comes after the item's own layer.
 
     image.yaml:           config: {os: {packages: {install: [vim]}}}
     by-tier/large.yaml:   config: {os: {packages: {install: {$remove: [vim]}}}}     <- new
 
-There is one offer for each axis. An item that only one cell gets is deleted where it stands.
+There is one action for each axis. An item that only one cell gets is deleted from its own layer.
 """
 
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     copies = _equal_items(holder, item)
     for values in _choices(image, item, cell):
         fragment = fragment_for(image, values)
-        # Where there is no list, `$remove` would be a fault or make an empty one.
+        # In a cell without the list, `$remove` would be an error or create an empty list.
         if fragment is None or fragment.rank <= item.layer.rank or without(fragment.cells, holder.lists):
             continue
         where = ", ".join(f"{axis}={text}" for axis, text in values.items())
@@ -55,7 +55,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
 
 
 def _choices(image: Analysis, item: Write, cell: int) -> Iterator[dict[str, str]]:
-    """The cell's value on each axis that tells the item's cells apart, with those that the item's own path names."""
+    """Yield a condition for each axis on which the item's cells differ, combined with its layer's own axes."""
     coordinates = image.space.coordinates(cell)
     varying = [axis for axis in coordinates if len(image.space.values_in(axis, item.survives)) > 1]
     for chosen in varying[:_MAX_AXES]:
@@ -63,7 +63,7 @@ def _choices(image: Analysis, item: Write, cell: int) -> Iterator[dict[str, str]
 
 
 def _equal_items(holder: Slot, item: Write) -> list[Write]:
-    """`$remove` goes by value, and so meets every equal item."""
+    """Return the items that equal this one, since `$remove` matches by value and removes them all."""
     writes = (slot.writes[0] for slot in holder.items or ())
     return [write for write in writes if write.value.identity == item.value.identity]
 

@@ -1,4 +1,4 @@
-"""Removes a value from an axis, with its cells and all that serves only them.
+"""Removes a value from an axis, with its cells and everything that applies only to them.
 
 matrix: {tier: [small, medium, large]}     ->     matrix: {tier: [medium, large]}
 by-tier/small.yaml                         ->     (gone)
@@ -41,7 +41,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
 def _edits(image: Analysis, files: Files, value: AxisValue) -> list[Edit]:
     builder = EditBuilder()
     moves = []
-    # Everything goes from the end, so that the positions of the earlier items hold.
+    # Remove from the end, so that the indexes of earlier items stay valid.
     for layer in reversed(image.layers[1:]):
         match = at(layer.node, MATCH)
         others = tuple(name for name in layer.condition.get(value.axis, ()) if name != value.name)
@@ -79,7 +79,7 @@ def _delete(builder: EditBuilder, files: Files, layer: Layer) -> None:
 
 
 def _constant_result(condition: Node, value: AxisValue) -> bool | None:
-    """Whether the condition holds always or never once the value is gone. None if that still depends on the cell."""
+    """Return the condition's result once the value is gone, or None if that still depends on the cell."""
     operator, inner = operands(condition)
     results = [_constant_result(operand, value) for operand in inner]
     if not operator:
@@ -94,7 +94,7 @@ def _constant_result(condition: Node, value: AxisValue) -> bool | None:
 
 
 def _simplify(builder: EditBuilder, condition: Node, value: AxisValue) -> None:
-    """Takes the value out of a condition that still depends on the cell."""
+    """Remove the value from a condition that still depends on the cell."""
     operator, inner = operands(condition)
     for operand in reversed(inner):
         if _constant_result(operand, value) is None:
@@ -108,7 +108,7 @@ def _simplify(builder: EditBuilder, condition: Node, value: AxisValue) -> None:
 
 
 def _merge(builder: EditBuilder, image: Analysis, layer: Layer, successor: Layer) -> None:
-    """The layer's new name is that of a later one, which takes over what it says."""
+    """Merge a layer into the later one that already has the layer's new file name."""
     statements = StatementIndex(image)
     mover, target = StatementMover(statements, builder), fragment_of(successor)
     checker = MoveChecker(statements, [layer], target)

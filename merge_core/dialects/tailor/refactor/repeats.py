@@ -1,4 +1,4 @@
-"""Finds the layers that repeat a statement, and the widest layer that could say it once for them."""
+"""Finds the layers that repeat a statement, and the widest layer that could replace them."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,26 +15,26 @@ from merge_core.model.tree import Condition, Layer, Write
 
 
 class Hoist(NamedTuple):
-    copies: list[Statement]  # in merge order; the target's own may be among them
-    leaving: list[Statement]  # all but that one
+    copies: list[Statement]  # in merge order; one of them may be in the target already
+    leaving: list[Statement]  # the copies outside the target
     target: Fragment
     steps: list[MoveStep]
 
 
 def value_identity(write: Write) -> Hashable:
-    """Equal for writes that say the same. A scalar is the same with `$set` and without."""
+    """Return a key that is equal for writes of the same value. A scalar is the same with and without `$set`."""
     return write.value.identity if write.kind == "scalar" else write.node.identity
 
 
 class RepeatFinder:
     def __init__(self, statements: StatementIndex) -> None:
         self.statements = statements
-        # Each twin of a repeat that cannot move asks the same again.
+        # Without these caches, each copy of a statement that cannot move would repeat the same search.
         self._plans: dict[tuple[str, tuple[Statement, ...]], Hoist | None] = {}
         self._free_values: dict[int, list[Condition]] = {}
 
     def hoist_of(self, subject: Statement) -> Hoist | None:
-        """An item takes along those next to it that all its twins share too: they could only move one by one."""
+        """Plan to move a statement up. An item takes along the neighbours that all of its copies share."""
         write = subject.write
         others = self.statements.writes(write.slot).values()
         if not subject.items:
@@ -47,7 +47,7 @@ class RepeatFinder:
         return self._hoist(run, [copy for copy in copies if _identities(copy) == _identities(run)])
 
     def _items_from_inherited(self, write: Write, prepends: bool) -> list[Write]:
-        """The items on one side of the inherited ones, starting next to those. Only from there can any move up."""
+        """Return the prepended or appended items, nearest to the inherited ones first. Only those can move up."""
         items = [item for item in self.statements.items(write) if (item.verb == "prepend") == prepends]
         return items[::-1] if prepends else items
 
@@ -56,7 +56,7 @@ class RepeatFinder:
         return Statement(write, tuple(items[::-1] if prepends else items))
 
     def _hoist(self, subject: Statement, copies: Sequence[Statement]) -> Hoist | None:
-        """The twins include the subject."""
+        """Return the plan for the widest target that can take the subject. The copies include the subject."""
         if len(copies) < 2:
             return None
         copies = [copy for copy in copies if _is_for_some_cells(copy.layer) and self.statements.can_move(copy)]
@@ -76,12 +76,12 @@ class RepeatFinder:
         return None
 
     def _widest_first(self, subject: Layer, layers: list[Layer]) -> Iterator[Fragment]:
-        """The layers, present or possible, that hold the subject's cells, and none that the given layers lack."""
+        """Yield the existing and possible layers that cover the subject's cells and stay within those of the layers."""
         image = self.statements.image
         space = image.space
         reach = union(layer.cells for layer in layers)
         if reach == space.selected:
-            yield fragment_of(image.layers[0])  # it mostly does, and the others need not be looked for
+            yield fragment_of(image.layers[0])  # this usually fits, which saves the search below
         outside = without(space.selected, reach)
         if outside not in self._free_values:
             self._free_values[outside] = list(_values_of_one_axis(space, outside))
@@ -123,7 +123,7 @@ class RepeatFinder:
 
 
 def _is_for_some_cells(layer: Layer) -> bool:
-    """What a feature's fragment says must come and go with the feature, though that holds in every cell."""
+    """Return whether a layer has cells and is not a feature's fragment, whose values must stay tied to the feature."""
     return bool(layer.cells) and FEATURE not in layer.condition
 
 
@@ -132,7 +132,7 @@ def _identities(statement: Statement) -> list[Hashable]:
 
 
 def _disjoint(subject: Statement, copies: list[Statement]) -> list[Statement]:
-    """Those that share no cell with each other. Where two layers meet, a list must keep their items twice."""
+    """Return copies that share no cell with each other. Where two layers overlap, a list must keep both items."""
     kept = []
     cells = subject.layer.cells
     for copy in copies:
@@ -158,13 +158,13 @@ def _new_fragments(
 ) -> Iterator[Fragment]:
     for condition in conditions:
         target = fragment_with(image, condition) if subject.condition else inline_fragment(image, condition, layers)
-        # What holds for every cell belongs in image.yaml, or else where it is.
+        # A value for every cell belongs in image.yaml, or else stays where it is.
         if target is not None and target.layer is None and target.cells != image.space.selected:
             yield target
 
 
 def _values_of_one_axis(space: CellSpace, outside: int) -> Iterator[Condition]:
-    """For each axis, all the values that no cell outside has."""
+    """Yield, for each axis, the condition with all the values that no outside cell has."""
     for axis, _ in space.axes:
         taken = set(space.values_in(axis, outside))
         free = [value for value in space.values_in(axis, space.selected) if value not in taken]
@@ -173,12 +173,12 @@ def _values_of_one_axis(space: CellSpace, outside: int) -> Iterator[Condition]:
 
 
 def _one_value_of_some_axes(space: CellSpace, cells: int, outside: int) -> Iterator[Condition]:
-    """Wide conditions that hold in the cells and in none outside."""
+    """Yield wide conditions that hold in the given cells and in no outside cell."""
     coordinates = space.coordinates(lowest(cells))
     masks = {axis: space.where(axis, value) for axis, value in coordinates.items()}
     fixed = [axis for axis, mask in masks.items() if not without(cells, mask)]
     for first in fixed:
-        # Leaves out as many axes as it can, starting from each in turn.
+        # Drop as many axes as possible, starting with each one in turn.
         needed = fixed
         for axis in (first, *reversed(fixed)):
             outside_cells = outside

@@ -1,4 +1,4 @@
-"""Mends a conflict by putting the later value under `$set`.
+"""Fixes a conflict by putting the later value under `$set`.
 
     by-tier/large.yaml:   hostname: two     ->     hostname: {$set: two}
 
@@ -34,9 +34,9 @@ def set_fix(write: Write) -> Fix | None:
 
 
 def _later_conflicts(slot: Slot, write: Write) -> list[Write]:
-    """The later scalars that are at peace only because the merge kept the earlier value."""
+    """Return the later scalars that avoid a conflict only because the merge kept the earlier value."""
     found = []
-    cells = write.cells  # where the write's value would still stand
+    cells = write.cells  # where the write's value would still be in effect
     for later in slot.writes:
         if later.order <= write.order or not later.cells & cells:
             continue

@@ -1,4 +1,4 @@
-"""Carries out the move of a statement between layers, in the text: its comments go along, and nothing empty stays."""
+"""Moves a statement between layers in the text. Its comments go along, and emptied parents are removed."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ from merge_core.model.tree import Layer, Write
 
 
 def with_emptied_parents(members: list[Member]) -> list[Member]:
-    """The members, or the outermost entry that holds nothing but them. An empty `$set` still says something."""
+    """Return the members, or the outermost entry that contains nothing else. An empty `$set` has meaning, and stays."""
     while members[0].index == 0 and members[-1].sibling(1) is None:
         parent = members[0].parent
         if parent is None or parent.key is None or parent.key.label in (SET, REPLACE):
@@ -30,16 +30,16 @@ def with_emptied_parents(members: list[Member]) -> list[Member]:
 
 
 class StatementMover:
-    """First `take_out` each statement, then `put` them into each target."""
+    """Builds the edits of one move. First `remove` each statement, then `put` them into each target."""
 
     def __init__(self, statements: StatementIndex, builder: EditBuilder | None = None) -> None:
         self.statements = statements
         self.builder = builder or EditBuilder()
-        self._comments: dict[Statement, list[Span]] = {}  # of what has been taken out
+        self._comments: dict[Statement, list[Span]] = {}  # those of each removed statement
         self._edited_layers: list[Layer] = []
 
     def member(self, write: Write) -> Member:
-        """As it is written before the move."""
+        """Return a write's entry or item in the text from before the move."""
         return entry_of(write.key) if write.key else item_of(self.statements.written(write))
 
     def remove(self, statement: Statement) -> None:
@@ -50,13 +50,13 @@ class StatementMover:
         self._edited_layers.append(statement.layer)
 
     def drop(self, write: Write) -> None:
-        """Removes a directive that the move leaves with nothing to do. Its comments stay."""
+        """Remove a directive that the move makes redundant. Its comments stay."""
         member = self.builder.member(address_of(self.member(write)))
         self.builder.apply(removal.remove_members(with_emptied_parents([member])))
         self._edited_layers.append(write.layer)
 
     def unwrap(self, write: Write) -> None:
-        """Takes the `$set` or `$replace` off a value that overrides nothing any more."""
+        """Remove the `$set` or `$replace` around a value that no longer overrides anything."""
         member = self.builder.member(address_of(self.member(write)))
         [directive] = member.members()
         own = [comment for comment in member.comments if comment not in contents.inner_comments(directive)]
@@ -71,7 +71,7 @@ class StatementMover:
             self._copy_comments(target, root, statement)
 
     def _path_to(self, target: Fragment, root: NodeAddress, write: Write) -> tuple[NodeAddress, list[str]]:
-        """The innermost map that the target has around the write's key, and the keys from there on."""
+        """Return the target's innermost existing map above the write's key, and the keys from there on."""
         names = [slot.name or "" for slot in write.slot.lineage()]
         holders = self.statements.along(write.slot, target.layer)[: len(names) - 1]
         return address_of_value(holders[-1].value) if holders else root, names[len(holders) :]
@@ -134,14 +134,14 @@ class StatementMover:
             self.builder.apply(insertion.insert_at(node, keys, new))
 
     def _copy_comments(self, target: Fragment, root: NodeAddress, statement: Statement) -> None:
-        """To the target's key, or as near to it as the target has text."""
+        """Copy a statement's comments to its key in the target, or to the nearest parent that is written there."""
         holder, keys = self._path_to(target, root, statement.write)
         nearest, _ = insertion.follow_keys(self.builder.node(holder), keys)
         address = address_of(nearest) if nearest else holder
         comments.copy_comments(self.builder, self.member(statement.write), address, self._comments.get(statement))
 
     def edits(self) -> list[Edit]:
-        """A fragment that has nothing left to say goes, unless it has a comment."""
+        """Return the edits. A fragment that has become empty is deleted, unless it has a comment."""
         for layer in self._edited_layers:
             root = NodeAddress(layer.node.document)
             has_comments = bool(layout_of(self.builder.document(root)).comments)

@@ -1,4 +1,4 @@
-"""What one layer says at one place, and which of that text can be changed without touching anything else."""
+"""Looks up each layer's statements, and decides which of their text can change without affecting other uses."""
 
 import os
 from functools import cached_property
@@ -16,15 +16,15 @@ from merge_core.model.projection import literal
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Node
 
-# The verbs that do away with what is inherited.
+# These verbs discard the inherited value.
 OVERRIDING = ("set", "replace", "unset")
 _MOVABLE_FIELDS = ("config", "params", "base", "outputs", "rpmSources", "extraParams")
 
 
 class Statement(NamedTuple):
-    """A key with its value, or some neighbouring items of its list. It lies in no list item."""
+    """A key with its value, or some adjacent items of its list. A statement is never inside a list item."""
 
-    write: Write  # of the key
+    write: Write  # the write of the key
     items: tuple[Write, ...] = ()
 
     @property
@@ -37,7 +37,7 @@ class Statement(NamedTuple):
 
 
 class StatementIndex:
-    """An image's writes by their layer. Nothing is worked out before it is asked for."""
+    """An image's writes, indexed by layer on demand."""
 
     def __init__(self, image: Analysis) -> None:
         self.image = image
@@ -54,7 +54,7 @@ class StatementIndex:
         return self.writes(slot).get(layer) if layer else None
 
     def items(self, write: Write) -> list[Write]:
-        """Those that the write adds to its list, in the list's order."""
+        """Return the items that a write adds to its list, in the list's order."""
         slot = write.slot
         if slot not in self._items:
             by_layer = self._items[slot] = {}
@@ -63,12 +63,12 @@ class StatementIndex:
         return self._items[slot].get(write.layer, [])
 
     def entries(self, write: Write) -> list[Write]:
-        """Those of the write's map, in the order of the text."""
+        """Return the writes of the entries in a write's map, in the order of the text."""
         found = (self.writes(child).get(write.layer) for child in write.slot.keyed())
         return sorted(filter(None, found), key=lambda entry: entry.order)
 
     def along(self, slot: Slot, layer: Layer | None) -> list[Write]:
-        """A layer's writes from the top down to the slot, as far as it has any."""
+        """Return a layer's writes along the path to a slot, as far as it has any."""
         found = []
         for step in slot.lineage():
             write = self.write_in(layer, step)
@@ -78,7 +78,7 @@ class StatementIndex:
         return found
 
     def around(self, write: Write | None) -> Statement | None:
-        """The statement that a write is, or lies in: no layer can reach into a list item."""
+        """Return the statement that is or contains a write. A key inside a list item gives the whole item."""
         if write is None or write.verb in ("remove", "default") or not write.cells:
             return None
         steps = write.slot.lineage()
@@ -110,11 +110,11 @@ class StatementIndex:
         return is_in_one_file and all(map(self.is_exclusive, statement.items))
 
     def holds_secret(self, statement: Statement) -> bool:
-        """A credential is not taken to another file, which other people may get to read."""
+        """Return whether a statement contains a credential, which must not move to a file that others may read."""
         return any(self.image.secrecy.holds_secret(part.node) for part in statement.parts)
 
     def written(self, write: Write) -> Node:
-        """The value as it stands after its key or dash, which may be an `$include`."""
+        """Return the node that is written after a write's key or dash, which may be an `$include`."""
         node = write.node
         if write.key and node.via:
             return node.via[0]
@@ -122,7 +122,7 @@ class StatementIndex:
         return node.via[-1] if is_included_alone else node
 
     def is_exclusive(self, write: Write) -> bool:
-        """Whether its text serves nothing else: no other place in the image, and likely no other image."""
+        """Return whether a write's text has no other use in this image, and is unlikely to have one in another."""
         if all(
             self._uses.is_read_once(node.document) and self.is_in_folder(node.span) for node in (write.node, *write.via)
         ):
@@ -138,7 +138,7 @@ class StatementIndex:
         return any(anchored.is_within(text) and not alias.is_within(text) for anchored, alias in self._aliases)
 
     def can_add_to(self, write: Write) -> bool:
-        """Whether its map or list, wherever that is written, serves nothing else."""
+        """Return whether a write's map or list, wherever it is written, has no other use."""
         nodes = (write.node, write.value, *write.via)
         return not any(node.origin for node in nodes) and all(self._is_text_exclusive(node.span) for node in nodes)
 
@@ -159,13 +159,13 @@ class StatementIndex:
 
     @cached_property
     def _aliases(self) -> list[tuple[Span, Span]]:
-        """Each anchored text with an alias of it."""
+        """The span of each anchored value, paired with the span of each alias to it."""
         aliased = [write for write in self.image.writes if write.node.origin or write.value.origin]
         return [(node.origin.span, node.span) for write in aliased for node in {write.node, write.value} if node.origin]
 
 
 def item_title(image: Analysis, item: Write) -> str:
-    """`[id=esp]`, or the value of an item that has no name. The item must hold no credential."""
+    """Name an item, as `[id=esp]` or by its value. The item must contain no credential."""
     listed = item.slot.parent
     label, write = naming_write(item.slot, naming_fields(image.shape_at(listed)) if listed else ())
     if label and write:
