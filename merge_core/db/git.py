@@ -4,7 +4,6 @@ import glob
 import io
 import os
 import shutil
-import stat
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -172,10 +171,11 @@ def work_tree_entries(top: str) -> tuple[dict[str, Entry], set[str]]:
 
 
 def _untracked_mode(path: str) -> str:
-    mode = os.lstat(path).st_mode
-    if stat.S_ISREG(mode):
-        return "100755" if mode & stat.S_IXUSR else "100644"
-    return LINK if stat.S_ISLNK(mode) else SUBMODULE
+    if os.path.islink(path):
+        return LINK
+    if os.path.isdir(path):  # git lists a folder only if it is another repository
+        return SUBMODULE
+    return "100755" if os.access(path, os.X_OK) else "100644"
 
 
 def same_contents(top: str, ids: Mapping[str, str]) -> set[str]:

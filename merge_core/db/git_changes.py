@@ -110,11 +110,14 @@ class GitChanges:
         """Return the innermost repository that holds a path, or "" if it lies outside."""
         return max((top for top in self._tops if lies_in(path, top)), key=len, default="")
 
+    def is_fetched(self, path: str) -> bool:
+        return self.old[path].id in self._blobs
+
     def fetch(self, paths: Iterable[str]) -> None:
         """Read several of the revision's files at once, since starting git takes longer than reading."""
         wanted: dict[str, list[str]] = {}
         for path in paths:
-            if self.old[path].id not in self._blobs:
+            if not self.is_fetched(path):
                 wanted.setdefault(self.top_of(path), []).append(self.old[path].id)
         for top, ids in wanted.items():
             try:

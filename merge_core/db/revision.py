@@ -101,7 +101,9 @@ class Revision:
             return (self._disk if path in self._unsaved else self._current).read(path)
         if self._files[path].size > limits.FILE_BYTES:
             return TOO_LARGE
-        self._git.fetch([path, *islice(self._changed_files_beside(path), _MAX_FETCHED_AT_ONCE)])
+        if not self._git.is_fetched(path):
+            others = (other for other in self._changed_files_beside(path) if not self._git.is_fetched(other))
+            self._git.fetch([path, *islice(others, _MAX_FETCHED_AT_ONCE)])
         data = self._git.old_content(path)
         return Unreadable("is not in this clone") if data is None else decode(path, data)
 
@@ -165,9 +167,12 @@ class Revision:
                 reasons[real] = "it lies outside the repository"
             elif self._known.at_or_under(real):
                 reasons |= dict.fromkeys(self._ignored.at_or_under(real), _IGNORED)
+            elif self._ignored.overlapping(real):
+                reasons[real] = _IGNORED
             elif os.path.lexists(real):
-                reasons[real] = _IGNORED if self._ignored.overlapping(real) else "git does not track it"
-            elif "\0" not in real:
+                reasons[real] = "git does not track it"
+            # git refuses to be asked about a path with a NUL, or one behind a cycle of links.
+            elif real.isprintable() and not self._links.at_or_above(real):
                 missing.setdefault(top, []).append(real)
         for top, own in missing.items():
             reasons |= dict.fromkeys(git.would_ignore(top, own), _IGNORED)

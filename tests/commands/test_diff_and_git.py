@@ -208,3 +208,22 @@ def test_git_runs_no_program_of_the_repository_and_writes_no_index(project, run,
     edit(project, "vendor/motd", "goodbye", "welcome")
     assert messages(run) == ["file vendor/motd changed"]
     assert (trace.exists(), project.path(".git/index").stat().st_mtime) == (False, 1)
+
+
+def test_a_submodule_that_is_not_checked_out_counts_only_if_it_has_moved(project, run):
+    project.write(COPIES_A_FILE)
+    submodule = Project(project.path("files")).commit()
+    project.commit()
+    edit(submodule, "run.sh", "echo", "exit")
+    submodule.commit()
+    project.commit()
+    shutil.rmtree(submodule.root)
+    submodule.root.mkdir()
+    assert (messages(run), messages(run, "--against", "HEAD~")) == ([], ["file files changed"])
+
+
+@pytest.mark.parametrize("source", ['"a\\0b"', '":(glob)*"', "image.yaml/below", ".git/HEAD", "x" * 300, "loop/a"])
+def test_a_path_that_no_tracked_file_has_is_no_change(project, run, source):
+    project.write(COPIES_A_FILE.replace("source: files/run.sh", f"source: {source}")).path("loop").symlink_to("loop")
+    project.commit()
+    assert run("diff")[:2] == (0, "")
