@@ -17,7 +17,7 @@ from merge_core.model.secrecy import Secrecy
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Binding, Scope
 from merge_core.secrets import search
-from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp, key_text
+from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp, as_string, key_text
 
 
 @dataclass(slots=True)
@@ -47,7 +47,8 @@ class Projection(Scope):
         if write.kind == "map":
             present = [(child, found) for child in slot.keyed() if (found := self.value(child))]
             present.sort(key=lambda pair: self._position(pair[0]))
-            return Value(write, entries=[(child.key or found.write.node, found) for child, found in present])
+            entries = [(_shown_key(child.key or found.write.node, self.secrecy), found) for child, found in present]
+            return Value(write, entries=entries)
         return self.scalar(write)
 
     def scalar(self, write: Write) -> Value:
@@ -92,7 +93,8 @@ def secret_writes(analysis: Analysis, slot: Slot | None, cells: int) -> dict[Wri
     for inner in slot.walk() if slot else ():
         for write in inner.writes:
             remaining = write.survives & inner.cells & cells
-            if remaining and write.kind not in ("map", "list") and holds_secret(analysis, write):
+            in_key = write.key is not None and analysis.secrecy.is_marked(write.key)
+            if remaining and (in_key or (write.kind not in ("map", "list") and holds_secret(analysis, write))):
                 found[write] = remaining
                 continue
             while remaining and write.template is not None:
@@ -130,12 +132,18 @@ def literal(write: Write, node: Node) -> Value:
     return _as_written(write, node, None)
 
 
+def _shown_key(key: Node, secrecy: Secrecy | None) -> Node:
+    """Return a key without the credential that it may have swallowed, as in `{token:x}`."""
+    return as_string(key, secrecy.text(key)) if secrecy and secrecy.is_marked(key) and isinstance(key, Scalar) else key
+
+
 def _as_written(write: Write, node: Node, secrecy: Secrecy | None) -> Value:
     tag = node.tag if node.tag.startswith("!") else ""
     if isinstance(node, Sequence):
         return Value(write, items=[_as_written(write, item, secrecy) for item in node.items], tag=tag)
     if isinstance(node, Mapping):
-        return Value(write, entries=[(key, _as_written(write, inner, secrecy)) for key, inner in node.entries], tag=tag)
+        entries = [(_shown_key(key, secrecy), _as_written(write, inner, secrecy)) for key, inner in node.entries]
+        return Value(write, entries=entries, tag=tag)
     assert isinstance(node, Scalar)
     if secrecy and secrecy.ranges(node):
         return Value(write, secrecy.text(node), tag=tag)

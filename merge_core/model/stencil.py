@@ -115,8 +115,10 @@ class Stencil:
             cells = without(cells, alike)
 
     def _map(self, slot: Slot, cells: int, depth: int) -> _Piece:
-        # Keys that are no strings can fall together when they are written, so such a map is written whole.
-        if any(string_of(child.key) is None for child in slot.keyed()):
+        # Keys that are no strings can fall together when they are written, so such a map is written whole. So is
+        # one with a credential in a key.
+        secrecy, keys = self.project(lowest(cells)).secrecy, [child.key for child in slot.keyed() if child.key]
+        if any(string_of(key) is None or (secrecy and secrecy.is_marked(key)) for key in keys):
             return _Piece(cells, lambda cell: self._whole(slot, self.project(cell), depth))
         return self._collection(slot, cells, _entries_in_order(slot, cells), True, depth)
 

@@ -176,6 +176,13 @@ def test_a_changed_secret_is_a_change_and_stays_masked(project, run):
     assert "Wombat2" in run("diff", "--show-secrets").out
 
 
+def test_render_masks_a_value_that_its_key_has_swallowed(project, run):
+    project.write("== image.yaml\n" + script_with("content: a, environmentVariables: {API_KEY=Wombat, B: '${tier}'}"))
+    for rendered in (run("render"), run("render", "--format", "json")):
+        assert ("API_KEY=********" in rendered.out, "Wombat" in rendered.out) == (True, False)
+        assert "masked 1 credential" in rendered.err
+
+
 def test_render_counts_what_it_masks(project, run):
     image = file_with("/etc/token", "Wombat1") + "\n== by-tier/large.yaml\nextraParams: [{param: --token, value: a}]"
     project.write(f"== image.yaml\n{image}\n")
