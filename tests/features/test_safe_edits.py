@@ -31,12 +31,13 @@ def configs(project):
 
 
 def restore(project, saved):
-    for name in texts(project).keys() - saved.keys():
+    current = texts(project)
+    for name in current.keys() - saved.keys():
         project.path(name).unlink()
     for folder in sorted((path for path in project.root.rglob("*") if path.is_dir()), reverse=True):
         if not any(folder.iterdir()):
             folder.rmdir()
-    for name, text in saved.items():
+    for name, text in saved.items() - current.items():
         project.put(name, text)
 
 

@@ -14,7 +14,7 @@ from merge_core.workspace.session import Session
 from merge_core.workspace.tracker import RootTracker
 from merge_core.workspace.workspace import Workspace
 from tests.support.project import HEADER
-from tests.support.wire import CHANGED, CREATED, DELETED, WATCHING, Wire
+from tests.support.wire import CHANGED, CREATED, DELETED, TIMEOUT, WATCHING, Wire
 
 FAULTY = f"{HEADER}config: {{os: {{$include: missing.yaml}}}}\n"
 NO_POLLING = "scheduler._POLL_SECONDS = 3600"
@@ -152,5 +152,5 @@ def test_a_signal_removes_the_previews(project, name):
         preview = Path(to_fs_path(answer["result"]["uri"]))
         assert preview.exists()
         wire.process.send_signal(getattr(signal, name))
-        wire.process.wait(30)
+        wire.process.wait(TIMEOUT)
         assert not preview.parents[1].exists()

@@ -6,17 +6,17 @@ import time
 import pytest
 
 from tests.support.project import HEADER
-from tests.support.wire import WATCHING, Wire
+from tests.support.wire import TIMEOUT, WATCHING, Wire
 
 # An image with the word "long" needs 0.3 s without being cancelled, which is several of a job's first time slices.
 # An image with the word "slow" makes the file `merging`, and then takes until the test makes `released`.
 SLOWED = """
 import os, time
 from merge_core.base import pause
-from merge_core.dialects.tailor import dialect
-from merge_ls.lsp import launch
+from merge_core.workspace import workspace
+from merge_ls.lsp import launch, progress
 
-def analyse(files, root, *rest, analyse=dialect.analyse):
+def analyse(files, root, *rest, analyse=workspace._analyse):
     analysis = analyse(files, root, *rest)
     if "slow" in files.read(root.path).text and not os.path.exists("released"):
         open("merging", "w").close()
@@ -29,7 +29,8 @@ def analyse(files, root, *rest, analyse=dialect.analyse):
             time.sleep(0.005)
     return analysis
 
-dialect.analyse = analyse
+workspace._analyse = analyse
+progress._QUIET_SECONDS = 0
 launch.serve()
 """
 IMAGE = f"{HEADER}config:\n  os: {{$include: ../shared.yaml}}\n"
@@ -90,7 +91,7 @@ def test_shutdown_answers_the_waiting_requests(wire, project):
     wire.request("shutdown", None)
     assert [wire.answer(request)["error"]["code"] for request in waiting] == [INVALID_REQUEST] * 3
     wire.notify("exit", None)
-    assert wire.process.wait(60) == 0
+    assert wire.process.wait(TIMEOUT) == 0
 
 
 @pytest.mark.parametrize("image", ["small", "huge"])
@@ -100,11 +101,26 @@ def test_a_long_analysis_finishes_under_a_stream_of_requests(project, image):
     project.put("small/image.yaml", HEADER)
     with Wire([sys.executable, "-c", SLOWED]) as wire:
         wire.start(project.root, WATCHING)
-        give_up = time.monotonic() + 60
+        give_up = time.monotonic() + TIMEOUT
         while not wire.codes(huge):
             assert time.monotonic() < give_up
             wire.ask("textDocument/hover", name_in(project, image))
             assert "result" in wire.request("textDocument/hover", name_in(project, "small"))
+
+
+def test_requests_are_answered_and_progress_is_shown_while_a_workspace_is_indexed(project):
+    for number in range(20):
+        project.put(f"image{number:02}/image.yaml", f"{HEADER}name: twice{' # slow' * (number == 10)}\n")
+    with Wire([sys.executable, "-c", SLOWED]) as wire:
+        wire.start(project.root, {"window": {"workDoneProgress": True}})
+        begun = wire.receive(lambda message: message.get("method") == "$/progress")
+        assert begun["params"]["value"]["kind"] == "begin"
+        wire.until(lambda: len(wire.diagnostics) == 10)
+        assert "name" in wire.request("textDocument/hover", name_in(project, "image19"))["result"]["contents"]["value"]
+        assert len(wire.diagnostics) == 10
+        project.put("released", "")
+        wire.receive(lambda message: message.get("params", {}).get("value") == {"kind": "end"})
+        assert len(wire.diagnostics) == 20
 
 
 def test_a_waiting_request_can_be_cancelled(wire, project):

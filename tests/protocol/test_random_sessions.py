@@ -193,6 +193,6 @@ def test_random_edits_events_and_requests(project, seed, telling):
             )
 
         with contextlib.suppress(queue.Empty):
-            wire.until(lambda: shown() == fresh, timeout=15)
+            wire.until(lambda: shown() == fresh)
         assert shown() == fresh
         assert "window/logMessage" not in wire.seen

@@ -1,7 +1,7 @@
 import sys
 
 from tests.support.project import HEADER
-from tests.support.wire import AT_A_POSITION, ON_A_DOCUMENT, PUBLISH, Wire
+from tests.support.wire import AT_A_POSITION, ON_A_DOCUMENT, PUBLISH, TIMEOUT, Wire
 
 
 def test_whatever_is_asked_gets_an_answer(project):
@@ -31,7 +31,7 @@ def test_whatever_is_asked_gets_an_answer(project):
         assert wire.request("shutdown", None)["result"] is None
         assert wire.request("textDocument/hover", {})["error"]["code"] == -32600
         wire.notify("exit", None)
-        assert wire.process.wait(30) == 0
+        assert wire.process.wait(TIMEOUT) == 0
         assert "window/logMessage" not in wire.seen
 
 
@@ -40,33 +40,12 @@ def test_a_burst_of_edits_is_merged_once_for_the_newest_text(project):
     with Wire() as wire:
         wire.start(project.root)
         wire.open(path, HEADER)
-        wire.receive(lambda message: message.get("method") == PUBLISH)
+        wire.receive(lambda message: message.get("method") == PUBLISH and message["params"].get("version") == 0)
         # Small enough for the pipe to deliver in one piece.
         wire.write(*(wire.change(path, f"{HEADER}k{n}: 1", n) for n in range(1, 11)))
         published = wire.receive(lambda message: message.get("method") == PUBLISH)["params"]
         assert published["version"] == 10
         assert any("`k10`" in found["message"] for found in published["diagnostics"])
-
-
-def test_requests_are_answered_while_a_big_workspace_is_indexed(project):
-    items = "".join(f"  k{n}: [a, b]\n" for n in range(300))
-    for number in range(150):
-        project.put(f"image{number:03}/image.yaml", f"{HEADER}config:\n os: $unset\n k:\n{items}")
-    # Progress shows only after a while, which would make this a timed test.
-    script = "from merge_ls.lsp import launch, progress; progress._QUIET_SECONDS = 0; launch.serve()"
-    with Wire([sys.executable, "-c", script]) as wire:
-        wire.start(project.root, {"window": {"workDoneProgress": True}})
-        wire.receive(lambda message: message.get("method") == PUBLISH)
-        place = {
-            "textDocument": {"uri": project.path("image149/image.yaml").as_uri()},
-            "position": {"line": 0, "character": 1},
-        }
-        assert "name" in wire.request("textDocument/hover", place)["result"]["contents"]["value"]
-        assert len(wire.diagnostics) < 150
-        report = wire.receive(lambda message: message.get("method") == "$/progress")["params"]["value"]
-        assert report["kind"] in ("begin", "report")
-        wire.receive(lambda message: message.get("params", {}).get("value") == {"kind": "end"})
-        assert len(wire.diagnostics) == 150
 
 
 def test_a_crash_is_logged_with_its_place_but_not_its_text(project):

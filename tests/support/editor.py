@@ -1,21 +1,29 @@
 """A pytest-lsp client that acts as an editor. Places are found by text and counted in the negotiated encoding."""
 
 import asyncio
+import copy
 import re
+from functools import cache
 from pathlib import Path
 
 from lsprotocol import types
+from pygls.protocol import default_converter
 from pygls.uris import to_fs_path
-from pytest_lsp import ClientServerConfig, client_capabilities, make_test_lsp_client
+from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
+from pytest_lsp.client import register_lsp_features
 
-from tests.support.wire import COMMAND
+from tests.support.wire import COMMAND, TIMEOUT
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 PROFILES = {"utf-16": "visual-studio-code", "utf-8": "neovim", "utf-32": "emacs"}
+# A converter generates code for each type that it meets, which takes longer than most tests, so all clients share one.
+_shared_converter = cache(default_converter)
+_capabilities_of = cache(client_capabilities)
 
 
 def _client():
-    client = make_test_lsp_client()
+    client = LanguageClient(converter_factory=_shared_converter)
+    register_lsp_features(client)
     for method in (
         types.CLIENT_REGISTER_CAPABILITY,
         types.WORKSPACE_INLAY_HINT_REFRESH,
@@ -35,7 +43,7 @@ class Editor:
         self.buffers, self.version = {}, 0
 
     async def start(self, folders=("",), options=None, watching=True):
-        capabilities = client_capabilities(PROFILES[self.encoding])
+        capabilities = copy.deepcopy(_capabilities_of(PROFILES[self.encoding]))
         capabilities.general = types.GeneralClientCapabilities(position_encodings=[self.encoding])
         capabilities.workspace.did_change_watched_files = types.DidChangeWatchedFilesClientCapabilities(watching)
         capabilities.workspace.workspace_edit = types.WorkspaceEditClientCapabilities(
@@ -121,7 +129,7 @@ class Editor:
         ]
 
     async def until(self, condition):
-        for _ in range(3000):
+        for _ in range(TIMEOUT * 100):
             if condition():
                 return
             await asyncio.sleep(0.01)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from functools import cache
 
 from hypothesis import strategies as st
 
@@ -25,6 +26,14 @@ FRAGMENTS = {
 }
 
 
+def _reordered(entries, rank):
+    """Return the entries in one of their orders. `flatmap` could do this, but builds a strategy for every draw."""
+    orders = list(itertools.permutations(entries.items()))
+    return dict(orders[rank % len(orders)])
+
+
+# Building and validating a strategy costs more than drawing from it.
+@cache
 def configs(faulty):
     """Keys named for a kind mostly hold it, so that many images merge without a fault."""
     scalars = st.sampled_from([1, True, "1", "x", "x", "${a}", "v${p}", *(["${q}", 1.5, None] if faulty else [])])
@@ -41,14 +50,16 @@ def configs(faulty):
             keys["m"] = inner | inner | inner.map(lambda v: {"$set": v}) | unset
         if faulty:
             keys["any"] = wrong | (inner if inner is not None else wrong)
-        return st.fixed_dictionaries({}, optional=keys).flatmap(lambda v: st.permutations(list(v.items())).map(dict))
+        return st.builds(_reordered, st.fixed_dictionaries({}, optional=keys), st.integers(0, 119))
 
     return maps(maps(maps(None)))
 
 
+PARAMS = st.dictionaries(st.sampled_from("pq"), st.sampled_from(["k", "${b}", "${q}", "${p}-"]), max_size=2)
+
+
 @st.composite
 def images(draw, faulty):
-    params = st.dictionaries(st.sampled_from("pq"), st.sampled_from(["k", "${b}", "${q}", "${p}-"]), max_size=2)
     layers = {
         "image.yaml": {
             "name": "demo",
@@ -56,13 +67,13 @@ def images(draw, faulty):
             "features": ["f"],
             "base": {"path": "b.img"},
             "selectors": {"exclude": draw(st.sampled_from([[], [{"a": "a3", "b": "b2"}]]))},
-            "params": draw(params) if faulty else {"p": draw(st.sampled_from(["k", "${b}"]))},
+            "params": draw(PARAMS) if faulty else {"p": draw(st.sampled_from(["k", "${b}"]))},
             "config": draw(configs(faulty)),
         }
     }
     for name in FRAGMENTS:
         if draw(st.booleans()):
-            layers[name] = {"config": draw(configs(faulty)), "params": draw(params) if faulty else {}}
+            layers[name] = {"config": draw(configs(faulty)), "params": draw(PARAMS) if faulty else {}}
             if name.startswith(("by-a/", "by-feature")) and draw(st.booleans()):
                 layers[name]["match"] = {"not": {"b": "b2"}}
     return layers
