@@ -1,4 +1,4 @@
-"""A whole number for each cell, added up and compared for all cells at once."""
+"""Adds and compares one integer per cell, in all cells at once."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from merge_core.base.cells import without
 
 @dataclass(frozen=True)
 class CellSums:
-    """The numbers in binary: `digits[n]` is the mask of the cells whose number has bit n set."""
+    """One integer per cell, stored in binary: `digits[n]` is the mask of the cells whose number has bit n set."""
 
     digits: Sequence[int] = ()
 
     @staticmethod
     def of(number: int, cells: int) -> CellSums:
-        """The number in these cells, and 0 in all others."""
+        """Return sums that are `number` in these cells and 0 in all others."""
         return CellSums([cells if number >> place & 1 else 0 for place in range(number.bit_length())])
 
     def at(self, cell: int) -> int:
@@ -34,9 +34,9 @@ class CellSums:
         return CellSums(digits)
 
     def above(self, limit: int, cells: int) -> int:
-        """Those of the cells whose number is greater than the limit."""
+        """Return those of the cells whose number is greater than the limit."""
         greater = 0
-        tied = cells  # the cells whose digits so far, from the highest down, are those of the limit
+        tied = cells  # These cells have matched the limit in all higher digits.
         for place in reversed(range(max(len(self.digits), limit.bit_length()))):
             digit = self.digits[place] if place < len(self.digits) else 0
             if limit >> place & 1:
@@ -48,7 +48,7 @@ class CellSums:
 
 
 def _add_at(digits: list[int], place: int, cells: int) -> None:
-    """Adds two to the power of `place` in the cells, carrying as on paper."""
+    """Add two to the power of `place` in the given cells, with carry."""
     while cells:
         while len(digits) <= place:
             digits.append(0)

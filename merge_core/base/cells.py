@@ -1,4 +1,4 @@
-"""The cells of a matrix, numbered with the last axis fastest. A set of cells is the bits of one int: a mask."""
+"""Numbers the cells of a matrix, with the last axis varying fastest. A set of cells is a bit mask in an int."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from merge_core.base.words import shorten
 
-_MOST_CLAUSES = 3
-_MOST_VALUES = 6
+MAX_CLAUSES = 3
+MAX_LISTED_VALUES = 6
 
 
 class Axis(NamedTuple):
@@ -20,18 +20,18 @@ class Axis(NamedTuple):
 
 
 def without(cells: int, removed: int) -> int:
-    """`cells & ~removed`, without the slow negative number, and the same object if nothing changes."""
+    """Return `cells & ~removed`, avoiding the slow negative number, and a copy if nothing changes."""
     shared = cells & removed
     return cells ^ shared if shared else cells
 
 
 def combined(cells: int, more: int) -> int:
-    """`cells | more`, but the same object if the first is empty. A mask can be 125 kB, so copies are avoided."""
+    """Return `cells | more`, without a copy if `cells` is empty. A mask can be 125 kB."""
     return cells | more if cells else more
 
 
 def common(cells: int, others: int) -> int:
-    """`cells & others`, but the same object if they are one, as the masks within a list item are."""
+    """Return `cells & others`, without a copy if they are the same object, as within a list item."""
     return cells if cells is others else cells & others
 
 
@@ -52,16 +52,18 @@ def each(cells: int) -> Iterator[int]:
 
 
 class CellSpace:
+    """The cells that a set of axes spans. It converts between axis values, masks and descriptions."""
+
     def __init__(self, axes: Sequence[Axis] = ()) -> None:
         self.axes = tuple(axes)
         self.size = math.prod(len(axis.values) for axis in axes)
         self.every = (1 << self.size) - 1
-        self.selected = self.every  # what the selectors leave
+        self.selected = self.every  # The cells that the selectors keep.
         self._positions = {axis.name: position for position, axis in enumerate(axes)}
-        self._strides: list[int] = []  # for each axis, how many cells in a row have the same value
-        self._firsts: list[int] = []  # for each axis, the cells of its first value; the others are shifts of it
-        self._indexes: list[dict[str, list[int]]] = []  # for each axis, where each value is listed
-        self._words: dict[int, str] = {}
+        self._strides: list[int] = []  # For each axis, the number of consecutive cells with the same value.
+        self._firsts: list[int] = []  # For each axis, the mask of its first value. The others are shifts of it.
+        self._indexes: list[dict[str, list[int]]] = []  # For each axis, the positions of each value.
+        self._descriptions: dict[int, str] = {}
         period = self.size
         for axis in axes:
             stride = period // len(axis.values)
@@ -78,7 +80,7 @@ class CellSpace:
             period = stride
 
     def where(self, axis: str, *values: str) -> int:
-        """The cells, selected or not, in which the axis has one of the values."""
+        """Return the cells, selected or not, in which the axis has one of the values."""
         position = self._positions.get(axis)
         cells = 0
         if position is not None:
@@ -88,7 +90,7 @@ class CellSpace:
         return cells
 
     def section(self, axis: str, value: str, cells: int) -> int:
-        """Those of the cells that have the value, moved to where the axis's first value is, so that they compare."""
+        """Return the given cells that have the value, shifted to the axis's first value for comparison."""
         position = self._positions[axis]
         indexes = self._indexes[position].get(value, [0])
         return (self.where(axis, value) & cells) >> indexes[0] * self._strides[position]
@@ -109,7 +111,7 @@ class CellSpace:
         return [value for value in self._indexes[position] if self.where(axis, value) & cells]
 
     def _values_on_each_axis(self, cells: int) -> dict[str, list[str]]:
-        """Laying an axis's blocks over each other leaves the next axis a much shorter mask."""
+        """Return the values that occur in the cells. Folding each axis's blocks together shortens the next mask."""
         if cells.bit_count() < max(len(axis.values) for axis in self.axes):
             return {axis.name: self.values_in(axis.name, cells) for axis in self.axes}
         found = {}
@@ -121,7 +123,7 @@ class CellSpace:
         return found
 
     def nearest(self, wanted: Mapping[str, str], among: int = 0) -> int:
-        """The first cell that has the wanted values, or as many of them as it can, the earlier ones first."""
+        """Return the first cell that has as many of the wanted values as possible, preferring the earlier ones."""
         cells = among or self.selected or self.every
         for axis, value in wanted.items():
             cells = cells & self.where(axis, value) or cells
@@ -131,7 +133,7 @@ class CellSpace:
         return ", ".join(f"{shorten(axis)}={shorten(value)}" for axis, value in self.coordinates(cell).items())
 
     def describe(self, cells: int) -> str:
-        """A set of cells in words, such as "tier=large, arch=arm64". Without axes there is nothing to say."""
+        """Describe a set of cells, such as "tier=large, arch=arm64". The text is empty if there are no axes."""
         cells &= self.selected
         if not cells:
             return "no cell"
@@ -139,48 +141,48 @@ class CellSpace:
             return ""
         if cells == self.selected:
             return "all cells"
-        if cells not in self._words:
-            clauses = self._clauses(cells, _MOST_CLAUSES)
+        if cells not in self._descriptions:
+            clauses = self._clauses(cells, MAX_CLAUSES)
             example = f"{cells.bit_count():,} of {self.selected.bit_count():,} cells, such as "
-            self._words[cells] = " or ".join(clauses) if clauses else example + self.name(lowest(cells))
-        return self._words[cells]
+            self._descriptions[cells] = " or ".join(clauses) if clauses else example + self.name(lowest(cells))
+        return self._descriptions[cells]
 
-    def _clauses(self, cells: int, most: int) -> list[str] | None:
-        """The set as at most this many conditions, of which a cell meets at least one."""
+    def _clauses(self, cells: int, max_count: int) -> list[str] | None:
+        """Describe the set as at most `max_count` alternative conditions, or return None."""
         if clause := self._product(cells):
             return [clause]
-        if most == 1:
+        if max_count == 1:
             return None
         for axis in self.axes:
-            groups = self._split(axis.name, cells, most)
+            groups = self._split(axis.name, cells, max_count)
             clauses = [self._product(group) for group in groups]
             if len(groups) > 1 and all(clauses):
                 return clauses
         for axis in self.axes:
             # "a=1 or b=2": take the values whose cells are all in the set, and describe the rest.
-            present = self.values_in(axis.name, cells)[: _MOST_VALUES * 4]
+            present = self.values_in(axis.name, cells)[: MAX_LISTED_VALUES * 4]
             whole = [v for v in present if not without(self.where(axis.name, v) & self.selected, cells)]
             taken = self.where(axis.name, *whole) & self.selected
             clause = self._product(taken) if taken and taken != cells else ""
             if clause:
                 rest = without(cells, taken)
                 wider = self._product(rest, allowed=cells)
-                others = [wider] if wider else self._clauses(rest, most - 1)
+                others = [wider] if wider else self._clauses(rest, max_count - 1)
                 return [clause, *others] if others else None
         return None
 
-    def _split(self, axis: str, cells: int, most: int) -> list[int]:
-        """The cells grouped by those values of the axis that select alike on the other axes; [] if too many."""
+    def _split(self, axis: str, cells: int, max_count: int) -> list[int]:
+        """Group the cells by the axis values that select the same on the other axes. Return [] for too many groups."""
         groups: dict[int, int] = {}
         for value in self.values_in(axis, cells):
             pattern = self.section(axis, value, cells)
             groups[pattern] = groups.get(pattern, 0) | self.where(axis, value) & cells
-            if len(groups) > most:
+            if len(groups) > max_count:
                 return []
         return list(groups.values())
 
     def _product(self, cells: int, allowed: int = 0) -> str:
-        """The set as one condition per axis, or "". It may take in unselected cells and those that are allowed."""
+        """Describe the set as one condition per axis, or return "". It may also match unselected and allowed cells."""
         outside = without(self.selected, cells | allowed)
         values = self._values_on_each_axis(cells)
         masks = {
@@ -190,10 +192,10 @@ class CellSpace:
         }
 
         def exact(names: Sequence[str]) -> bool:
-            strays = outside
+            extra_cells = outside
             for name in names:
-                strays &= masks[name]
-            return not strays
+                extra_cells &= masks[name]
+            return not extra_cells
 
         needed = list(masks)
         if not exact(needed):
@@ -211,6 +213,6 @@ class CellSpace:
         if len(values) > 3 and len(declared) - len(values) < len(values):
             present = set(values)
             sign, shown = "!=", [value for value in declared if value not in present]
-        if len(shown) > _MOST_VALUES:
+        if len(shown) > MAX_LISTED_VALUES:
             return ""
         return f"{shorten(axis)}{sign}{'|'.join(map(shorten, shown))}"

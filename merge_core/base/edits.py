@@ -1,4 +1,4 @@
-"""Changes to files as data: the edits, and the fixes that bundle them with a title and what they mean to change."""
+"""Represents changes to files as data: edits, and fixes that bundle edits with a title and an intent."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ class Create(NamedTuple):
 
 
 class Move(NamedTuple):
-    """Of a file or a folder. Moves come after all replacements, and in their order."""
+    """Moves a file or a folder. Moves are applied in order, after all replacements."""
 
     old: str
     new: str
 
 
 class Delete(NamedTuple):
-    """Of a file, or of a link and not what it points to. Deletions come last."""
+    """Deletes a file, or a link but not its target. Deletions are applied last."""
 
     path: str
 
@@ -50,16 +50,16 @@ class AxisChange(NamedTuple):
 
 @dataclass(frozen=True)
 class Intent:
-    """What an edit means to change in the merged results. Its trial refuses it for any other change."""
+    """What an edit is meant to change in the merged results. Verification refuses it if anything else changes."""
 
-    places: Sequence[Span] = ()  # the values that this text gives may change, and through a param those that use it
-    keys: Sequence[tuple[str, ...]] = ()  # what is at or under these paths, such as ("config", "os")
-    variables: Sequence[str] = ()  # the strings that use these names in `${...}`
-    files: Sequence[str] = ()  # all that these files give
-    steers: bool = False  # a place that gives no value, such as a `match`, stands for its whole layer or image
-    image: str | None = None  # only in the image whose root has this path
-    cells: int | None = None  # only in these cells of that image
-    axis_change: AxisChange | None = None  # in that image, and nothing else there
+    places: Sequence[Span] = ()  # The values written here may change, and so may those that use them as params.
+    keys: Sequence[tuple[str, ...]] = ()  # Values at or under these paths, such as ("config", "os"), may change.
+    variables: Sequence[str] = ()  # Strings that use these names in `${...}` may change.
+    files: Sequence[str] = ()  # Everything that these files set may change.
+    steers: bool = False  # A span that sets no value, such as a `match`, covers its whole layer or image.
+    image: str | None = None  # Changes are limited to the image whose root has this path.
+    cells: int | None = None  # Changes are limited to these cells of that image.
+    axis_change: AxisChange | None = None  # This is the only change allowed in that image.
 
 
 NO_CHANGE = Intent()
@@ -69,7 +69,7 @@ class Fix:
     """A title and its edits. Either may be given as a function, which runs only when a user asks for actions.
 
     Such a function raises Refusal if the edit cannot be made. Without an intent, the fix of a diagnostic may change
-    only what the underlined text gives.
+    only what the underlined text sets.
     """
 
     def __init__(
@@ -83,8 +83,8 @@ class Fix:
         self._title = title
         self._edits = edits
         self.intent = intent
-        self.kind = kind  # of a refactoring, such as `refactor.extract`
-        self.is_costly = is_costly  # its edits may span many files, and are not worked out just to list it
+        self.kind = kind  # The kind of a refactoring, such as `refactor.extract`.
+        self.is_costly = is_costly  # The edits may span many files, so they are not computed just to list the fix.
 
     @cached_property
     def title(self) -> str:

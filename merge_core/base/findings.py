@@ -1,4 +1,4 @@
-"""What is wrong, where, and how to mend it."""
+"""Findings and diagnostics: what is wrong, where it is, and how to fix it."""
 
 from __future__ import annotations
 
@@ -15,27 +15,31 @@ from merge_core.base.text import Document, Span
 _IGNORE = re.compile(r"#[ \t]*merge-ls:[ \t]*ignore\[([^\]\r\n]*)\]")
 # Text pasted from a web page or typed with an input method has these where a space should be: in the indentation,
 # or after a `-` or a key's `:`.
-_FALSE_SPACE = re.compile(r"[ -]*(?:[\w$.-]+:)?([\u00a0\u2000-\u200b\u202f\u3000])")
+_LOOKALIKE_SPACE = re.compile(r"[ -]*(?:[\w$.-]+:)?([\u00a0\u2000-\u200b\u202f\u3000])")
 MOST_RELATED = 10
 
 
 class Related(NamedTuple):
+    """Another location that helps to explain a finding."""
+
     span: Span
     message: str
-    cells: int = 0  # those of the finding's cells in which this place takes part, if that is known
+    cells: int = 0  # The finding's cells to which this location applies, or 0 if they are unknown.
 
 
 @dataclass
 class Finding:
+    """A problem as a check reports it, before it is combined with others and formatted."""
+
     code: Code
     span: Span
     cause: str
     advice: str = ""
-    cells: int | None = None  # None when the fault lies in the text itself, whatever the cell
+    cells: int | None = None  # This is None if the problem is in the text itself, whatever the cell.
     related: list[Related] = field(default_factory=list)
-    fixes: Sequence[Fix] = ()  # the likeliest first
+    fixes: Sequence[Fix] = ()  # The likeliest fix comes first.
     severity: Severity | None = None
-    topic: str = ""  # tells apart independent faults with one code and one place
+    topic: str = ""  # It distinguishes independent problems that have the same code and span.
 
     @property
     def is_error(self) -> bool:
@@ -54,7 +58,7 @@ class Diagnostic:
     cells: str
     related: tuple[Related, ...]
     fixes: Sequence[Fix]
-    mask: int  # the cells as a set; 0 if the fault lies in the text itself
+    mask: int  # The affected cells, or 0 if the problem is in the text itself.
     topic: str = ""
 
     @property
@@ -64,7 +68,7 @@ class Diagnostic:
 
 
 class Findings:
-    """Gathers an analysis's findings, each once however many cells and layers lead to it."""
+    """Collects an analysis's findings, each once however many cells and layers lead to it."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[Code, Span, str], Finding] = {}
@@ -91,32 +95,29 @@ class Findings:
         self.take(Finding(code, span, cause, advice, cells, list(related), [fix for fix in fixes if fix], severity))
 
     def take(self, finding: Finding) -> None:
-        place = (finding.code, finding.span, finding.topic)
-        known = self._found.get(place)
+        key = (finding.code, finding.span, finding.topic)
+        known = self._found.get(key)
         if known is not None:
             lead = finding if finding.is_error and not known.is_error else known
             cells = None if known.cells is None or finding.cells is None else known.cells | finding.cells
-            related = _each_once([*known.related, *finding.related])[:MOST_RELATED]
+            related = _deduplicate([*known.related, *finding.related])[:MOST_RELATED]
             finding = replace(lead, cells=cells, related=related)
-        self._found[place] = finding
+        self._found[key] = finding
 
     def extend(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
             self.take(finding)
 
     def copy(self) -> Findings:
-        twin = Findings()
-        twin._found = dict(self._found)
-        return twin
+        duplicate = Findings()
+        duplicate._found = dict(self._found)
+        return duplicate
 
     def listed(self) -> list[Finding]:
         return list(self._found.values())
 
-    def diagnostics(self, space: CellSpace) -> list[Diagnostic]:
-        return [diagnostic_of(finding, space) for finding in self._found.values() if not is_silenced(finding)]
 
-
-def _each_once(related: list[Related]) -> list[Related]:
+def _deduplicate(related: list[Related]) -> list[Related]:
     cells: dict[tuple[Span, str], int] = {}
     for other in related:
         cells[other.span, other.message] = cells.get((other.span, other.message), 0) | other.cells
@@ -124,14 +125,14 @@ def _each_once(related: list[Related]) -> list[Related]:
 
 
 def one_for_each_place(findings: Iterable[Finding], space: CellSpace) -> list[Finding]:
-    """Independent faults with one code and one place are told in one message, as they share one squiggle."""
+    """Combine independent problems that have the same code and span into one message, as they share an underline."""
     groups: dict[tuple[Code, Span, Severity | None], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.code, finding.span, finding.severity), []).append(finding)
-    return [group[0] if len(group) == 1 else _joined(group, space) for group in groups.values()]
+    return [group[0] if len(group) == 1 else _combine(group, space) for group in groups.values()]
 
 
-def _joined(group: list[Finding], space: CellSpace) -> Finding:
+def _combine(group: list[Finding], space: CellSpace) -> Finding:
     in_text = any(finding.cells is None for finding in group)
     cells = None if in_text else union(finding.cells or 0 for finding in group)
     # A message names its cells after its first cause, so that must be one that holds in all of them.
@@ -146,14 +147,14 @@ def _joined(group: list[Finding], space: CellSpace) -> Finding:
         cause=lead.cause if lead else "Several things are wrong here",
         advice=" ".join(filter(None, sentences)),
         cells=cells,
-        related=_each_once([other for finding in group for other in finding.related]),
+        related=_deduplicate([other for finding in group for other in finding.related]),
         fixes=[fix for finding in group for fix in finding.fixes],
         topic="\n".join(finding.topic for finding in group),
     )
 
 
-def _with_its_cells(related: Related, finding: Finding, space: CellSpace) -> Related:
-    """A place that takes part in only some of the finding's cells says which."""
+def _annotate_with_cells(related: Related, finding: Finding, space: CellSpace) -> Related:
+    """Name the cells of a related location that applies to only some of the finding's cells."""
     if not related.cells:
         return related
     cells = related.cells & (finding.cells or 0)
@@ -168,43 +169,42 @@ def diagnostic_of(finding: Finding, space: CellSpace) -> Diagnostic:
         severity=finding.severity or finding.code.severity,
         span=finding.span,
         cause=finding.cause,
-        advice=f"{_false_space(finding)} {finding.advice}".strip(),
+        advice=f"{_lookalike_space_advice(finding)} {finding.advice}".strip(),
         cells=space.describe(finding.cells) if finding.cells else "",
-        related=tuple(_with_its_cells(other, finding, space) for other in finding.related[:MOST_RELATED]),
+        related=tuple(_annotate_with_cells(other, finding, space) for other in finding.related[:MOST_RELATED]),
         fixes=finding.fixes,
         mask=finding.cells or 0,
         topic=finding.topic,
     )
 
 
-def _false_space(finding: Finding) -> str:
-    """Names a character that looks like a space, since it leads to faults of all kinds and cannot be seen."""
+def _lookalike_space_advice(finding: Finding) -> str:
+    """Point out a character that looks like a space, since it causes all kinds of errors and cannot be seen."""
     document = finding.span.document
     if document.text.isascii():
         return ""
     lines = [document.line(finding.span.line - 1)]
     if finding.code == Code.YAML_SYNTAX:
-        # The parser takes such a line for text, and stops only at the next that is not blank.
+        # The parser reads such a line as text, and stops only at the next that is not blank.
         lines.append(document.line_at(len(document.text[: lines[0].start].rstrip())))
     for line in lines:
-        if found := _FALSE_SPACE.match(document.text, line.start, line.end):
+        if found := _LOOKALIKE_SPACE.match(document.text, line.start, line.end):
             return f"Line {line.line} has U+{ord(found[1]):04X}, which only looks like a space. Type a plain one there."
     return ""
 
 
 def is_silenced(finding: Finding) -> bool:
-    """An error cannot be silenced."""
     return not finding.is_error and is_silenced_at(finding.span, finding.code)
 
 
 def is_silenced_at(span: Span, code: Code) -> bool:
-    """Whether a `# merge-ls: ignore[code]` comment stands on its line or above it."""
+    """Return whether a `# merge-ls: ignore[code]` comment is on the span's line or above it."""
     silenced = span.document.derive(_silenced_codes, span.document)
     return bool(silenced) and (span.line - 1, code) in silenced
 
 
 def _silenced_codes(document: Document) -> set[tuple[int, str]]:
-    """Each code that a comment silences, with the number of a line, from 0, on which it does."""
+    """Return the zero-based line number and the code of everything that a comment silences."""
     silenced = set()
     for found in _IGNORE.finditer(document.text):
         number, _ = document.position(found.start())

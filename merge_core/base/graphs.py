@@ -1,4 +1,4 @@
-"""Things that wait for each other: params, and images."""
+"""Orders dependency graphs, such as those of params and of images, and describes their cycles."""
 
 import contextlib
 from collections.abc import Iterable, Mapping
@@ -6,11 +6,11 @@ from graphlib import CycleError, TopologicalSorter
 
 from merge_core.base.words import shorten
 
-_MOST_STEPS = 8
+MAX_SHOWN_STEPS = 8
 
 
 def needed_first(needs: Mapping[str, Iterable[str]]) -> list[str]:
-    """The names that lead to no circle, each after those that it needs."""
+    """Return the names that do not depend on a cycle, each after its dependencies."""
     sorter = TopologicalSorter(needs)
     with contextlib.suppress(CycleError):
         sorter.prepare()
@@ -22,8 +22,8 @@ def needed_first(needs: Mapping[str, Iterable[str]]) -> list[str]:
 
 
 def circle_in_words(names: list[str]) -> str:
-    """Such as "a → b → a"."""
-    steps = [shorten(name) for name in names[:_MOST_STEPS]]
-    if len(names) > _MOST_STEPS:
+    """Format a cycle, such as "a → b → a"."""
+    steps = [shorten(name) for name in names[:MAX_SHOWN_STEPS]]
+    if len(names) > MAX_SHOWN_STEPS:
         steps.append("…")
     return " → ".join([*steps, steps[0]])

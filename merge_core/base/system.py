@@ -1,4 +1,4 @@
-"""Which operating system the user's files are on."""
+"""Identifies the operating system that the user's files are on."""
 
 import sys
 
@@ -7,5 +7,5 @@ host: str | None = None
 
 
 def platform() -> str:
-    """A value of `sys.platform`."""
+    """Return the host's platform, as a value of `sys.platform`."""
     return host or sys.platform

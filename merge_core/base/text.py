@@ -1,4 +1,4 @@
-"""The text of a file, and places in it. Offsets count code points."""
+"""Documents and spans within them. Offsets count code points."""
 
 from __future__ import annotations
 
@@ -19,14 +19,16 @@ BYTE_ORDER_MARK = "\ufeff"
 
 @dataclass(eq=False)
 class Document:
+    """One version of a file's text, which never changes."""
+
     path: str
     text: str = field(repr=False)
-    marked: bool = False  # saved with a byte-order mark, which `text` leaves out
-    undecodable: bool = False  # saved with bytes that are not UTF-8, which `text` shows as U+FFFD
+    marked: bool = False  # The file has a byte-order mark, which `text` leaves out.
+    undecodable: bool = False  # The file has bytes that are not UTF-8, which `text` shows as U+FFFD.
     _derived: dict[object, object] = field(default_factory=dict, repr=False)
 
     def derive(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        """The result of a function that depends on this text alone, computed once."""
+        """Return the cached result of a function that depends only on this text."""
         key = (function, *arguments)
         if key not in self._derived:
             self._derived[key] = function(*arguments)
@@ -42,12 +44,12 @@ class Document:
         return found.group() if found else "\n"
 
     def position(self, offset: int) -> tuple[int, int]:
-        """The line and column of an offset, both from 0."""
+        """Return the zero-based line and column of an offset."""
         line = bisect_right(self.line_starts, offset) - 1
         return line, offset - self.line_starts[line]
 
     def line(self, number: int) -> Span:
-        """A line without its break; past the last one, the end of the text."""
+        """Return a line without its line break, or the end of the text if there is no such line."""
         if number >= len(self.line_starts):
             return Span(self, len(self.text), len(self.text))
         start = self.line_starts[number]
@@ -62,6 +64,8 @@ class Document:
 
 
 class Span(NamedTuple):
+    """A range of offsets in a document."""
+
     document: Document
     start: int
     end: int
@@ -76,7 +80,7 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        """The first line's number as people count it, from 1."""
+        """Return the one-based number of the first line."""
         return self.document.position(self.start)[0] + 1
 
     def holds(self, offset: int) -> bool:
@@ -91,5 +95,5 @@ class Span(NamedTuple):
 
 
 def start_of(path: str) -> Span:
-    """A place for a file whose text is not at hand."""
+    """Return a span for a file whose text is not available."""
     return Span(Document(path, ""), 0, 0)

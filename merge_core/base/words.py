@@ -1,4 +1,4 @@
-"""Users' text and our own lists, put into sentences."""
+"""Formats users' text and lists of names for messages."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -8,7 +8,7 @@ HIDDEN = "********"
 
 
 def printable(text: str) -> str:
-    """The text on one line, with whatever could steer a terminal or reorder a line written as an escape."""
+    """Return the text on one line, escaping every character that could control a terminal or reorder a line."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
@@ -19,7 +19,7 @@ def shorten(text: str, width: int = 60) -> str:
 
 
 def shared_start(one: str, other: str) -> int:
-    """How many characters two texts start with alike."""
+    """Return the length of the common prefix of two texts."""
     differences = (index for index, (own, their) in enumerate(zip(one, other, strict=False)) if own != their)
     return next(differences, min(len(one), len(other)))
 
@@ -43,7 +43,7 @@ def listed(names: Iterable[str], last: str = "or") -> str:
 
 
 def nearest(word: str, candidates: Iterable[str]) -> str | None:
-    """The candidate that the word is most likely a misspelling of."""
+    """Return the candidate that the word is most likely a misspelling of."""
     # Comparing is slow, and a suggestion is worth no stall.
     by_folded = {name.casefold(): name for name in islice(candidates, 500) if name != word and len(name) < 200}
     folded = word[:200].casefold()

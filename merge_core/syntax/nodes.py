@@ -21,6 +21,8 @@ class Refused:
 
 @dataclass(frozen=True)
 class Timestamp:
+    """The value of a scalar that the tool reads as a date."""
+
     text: str
 
 
@@ -29,6 +31,8 @@ _NUMBER_OR_NULL = (int, float, type(None))
 
 
 class Node:
+    """A YAML or JSON value and its position in a document."""
+
     __slots__ = (
         "_identity",
         "_span",
@@ -50,14 +54,14 @@ class Node:
         self.start = start
         self.end = end
         self.tag = ""
-        # Something in here is more than data: a leading `$`, a `<<`, a tag, a repeated key or a refused scalar.
-        # Passes that look for those skip everything else.
+        # This is true if the subtree has a leading `$`, a `<<`, a tag, a repeated key or a refused scalar.
+        # Passes that look for such syntax skip all other subtrees.
         self.marked = False
-        self.size = 1  # nodes, with aliases expanded
+        self.size = 1  # The number of nodes, with aliases expanded.
         self.height = 0
-        self.origin: Node | None = None  # for an alias, the anchored node
-        self.via: tuple[Mapping, ...] = ()  # the includes that put it here, the outermost first
-        self.in_flow = False  # it stands inside brackets
+        self.origin: Node | None = None  # For an alias, this is the anchored node.
+        self.via: tuple[Mapping, ...] = ()  # The includes that put the node here, outermost first.
+        self.in_flow = False  # The node is written inside `[...]` or `{...}`.
         self._identity: Hashable = None
         self._span: Span | None = None
 
@@ -69,7 +73,7 @@ class Node:
 
     @property
     def label(self) -> str:
-        """The node as a key."""
+        """Return the node's text when it is used as a key."""
         return self.span.text
 
     @property
@@ -78,35 +82,33 @@ class Node:
 
     @property
     def identity(self) -> Hashable:
-        """Equal for nodes of equal type and value, whatever their spelling and key order."""
+        """Return a value that is equal for nodes of equal type and value, whatever their spelling and key order."""
         if self._identity is None:
-            bare = self._bare_identity()
-            self._identity = (self.tag, bare) if self.tag.startswith("!") else bare
+            untagged = self._untagged_identity()
+            self._identity = (self.tag, untagged) if self.tag.startswith("!") else untagged
         return self._identity
 
-    def _bare_identity(self) -> Hashable:
+    def _untagged_identity(self) -> Hashable:
         raise NotImplementedError
 
     def children(self) -> Iterator[Node]:
         return iter(())
 
     def reached_through(self, includes: tuple[Mapping, ...]) -> Self:
-        """The node as it stands in the place of these includes."""
+        """Return the node as it appears in place of these includes."""
         if not includes:
             return self
-        twin = self.__copy__()
-        twin.via = includes + self.via
-        return twin
+        duplicate = self.__copy__()
+        duplicate.via = includes + self.via
+        return duplicate
 
     def __copy__(self) -> Self:
-        # Written out here and below, because `copy`'s own way is five times as slow, and long lists are spliced.
-        twin = object.__new__(type(self))
-        twin.document, twin.start, twin.end = self.document, self.start, self.end
-        twin.tag, twin.marked, twin.in_flow = self.tag, self.marked, self.in_flow
-        twin.size, twin.height, twin._identity = self.size, self.height, self._identity
-        twin.origin, twin.via = self.origin, self.via
-        twin._span = None  # the copy for an alias is moved to where the alias stands
-        return twin
+        # The default implementation is several times slower, which matters when a long list is spliced.
+        duplicate = object.__new__(type(self))
+        for name in Node.__slots__ + self.__slots__:
+            setattr(duplicate, name, getattr(self, name))
+        duplicate._span = None  # The copy that represents an alias gets the alias's position.
+        return duplicate
 
 
 class Scalar(Node):
@@ -117,12 +119,7 @@ class Scalar(Node):
         Node.__init__(self, document, start, end)
         self.text = text
         self.value = value
-        self.style = style  # "" when plain, else the quote or block indicator
-
-    def __copy__(self) -> Self:
-        twin = super().__copy__()
-        twin.text, twin.value, twin.style = self.text, self.value, self.style
-        return twin
+        self.style = style  # The quote or block indicator, which is empty for a plain scalar.
 
     @property
     def label(self) -> str:
@@ -130,17 +127,17 @@ class Scalar(Node):
 
     @property
     def blank(self) -> bool:
-        """Nothing is written here, as after `key:`."""
+        """Return whether nothing is written here, as after `key:`."""
         return self.value is None and not self.text
 
     @property
     def content(self) -> Span:
-        """Where the text is written, without quotes and anchor if it stands there letter for letter."""
+        """Return the span of the text without quotes and anchor, if it is written without escapes."""
         source = self.origin or self
         start = source.document.text.rfind(self.text, source.start, source.end)
         return Span(source.document, start, start + len(self.text)) if start >= 0 and self.text else source.span
 
-    def _bare_identity(self) -> Hashable:
+    def _untagged_identity(self) -> Hashable:
         value = self.value
         if isinstance(value, str):
             return value
@@ -155,14 +152,9 @@ class Sequence(Node):
         Node.__init__(self, document, start, end)
         self.items = items
         self.flow = flow
-        _sum_up(self, items)
+        _summarize_children(self, items)
 
-    def __copy__(self) -> Self:
-        twin = super().__copy__()
-        twin.items, twin.flow = self.items, self.flow
-        return twin
-
-    def _bare_identity(self) -> Hashable:
+    def _untagged_identity(self) -> Hashable:
         return (list, *(item.identity for item in self.items))
 
     def children(self) -> Iterator[Node]:
@@ -181,17 +173,12 @@ class Mapping(Node):
         self.flow = flow
         last = {entry[0].identity: entry for entry in entries}
         self.entries = entries
-        self.shadowed: list[Entry] = []  # entries whose key comes again
-        _sum_up(self, [node for entry in entries for node in entry])
+        self.shadowed: list[Entry] = []  # The entries whose key is repeated later.
+        _summarize_children(self, [node for entry in entries for node in entry])
         if len(last) < len(entries):
             self.entries = list(last.values())
             self.shadowed = [entry for entry in entries if last[entry[0].identity] is not entry]
             self.marked = True
-
-    def __copy__(self) -> Self:
-        twin = super().__copy__()
-        twin.entries, twin.shadowed, twin.flow = self.entries, self.shadowed, self.flow
-        return twin
 
     def entry(self, name: str) -> Entry | None:
         for entry in self.entries:
@@ -200,19 +187,19 @@ class Mapping(Node):
         return None
 
     def written(self) -> list[Entry]:
-        """Every entry in the order of the text, repeated keys too."""
+        """Return every entry in source order, including those with a repeated key."""
         if not self.shadowed:
             return self.entries
         return sorted([*self.entries, *self.shadowed], key=lambda entry: entry[0].start)
 
-    def _bare_identity(self) -> Hashable:
+    def _untagged_identity(self) -> Hashable:
         return frozenset((key.identity, value.identity) for key, value in self.entries)
 
     def children(self) -> Iterator[Node]:
         return (node for entry in self.written() for node in entry)
 
 
-def _sum_up(parent: Node, children: list[Node]) -> None:
+def _summarize_children(parent: Node, children: list[Node]) -> None:
     size, height, marked = 1, 0, False
     for child in children:
         size += child.size
@@ -222,13 +209,20 @@ def _sum_up(parent: Node, children: list[Node]) -> None:
     parent.size, parent.height, parent.marked = size, height + 1, marked
 
 
+def collection(kind: str, span: Span, children: list[Node], flow: bool) -> Node:
+    """Build a list from its items, or a map from its keys and values in turn."""
+    if kind == "list":
+        return Sequence(*span, children, flow)
+    return Mapping(*span, list(zip(children[::2], children[1::2], strict=False)), flow)
+
+
 def nothing(document: Document) -> Scalar:
-    """The root of an empty file."""
+    """Return the root of an empty file."""
     return Scalar(document, 0, 0, "", None)
 
 
 def as_string(node: Node, text: str | None = None) -> Scalar:
-    """A string that stands where the node does."""
+    """Return a string scalar at the node's position."""
     text = node.label if text is None else text
     string = Scalar(node.document, node.start, node.end, text, text, node.style if isinstance(node, Scalar) else "")
     string.in_flow, string.origin = node.in_flow, node.origin
@@ -248,7 +242,7 @@ def entry_of(node: Node | None, name: str) -> Entry | None:
 
 
 def at(node: Node | None, *names: str) -> Node | None:
-    """The node under a path of keys. Null counts as missing."""
+    """Return the node under a path of keys. Null counts as missing."""
     for name in names:
         entry = entry_of(node, name)
         node = entry and entry[1]
@@ -269,12 +263,12 @@ def items_of(node: Node | None) -> list[Node]:
 
 
 def scalars_of(node: Node | None) -> list[Scalar]:
-    """The scalars of a list, or the node itself if it is one."""
+    """Return the scalars of a list, or the node itself if it is a scalar."""
     return [item for item in ([node] if isinstance(node, Scalar) else items_of(node)) if isinstance(item, Scalar)]
 
 
 def key_text(key: Node) -> str:
-    """A key where only strings can be keys."""
+    """Return a key's name in a format whose keys must be strings."""
     if not isinstance(key, Scalar) or not isinstance(key.value, _NUMBER_OR_NULL):
         return key.label
     return "null" if key.value is None else str(key.value).lower()
@@ -292,7 +286,7 @@ def type_name(node: Node) -> str:
 
 
 def narrowest(key: Node | None, value: Node) -> Span:
-    """What to underline for a value: a short one itself, else its key or its first line."""
+    """Return the span to underline for a value: the value if it fits on one line, else its key or its first line."""
     span = value.span
     first = span.first_line()
     short = first == span and span.end > span.start and (value.kind == "scalar" or span.text[0] in "[{*")

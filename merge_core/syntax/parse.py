@@ -1,4 +1,4 @@
-"""YAML text to nodes. Scalar typing belongs to the dialect."""
+"""Parses YAML text into nodes. The dialect decides the types of scalars."""
 
 from __future__ import annotations
 
@@ -18,38 +18,43 @@ from merge_core.base.text import LINE_BREAK, Document, Span, start_of
 from merge_core.db.queries import Files
 from merge_core.db.sources import Unreadable
 from merge_core.syntax import measure, syntax_faults, yaml_events
-from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, nothing
+from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, collection, nothing
+from merge_core.syntax.syntax_faults import syntax_error
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _UNQUOTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
 _LATER_VERSION = re.compile(r"^%YAML 1\.[3-9]", re.MULTILINE)
-# YAML 1.2 also takes a tab on a line with no content, and between a list's dash and a scalar.
+# YAML 1.2 also accepts a tab on a line with no content, and between a list's dash and a scalar.
 _SEPARATING_TABS = re.compile(r"^[ \t]+(?=#|\r?$)|^ *-[ \t]++(?!.*:(\s|$))", re.MULTILINE)
-_RETRIES = 50
-_RECOVERIES = 3
-_RECOVERABLE_LENGTH = 50_000
+MAX_RETRIES = 50
+MAX_RECOVERIES = 3
+MAX_RECOVERABLE_LENGTH = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class Flavour:
-    typed: Callable[[str, bool, str], Primitive]  # from the text, whether it is plain, and the tag
-    yaml_1_2: bool = False  # the tool takes syntax that libyaml refuses
-    reads_one_document: bool = False  # the tool stops before a second one, instead of refusing the file
+    """The ways in which one tool's YAML library differs from the others."""
+
+    typed: Callable[[str, bool, str], Primitive]  # It receives a scalar's text, whether it is plain, and its tag.
+    yaml_1_2: bool = False  # The tool accepts syntax that libyaml refuses.
+    reads_one_document: bool = False  # The tool ignores a second document instead of refusing the file.
 
 
 @dataclass(frozen=True)
 class Parsed:
-    root: Node  # beside a fault, as much as could be read
+    """A file's root node. After an error, it holds as much as could be read."""
+
+    root: Node
     fault: Finding | None = None
 
 
-class _Stop(Exception):
-    def __init__(self, fault: Finding) -> None:
-        self.fault = fault
+class _ParseError(Exception):
+    def __init__(self, error: Finding) -> None:
+        self.error = error
 
 
 def parse(document: Document, flavour: Flavour) -> Parsed:
-    return document.derive(_recovering, document, flavour)
+    return document.derive(_parse_with_recovery, document, flavour)
 
 
 def parse_file(files: Files, path: str, flavour: Flavour) -> Parsed:
@@ -62,45 +67,45 @@ def unread(path: str, read: Unreadable) -> Parsed:
     return Parsed(nothing(span.document), Finding(read.code, span, f"This file {read.reason}"))
 
 
-def _recovering(document: Document, flavour: Flavour) -> Parsed:
-    """Blanks out lines that don't parse, so that the rest of a half-typed file keeps its hover."""
+def _parse_with_recovery(document: Document, flavour: Flavour) -> Parsed:
+    """Blank out lines that do not parse, so that features still work in the rest of a half-typed file."""
     if measure.Tally().goes_past_the_limit_with(document):
         return Parsed(nothing(document), syntax_faults.too_many_nodes(document.line(0)))
     text = document.text
-    first = latest = _attempt(document, text, flavour)
-    if len(text) >= _RECOVERABLE_LENGTH:
+    first = latest = _parse_text(document, text, flavour)
+    if len(text) >= MAX_RECOVERABLE_LENGTH:
         return first
-    for _ in range(_RECOVERIES):
+    for _ in range(MAX_RECOVERIES):
         if latest.fault is None or latest.fault.code != Code.YAML_SYNTAX:
             break
         opening = [other.span for other in latest.fault.related if other.span.text in "[{"]
         line = document.line_at((opening[0] if opening else latest.fault.span).start)
         text = text[: line.start] + " " * (line.end - line.start) + text[line.end :]
-        latest = _attempt(document, text, flavour)
+        latest = _parse_text(document, text, flavour)
     return Parsed(max(first.root, latest.root, key=lambda root: root.size), first.fault)
 
 
-def _attempt(document: Document, text: str, flavour: Flavour) -> Parsed:
+def _parse_text(document: Document, text: str, flavour: Flavour) -> Parsed:
     if found := _UNPRINTABLE.search(text):
         if flavour.yaml_1_2 and "\0" not in text:
-            lenient = _attempt(document, _UNPRINTABLE.sub("\ufffd", text), flavour)
+            lenient = _parse_text(document, _UNPRINTABLE.sub("\ufffd", text), flavour)
             if not (found := _refused_character(lenient.root, text)):
                 return lenient
         before = LINE_BREAK.split(text[: found.start()])[-1]
-        readable = _attempt(document, text[: found.start() - len(before)], flavour)
-        return Parsed(readable.root, syntax_faults.control_character(Span(document, *found.span())))
-    parsed = _read(
-        document, text, flavour, yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
-    )
+        cause = f"YAML does not allow the character U+{ord(found[0]):04X}"
+        readable = _parse_text(document, text[: found.start() - len(before)], flavour)
+        return Parsed(readable.root, syntax_error(Span(document, *found.span()), cause, "Remove it."))
+    events = yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
+    parsed = _read(document, text, flavour, events)
     if parsed.fault and parsed.fault.code == Code.YAML_SYNTAX and flavour.yaml_1_2:
         spaced = _SEPARATING_TABS.sub(lambda found: found[0].replace("\t", " "), text)
-        second_opinion = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), flavour, yaml_events.pure_events)
-        return parsed if second_opinion.fault else second_opinion
+        retried = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), flavour, yaml_events.pure_events)
+        return parsed if retried.fault else retried
     return parsed
 
 
 def _refused_character(root: Node, text: str) -> re.Match[str] | None:
-    """js-yaml looks for unprintable characters only in scalars, and in quotes it refuses only those that JSON does."""
+    """Find a character that js-yaml refuses. It checks only scalars, and applies JSON's rule inside quotes."""
     left = [root]
     while left:
         node = left.pop()
@@ -116,22 +121,23 @@ def _refused_character(root: Node, text: str) -> re.Match[str] | None:
 def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str], Iterator[Any]]) -> Parsed:
     retries = 0
     while True:
-        builder = _Builder(document, flavour, restore=retries > 0)
+        builder = _NodeBuilder(document, flavour, restore=retries > 0)
         try:
             builder.consume(events(text))
-        except _Stop as stop:
+        except _ParseError as stop:
             root = builder.finish()
-            return Parsed(_without_aliases(root) if stop.fault.code == Code.LIMIT_EXCEEDED else root, stop.fault)
+            return Parsed(_without_aliases(root) if stop.error.code == Code.LIMIT_EXCEEDED else root, stop.error)
         except MarkedYAMLError as error:
             hidden = yaml_events.hide_flow_indicators(text, error)
-            if hidden is not None and retries == _RETRIES and events is yaml_events.c_events:
+            if hidden is not None and retries == MAX_RETRIES and events is yaml_events.c_events:
                 return _read(document, text.translate(yaml_events.RESTORE), flavour, yaml_events.pure_events)
-            if hidden is None or retries == _RETRIES:
+            if hidden is None or retries == MAX_RETRIES:
                 return Parsed(builder.finish(), syntax_faults.from_parser(document, error))
             text, retries = hidden, retries + 1
         except (ValueError, OverflowError, AssertionError):
             # The pure parser fails this way on an escape beyond Unicode or a version it doesn't know.
-            return Parsed(builder.finish(), syntax_faults.unreadable(document.line_at(builder.reached)))
+            line, advice = document.line_at(builder.reached), "Check its escapes and any `%YAML` line."
+            return Parsed(builder.finish(), syntax_error(line, "This is not valid YAML", advice))
         else:
             return Parsed(builder.finish())
 
@@ -141,23 +147,20 @@ def _without_aliases(node: Node) -> Node:
     if node.origin:
         return Scalar(node.document, node.start, node.end, "", None)
     children = [_without_aliases(child) for child in node.children()]
-    if isinstance(node, Mapping):
-        entries = list(zip(children[::2], children[1::2], strict=True))
-        return Mapping(node.document, node.start, node.end, entries, node.flow)
-    return Sequence(node.document, node.start, node.end, children, node.flow) if isinstance(node, Sequence) else node
+    return collection(node.kind, node.span, children, node.flow) if isinstance(node, Mapping | Sequence) else node
 
 
-class _Builder:
-    """Works without recursion and counts as it goes, so that no input can exhaust the stack or the memory."""
+class _NodeBuilder:
+    """Builds nodes from events. It counts them and does not recurse, so no input can exhaust the stack or memory."""
 
     def __init__(self, document: Document, flavour: Flavour, restore: bool) -> None:
         self.document = document
         self.typed = flavour.typed
         self.reads_one_document = flavour.reads_one_document
         self.restore = restore
-        self.anchors: dict[str, Node | None] = {}  # None while the anchored collection is open
-        self.open: list[tuple[Any, list[Node]]] = []  # start events, each with its siblings so far
-        self.text_lengths: dict[Node, int] = {}  # of the nodes that aliases refer to
+        self.anchors: dict[str, Node | None] = {}  # The value is None while the anchored collection is open.
+        self.open: list[tuple[Any, list[Node]]] = []  # Each open collection's start event and earlier siblings.
+        self.text_lengths: dict[Node, int] = {}  # A cache for the nodes that aliases refer to.
         self.aliased_text_length = 0
         self.siblings: list[Node] = []
         self.count = 0
@@ -178,9 +181,10 @@ class _Builder:
             elif kind is ev.DocumentStartEvent and self.siblings:
                 if self.reads_one_document:
                     return
-                raise _Stop(syntax_faults.second_document(self.document.line_at(self.reached)))
+                cause = "A second YAML document starts here, and the file may hold only one"
+                raise _ParseError(syntax_error(self.document.line_at(self.reached), cause))
             if self.count > limits.NODES:
-                raise _Stop(syntax_faults.too_many_nodes(self._span(event)))
+                raise _ParseError(syntax_faults.too_many_nodes(self._span(event)))
             if not self.count % pause.STRIDE:
                 pause.point()
 
@@ -212,7 +216,7 @@ class _Builder:
         self.count += 1
 
     def _after_indicator(self, reported: int) -> int:
-        """Where an empty value stands. The pure parser reports the next token instead."""
+        """Return the offset of an empty value, for which the pure parser reports that of the next token."""
         if self.open and type(self.open[-1][0]) is ev.MappingStartEvent and len(self.siblings) % 2:
             key_end = self.siblings[-1].end
             found = re.compile(r"[ \t]*:").match(self.document.text, key_end)
@@ -221,7 +225,7 @@ class _Builder:
 
     def _start(self, event: Any) -> None:
         if len(self.open) >= limits.NESTING:
-            raise _Stop(syntax_faults.too_deep(self._span(event)))
+            raise _ParseError(syntax_faults.too_deep(self._span(event)))
         if event.anchor:
             self.anchors[event.anchor] = None
         self.open.append((event, self.siblings))
@@ -239,11 +243,8 @@ class _Builder:
         if flow:
             for child in children:
                 child.in_flow = True
-        node: Node
-        if type(event) is ev.SequenceStartEvent:
-            node = Sequence(self.document, start, end, children, flow)
-        else:
-            node = Mapping(self.document, start, end, list(zip(children[::2], children[1::2], strict=False)), flow)
+        kind = "list" if type(event) is ev.SequenceStartEvent else "map"
+        node = collection(kind, Span(self.document, start, end), children, flow)
         if event.tag:
             node.tag, node.marked = event.tag, True
         if event.anchor and self.anchors[event.anchor] is None:
@@ -254,12 +255,16 @@ class _Builder:
         span = self._span(event)
         anchored = self.anchors.get(event.anchor)
         if anchored is None:
-            raise _Stop(syntax_faults.bad_alias(span, inside_its_anchor=event.anchor in self.anchors))
+            if event.anchor in self.anchors:
+                raise _ParseError(syntax_error(span, "This alias is inside the value that it refers to"))
+            advice = "If it is text, put it in quotes."
+            raise _ParseError(syntax_error(span, "This alias has no anchor earlier in the file", advice))
         if len(self.open) + anchored.height > limits.NESTING:
-            raise _Stop(syntax_faults.too_deep(span))
+            raise _ParseError(syntax_faults.too_deep(span))
         self.aliased_text_length += self._text_length(anchored)
         if self.aliased_text_length > limits.CELL_TEXT_LENGTH:
-            raise _Stop(syntax_faults.too_much_aliased_text(span))
+            cause = f"With aliases expanded, this goes past the limit of {limits.CELL_TEXT_LENGTH >> 20} MiB of text"
+            raise _ParseError(Finding(Code.LIMIT_EXCEEDED, span, cause))
         node = copy(anchored)
         node.start, node.end, node.origin, node.in_flow = span.start, span.end, anchored, False
         self.siblings.append(node)

@@ -1,4 +1,4 @@
-"""YAML events from ruamel.yaml, bent to accept what the real tools' parsers accept."""
+"""Produces YAML events with ruamel.yaml, adapted to accept what the real tools' parsers accept."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -34,18 +34,20 @@ def _declares_version(text: str) -> bool:
 
 
 def hide_flow_indicators(text: str, error: MarkedYAMLError) -> str | None:
-    """The text to try again with, if the C parser stopped at a character that newer parsers take."""
-    # The plain cases all at once, and whatever the error: after a `?` it may be about the next character.
+    """Return the text to retry with, if the C parser stopped at a character that newer parsers accept."""
+    # Hide all the clear cases whatever the error is, because after a `?` it may point at the next character.
     hidden = _INSIDE_A_WORD.sub(lambda found: _STAND_INS.get(found[1], found[0]), text)
     index = error.problem_mark.index
-    at_one = "unexpected ':'" in str(error.problem) or ("flow" in str(error.context) and text[index : index + 1] == "?")
-    if at_one and _HIDEABLE.match(text, index) and text[index + 1 : index + 2] != _STAND_INS["?"]:
+    at_indicator = "unexpected ':'" in str(error.problem) or (
+        "flow" in str(error.context) and text[index : index + 1] == "?"
+    )
+    if at_indicator and _HIDEABLE.match(text, index) and text[index + 1 : index + 2] != _STAND_INS["?"]:
         hidden = hidden[:index] + _STAND_INS[text[index]] + hidden[index + 1 :]
     return hidden if hidden != text else None
 
 
 class _TabScanner(Scanner):
-    """Takes a tab wherever libyaml does: between tokens, though not as indentation."""
+    """Accepts a tab wherever libyaml does: between tokens, but not as indentation."""
 
     def _with_tabs_as_spaces(self, scan: Callable[..., Any], *arguments: Any) -> Any:
         reader = self.reader
@@ -82,7 +84,7 @@ class _TabScanner(Scanner):
         return self._with_tabs_as_spaces(super().scan_block_scalar_indicators, start_mark)
 
     def scan_block_scalar_indentation(self) -> Any:
-        """ruamel refuses a first line of blanks that is shorter than the text after it."""
+        """Accept a blank first line that is shorter than the text after it, which ruamel refuses."""
         breaks, indent, end = [], 0, self.reader.get_mark()
         while (char := self.reader.peek()) in " \r\n\x85\u2028\u2029":
             if char == " ":

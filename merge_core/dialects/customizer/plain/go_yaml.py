@@ -13,6 +13,7 @@ from merge_core.db.sources import Unreadable
 from merge_core.dialects.customizer.go_scalars import boolean_of, number_of
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.model.shapes import ANY, Shape
+from merge_core.syntax.merge_keys import expand_merge_keys
 from merge_core.syntax.nodes import Entry, Mapping, Node, Primitive, Refused, Scalar, Sequence, as_string, is_null
 from merge_core.syntax.parse import Flavour, parse, unread
 from merge_core.syntax.scalar_types import typed_value
@@ -76,38 +77,25 @@ class _Decoder:
         return decoded
 
     def _entries(self, node: Mapping, shape: Shape) -> list[Entry]:
-        """Expand `<<`. A map's own keys win over merged ones, and of those the first wins."""
+        """Return the entries that Go reads: the first of each key, with `<<` expanded and null keys left out."""
         own: dict[str, Entry] = {}
         for key, value in node.written():
             if key.label in own:
                 self.faults.append(repeated(key, own[key.label][0], refused=True))
             else:
                 own[key.label] = (key, value)
-        entries: dict[str, Entry] = {}
-        for name, (key, value) in own.items():
-            # A map that may also be a scalar is decoded by code of its own, which takes `<<` for an unknown key.
-            if _is_merge_key(key) and shape.kind != "either":
-                for entry in self._merged(value):
-                    if entry[0].label not in own:
-                        entries.setdefault(entry[0].label, entry)
-            elif not is_null(key) or shape.kind == "either":
-                entries[name] = (_as_text(key) if isinstance(key, Scalar) else key, value)
-        return list(entries.values())
+        entries = [(_as_text(key) if isinstance(key, Scalar) else key, value) for key, value in own.values()]
+        # A map that may also be a scalar is decoded by code of its own, which takes `<<` for an unknown key.
+        if shape.kind == "either":
+            return entries
+        kept = [entry for entry, (key, _) in zip(entries, own.values(), strict=True) if not is_null(key)]
+        return expand_merge_keys(kept, self._read_merge_source, allow_aliased_list=False)
 
-    def _merged(self, value: Node) -> list[Entry]:
-        sources = value.items if isinstance(value, Sequence) and not value.origin else [value]
-        entries = []
-        for source in sources:
-            if isinstance(source, Mapping):
-                entries += self._entries(source, ANY)
-            else:
-                cause = "`<<` takes a map, or a list of maps"
-                self.faults.append(Finding(Code.YAML_SYNTAX, source.span.first_line(), cause))
-        return entries
-
-
-def _is_merge_key(key: Node) -> bool:
-    return isinstance(key, Scalar) and key.text == "<<" and not key.style
+    def _read_merge_source(self, key: Node, source: Node) -> list[Entry]:
+        if isinstance(source, Mapping):
+            return self._entries(source, ANY)
+        self.faults.append(Finding(Code.YAML_SYNTAX, source.span.first_line(), "`<<` takes a map, or a list of maps"))
+        return []
 
 
 def _scalar(node: Scalar, shape: Shape) -> Node:

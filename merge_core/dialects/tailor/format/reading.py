@@ -8,6 +8,7 @@ from merge_core.base.text import Document
 from merge_core.db.sources import Unreadable
 from merge_core.dialects.tailor.format.scalars import FLAVOUR
 from merge_core.editing import fixes
+from merge_core.syntax.merge_keys import is_merge_key
 from merge_core.syntax.nodes import Mapping, Node, Refused, Scalar
 from merge_core.syntax.parse import Parsed, parse, unread
 from merge_core.syntax.syntax_faults import not_utf8, repeated
@@ -83,6 +84,6 @@ def _key_faults(node: Mapping) -> Iterator[Finding]:
         first = firsts.setdefault(key.identity, key)
         if first is not key:
             yield repeated(key, first, refused=True)
-        if isinstance(key, Scalar) and key.text == "<<" and not key.style and value.kind != "scalar":
+        if is_merge_key(key) and value.kind != "scalar":
             cause = "tailor does not expand `<<`, so it ends up in the result as a key"
             yield Finding(Code.MERGE_KEY, key.span, cause, "Write the keys out, or share them through a fragment.")
