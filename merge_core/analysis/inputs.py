@@ -13,13 +13,13 @@ from merge_core.db.queries import Files
 from merge_core.model.analysis import Analysis, Link
 from merge_core.model.build_inputs import InputIndex, NamedFile, UnmergedFields
 from merge_core.model.conform import texts
-from merge_core.model.items import naming_write
 from merge_core.model.paths import At, Item
-from merge_core.model.places import naming_fields
 from merge_core.model.shapes import FileField, Shape
 from merge_core.model.template_texts import few_texts
 from merge_core.model.tree import Slot
 from merge_core.model.variables import names_in
+from merge_core.query.items import naming_write
+from merge_core.query.keys import naming_fields
 from merge_core.secrets.search import masked
 from merge_core.syntax.nodes import Node, Scalar, at, entries_of, items_of, string_of
 

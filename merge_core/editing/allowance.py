@@ -10,9 +10,9 @@ from merge_core.base.edits import Intent
 from merge_core.base.text import Span
 from merge_core.editing.edited import Edited
 from merge_core.model.analysis import Analysis
-from merge_core.model.comparison import Difference
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.model.variables import names_in
+from merge_core.query.comparison import Difference
 
 _EVERY_CELL = -1
 _KeyPath = tuple[str | None, ...]

@@ -8,8 +8,8 @@ from merge_core.base.findings import Diagnostic
 from merge_core.base.words import nearest
 from merge_core.ide import gist
 from merge_core.model.analysis import Analysis
-from merge_core.model.places import find_places
 from merge_core.model.shapes import Shape
+from merge_core.query.keys import find_places
 
 _MOST_DEPTH = 4
 _ITEM = re.compile(r"\[[^]]*]")

@@ -10,7 +10,7 @@ from merge_core.ide.diff.changes import ValueChanges
 from merge_core.ide.diff.text import change_lines
 from merge_core.ide.diff.values import value_changes
 from merge_core.model.analysis import Analysis
-from merge_core.model.frames import one_cell
+from merge_core.query.frames import one_cell
 from merge_core.workspace.selection import CellChoice
 
 

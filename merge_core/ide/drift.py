@@ -6,8 +6,8 @@ from typing import NamedTuple
 from merge_core.base.cells import lowest, without
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At
-from merge_core.model.places import Place, find_places
 from merge_core.model.projection import Projection, Value, variants
+from merge_core.query.keys import MergedKey, find_places
 
 
 class Oddity(NamedTuple):
@@ -24,7 +24,7 @@ def oddities(analysis: Analysis, key: str) -> Iterator[Oddity]:
             yield from _at_and_below(inner)
 
 
-def _at_and_below(place: Place) -> Iterator[Oddity]:
+def _at_and_below(place: MergedKey) -> Iterator[Oddity]:
     if place.cells.bit_count() == 1:
         yield _oddity(place, lowest(place.cells))
         return
@@ -42,7 +42,7 @@ def _at_and_below(place: Place) -> Iterator[Oddity]:
         yield from _at_and_below(inner)
 
 
-def _oddity(place: Place, cell: int) -> Oddity:
+def _oddity(place: MergedKey, cell: int) -> Oddity:
     value = Projection(place.analysis, cell).value(place.slot_in(cell))
     assert value is not None
     return Oddity(cell, place.at, value)

@@ -9,9 +9,9 @@ from merge_core.base.cells import lowest, union, without
 from merge_core.base.words import HIDDEN, counted
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.places import Place
 from merge_core.model.projection import Value, expansions, variants, written
 from merge_core.model.tree import Write
+from merge_core.query.keys import MergedKey
 from merge_core.syntax.nodes import Kind, Mapping
 
 T = TypeVar("T")
@@ -73,7 +73,7 @@ class Fate(NamedTuple):
     cells: int
 
 
-def survivors(place: Place) -> list[Survivor]:
+def survivors(place: MergedKey) -> list[Survivor]:
     """In the order of the merge."""
     found = []
     for slot, cells in place.parts:
@@ -83,12 +83,12 @@ def survivors(place: Place) -> list[Survivor]:
     return sorted(found, key=lambda survivor: survivor.write.order)
 
 
-def holding(place: Place, kind: Kind) -> int:
+def holding(place: MergedKey, kind: Kind) -> int:
     """The cells in which the place has a value of this kind."""
     return union(slot.holding(kind) & cells for slot, cells in place.parts)
 
 
-def outcomes(place: Place, most: int, focus: Focus = NO_FOCUS) -> Explanation:
+def outcomes(place: MergedKey, most: int, focus: Focus = NO_FOCUS) -> Explanation:
     """Lists at most so many values, and looks at few more, however many cells there are."""
     sources = survivors(place)
     if all(write.kind == "scalar" for write, _ in sources):
@@ -147,7 +147,7 @@ def _template(analysis: Analysis, group: list[Survivor], focus: Focus) -> Outcom
     return Outcome(written(analysis, write), cells, example=value)
 
 
-def _whole_values(place: Place, focus: Focus) -> Iterator[Outcome]:
+def _whole_values(place: MergedKey, focus: Focus) -> Iterator[Outcome]:
     for slot, cells in focus.ranked(place.parts, lambda part: part.cells):
         if cells:
             for value, alike in variants(place.analysis, slot, cells, focus.first_cell(cells)):
@@ -175,7 +175,7 @@ def removals(item: Write) -> list[Fate]:
     return [fate for fate in fates(item) if fate.culprit.verb == "remove" and fate.culprit.slot is item.slot.parent]
 
 
-def displaced_items(place: Place) -> list[Write]:
+def displaced_items(place: MergedKey) -> list[Write]:
     return [item.writes[0] for slot, _ in place.parts for item in slot.items or () if item.writes[0].fates]
 
 
@@ -192,7 +192,7 @@ def cells_in_words(analysis: Analysis, cells: int) -> str:
     return analysis.space.describe(cells)
 
 
-def is_plain_item(place: Place) -> bool:
+def is_plain_item(place: MergedKey) -> bool:
     write = place.parts[0].slot.writes[-1]
     return write.key is None and write.kind == "scalar"
 

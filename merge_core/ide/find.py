@@ -10,13 +10,13 @@ from merge_core.base.words import shorten
 from merge_core.ide.preview import origin
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.equality import by_write
 from merge_core.model.paths import At
-from merge_core.model.places import Place, sections
 from merge_core.model.projection import Value, variants, written
 from merge_core.model.template_texts import Query, cells_matching
 from merge_core.model.tree import Slot, Write
-from merge_core.model.values import Shown, identity_of, scalar_values
+from merge_core.query.equality import by_write
+from merge_core.query.keys import MergedKey, sections
+from merge_core.query.values import Shown, identity_of, scalar_values
 
 # A map or list is listed with so many values at most, since each of them may be large.
 _MOST_COLLECTIONS = 16
@@ -117,7 +117,7 @@ class _Search:
         value = written(self.analysis, write)
         return write.survives & cells if self.query.matches(text_of(value)) else 0
 
-    def hits(self, place: Place) -> Iterator[Hit]:
+    def hits(self, place: MergedKey) -> Iterator[Hit]:
         leads = [part for part in place.parts if part.cells and part.slot in self.leads]
         for slot, cells in leads:
             for write, own in by_write(slot, cells):

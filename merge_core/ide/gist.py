@@ -6,8 +6,8 @@ from merge_core.base.words import counted, shared_start, shorten
 from merge_core.ide import explain
 from merge_core.model import emit
 from merge_core.model.paths import At, Item
-from merge_core.model.places import Place
 from merge_core.model.projection import Value, variants, written
+from merge_core.query.keys import MergedKey
 
 WIDTH = 60
 _ITEM_WIDTH = 80
@@ -68,12 +68,12 @@ def of_path(at: At) -> At:
     return At(tuple(steps))
 
 
-def of_place(place: Place) -> str:
+def of_place(place: MergedKey) -> str:
     """Its path as a heading."""
     return str(place.analysis.spelt(of_path(place.at)))
 
 
-def of_member(place: Place, *, brief: bool = False) -> str:
+def of_member(place: MergedKey, *, brief: bool = False) -> str:
     """A key or item, with as much as fits of what it holds in all of its cells. A brief item is just its name."""
     step = place.at.steps[-1]
     if isinstance(step, str):
@@ -88,7 +88,7 @@ def of_member(place: Place, *, brief: bool = False) -> str:
     return _of_map_item(place, step, brief)
 
 
-def _held(place: Place) -> str:
+def _held(place: MergedKey) -> str:
     """Its one value, or else a list's length or a map's keys, or else nothing."""
     value = _only_value(place)
     if value and (value.write.kind == "scalar" or len(emit.inline(value)) <= WIDTH):
@@ -105,7 +105,7 @@ def _held(place: Place) -> str:
     return ""
 
 
-def _of_map_item(place: Place, step: Item, brief: bool) -> str:
+def _of_map_item(place: MergedKey, step: Item, brief: bool) -> str:
     children = [child for child in place.children() if child.cells]
     values = {}
     for child in children:
@@ -128,7 +128,7 @@ def _of_map_item(place: Place, step: Item, brief: bool) -> str:
     return f"{text}, …" if told < len(children) else text
 
 
-def _other_scripts(item: Place, field: str, script: Value) -> list[Value]:
+def _other_scripts(item: MergedKey, field: str, script: Value) -> list[Value]:
     """Scripts often start alike, so one is known by a line that those beside it lack."""
     holder = item.parts[0].slot.parent
     assert holder is not None and holder.items is not None
@@ -137,7 +137,7 @@ def _other_scripts(item: Place, field: str, script: Value) -> list[Value]:
     return [other for other in others if other.scalar != script.scalar]
 
 
-def _only_value(place: Place) -> Value | None:
+def _only_value(place: MergedKey) -> Value | None:
     """The value, if all cells have the same. A map or list that is too large to be shown is not even built."""
     parts = [part for part in place.parts if part.cells]
     first, *later = parts[0].slot.writes
@@ -153,6 +153,6 @@ def _only_value(place: Place) -> Value | None:
     return None if unlisted or found[0].example else found[0].value
 
 
-def _is_small(place: Place) -> bool:
+def _is_small(place: MergedKey) -> bool:
     slots = (inner for slot, cells in place.parts if cells for inner in slot.walk())
     return all(count < WIDTH // 2 for count, _ in enumerate(slots))

@@ -7,8 +7,8 @@ from merge_core.base.text import Span, start_of
 from merge_core.ide import explain
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis, Link, Symbol
-from merge_core.model.places import places_of
 from merge_core.model.tree import Write
+from merge_core.query.keys import places_of
 from merge_core.workspace.session import Session, cells_at
 
 # Finding the layer of a definition is a search, which is not done for more than so many.

@@ -10,8 +10,8 @@ from merge_core.ide import markdown as md
 from merge_core.ide.explain import Fate, Focus
 from merge_core.ide.preview import origin
 from merge_core.model.analysis import Analysis
-from merge_core.model.places import Place
 from merge_core.model.tree import Write
+from merge_core.query.keys import MergedKey
 
 T = TypeVar("T")
 Address = Callable[[str], str]  # for a link, from a file's path or a key's
@@ -35,7 +35,7 @@ class Page:
     def links(self, spans: Sequence[Span | None], most: int) -> str:
         return _series(list(dict.fromkeys(spans)), self.link, most)
 
-    def way_to_more(self, place: Place) -> str:
+    def way_to_more(self, place: MergedKey) -> str:
         """For the end of a title, where it is in sight without scrolling."""
         has_matrix = place.at.steps[0] in self.analysis.sections and self.analysis.space.selected.bit_count() > 1
         if not (self.overflows and has_matrix and self.matrix):

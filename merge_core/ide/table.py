@@ -7,7 +7,7 @@ from itertools import islice
 from merge_core.base.cells import lowest, union, without
 from merge_core.ide.table_rows import Entry, Row, RowFinder
 from merge_core.model.analysis import Analysis
-from merge_core.model.places import find_places
+from merge_core.query.keys import find_places
 
 MOST_COLUMNS = 64
 

@@ -11,15 +11,15 @@ from merge_core.base.words import shorten
 from merge_core.ide.preview import origin
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.comparison import as_if_unset
-from merge_core.model.equality import by_write
-from merge_core.model.item_order import orders
-from merge_core.model.items import Part, positions
 from merge_core.model.paths import At, Item
-from merge_core.model.places import Place, sections
 from merge_core.model.projection import Value
 from merge_core.model.tree import Write
-from merge_core.model.values import scalar_values, value_in
+from merge_core.query.comparison import as_if_unset
+from merge_core.query.equality import by_write
+from merge_core.query.item_order import orders
+from merge_core.query.items import Part, positions
+from merge_core.query.keys import MergedKey, sections
+from merge_core.query.values import scalar_values, value_in
 
 _NAME_WIDTH = 40
 
@@ -78,7 +78,7 @@ class RowFinder:
             section.parts = [Part(slot, without(own, unset))]
             yield from self._rows(section, cells)
 
-    def _rows(self, place: Place, scope: int) -> Iterator[Row]:
+    def _rows(self, place: MergedKey, scope: int) -> Iterator[Row]:
         is_wanted = any(place.at.starts_with(wanted) for wanted in self.wanted)
         if not place.cells or not (is_wanted or any(wanted.starts_with(place.at) for wanted in self.wanted)):
             return
@@ -93,18 +93,18 @@ class RowFinder:
         for inner in below:
             yield from self._rows(_with_all_at_its_position(place, inner), scope)
 
-    def _is_one_item(self, place: Place, scope: int) -> bool:
+    def _is_one_item(self, place: MergedKey, scope: int) -> bool:
         """An item that only some cells have, and that is the same in all of them, takes one row."""
         if place.cells == scope or not isinstance(place.at.steps[-1], Item):
             return False
         return next(self._rows(place, place.cells), None) is None
 
-    def _whole(self, place: Place) -> Entry:
+    def _whole(self, place: MergedKey) -> Entry:
         writes = _writes(place, place.cells)
         value = value_in(self.analysis, writes[0][0], lowest(writes[0][1]))
         return Entry("value", place.cells, emit.inline(value), value, writes=writes)
 
-    def _own_row(self, place: Place, below: list[Place], scope: int) -> Row | None:
+    def _own_row(self, place: MergedKey, below: list[MergedKey], scope: int) -> Row | None:
         """What the rows below it don't tell: plain values, an empty map or list beside none, and the order of items."""
         filled = union(inner.cells for inner in below)
         entries = self._values(place, without(place.cells, filled))
@@ -119,7 +119,7 @@ class RowFinder:
             return Row(place.at, entries)
         return None
 
-    def _values(self, place: Place, cells: int) -> list[Entry]:
+    def _values(self, place: MergedKey, cells: int) -> list[Entry]:
         """In cells where it is a plain value, or an empty map or list."""
         entries: dict[Hashable, Entry] = {}
         most = self.most_values
@@ -139,7 +139,7 @@ class RowFinder:
                     most = 1
         return list(entries.values())
 
-    def _orders(self, place: Place, below: list[Place], filled: int) -> list[Entry]:
+    def _orders(self, place: MergedKey, below: list[MergedKey], filled: int) -> list[Entry]:
         items = [inner for inner in below if isinstance(inner.at.steps[-1], Item)]
         entries: dict[Hashable, Entry] = {}
         left = filled
@@ -152,7 +152,7 @@ class RowFinder:
         return list(entries.values())
 
 
-def _with_all_at_its_position(parent: Place, inner: Place) -> Place:
+def _with_all_at_its_position(parent: MergedKey, inner: MergedKey) -> MergedKey:
     """`[1]` is whatever stands there, so it is not absent from a cell in which that item has a name."""
     step = inner.at.steps[-1]
     if isinstance(step, str) or step.value is not None or inner.cells == parent.cells:
@@ -168,17 +168,17 @@ def _add(entries: dict[Hashable, Entry], identity: Hashable, entry: Entry) -> No
         known.writes += entry.writes
 
 
-def _writes(place: Place, cells: int) -> list[tuple[Write, int]]:
+def _writes(place: MergedKey, cells: int) -> list[tuple[Write, int]]:
     return [(write, own) for part in place.parts for write, own in by_write(part.slot, part.cells & cells) if write]
 
 
-def _name(item: Place) -> str:
+def _name(item: MergedKey) -> str:
     step = item.at.steps[-1]
     assert isinstance(step, Item)
     return shorten(step.brief().value or str(step), _NAME_WIDTH)
 
 
-def _is_constant(place: Place) -> bool:
+def _is_constant(place: MergedKey) -> bool:
     """Whether one layer wrote all of it, for all of its cells alike. Most of an image is so."""
     if len(place.parts) > 1:
         return False

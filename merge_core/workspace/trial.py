@@ -16,8 +16,8 @@ from merge_core.editing.allowance import Allowance
 from merge_core.editing.edited import Edited
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis
-from merge_core.model.comparison import Difference, differences
-from merge_core.model.frames import aligned
+from merge_core.query.comparison import Difference, differences
+from merge_core.query.frames import aligned
 from merge_core.syntax.syntax_faults import STOPPING_CODES
 from merge_core.workspace.workspace import Workspace
 

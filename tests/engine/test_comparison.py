@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
-from merge_core.model.comparison import differences, same
-from merge_core.model.frames import aligned, one_cell
+from merge_core.query.comparison import differences, same
+from merge_core.query.frames import aligned, one_cell
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, images, workspace_of
 

@@ -1,7 +1,7 @@
 import pytest
 
-from merge_core.model.places import find_places, places_of
 from merge_core.model.projection import plain, variants
+from merge_core.query.keys import find_places, places_of
 
 STORAGE = """
     == image.yaml

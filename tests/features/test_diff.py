@@ -136,7 +136,9 @@ def test_slugs_to_rebuild_and_siblings_after_changes_to_the_matrix(old_matrix, n
     stale = [review.analysis.slugs(cell)[0] for review in reviews for cell in each(review.to_rebuild)]
     assert stale == [slug for slug, result in after.items() if before.get(slug) != result]
     space, rendered = new.analysis(ROOT).space, results(new)
-    for kin in [kin for review in reviews for notice in review.notices for kin in notice.kin if not kin.is_gone]:
+    for kin in [
+        kin for review in reviews for notice in review.notices for kin in notice.sibling_diffs if not kin.is_gone
+    ]:
         for cell in each(kin.cells):
             sibling = space.nearest(space.coordinates(cell) | dict([kin.sibling.split("=")]))
             own = [change for change in kin.values.changes if change.cells >> cell & 1]

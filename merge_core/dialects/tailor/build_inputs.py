@@ -14,10 +14,10 @@ from merge_core.dialects.tailor.needs import Need, needs_of
 from merge_core.dialects.tailor.unmerged_inputs import LOCK_FILE, signing_profile
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import BuildInputs, Producer, Setting
-from merge_core.model.frames import Renumbering
 from merge_core.model.paths import At, Item
 from merge_core.model.projection import Projection
-from merge_core.model.values import identity_of
+from merge_core.query.frames import Renumbering
+from merge_core.query.values import identity_of
 from merge_core.syntax.nodes import Node, Scalar, at, entries_of, items_of, scalar_at, scalars_of, string_of
 
 _ARTIFACTS_FOLDER = "artifacts"

@@ -7,9 +7,9 @@ from merge_core.base.cells import Axis, lowest, without
 from merge_core.base.words import joined, quoted, shorten
 from merge_core.ide.diff.changes import Notice
 from merge_core.model.analysis import Analysis
-from merge_core.model.frames import Renumbering
 from merge_core.model.paths import At
 from merge_core.model.tree import Slot
+from merge_core.query.frames import Renumbering
 
 # So many values of an axis are held against each other, to find the one whose cells are most alike.
 MOST_CANDIDATES = 64

@@ -64,7 +64,7 @@ class ValueChanges(NamedTuple):
     changes: list[ValueChange]
 
 
-class Kinship(NamedTuple):
+class SiblingDiff(NamedTuple):
     """How some new cells differ from the cells that are most like them."""
 
     cells: int
@@ -97,7 +97,7 @@ class Notice:
     new: str | None = None
     source: Span | None = None
     path: str = ""  # of a payload file
-    kin: list[Kinship] = field(default_factory=list)
+    sibling_diffs: list[SiblingDiff] = field(default_factory=list)
 
 
 @dataclass

@@ -17,11 +17,11 @@ from merge_core.ide.diff.inputs import (
     setting_changes,
     skip_changes,
 )
-from merge_core.ide.diff.siblings import kinships
+from merge_core.ide.diff.siblings import sibling_diffs
 from merge_core.ide.diff.values import value_changes
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.build_inputs import BuildInputs
-from merge_core.model.frames import Renumbering, reframed
+from merge_core.query.frames import Renumbering, reframed
 from merge_core.workspace.selection import CellChoice
 from merge_core.workspace.workspace import Workspace
 
@@ -110,8 +110,8 @@ class Reviewer:
         kept, added = chosen & space.selected, without(chosen, space.selected)
         if added:
             reach = Reach.of(new.space, added)
-            kin = list(kinships(alignment, added, space.selected))
-            review.notices.append(Notice("cells-added", _cells_message(reach, "added"), reach, kin=kin))
+            siblings = list(sibling_diffs(alignment, added, space.selected))
+            review.notices.append(Notice("cells-added", _cells_message(reach, "added"), reach, sibling_diffs=siblings))
         if removed := alignment.gone(chosen_before):
             reach = Reach.of(old.space, removed)
             review.notices.append(Notice("cells-removed", _cells_message(reach, "removed"), reach))

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from merge_core.base.cells import Axis, lowest, without
 from merge_core.base.words import shorten
 from merge_core.ide.diff.alignment import MOST_CANDIDATES, Alignment, traits_of
-from merge_core.ide.diff.changes import Kinship
+from merge_core.ide.diff.changes import SiblingDiff
 from merge_core.ide.diff.values import value_changes
 from merge_core.model.analysis import Analysis
-from merge_core.model.frames import reframed
 from merge_core.model.paths import At
-from merge_core.model.places import Place, sections
 from merge_core.model.tree import Slot
+from merge_core.query.frames import reframed
+from merge_core.query.keys import MergedKey, sections
 
 # So many groups of new cells are looked at. The others are only counted.
 _MOST_GROUPS = 12
@@ -28,7 +28,7 @@ class _Sibling(NamedTuple):
     value: str
 
 
-def kinships(alignment: Alignment, added: int, known: int) -> Iterator[Kinship]:
+def sibling_diffs(alignment: Alignment, added: int, known: int) -> Iterator[SiblingDiff]:
     """`known` has the cells that were there before. Those that have been told count as known from then on."""
     new = alignment.new
     for _ in range(_MOST_GROUPS):
@@ -53,12 +53,12 @@ def kinships(alignment: Alignment, added: int, known: int) -> Iterator[Kinship]:
         changes = value_changes(moved, new, new.space, cells)
         sibling = f"{shorten(name)}={shorten(nearest.value)}"
         lacks = [found for section in sections(moved, cells) for found in _lacks(section, new.tree, cells)]
-        yield Kinship(cells, sibling, nearest.analysis is not new, changes, lacks)
+        yield SiblingDiff(cells, sibling, nearest.analysis is not new, changes, lacks)
         added = without(added, cells | 1 << cell)
         known |= cells
 
 
-def _lacks(theirs: Place, our_parent: Slot | None, cells: int) -> Iterator[tuple[At, int]]:
+def _lacks(theirs: MergedKey, our_parent: Slot | None, cells: int) -> Iterator[tuple[At, int]]:
     """The widest maps and lists that are missing. A section is told by its keys, as that says more."""
     [(slot, own)] = theirs.parts
     cells &= own & (slot.maps | slot.lists)

@@ -6,7 +6,7 @@ from merge_core.base.cells import union, without
 from merge_core.base.text import Span
 from merge_core.base.words import counted, joined, printable
 from merge_core.ide import gist
-from merge_core.ide.diff.changes import Kinship, Move, Notice, Reach, Review, ValueChange, ValueChanges
+from merge_core.ide.diff.changes import Move, Notice, Reach, Review, SiblingDiff, ValueChange, ValueChanges
 from merge_core.ide.diff.long_values import around_difference, changed_lines, shown_lines
 from merge_core.ide.preview import origin
 from merge_core.model import emit
@@ -45,8 +45,8 @@ def review_lines(review: Review) -> Iterator[str]:
             groups.setdefault(notice.reach, []).append(line)
         else:
             yield line
-            for kinship in notice.kin:
-                yield from _lack_lines(kinship)
+            for sibling_diff in notice.sibling_diffs:
+                yield from _lack_lines(sibling_diff)
     if review.values:
         _add_values(groups, review.values)
     for reach, lines in _widest_first(groups):
@@ -54,8 +54,8 @@ def review_lines(review: Review) -> Iterator[str]:
             yield f"@@ {_cells(reach)} @@"
         yield from lines
     for notice in review.notices:
-        for kinship in notice.kin:
-            yield from _kinship_lines(kinship)
+        for sibling_diff in notice.sibling_diffs:
+            yield from _sibling_lines(sibling_diff)
 
 
 def _cells(reach: Reach) -> str:
@@ -80,22 +80,22 @@ def _notice_line(review: Review, notice: Notice) -> str:
     return printable(f"{sign} {notice.message}{note}")
 
 
-def _lack_lines(kinship: Kinship) -> Iterator[str]:
+def _lack_lines(sibling_diff: SiblingDiff) -> Iterator[str]:
     """What is most likely an oversight comes first, and not only at the end among the details."""
-    values = kinship.values
+    values = sibling_diff.values
     by_cells: dict[int, list[str]] = {}
-    for at, cells in kinship.lacks:
+    for at, cells in sibling_diff.lacks:
         by_cells.setdefault(cells, []).append(values.new.spelt(at).brief())
     for cells, paths in by_cells.items():
-        yield f"~ in {values.space.describe(cells)} there is no {joined(paths, 'or')}, unlike in {kinship.sibling}"
+        yield f"~ in {values.space.describe(cells)} there is no {joined(paths, 'or')}, unlike in {sibling_diff.sibling}"
 
 
-def _kinship_lines(kinship: Kinship) -> Iterator[str]:
-    sibling = f"what {kinship.sibling} was" if kinship.is_gone else kinship.sibling
+def _sibling_lines(sibling_diff: SiblingDiff) -> Iterator[str]:
+    sibling = f"what {sibling_diff.sibling} was" if sibling_diff.is_gone else sibling_diff.sibling
     groups: dict[Reach, list[str]] = {}
-    _add_values(groups, kinship.values, two_cells=True)
-    if same := without(kinship.cells, union(change.cells for change in kinship.values.changes)):
-        yield f"@@ new: {_cells(Reach.of(kinship.values.space, same))}, the same as {sibling} @@"
+    _add_values(groups, sibling_diff.values, two_cells=True)
+    if same := without(sibling_diff.cells, union(change.cells for change in sibling_diff.values.changes)):
+        yield f"@@ new: {_cells(Reach.of(sibling_diff.values.space, same))}, the same as {sibling} @@"
     for reach, lines in _widest_first(groups):
         yield f"@@ new: {_cells(reach)}, compared with {sibling} @@"
         yield from lines

@@ -9,13 +9,13 @@ from merge_core.base.text import Span
 from merge_core.ide.diff.changes import Move, Neighbour, ValueChange, ValueChanges
 from merge_core.ide.preview import origin
 from merge_core.model.analysis import Analysis
-from merge_core.model.comparison import Difference, differences
-from merge_core.model.list_changes import Reordering
-from merge_core.model.places import naming_fields
 from merge_core.model.projection import Projection, Value, variants
 from merge_core.model.template_texts import few_texts
 from merge_core.model.tree import Slot
-from merge_core.model.values import identity_of
+from merge_core.query.comparison import Difference, differences
+from merge_core.query.keys import naming_fields
+from merge_core.query.list_changes import Reordering
+from merge_core.query.values import identity_of
 
 # Past so many values for one write, its template and an example stand for them all.
 _MOST_VALUES = 16

@@ -11,7 +11,7 @@ from merge_core.ide import explain
 from merge_core.ide.explain import Focus, Outcome
 from merge_core.ide.hover.members import Member, is_constant, members_of
 from merge_core.model.paths import Item
-from merge_core.model.places import Place
+from merge_core.query.keys import MergedKey
 
 # Further down, a key is compared only up to these sizes. More would not fit, and would slow a hover near the top.
 _MOST_INNER_WRITES = 9
@@ -25,14 +25,14 @@ class Fact(NamedTuple):
     """Something that is so in some cells, about a key or item at any depth."""
 
     verb: Literal["has", "lacks", "is", "reorders"]
-    parent: Place
+    parent: MergedKey
     member: Member
     cells: int
     outcome: Outcome | None = None  # what it `is`
     rivals: tuple[Outcome, ...] = ()  # what it is in other cells
 
     @property
-    def place(self) -> Place:
+    def place(self) -> MergedKey:
         return self.member.place
 
     @property
@@ -40,7 +40,7 @@ class Fact(NamedTuple):
         """How many keys or items it is about."""
         return len(self.member.run) or 1
 
-    def places(self) -> Iterator[Place]:
+    def places(self) -> Iterator[MergedKey]:
         return self.member.places(self.parent)
 
 
@@ -53,10 +53,10 @@ class Group(NamedTuple):
 class Contrast:
     shared: list[Fact]  # about what all cells have, the outermost first
     groups: list[Group]  # those in focus first
-    untold: list[Place]  # too large or too varied to be compared in full
+    untold: list[MergedKey]  # too large or too varied to be compared in full
 
 
-def contrast(place: Place, focus: Focus) -> Contrast:
+def contrast(place: MergedKey, focus: Focus) -> Contrast:
     """The place must be a list in all of its cells, or a map in all."""
     walk = _Walk(place, focus)
     walk.collection(place, place.cells)
@@ -70,15 +70,15 @@ def contrast(place: Place, focus: Focus) -> Contrast:
 
 
 class _Walk:
-    def __init__(self, top: Place, focus: Focus) -> None:
+    def __init__(self, top: MergedKey, focus: Focus) -> None:
         self.top = top
         self.focus = focus
         self.core = top  # the innermost place that is all there is to the top. It is compared however large it is.
         self.shared: list[Fact] = []
         self.differences: list[Fact] = []
-        self.untold: list[Place] = []
+        self.untold: list[MergedKey] = []
 
-    def collection(self, place: Place, around: int) -> None:
+    def collection(self, place: MergedKey, around: int) -> None:
         """What all the cells `around` have is no difference. They are those of the top, or of an item on the way."""
         members, reordered = members_of(place, self.focus.first_cell(place.cells))
         if reordered:
@@ -138,16 +138,16 @@ class _Walk:
                 self.differences.append(Fact("has", presence.parent, variant, outcome.cells))
 
 
-def _count_writes(place: Place) -> int:
+def _count_writes(place: MergedKey) -> int:
     return sum(len(slot.writes) for slot, _ in place.parts)
 
 
-def _is_large_list(place: Place) -> bool:
+def _is_large_list(place: MergedKey) -> bool:
     items = sum(len(slot.items or ()) for slot, _ in place.parts)
     return items > _MOST_INNER_ITEMS or (items > 0 and _count_writes(place) > _MOST_INNER_WRITES)
 
 
-def _is_own_name(place: Place) -> bool:
+def _is_own_name(place: MergedKey) -> bool:
     """Its name is its value, so it cannot differ."""
     step = place.at.steps[-1]
     return isinstance(step, Item) and step.value is not None and not step.field
@@ -200,6 +200,6 @@ def _with_lacks(cells: int, groups: list[Group]) -> list[Group]:
     return [group for group in _by_cells(lacks, groups) if group.facts]
 
 
-def _was_everywhere(place: Place, cells: int) -> bool:
+def _was_everywhere(place: MergedKey, cells: int) -> bool:
     first = place.parts[0].slot.writes[0]
     return bool(first.fates) and (first.cells == cells or not without(cells, first.cells))

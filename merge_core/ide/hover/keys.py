@@ -16,11 +16,11 @@ from merge_core.ide.hover.losses import Loss
 from merge_core.ide.hover.members import written_name
 from merge_core.ide.page import Page
 from merge_core.model.analysis import Analysis
-from merge_core.model.items import Part, names
-from merge_core.model.places import Place, places_of
 from merge_core.model.shapes import Field
 from merge_core.model.tables import Table
 from merge_core.model.tree import Layer, Slot, Write
+from merge_core.query.items import Part, names
+from merge_core.query.keys import MergedKey, places_of
 
 MOST_VALUES = 6
 _LEAST_ROOM = 3  # for the values of one item among several
@@ -55,7 +55,7 @@ def paragraphs(page: Page, write: Write) -> Iterator[str]:
     yield " ".join(filter(None, [field_help(context_of(analysis, slot).field), analysis.strategy(slot)]))
 
 
-def _places(analysis: Analysis, slot: Slot) -> Iterator[tuple[Place, int]]:
+def _places(analysis: Analysis, slot: Slot) -> Iterator[tuple[MergedKey, int]]:
     """Each place of the slot, with the cells that have the innermost list item on its path: outside lists, all."""
     lineage = slot.lineage()
     items = [depth for depth, step in enumerate(lineage) if step.name is None]
@@ -89,7 +89,7 @@ def _removal(page: Page, removal: Write) -> Iterator[str]:
     yield f"Removes the item from\n{md.bullets(rows)}" if rows else "Removes nothing."
 
 
-def _values(page: Page, place: Place, with_item: int, layer: Layer) -> Iterator[str]:
+def _values(page: Page, place: MergedKey, with_item: int, layer: Layer) -> Iterator[str]:
     """A key can be a list in some cells, and a map, a plain value or nothing in others."""
     lists, maps = explain.holding(place, "list"), explain.holding(place, "map")
     sections: list[tuple[list[str], int]] = []  # each with its cells
@@ -115,7 +115,7 @@ def _bullets(page: Page, rows: list[tuple[str, int]], unlisted: int, what: str) 
     return md.bullets(texts)
 
 
-def _unset_rows(page: Page, place: Place, with_item: int) -> Iterator[tuple[str, int]]:
+def _unset_rows(page: Page, place: MergedKey, with_item: int) -> Iterator[tuple[str, int]]:
     """In a list, the cells that lack the whole item are told from those in which the item lacks the key."""
     absent = without(place.scope, place.cells)
     if unset := absent & with_item:
@@ -158,7 +158,7 @@ def _plain_item(page: Page, hovered: Write) -> Iterator[str]:
     rows, page.overflows = [], False
     for part in present[:MOST_VALUES]:
         room = max(MOST_VALUES // len(present), _LEAST_ROOM)
-        found, _ = explain.outcomes(Place(analysis, place.at, place.shape, [part], place.scope), room, page.focus)
+        found, _ = explain.outcomes(MergedKey(analysis, place.at, place.shape, [part], place.scope), room, page.focus)
         rows += [(_scalar_row(page, outcome, found), outcome.cells) for outcome in found]
     having = union(part.cells for part in present)
     unlisted = without(having, union(cells for _, cells in rows))
@@ -172,7 +172,7 @@ def _plain_item(page: Page, hovered: Write) -> Iterator[str]:
     yield from losses.paragraphs(page, lost, hovered)
 
 
-def _twins(place: Place, hovered: Write) -> list[Part]:
+def _twins(place: MergedKey, hovered: Write) -> list[Part]:
     """The items of a list that have one of the hovered item's values, each in the cells where it does."""
     analysis = place.analysis
     own = {name for name, _ in names(analysis, Part(hovered.slot, hovered.cells or place.scope), ())} - {None}
@@ -189,7 +189,7 @@ def _twins(place: Place, hovered: Write) -> list[Part]:
     return twins
 
 
-def _table(page: Page, place: Place) -> Iterator[str]:
+def _table(page: Page, place: MergedKey) -> Iterator[str]:
     table = _table_in(place, page.focus.first_cell(place.cells)) if place.cells else None
     if table is None:
         return
@@ -207,7 +207,7 @@ def _table(page: Page, place: Place) -> Iterator[str]:
     yield md.table(table.headings, table.rows, _MOST_TABLE_ROWS)
 
 
-def _table_in(place: Place, cell: int) -> Table | None:
+def _table_in(place: MergedKey, cell: int) -> Table | None:
     return place.analysis.table(explain.survivors(place.within(1 << cell))[-1].write, cell)
 
 

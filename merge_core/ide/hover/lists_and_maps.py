@@ -11,8 +11,8 @@ from merge_core.ide.hover.contrast import Fact, Group, contrast
 from merge_core.ide.page import Page
 from merge_core.ide.preview import origin
 from merge_core.model.paths import At, Item
-from merge_core.model.places import Place
 from merge_core.model.tree import Layer, Write
+from merge_core.query.keys import MergedKey
 
 _MOST_GROUPS = 6
 _EXAMPLE_GROUPS = 3
@@ -32,7 +32,7 @@ class _Clause(NamedTuple):
     causes: list[Write]  # of the first fact, those in focus first
 
 
-def paragraphs(page: Page, place: Place, layer: Layer) -> list[str]:
+def paragraphs(page: Page, place: MergedKey, layer: Layer) -> list[str]:
     """The layer is the one in hand. Groups that have none of the cells in focus stand apart, after the others."""
     found = contrast(place, page.focus)
     words = _Words(page, place, layer)
@@ -62,7 +62,7 @@ def _room(page: Page, groups: list[Group]) -> int:
     return max(len(chosen), _EXAMPLE_GROUPS)
 
 
-def _headline(page: Page, place: Place, is_empty: bool) -> str:
+def _headline(page: Page, place: MergedKey, is_empty: bool) -> str:
     """What it is in the cells in focus, and the layers that have a part in that."""
     cells = page.focus.narrowed(place.cells)
     sources = page.sources([write for write, _ in explain.survivors(place.within(cells))], 3)
@@ -74,7 +74,7 @@ def _headline(page: Page, place: Place, is_empty: bool) -> str:
     return f"Set{where} by {sources}"
 
 
-def _count_items(place: Place, cells: int) -> int | None:
+def _count_items(place: MergedKey, cells: int) -> int | None:
     """How many items the cells have, if that is plainly the same in all."""
     counts = set()
     for slot, own in place.parts:
@@ -90,7 +90,7 @@ def _count_items(place: Place, cells: int) -> int | None:
 
 
 class _Words:
-    def __init__(self, page: Page, top: Place, layer: Layer) -> None:
+    def __init__(self, page: Page, top: MergedKey, layer: Layer) -> None:
         self.page = page
         self.top = top
         self.layer = layer
@@ -130,7 +130,7 @@ class _Words:
         if len(clauses) == 1 and len(clauses[0].causes) == 1:
             yield f"**{heading}** have {self._listed(clauses[0], _ROW_WIDTH)}"
             return
-        by_parent: dict[Place, list[Fact]] = {}
+        by_parent: dict[MergedKey, list[Fact]] = {}
         for fact in facts:
             by_parent.setdefault(fact.parent, []).append(fact)
         told = [self._listed(_Clause(own, []), _ROW_WIDTH) for own in islice(by_parent.values(), _MOST_SHARED_CLAUSES)]
@@ -193,7 +193,7 @@ class _Words:
         fates = (fate for write in fact.place.writes() for fate in explain.fates(write))
         return list(dict.fromkeys(fate.culprit for fate in fates if fate.cells & cells))
 
-    def _sources(self, place: Place, cells: int) -> list[Write]:
+    def _sources(self, place: MergedKey, cells: int) -> list[Write]:
         if len(place.parts) == 1 and len(place.parts[0].slot.writes) == 1:
             return place.parts[0].slot.writes
         own = [source for source in explain.survivors(place) if source.cells & cells]

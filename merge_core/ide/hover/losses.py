@@ -9,9 +9,9 @@ from merge_core.ide import markdown as md
 from merge_core.ide.explain import Fate
 from merge_core.ide.page import Page
 from merge_core.ide.preview import origin
-from merge_core.model.places import Place
 from merge_core.model.projection import written
 from merge_core.model.tree import Write
+from merge_core.query.keys import MergedKey
 
 _MOST_ROWS = 3
 _MOST_LINKS = 2
@@ -24,7 +24,7 @@ class Loss(NamedTuple):
     fates: list[Fate]
 
 
-def of_place(place: Place, hovered: Write) -> list[Loss]:
+def of_place(place: MergedKey, hovered: Write) -> list[Loss]:
     """Items that went with their whole list are not told one by one, nor is another line's value that came back."""
     writes = place.writes()
     restated: dict[object, int] = {}  # by plain value, the cells that end up with it

@@ -11,26 +11,26 @@ from typing import NamedTuple
 
 from merge_core.base.cells import without
 from merge_core.model.analysis import Analysis
-from merge_core.model.items import Part, Side, names, naming_write, pair_items
 from merge_core.model.paths import Item
-from merge_core.model.places import Place
 from merge_core.model.tree import Slot
+from merge_core.query.items import Part, Side, names, naming_write, pair_items
+from merge_core.query.keys import MergedKey
 from merge_core.syntax.nodes import Scalar, key_text
 
 
 class Member(NamedTuple):
-    place: Place  # of a run, that of its first item, without a name: few items of a long list are ever shown
+    place: MergedKey  # of a run, that of its first item, without a name: few items of a long list are ever shown
     run: Sequence[Part] = ()  # neighbouring items that are constant, and have the same cells
     has_path: bool = True  # its path leads to it in each of its cells
     has_twin: bool = False  # a cell without it may have another item that reads the same
 
-    def places(self, parent: Place) -> Iterator[Place]:
+    def places(self, parent: MergedKey) -> Iterator[MergedKey]:
         """Each key or item that it stands for, with its name."""
         if not self.run:
             yield self.place
         for part in self.run:
             [(name, _)] = names(parent.analysis, part, parent.named_by)
-            yield Place(parent.analysis, parent.at.then(name or Item()), self.place.shape, [part], parent.scope)
+            yield MergedKey(parent.analysis, parent.at.then(name or Item()), self.place.shape, [part], parent.scope)
 
 
 class Members(NamedTuple):
@@ -38,13 +38,13 @@ class Members(NamedTuple):
     reordered: int = 0  # the cells that have some of them in another order
 
 
-def members_of(place: Place, cell: int) -> Members:
+def members_of(place: MergedKey, cell: int) -> Members:
     if not any(slot.lists & cells for slot, cells in place.parts):
         return Members([Member(child) for child in place.children() if child.cells])
     present = [part for part in place.item_parts() if part.cells]
     runs, others = _runs(place, present)
     any_item, shape = place.at.then(Item()), place.shape.under(None)
-    members = [Member(Place(place.analysis, any_item, shape, run[:1], place.scope), run) for run in runs]
+    members = [Member(MergedKey(place.analysis, any_item, shape, run[:1], place.scope), run) for run in runs]
     if not others:
         return Members(members)
     members += _paired(place, others, has_all=not runs)
@@ -75,7 +75,7 @@ def written_name(slot: Slot, named_by: Sequence[str]) -> str | None:
     return key_text(write.value) if write else None
 
 
-def _runs(place: Place, present: list[Part]) -> tuple[list[list[Part]], list[Part]]:
+def _runs(place: MergedKey, present: list[Part]) -> tuple[list[list[Part]], list[Part]]:
     """The runs of items that need no pairing, and the other items."""
     named_by = place.named_by
     written = [written_name(slot, named_by) for slot, _ in present]
@@ -111,7 +111,7 @@ def _is_alike(first: Part, second: Part) -> bool:
     return first.cells is second.cells and ours.verb == theirs.verb and ours.value.document is theirs.value.document
 
 
-def _paired(parent: Place, parts: list[Part], has_all: bool) -> Iterator[Member]:
+def _paired(parent: MergedKey, parts: list[Part], has_all: bool) -> Iterator[Member]:
     """Equal items are one, wherever they stand, though no path may say which that is."""
     paired = pair_items([Side(parent.analysis, parts)], parent.named_by)
     by_position = has_all and all(same.name is None and len(same.ranks) == 1 for same in paired)
@@ -126,18 +126,18 @@ def _paired(parent: Place, parts: list[Part], has_all: bool) -> Iterator[Member]
             step = same.name._replace(position=min(same.ranks, default=0) or None)
             has_path = len(same.ranks) <= 1
             has_twin = bool(same.ranks)
-        place = Place(parent.analysis, parent.at.then(step), parent.shape.under(None), same.parts[0], parent.scope)
+        place = MergedKey(parent.analysis, parent.at.then(step), parent.shape.under(None), same.parts[0], parent.scope)
         yield Member(place, (), has_path, has_twin)
 
 
-def _part_in(item: Place, cell: int) -> Part:
+def _part_in(item: MergedKey, cell: int) -> Part:
     """The part in the cell that the mask holds, or else the first."""
     if len(item.parts) == 1:
         return item.parts[0]
     return next((part for part in item.parts if part.cells & cell), item.parts[0])
 
 
-def _in_another_order(items: list[Place], order: dict[Slot, int], first: int) -> int:
+def _in_another_order(items: list[MergedKey], order: dict[Slot, int], first: int) -> int:
     """The cells in which two items that follow each other in the first cell stand the other way round."""
     # Layers have one order, so only an item that several of them bring can stand in different places.
     if all(len(item.parts) == 1 for item in items):

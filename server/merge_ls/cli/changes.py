@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from merge_core.base.cells import CellSpace
-from merge_core.ide.diff.changes import Kinship, Notice, Reach, Review, ValueChange, ValueChanges
+from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff, ValueChange, ValueChanges
 from merge_core.ide.diff.text import source_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At
@@ -54,18 +54,18 @@ def _notice_json(analysis: Analysis, notice: Notice) -> Json:
     result["origins"] = [place_json(notice.source)] if notice.source else []
     if notice.path:
         result["file"] = shown_path(notice.path)
-    if notice.kin:
-        result["siblings"] = [_kinship_json(kinship) for kinship in notice.kin]
+    if notice.sibling_diffs:
+        result["siblings"] = [_kinship_json(sibling_diff) for sibling_diff in notice.sibling_diffs]
     return result
 
 
-def _kinship_json(kinship: Kinship) -> Json:
-    changes = [change_json(kinship.values, change) for change in kinship.values.changes]
-    space, analysis = kinship.values.space, kinship.values.new
-    lacks = [_path_json(analysis, at) | _reach_json(Reach.of(space, cells)) for at, cells in kinship.lacks]
+def _kinship_json(sibling_diff: SiblingDiff) -> Json:
+    changes = [change_json(sibling_diff.values, change) for change in sibling_diff.values.changes]
+    space, analysis = sibling_diff.values.space, sibling_diff.values.new
+    lacks = [_path_json(analysis, at) | _reach_json(Reach.of(space, cells)) for at, cells in sibling_diff.lacks]
     return {
-        **_reach_json(Reach.of(space, kinship.cells)),
-        "sibling": kinship.sibling,
+        **_reach_json(Reach.of(space, sibling_diff.cells)),
+        "sibling": sibling_diff.sibling,
         "lacks": lacks,
         "changes": changes,
     }

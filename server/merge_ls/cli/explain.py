@@ -15,9 +15,9 @@ from merge_core.ide.explain import Fate, Outcome
 from merge_core.ide.preview import origin
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.places import Place, find_places
 from merge_core.model.projection import plain
 from merge_core.model.tree import Write
+from merge_core.query.keys import MergedKey, find_places
 from merge_core.workspace.reports import Json, diagnostic_json, place_json, shown_path
 from merge_ls.cli import arguments, scope
 from merge_ls.cli.terminal import Painter, place
@@ -70,7 +70,7 @@ def _not_found(analyses: list[Analysis], key: str) -> str:
 class _Key:
     """One place, as text or as JSON."""
 
-    def __init__(self, at: Place, notes: list[Diagnostic]) -> None:
+    def __init__(self, at: MergedKey, notes: list[Diagnostic]) -> None:
         self.at = at
         self.analysis = at.analysis
         self.slot = at.parts[0].slot

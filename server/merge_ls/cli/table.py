@@ -15,9 +15,9 @@ from merge_core.ide.table import Table, has_more_columns, table
 from merge_core.ide.table_labels import ABSENT, PRESENT, labels_of, name_of
 from merge_core.ide.table_rows import Entry, Row
 from merge_core.model.analysis import Analysis
-from merge_core.model.places import find_places
 from merge_core.model.projection import plain
-from merge_core.model.values import value_in
+from merge_core.query.keys import find_places
+from merge_core.query.values import value_in
 from merge_core.workspace.reports import Json, shown_path
 from merge_ls.cli import arguments, scope
 from merge_ls.cli.terminal import Painter

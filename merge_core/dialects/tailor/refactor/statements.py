@@ -9,11 +9,11 @@ from merge_core.base.words import counted, joined, quoted
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
 from merge_core.model.file_uses import FileUses
-from merge_core.model.items import naming_write
 from merge_core.model.paths import Item
-from merge_core.model.places import naming_fields
 from merge_core.model.projection import literal
 from merge_core.model.tree import Layer, Slot, Write
+from merge_core.query.items import naming_write
+from merge_core.query.keys import naming_fields
 from merge_core.syntax.nodes import Node
 
 # These verbs discard the inherited value.

@@ -9,10 +9,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from merge_core.base.cells import lowest, without
-from merge_core.model.equality import Equality
-from merge_core.model.items import Part, Side, pair_items
-from merge_core.model.places import Place
 from merge_core.model.tree import Slot
+from merge_core.query.equality import Equality
+from merge_core.query.items import Part, Side, pair_items
+from merge_core.query.keys import MergedKey
 
 # The budget for trying each item that went against each that came, where one of them holds a template.
 _MOST_TRIALS = 20_000
@@ -44,7 +44,7 @@ class Reordering(NamedTuple):
     moved: list[Pair]  # those of them without which the order is as it was
 
 
-def match_lists(equality: Equality, old: Place, new: Place) -> Matching:
+def match_lists(equality: Equality, old: MergedKey, new: MergedKey) -> Matching:
     before = [part for part in old.item_parts() if part.cells]
     after = [part for part in new.item_parts() if part.cells]
     # Equal ends are left out of the pairing, so that of two equal items the one that really went is named.
@@ -117,7 +117,7 @@ def _any_of(cells_by_slot: dict[Slot, int]) -> int:
     return cells
 
 
-def predecessors(place: Place, items: Sequence[Part]) -> dict[Slot, list[tuple[Slot | None, int]]]:
+def predecessors(place: MergedKey, items: Sequence[Part]) -> dict[Slot, list[tuple[Slot | None, int]]]:
     """For each of the items, what stands before it in which cells. None is the start of the list."""
     listed = [part for part in place.item_parts() if part.cells]
     indexes = {part.slot: index for index, part in enumerate(listed)}

@@ -5,19 +5,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from merge_core.base.cells import lowest, without
-from merge_core.model.places import Place
 from merge_core.model.variables import Scope
+from merge_core.query.keys import MergedKey
 
 
 class _Seat(NamedTuple):
     """Where an item stands in the one sequence of slots that serves all cells."""
 
     position: int
-    item: Place
+    item: MergedKey
     cells: int
 
 
-def orders(place: Place, items: Sequence[Place]) -> Iterator[tuple[tuple[Place, ...], int]]:
+def orders(place: MergedKey, items: Sequence[MergedKey]) -> Iterator[tuple[tuple[MergedKey, ...], int]]:
     """Each order of the items that change places, with its cells, lazily. An order can come again."""
     # Layers have one order, so only an item that several of them bring can stand in different places.
     if all(len(item.parts) == 1 for item in items):
@@ -35,10 +35,10 @@ def orders(place: Place, items: Sequence[Place]) -> Iterator[tuple[tuple[Place, 
         left = without(left, alike)
 
 
-def _moving(seats: list[_Seat]) -> set[Place]:
+def _moving(seats: list[_Seat]) -> set[MergedKey]:
     """The items that are left once those that always come first or last have been taken away, again and again."""
-    later: dict[Place, set[Place]] = {seat.item: set() for seat in seats}
-    earlier: dict[Place, set[Place]] = {seat.item: set() for seat in seats}
+    later: dict[MergedKey, set[MergedKey]] = {seat.item: set() for seat in seats}
+    earlier: dict[MergedKey, set[MergedKey]] = {seat.item: set() for seat in seats}
     for first, second in _neighbours(seats):
         later[first].add(second)
         earlier[second].add(first)
@@ -55,7 +55,7 @@ def _moving(seats: list[_Seat]) -> set[Place]:
     return left
 
 
-def _neighbours(seats: list[_Seat]) -> Iterator[tuple[Place, Place]]:
+def _neighbours(seats: list[_Seat]) -> Iterator[tuple[MergedKey, MergedKey]]:
     """Pairs of which the first stands before the second in some cell; enough of them that the rest follows."""
     by_cells: dict[int, list[_Seat]] = {}
     for seat in seats:

@@ -12,15 +12,15 @@ from typing import Literal
 
 from merge_core.base.cells import without
 from merge_core.model.analysis import Analysis
-from merge_core.model.equality import NOWHERE, Equality, by_write
-from merge_core.model.items import Part, naming_write
-from merge_core.model.list_changes import Pair, Reordering, match_lists, predecessors, reorderings
 from merge_core.model.paths import At, Item
-from merge_core.model.places import Place, naming_fields
 from merge_core.model.projection import holds_secret
 from merge_core.model.shapes import Shape
 from merge_core.model.templates import STEPS_IN_ALL
 from merge_core.model.tree import Slot
+from merge_core.query.equality import NOWHERE, Equality, by_write
+from merge_core.query.items import Part, naming_write
+from merge_core.query.keys import MergedKey, naming_fields
+from merge_core.query.list_changes import Pair, Reordering, match_lists, predecessors, reorderings
 
 Kind = Literal["added", "removed", "changed", "reordered", "unknown"]
 # An item with more names than this is called by its template.
@@ -132,8 +132,8 @@ class _Comparison:
             yield Difference("unknown", at, unknown, old, new)
         if not cells:
             return
-        before = Place(self.old, at, shape, [Part(old, old.cells & cells)], cells)
-        after = Place(self.new, at, shape, [Part(new, new.cells & cells)], cells)
+        before = MergedKey(self.old, at, shape, [Part(old, old.cells & cells)], cells)
+        after = MergedKey(self.new, at, shape, [Part(new, new.cells & cells)], cells)
         matching = match_lists(self.equality, before, after)
         if matching.unknown:
             yield Difference("unknown", at, matching.unknown, old, new)
@@ -162,7 +162,7 @@ class _Comparison:
 class _ItemPaths:
     """The paths of one list's items, worked out when the first is needed."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: MergedKey) -> None:
         self.place = place
         self._by_slot: dict[Slot, list[tuple[At, int]]] = {}
 

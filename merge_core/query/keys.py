@@ -9,11 +9,11 @@ from functools import cached_property
 
 from merge_core.base.cells import lowest, without
 from merge_core.model.analysis import Analysis
-from merge_core.model.items import Part, SameItem, Side, names, naming_write, pair_items, positions
 from merge_core.model.paths import At, Item, Step
 from merge_core.model.projection import holds_secret
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
+from merge_core.query.items import Part, SameItem, Side, names, naming_write, pair_items, positions
 from merge_core.syntax.nodes import key_text
 
 _POSITION = re.compile(r"\[([0-9]{1,9})\]")
@@ -22,7 +22,7 @@ _MOST_SEARCHED = 10_000
 
 
 @dataclass(eq=False)
-class Place:
+class MergedKey:
     """A path, and the slots that it stands for. No two parts share a cell.
 
     A part without cells is a slot that was written here and displaced, or that only other cells have.
@@ -53,12 +53,12 @@ class Place:
     def slot_in(self, cell: int) -> Slot | None:
         return next((part.slot for part in self.parts if part.cells >> cell & 1), None)
 
-    def within(self, cells: int) -> Place:
+    def within(self, cells: int) -> MergedKey:
         parts = [Part(slot, _shared(own, cells)) for slot, own in self.parts]
-        return Place(self.analysis, self.at, self.shape, parts, self.scope & cells)
+        return MergedKey(self.analysis, self.at, self.shape, parts, self.scope & cells)
 
-    def children(self) -> list[Place]:
-        by_key: dict[Hashable, Place] = {}
+    def children(self) -> list[MergedKey]:
+        by_key: dict[Hashable, MergedKey] = {}
         for slot, cells in self.parts:
             for identity, child in (slot.children or {}).items():
                 if identity not in by_key:
@@ -66,10 +66,10 @@ class Place:
                 by_key[identity].parts.append(Part(child, _shared(child.cells, cells)))
         return list(by_key.values())
 
-    def items(self) -> list[Place]:
+    def items(self) -> list[MergedKey]:
         return self._paired(self.item_parts())
 
-    def items_around(self, item: Slot) -> list[Place]:
+    def items_around(self, item: Slot) -> list[MergedKey]:
         """Those that hold the item, and perhaps others. With a plain name, it is paired only with what may share it."""
         named_by = self.named_by
         _, own = naming_write(item, named_by)
@@ -82,7 +82,7 @@ class Place:
                 rivals.append(part)
         return self._paired(rivals)
 
-    def _paired(self, listed: list[Part]) -> list[Place]:
+    def _paired(self, listed: list[Part]) -> list[MergedKey]:
         present = [part for part in listed if part.cells]
         by_name: dict[Item | None, list[SameItem]] = {}
         for same in pair_items([Side(self.analysis, present)], self.named_by):
@@ -98,7 +98,7 @@ class Place:
         places = [self._step(step, _joined(parts)) for step, parts in by_step.items()]
         return sorted(places, key=lambda place: min(order[part.slot] for part in place.parts))
 
-    def below(self) -> list[Place]:
+    def below(self) -> list[MergedKey]:
         """Its keys and items that some cell has."""
         has_items = any(part.slot.items for part in self.parts)
         places = self.children() + self.items() if has_items else self.children()
@@ -112,9 +112,9 @@ class Place:
             parts += [Part(item, item.cells if is_whole else _shared(item.cells, cells)) for item in slot.items or ()]
         return parts
 
-    def _step(self, step: Step, parts: list[Part]) -> Place:
+    def _step(self, step: Step, parts: list[Part]) -> MergedKey:
         shape = self.shape.under(step if isinstance(step, str) else None)
-        return Place(self.analysis, self.at.then(step), shape, parts, self.scope)
+        return MergedKey(self.analysis, self.at.then(step), shape, parts, self.scope)
 
     def _unnamed(self, paired: list[SameItem], present: list[Part]) -> dict[Item, list[Part]]:
         """A path must lead back to the item. Where its position does not, a field that only it has does that."""
@@ -183,18 +183,18 @@ def _numbered(name: Item, namesakes: list[SameItem], order: dict[Slot, int]) -> 
     return by_step
 
 
-def sections(analysis: Analysis, cells: int | None = None) -> list[Place]:
+def sections(analysis: Analysis, cells: int | None = None) -> list[MergedKey]:
     """The places that make up a result."""
     by_name = {str(place.at): place for place in top(analysis, cells).children()}
     return [by_name[name] for name in analysis.sections if name in by_name]
 
 
-def top(analysis: Analysis, cells: int | None = None) -> Place:
+def top(analysis: Analysis, cells: int | None = None) -> MergedKey:
     cells = analysis.space.selected if cells is None else cells
-    return Place(analysis, At(), analysis.shape, [Part(analysis.tree, cells)], cells)
+    return MergedKey(analysis, At(), analysis.shape, [Part(analysis.tree, cells)], cells)
 
 
-def places_of(analysis: Analysis, slot: Slot, cells: int | None = None) -> list[Place]:
+def places_of(analysis: Analysis, slot: Slot, cells: int | None = None) -> list[MergedKey]:
     """The places that a slot is part of. There are several where its item's name or position depends on the cell."""
     places = [top(analysis, cells)]
     for step in slot.lineage():
@@ -208,7 +208,7 @@ def places_of(analysis: Analysis, slot: Slot, cells: int | None = None) -> list[
     return places
 
 
-def find_places(analysis: Analysis, key: str, cells: int | None = None) -> list[Place]:
+def find_places(analysis: Analysis, key: str, cells: int | None = None) -> list[MergedKey]:
     """What a `KEY` names. Keys may hold dots and names may hold brackets, and the section is optional."""
     start = top(analysis, cells)
     for place in (start, *start.children()):
@@ -217,7 +217,7 @@ def find_places(analysis: Analysis, key: str, cells: int | None = None) -> list[
     return []
 
 
-def _follow(place: Place, rest: str) -> list[Place]:
+def _follow(place: MergedKey, rest: str) -> list[MergedKey]:
     if not rest:
         return [place]
     found = []
@@ -226,7 +226,7 @@ def _follow(place: Place, rest: str) -> list[Place]:
     return found
 
 
-def _first_steps(place: Place, rest: str) -> Iterator[tuple[Place, str]]:
+def _first_steps(place: MergedKey, rest: str) -> Iterator[tuple[MergedKey, str]]:
     """Each place just below that the text starts with, and what is left of the text."""
     if rest.startswith("."):
         for child in place.children():
@@ -244,7 +244,7 @@ def _first_steps(place: Place, rest: str) -> Iterator[tuple[Place, str]]:
                 yield from _by_field(place, Item(label, value), rest[closing.end() :])
 
 
-def _at_position(place: Place, wanted: int) -> Iterator[Place]:
+def _at_position(place: MergedKey, wanted: int) -> Iterator[MergedKey]:
     """Each item that stands at a position in some cell, in just those cells."""
     present = [part for part in place.item_parts() if part.cells]
     cells_by_slot = {part.slot: part.cells for position, part in positions(present) if position == wanted}
@@ -256,12 +256,12 @@ def _at_position(place: Place, wanted: int) -> Iterator[Place]:
             yield _picked(item, cells)
 
 
-def _picked(item: Place, cells: int) -> Place:
+def _picked(item: MergedKey, cells: int) -> MergedKey:
     """Leaves out of the question the cells in which the item is there, but is not the one that a key picks."""
     return item.within(without(item.scope, without(item.cells, cells)))
 
 
-def _by_field(place: Place, wanted: Item, rest: str) -> Iterator[tuple[Place, str]]:
+def _by_field(place: MergedKey, wanted: Item, rest: str) -> Iterator[tuple[MergedKey, str]]:
     repeat = _POSITION.match(rest)
     for item in place.items():
         step = item.at.steps[-1]
@@ -275,7 +275,7 @@ def _by_field(place: Place, wanted: Item, rest: str) -> Iterator[tuple[Place, st
             yield _picked(item, cells), rest
 
 
-def _cells_with(item: Place, wanted: Item) -> int:
+def _cells_with(item: MergedKey, wanted: Item) -> int:
     """The cells in which an item's field has the value, be that its naming field or another."""
     found = 0
     for part in item.parts:
