@@ -144,6 +144,8 @@ class CellSpace:
         if cells not in self._descriptions:
             clauses = self._clauses(cells, MAX_CLAUSES)
             example = f"{cells.bit_count():,} of {self.selected.bit_count():,} cells, such as "
+            if clauses and len(clauses) > 1:  # "a=1 or b=2, c=3" could be read in two ways
+                clauses = [f"({clause})" if ", " in clause else clause for clause in clauses]
             self._descriptions[cells] = " or ".join(clauses) if clauses else example + self.name(lowest(cells))
         return self._descriptions[cells]
 

@@ -1,4 +1,4 @@
-"""Why a key may not have the value that its author expects: what the tool passes over, and where the key belongs."""
+"""Why a key may not have the value that its author expects: what the tool ignores, and where the key belongs."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from merge_core.base.codes import Code
 from merge_core.base.findings import Diagnostic
 from merge_core.base.words import nearest
-from merge_core.ide import gist
 from merge_core.model.analysis import Analysis
 from merge_core.model.shapes import Shape
-from merge_core.query.keys import find_places
+from merge_core.model.template_texts import Query
+from merge_core.query.keys import MergedKey
+from merge_core.query.lookup import find_keys
+from merge_core.query.search import find
 
 _MOST_DEPTH = 4
 _ITEM = re.compile(r"\[[^]]*]")
 
 
-def passed_over(analysis: Analysis, neighbours: list[Analysis], key: str) -> list[Diagnostic]:
+def ignored_input(analysis: Analysis, neighbours: list[Analysis], key: str) -> list[Diagnostic]:
     """The files that the tool ignores, and the ignored keys that have a name of the given path.
 
     Files that belong to nothing are reported by an analysis without a result, in the same folder.
@@ -30,12 +32,17 @@ def passed_over(analysis: Analysis, neighbours: list[Analysis], key: str) -> lis
     return found
 
 
+def keys_with_value(analysis: Analysis, text: str, cells: int) -> list[MergedKey]:
+    """Return the keys and items whose whole value is the text, for when no key has that name."""
+    return list(dict.fromkeys(hit.key for hit in find(analysis, Query(text, exact=True), cells, 1, keys=False)))
+
+
 def meant_key(analyses: list[Analysis], key: str) -> str | None:
     """For a key that no layer writes: a field of that name elsewhere, or else a written key that is spelt alike."""
     if (any_item := _ITEM.sub("[]", key)) != key:
-        places = [place for analysis in analyses for place in find_places(analysis, any_item)]
-        if places:
-            spelt = [gist.of_place(place) for place in places]
+        keys = [found for analysis in analyses for found in find_keys(analysis, any_item)]
+        if keys:
+            spelt = [found.title for found in keys]
             return nearest(key, spelt) or any_item
     written = dict.fromkeys(
         analysis.key_path(slot) for analysis in analyses for slot in analysis.tree.walk() if slot.name is not None

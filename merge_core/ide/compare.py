@@ -6,10 +6,9 @@ from typing import NamedTuple
 from merge_core.base.cells import CellSpace, lowest
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, joined, listed, printable, quoted
-from merge_core.ide.diff.changes import ValueChanges
 from merge_core.ide.diff.text import change_lines
-from merge_core.ide.diff.values import value_changes
 from merge_core.model.analysis import Analysis
+from merge_core.query.changes import ValueChanges, value_changes
 from merge_core.query.frames import one_cell
 from merge_core.workspace.selection import CellChoice
 

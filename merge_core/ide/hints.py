@@ -2,29 +2,29 @@
 
 import os
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from merge_core.base.cells import union
 from merge_core.base.text import Span
 from merge_core.base.words import printable, shorten
-from merge_core.ide import explain
 from merge_core.ide import markdown as md
-from merge_core.ide.explain import Fate, Focus
 from merge_core.ide.page import Address, Page
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import expansions
 from merge_core.model.tree import Write
 from merge_core.model.variables import references
+from merge_core.query.provenance import Override, overrides_of
+from merge_core.query.summarize import cells_in_words
+from merge_core.query.values import Focus, first_variable_values
 from merge_core.syntax.nodes import Scalar
 from merge_core.workspace.session import Session
 
 # VS Code cuts the hints of a line when together they are longer than this.
 LINE_ROOM = 43
 _LEAST_ROOM = 8
-_MOST_VALUES = 3
+_MAX_VALUES = 3
 _VALUE_WIDTH = 24
-_MOST_ROWS = 6
+_MAX_ROWS = 6
 
 
 class Hint(NamedTuple):
@@ -49,7 +49,7 @@ def inlay_hints(session: Session, path: str, start: int, end: int, address: Addr
     drafts: list[_Draft] = []
     for writes in _places(analysis, path, start, end):
         drafts += _values(page, writes, path)
-        drafts += _fate(page, writes, path)
+        drafts += _overridden(page, writes, path)
     drafts.sort(key=lambda draft: draft.offset)
     document = analysis.documents[path].document
     lines = groupby(drafts, key=lambda draft: document.position(draft.offset)[0])
@@ -93,63 +93,65 @@ def _values(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
         cells = shown & variables.defined(reference.name)
         if not reference.closed or not cells:
             continue
-        found = list(islice(expansions(page.analysis, f"${{{reference.name}}}", cells), _MOST_VALUES + 1))
-        texts = list(dict.fromkeys(shorten(text, _VALUE_WIDTH) or '""' for text, _ in found[:_MOST_VALUES]))
-        complete = len(found) <= _MOST_VALUES
+        found = first_variable_values(page.analysis, write, reference.name, cells, _MAX_VALUES)
+        texts = list(dict.fromkeys(shorten(str(group.value.scalar), _VALUE_WIDTH) or '""' for group in found))
+        complete = union(group.cells for group in found) == cells
         labels = [f"= {' | '.join(texts[:count])} | …" for count in range(len(texts), 0, -1)]
         if complete:
             labels[0] = f"= {' | '.join(texts)}"
         if cells != shown:  # the other cells don't define it
-            where = printable(explain.cells_in_words(page.analysis, cells))
+            where = printable(cells_in_words(page.analysis, cells))
             labels = [f"{labels[0]} in {where}", *(f"{label} in some cells" for label in labels)]
-        rows = [f"{md.code(text)}{page.within(alike)}{page.mark(alike)}" for text, alike in found[:_MOST_VALUES]]
+        rows = [f"{md.code(str(one.value.scalar))}{page.within(one.cells)}{page.mark(one.cells)}" for one in found]
         if not complete:
             rows.append("… and other values")
         yield _Draft(reference.span.end, labels, md.bullets(rows))
 
 
-def _fate(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
+def _overridden(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
     write = writes[0]
     if write.span.path != path:
         return
-    fates = [fate for write in writes for fate in _own_fates(write, path)]
+    overrides = [override for write in writes for override in _own_overrides(write, path)]
     applies = union(write.cells for write in writes)
     shown = page.focus.narrowed(applies)
-    told = [fate for fate in fates if fate.cells & shown]
+    told = [override for override in overrides if override.cells & shown]
     if not told:
         return
 
-    def row(fate: Fate) -> str:
-        return page.fate(fate) + page.mark(fate.cells)
+    def row(override: Override) -> str:
+        return (
+            f"{override.verb} by {page.link(override.by.span)}{page.within(override.cells)}{page.mark(override.cells)}"
+        )
 
-    tooltip = md.bullets(page.rows(page.focus.ranked(fates, lambda fate: fate.cells), row, _MOST_ROWS))
-    yield _Draft(_end_of(write, path), _fate_labels(page.analysis, told, applies, path), tooltip)
+    tooltip = md.bullets(page.rows(page.focus.ranked(overrides, lambda override: override.cells), row, _MAX_ROWS))
+    yield _Draft(_end_of(write, path), _override_labels(page.analysis, told, applies, path), tooltip)
 
 
-def _own_fates(write: Write, path: str) -> list[Fate]:
+def _own_overrides(write: Write, path: str) -> list[Override]:
     """What is lost along with its parent is said there."""
     parent = write.slot.parent
     if parent is None or not write.fates:
-        return explain.fates(write)
+        return overrides_of(write)
     above = [other for other in parent.writes if other.layer is write.layer and other.span.path == path]
     inherited = {culprit for other in above for culprit, _ in other.fates}
-    return [fate for fate in explain.fates(write) if fate.culprit not in inherited]
+    return [override for override in overrides_of(write) if override.by not in inherited]
 
 
-def _fate_labels(analysis: Analysis, fates: list[Fate], applies: int, path: str) -> list[str]:
+def _override_labels(analysis: Analysis, overrides: list[Override], applies: int, path: str) -> list[str]:
     """A file is blamed only if the value is left in no cell. Otherwise the cells are the news."""
-    verbs = list(dict.fromkeys(fate.verb for fate in fates))
-    verb = " or ".join(verbs) if len(verbs) < 3 else "displaced"
-    lost = union(fate.cells for fate in fates)
-    files = {fate.culprit.span.path for fate in fates}
+    verbs = list(dict.fromkeys(override.verb for override in overrides))
+    verb = " or ".join(verbs) if len(verbs) < 3 else "overridden"
+    lost = union(override.cells for override in overrides)
+    files = {override.by.span.path for override in overrides}
     if lost == applies and len(files) == 1:
-        culprit = fates[0].culprit.span
-        if culprit.path == path and len(fates) == 1:
+        culprit = overrides[0].by.span
+        if culprit.path == path and len(overrides) == 1:
             return [f"{verb} by line {culprit.line}", verb]
         if culprit.path != path:
             names = [analysis.label(culprit.path), os.path.basename(culprit.path)]
             return [*(f"{verb} by {printable(name)}" for name in names), verb]
-    words = explain.cells_in_words(analysis, lost)
+    words = cells_in_words(analysis, lost)
     if not words:
         return [verb]
     count = f"{lost.bit_count():,} of {analysis.space.selected.bit_count():,} cells"

@@ -9,12 +9,13 @@ from merge_core.base.cells import lowest, union
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import shorten
-from merge_core.ide.table import has_more_columns, table
-from merge_core.ide.table_labels import labels_of, name_of
-from merge_core.ide.table_rows import Entry, Row
+from merge_core.ide.table_labels import inner_text, labels_of, name_of, section_of
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Write
+from merge_core.query.cell_differences import KeyRow, RowEntry
+from merge_core.query.provenance import origin
+from merge_core.query.table import cell_table
 
 MOST_COLUMNS = 24
 MOST_ROWS = 1000
@@ -66,11 +67,13 @@ def matrix(analysis: Analysis, wanted: Filter) -> Matrix:
     if not cells:
         return Matrix(0, [], [], 0, [])
     faults = _faults_in(analysis.diagnostics, cells)
-    found = table(analysis, cells, key=wanted.key, text=wanted.text, most_columns=0, most_values=MOST_COLUMNS)
+    # Whoever asks for a key or a text wants to know who has it, even if that is every cell.
+    is_search = bool(wanted.key or wanted.text)
+    found = cell_table(analysis, cells, MOST_COLUMNS, key=wanted.key, text=wanted.text, with_equal=is_search)
     more_lines = max(len(found.rows) - MOST_ROWS, 0)
     found.rows = found.rows[:MOST_ROWS]
 
-    if has_more_columns(found.rows, cells, MOST_COLUMNS):
+    if found.has_more_columns(MOST_COLUMNS):
         lines = [_line(analysis, row, _own_groups(row), faults) for row in found.rows]
         return Matrix(cells, [], lines, more_lines, faults)
 
@@ -105,25 +108,28 @@ def _faults_in(diagnostics: Sequence[Diagnostic], cells: int) -> list[Diagnostic
     return sorted(found, key=lambda one: one.severity != "error")
 
 
-def _own_groups(row: Row) -> list[tuple[Entry, int]]:
+def _own_groups(row: KeyRow) -> list[tuple[RowEntry, int]]:
     entries = sorted(row.entries, key=lambda entry: (entry.kind == "absent", lowest(entry.cells)))
     return [(entry, entry.cells) for entry in entries]
 
 
-def _line(analysis: Analysis, row: Row, groups: list[tuple[Entry, int]], faults: list[Diagnostic]) -> Line:
+def _line(analysis: Analysis, row: KeyRow, groups: list[tuple[RowEntry, int]], faults: list[Diagnostic]) -> Line:
     labels = _distinct(labels_of(row, (entry for entry, _ in groups), _LABEL_WIDTH))
     present = [entry for entry in labels if entry.kind != "absent"]
     colours = {entry: number for number, entry in enumerate(present)}
-    wholes = {entry: _whole(entry) for entry in labels}
+    wholes = {entry: _whole(row, entry) for entry in labels}
     faulty = {entry: _faulty_cells(entry, faults) for entry in labels}
     boxes = []
     for entry, cells in groups:
         own_faults = [fault for fault, own in faulty[entry] if own & cells]
-        boxes.append(Box(cells, labels[entry], wholes[entry], colours.get(entry), entry.origin(cells), own_faults))
-    return Line(analysis.spelt(row.section).brief(), name_of(row), analysis.spelt(row.at).brief(), boxes)
+        write = entry.write_in(cells)
+        boxes.append(
+            Box(cells, labels[entry], wholes[entry], colours.get(entry), origin(write) if write else None, own_faults)
+        )
+    return Line(analysis.spelt(section_of(row)).brief(), name_of(row), row.key.title, boxes)
 
 
-def _distinct(labels: dict[Entry, str]) -> dict[Entry, str]:
+def _distinct(labels: dict[RowEntry, str]) -> dict[RowEntry, str]:
     """Numbers the labels that read alike although their values differ, as masked ones do."""
     counts = Counter(labels.values())
     seen: Counter[str] = Counter()
@@ -134,9 +140,9 @@ def _distinct(labels: dict[Entry, str]) -> dict[Entry, str]:
     return distinct
 
 
-def _whole(entry: Entry) -> str:
+def _whole(row: KeyRow, entry: RowEntry) -> str:
     if entry.value is None:
-        return shorten(entry.text, _TOOLTIP_LINES * _TOOLTIP_WIDTH)
+        return shorten(inner_text(row, entry) if entry.kind == "inner" else "", _TOOLTIP_LINES * _TOOLTIP_WIDTH)
     lines = [shorten(line.text, _TOOLTIP_WIDTH) for line in islice(emit.lines(entry.value), _TOOLTIP_LINES + 1)]
     if len(lines) > _TOOLTIP_LINES:
         lines[-1] = "…"
@@ -145,17 +151,17 @@ def _whole(entry: Entry) -> str:
     return "\n".join(lines)
 
 
-def _faulty_cells(entry: Entry, faults: list[Diagnostic]) -> list[tuple[Diagnostic, int]]:
+def _faulty_cells(entry: RowEntry, faults: list[Diagnostic]) -> list[tuple[Diagnostic, int]]:
     """The faults that lie in the text of the entry's value, each with the cells in which it does."""
     found = []
     for fault in faults:
-        cells = union(own for write, own in entry.writes if _lies_in(fault.span, write, entry))
+        cells = union(own for write, own in entry.origins if _lies_in(fault.span, write, entry))
         if cells:
             found.append((fault, cells & fault.mask if fault.mask else cells))
     return found
 
 
-def _lies_in(span: Span, write: Write, entry: Entry) -> bool:
+def _lies_in(span: Span, write: Write, entry: RowEntry) -> bool:
     # The faults inside a map or list that other rows tell belong to those rows.
     places = [write.span] if entry.kind == "inner" else [write.span, write.node.span, write.value.span]
     return any(place.document is span.document and place.start <= span.start < place.end for place in places)

@@ -4,11 +4,11 @@ import os
 
 from merge_core.base.cells import union
 from merge_core.base.text import Span, start_of
-from merge_core.ide import explain
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis, Link, Symbol
 from merge_core.model.tree import Write
-from merge_core.query.keys import places_of
+from merge_core.query.keys import keys_of
+from merge_core.query.provenance import removed_by
 from merge_core.workspace.session import Session, cells_at
 
 # Finding the layer of a definition is a search, which is not done for more than so many.
@@ -51,13 +51,13 @@ def _definition(session: Session, site: Site) -> list[Span]:
 def _earlier(analysis: Analysis, write: Write) -> list[Write]:
     """The writes that it overrides, extends or removes, the nearest first."""
     if write.verb == "remove":
-        return explain.removed_by(write)
+        return [item for item, _ in removed_by(write)]
     return [old for old in reversed(_namesakes(analysis, write)) if old.order < write.order and old.cells & write.cells]
 
 
 def _namesakes(analysis: Analysis, write: Write) -> list[Write]:
     """Every write to the same key of the same item, in the order of the merge."""
-    found = {other for place in places_of(analysis, write.slot) for other in place.writes()}
+    found = {other for key in keys_of(analysis, write.slot) for other in key.writes()}
     return sorted(found, key=lambda other: other.order)
 
 
@@ -91,7 +91,7 @@ def _uses_of_key(analysis: Analysis, write: Write) -> list[Span]:
     found = [other.span for other in _namesakes(analysis, write) if other.verb != "default"]
     found += [culprit.span for culprit, _ in write.fates]
     if write.verb == "remove":
-        found += [item.span for item in explain.removed_by(write)]
+        found += [item.span for item, _ in removed_by(write)]
     if write.via:
         found.append(write.via[-1].entries[0][1].content)
     return found

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from merge_core.base.text import Span
-from merge_core.ide import explain
 from merge_core.ide import markdown as md
-from merge_core.ide.explain import Fate, Focus
-from merge_core.ide.preview import origin
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Write
 from merge_core.query.keys import MergedKey
+from merge_core.query.provenance import origin
+from merge_core.query.summarize import cells_in_words
+from merge_core.query.values import Focus
 
 T = TypeVar("T")
 Address = Callable[[str], str]  # for a link, from a file's path or a key's
@@ -32,36 +32,33 @@ class Page:
             return "the default"
         return md.link(self.analysis.place(span), f"{self.address(span.path)}#L{span.line}")
 
-    def links(self, spans: Sequence[Span | None], most: int) -> str:
-        return _series(list(dict.fromkeys(spans)), self.link, most)
+    def links(self, spans: Sequence[Span | None], limit: int) -> str:
+        return _series(list(dict.fromkeys(spans)), self.link, limit)
 
-    def way_to_more(self, place: MergedKey) -> str:
-        """For the end of a title, where it is in sight without scrolling."""
-        has_matrix = place.at.steps[0] in self.analysis.sections and self.analysis.space.selected.bit_count() > 1
+    def way_to_more(self, key: MergedKey) -> str:
+        """Return a link to the matrix for the end of a title, if something was left out."""
+        has_matrix = key.at.steps[0] in self.analysis.sections and self.analysis.space.selected.bit_count() > 1
         if not (self.overflows and has_matrix and self.matrix):
             return ""
-        return f" · {md.link('Show all in the matrix', self.matrix(str(self.analysis.spelt(place.at))))}"
+        return f" · {md.link('Show all in the matrix', self.matrix(str(self.analysis.spelt(key.at))))}"
 
     def source(self, write: Write) -> str:
-        """A write with its directive. Where that stands in one file and the value in another, both are linked."""
-        directives = " ".join(map(md.code, explain.directives_of(self.analysis, write)))
+        """Link a write and name its directive. If that stands in one file and the value in another, link both."""
+        directives = " ".join(map(md.code, self.analysis.directives_of(write)))
         source = origin(write)
         if directives and source and source.path != write.span.path:
             return f"{self.link(write.span)} {directives} {self.link(source)}"
         return f"{self.link(source)} {directives}".rstrip()
 
-    def sources(self, writes: Sequence[Write], most: int = 2) -> str:
-        """Those with a part in the cells in focus come first."""
+    def sources(self, writes: Sequence[Write], limit: int = 2) -> str:
+        """Link the writes, first those that have a part in the cells in focus."""
         by_origin: dict[Span | None, Write] = {}
         for write in self.focus.ranked(writes, lambda write: write.survives):
             by_origin.setdefault(origin(write), write)
-        return _series(list(by_origin.values()), self.source, most)
-
-    def fate(self, fate: Fate) -> str:
-        return f"{fate.verb} by {self.link(fate.culprit.span)}{self.within(fate.cells)}"
+        return _series(list(by_origin.values()), self.source, limit)
 
     def cells(self, cells: int) -> str:
-        return md.text(explain.cells_in_words(self.analysis, cells))
+        return md.text(cells_in_words(self.analysis, cells))
 
     def within(self, cells: int) -> str:
         words = self.cells(cells)
@@ -71,20 +68,20 @@ class Page:
         is_some = cells != self.analysis.space.selected
         return f" · **{self.chosen_name}**" if cells & self.focus.chosen and is_some else ""
 
-    def series(self, things: Sequence[T], show: Callable[[T], str], most: int) -> str:
-        self.overflows |= len(things) > most + 1
-        return _series(things, show, most)
+    def series(self, things: Sequence[T], show: Callable[[T], str], limit: int) -> str:
+        self.overflows |= len(things) > limit + 1
+        return _series(things, show, limit)
 
-    def rows(self, things: Sequence[T], show: Callable[[T], str], most: int, noun: str = "") -> list[str]:
+    def rows(self, things: Sequence[T], show: Callable[[T], str], limit: int, noun: str = "") -> list[str]:
         """A last row that only counted one more would take the room of that one."""
-        if len(things) <= most + 1:
+        if len(things) <= limit + 1:
             return [show(thing) for thing in things]
         self.overflows = True
-        return [*map(show, things[:most]), f"… and {len(things) - most:,} more {noun}".rstrip()]
+        return [*map(show, things[:limit]), f"… and {len(things) - limit:,} more {noun}".rstrip()]
 
 
-def _series(things: Sequence[T], show: Callable[[T], str], most: int) -> str:
+def _series(things: Sequence[T], show: Callable[[T], str], limit: int) -> str:
     """Only what fits is put into words, so that a long series costs no more than a short one."""
-    if len(things) <= most + 1:
+    if len(things) <= limit + 1:
         return ", ".join(map(show, things))
-    return f"{', '.join(map(show, things[:most]))} and {len(things) - most:,} more"
+    return f"{', '.join(map(show, things[:limit]))} and {len(things) - limit:,} more"

@@ -9,6 +9,7 @@ from merge_core.model import emit
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import Projection
 from merge_core.model.tree import Write
+from merge_core.query.provenance import origin
 
 _COMMENT_COLUMN = 42
 _MOST_ERRORS = 3
@@ -29,11 +30,6 @@ class Preview(NamedTuple):
 
     def row(self, line: int) -> Row:
         return self.rows[line] if 0 <= line < len(self.rows) else Row("")
-
-
-def origin(write: Write) -> Span | None:
-    """None for a default that stands in no file."""
-    return None if write.verb == "default" and write.node.end == 0 else write.source
 
 
 def preview(analysis: Analysis, cell: int, *, annotate: bool) -> Preview:

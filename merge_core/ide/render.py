@@ -14,7 +14,6 @@ from merge_core.model.stencil import Notation, Stencil
 from merge_core.model.tree import Slot
 from merge_core.workspace.reports import cell_heading, shown_path
 
-_CONFIG = "config"
 _ALONE = -1  # the depth of a value that is a whole file, and has no key
 
 
@@ -40,8 +39,8 @@ def results(analysis: Analysis, cells: int, manner: Manner) -> Iterator[str]:
 
 
 def configs(analysis: Analysis, cells: int, manner: Manner) -> Iterator[str]:
-    """For each cell its `config` alone, as the text of a file."""
-    config = _stencil(analysis, cells, manner).of(analysis.tree.get(_CONFIG), _ALONE)
+    """Yield for each cell its main section alone, as the text of a file."""
+    config = _stencil(analysis, cells, manner).of(analysis.tree.get(analysis.main_section), _ALONE)
     for cell in each(cells):
         text = config(cell) or "{}"
         yield text if text.endswith("\n") else f"{text}\n"

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from merge_core.base.text import Span
 from merge_core.base.words import printable, shorten
-from merge_core.ide.find import excerpt, find
 from merge_core.model.analysis import Analysis
 from merge_core.model.template_texts import Query
+from merge_core.query.search import excerpt, find
 from merge_core.syntax.nodes import Node, entries_of, items_of
 from merge_core.workspace.session import Session
 

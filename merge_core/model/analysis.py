@@ -22,7 +22,7 @@ from merge_core.model.shapes import ANY, Shape
 from merge_core.model.tables import Table
 from merge_core.model.tree import Layer, Rank, Slot, Write
 from merge_core.model.variables import Variables
-from merge_core.syntax.nodes import Node, as_string
+from merge_core.syntax.nodes import Node, as_string, entries_of
 
 
 @dataclass(frozen=True)
@@ -157,6 +157,11 @@ class Analysis:
         """The writes that name an item to take out of its list."""
         return [write for write, _ in self.log.removals if write.verb == "remove"]
 
+    @property
+    def main_section(self) -> str:
+        """The section that holds the configuration itself. A dialect lists it first."""
+        return next(iter(self.sections), "")
+
     @cached_property
     def mentions(self) -> list[Mention]:
         """Every occurrence of a name. A dialect may add those that are costly to find here, on first use."""
@@ -210,6 +215,13 @@ class Analysis:
     def spelt(self, at: At) -> At:
         """A path as users of the tool write it."""
         return at
+
+    def directives_of(self, write: Write) -> list[str]:
+        """Return the directives that a write is made with, whether they are spelt as keys, as a tag or as its value."""
+        node = write.node
+        spellings = [node.tag, *(key.label for key, _ in entries_of(node)), node.label if write.verb == "unset" else ""]
+        names = {directive.name for directive in self.directives}
+        return [spelling for spelling in spellings if spelling in names]
 
     def strategy(self, slot: Slot) -> str:
         """How layers combine at this key, where that is worth a sentence."""

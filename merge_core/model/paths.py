@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from merge_core.base.words import printable
-
-_SCRIPT_WIDTH = 40
+from merge_core.base.words import printable, shorten
 
 
 class Item(NamedTuple):
@@ -20,6 +18,7 @@ class Item(NamedTuple):
     field: str = ""
     value: str | None = None
     position: int | None = None
+    label: str = ""  # a short name for people, where the value is a whole script
 
     def __str__(self) -> str:
         name = "" if self.value is None else f"[{self.field}={self.value}]"
@@ -27,12 +26,9 @@ class Item(NamedTuple):
         return name + position or "[]"
 
     def brief(self) -> Item:
-        """An item that only its script tells from the others is called by the first line that says something."""
-        if self.value is None or "\n" not in self.value.strip():
-            return self
-        lines = [line.strip() for line in self.value.splitlines() if line.strip()]
-        line = next((line for line in lines if not line.startswith(("#!", "set -"))), lines[0])
-        return self._replace(value=f"{line[:_SCRIPT_WIDTH]}…")
+        """Return the step as people read it, with a script replaced by its short name."""
+        is_script = self.value is not None and "\n" in self.value.strip()
+        return self._replace(value=self.label or shorten(self.value or "")) if self.label or is_script else self
 
 
 Step = str | Item

@@ -113,18 +113,14 @@ def cells_with_secrets(analysis: Analysis, cells: int) -> int:
     return union(secret_writes(analysis, analysis.tree.get("config"), cells).values())
 
 
-def expansions(analysis: Analysis, template: str, cells: int, first: int | None = None) -> Iterator[tuple[str, int]]:
+def expansions(analysis: Analysis, template: str, cells: int) -> Iterator[tuple[str, int]]:
     """The texts that a template gives, as they may be shown, each with its cells. A text can come again."""
     while cells:
-        projection = Projection(analysis, _next_cell(cells, first))
+        projection = Projection(analysis, lowest(cells))
         text = projection.expand(template)
         alike = projection.alike(cells)
         yield text, alike
         cells = without(cells, alike)
-
-
-def _next_cell(cells: int, first: int | None) -> int:
-    return first if first is not None and cells >> first & 1 else lowest(cells)
 
 
 def literal(write: Write, node: Node) -> Value:
@@ -148,20 +144,6 @@ def _as_written(write: Write, node: Node, secrecy: Secrecy | None) -> Value:
     if secrecy and secrecy.ranges(node):
         return Value(write, secrecy.text(node), tag=tag)
     return Value(write, node.text if isinstance(node.value, Refused) else node.value, tag=tag)
-
-
-def variants(
-    analysis: Analysis, slot: Slot, cells: int, first: int | None = None, *, masked: bool = True
-) -> Iterator[tuple[Value, int]]:
-    """A slot's values with the cells that get each, lazily. A value can come again, for other cells."""
-    cells &= slot.cells
-    while cells:
-        projection = Projection(analysis, _next_cell(cells, first), masked=masked)
-        value = projection.value(slot)
-        assert value is not None
-        alike = projection.alike(cells)
-        yield value, alike
-        cells = without(cells, alike)
 
 
 def plain(value: Value) -> object:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from merge_core.base.cells import without
+from merge_core.base.cells import union, without
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At, Item
 from merge_core.model.projection import holds_secret
@@ -18,13 +18,13 @@ from merge_core.model.shapes import Shape
 from merge_core.model.templates import STEPS_IN_ALL
 from merge_core.model.tree import Slot
 from merge_core.query.equality import NOWHERE, Equality, by_write
-from merge_core.query.items import Part, naming_write
-from merge_core.query.keys import MergedKey, naming_fields
+from merge_core.query.items import SlotPart, naming_write
+from merge_core.query.keys import MergedKey
 from merge_core.query.list_changes import Pair, Reordering, match_lists, predecessors, reorderings
 
 Kind = Literal["added", "removed", "changed", "reordered", "unknown"]
 # An item with more names than this is called by its template.
-_MOST_NAMES = 16
+_MAX_NAMES = 16
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Difference:
 def differences(
     old: Analysis, new: Analysis, cells: int | None = None, budget: int = STEPS_IN_ALL
 ) -> Iterator[Difference]:
-    """Lazily, in the order of the result. By default, in the cells and the sections that both sides have."""
+    """Yield the differences lazily, in the order of the result. By default, all cells that both have are compared."""
     if old.space.size != new.space.size:
         raise ValueError("the cells of the two analyses are not numbered alike")
     cells = old.space.selected & new.space.selected if cells is None else cells
@@ -62,12 +62,12 @@ def differences(
 
 
 def same(old: Analysis, new: Analysis, cells: int | None = None) -> bool:
-    """Whether the results are known to be equal."""
+    """Return whether the results are known to be equal."""
     return next(differences(old, new, cells), None) is None
 
 
 def as_if_unset(section: Slot, default: object, cells: int) -> int:
-    """The cells in which a section is left out, or says what leaving it out would."""
+    """Return the cells in which a section is left out, or says what leaving it out would."""
     unset = without(cells, section.cells)
     if default in ({}, []):
         return unset | _empty(section, cells & (section.maps if default == {} else section.lists))
@@ -78,11 +78,7 @@ def as_if_unset(section: Slot, default: object, cells: int) -> int:
 
 
 def _empty(slot: Slot, cells: int) -> int:
-    for below in slot.below():
-        if not cells:
-            break
-        cells = without(cells, below.cells)
-    return cells
+    return cells and without(cells, union(below.cells for below in slot.below()))
 
 
 class _Comparison:
@@ -132,8 +128,8 @@ class _Comparison:
             yield Difference("unknown", at, unknown, old, new)
         if not cells:
             return
-        before = MergedKey(self.old, at, shape, [Part(old, old.cells & cells)], cells)
-        after = MergedKey(self.new, at, shape, [Part(new, new.cells & cells)], cells)
+        before = MergedKey(self.old, at, shape, [SlotPart(old, old.cells & cells)], cells)
+        after = MergedKey(self.new, at, shape, [SlotPart(new, new.cells & cells)], cells)
         matching = match_lists(self.equality, before, after)
         if matching.unknown:
             yield Difference("unknown", at, matching.unknown, old, new)
@@ -162,22 +158,22 @@ class _Comparison:
 class _ItemPaths:
     """The paths of one list's items, worked out when the first is needed."""
 
-    def __init__(self, place: MergedKey) -> None:
-        self.place = place
+    def __init__(self, key: MergedKey) -> None:
+        self.key = key
         self._by_slot: dict[Slot, list[tuple[At, int]]] = {}
 
     def of(self, item: Slot, cells: int) -> list[tuple[At, int]]:
         if not cells:
             return []
         if not self._by_slot:
-            for place in self.place.items():
-                for part in place.parts:
-                    self._by_slot.setdefault(part.slot, []).append((place.at, part.cells))
+            for key in self.key.items():
+                for part in key.parts:
+                    self._by_slot.setdefault(part.slot, []).append((key.at, part.cells))
         paths = [(path, own & cells) for path, own in self._by_slot[item] if own & cells]
-        label, write = naming_write(item, naming_fields(self.place.shape))
+        label, write = naming_write(item, self.key.named_by, cells)
         if write and not label:
             # A plain value is shown beside its path, which need not say it again.
-            return [(self.place.at.then(Item()), cells)]
-        if len(paths) > _MOST_NAMES and write and write.template and not holds_secret(self.place.analysis, write):
-            return [(self.place.at.then(Item(label, write.template)), cells)]
+            return [(self.key.at.then(Item()), cells)]
+        if len(paths) > _MAX_NAMES and write and write.template and not holds_secret(self.key.analysis, write):
+            return [(self.key.at.then(Item(label, write.template)), cells)]
         return paths

@@ -10,33 +10,32 @@ from merge_core.query.keys import MergedKey
 
 
 class _Seat(NamedTuple):
-    """Where an item stands in the one sequence of slots that serves all cells."""
+    """The position of an item in the one sequence of slots that serves all cells."""
 
     position: int
     item: MergedKey
     cells: int
 
 
-def orders(place: MergedKey, items: Sequence[MergedKey]) -> Iterator[tuple[tuple[MergedKey, ...], int]]:
-    """Each order of the items that change places, with its cells, lazily. An order can come again."""
+def item_orders(key: MergedKey, items: Sequence[MergedKey], cells: int) -> Iterator[tuple[tuple[MergedKey, ...], int]]:
+    """Yield lazily each order of the items that change places, with its cells. An order can come again."""
     # Layers have one order, so only an item that several of them bring can stand in different places.
     if all(len(item.parts) == 1 for item in items):
         return
-    positions = {part.slot: position for position, part in enumerate(place.item_parts())}
-    seats = [_Seat(positions[slot], item, cells) for item in items for slot, cells in item.parts if cells]
+    positions = {part.slot: position for position, part in enumerate(key.item_parts())}
+    seats = [_Seat(positions[slot], item, own) for item in items for slot, own in item.parts if own]
     moving = _moving(seats)
     seats = sorted((seat for seat in seats if seat.item in moving), key=lambda seat: seat.position)
-    left = place.cells if seats else 0
-    while left:
-        scope = Scope(place.analysis.variables, lowest(left))
+    while seats and cells:
+        scope = Scope(key.analysis.variables, lowest(cells))
         order = tuple(seat.item for seat in seats if scope.has(seat.cells))
-        alike = scope.alike(left)
+        alike = scope.alike(cells)
         yield order, alike
-        left = without(left, alike)
+        cells = without(cells, alike)
 
 
 def _moving(seats: list[_Seat]) -> set[MergedKey]:
-    """The items that are left once those that always come first or last have been taken away, again and again."""
+    """Return the items that are left once those that always come first or last are taken away, again and again."""
     later: dict[MergedKey, set[MergedKey]] = {seat.item: set() for seat in seats}
     earlier: dict[MergedKey, set[MergedKey]] = {seat.item: set() for seat in seats}
     for first, second in _neighbours(seats):
@@ -56,7 +55,7 @@ def _moving(seats: list[_Seat]) -> set[MergedKey]:
 
 
 def _neighbours(seats: list[_Seat]) -> Iterator[tuple[MergedKey, MergedKey]]:
-    """Pairs of which the first stands before the second in some cell; enough of them that the rest follows."""
+    """Yield pairs of which the first stands before the second in some cell, enough that the rest follows."""
     by_cells: dict[int, list[_Seat]] = {}
     for seat in seats:
         by_cells.setdefault(seat.cells, []).append(seat)

@@ -2,124 +2,128 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
-from merge_core.base.cells import lowest, without
+from merge_core.base.cells import combined, lowest, union
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At, Item, Step
-from merge_core.model.projection import holds_secret
+from merge_core.model.projection import Value
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
-from merge_core.query.items import Part, SameItem, Side, names, naming_write, pair_items, positions
-from merge_core.syntax.nodes import key_text
-
-_POSITION = re.compile(r"\[([0-9]{1,9})\]")
-# A name in a key is looked for among so many values of a template.
-_MOST_SEARCHED = 10_000
+from merge_core.query.items import ItemList, SameItem, SlotPart, names, naming_write, pair_items, positions
+from merge_core.query.summarize import lines_of, script_name
+from merge_core.syntax.nodes import Kind, key_text
 
 
 @dataclass(eq=False)
 class MergedKey:
-    """A path, and the slots that it stands for. No two parts share a cell.
+    """A path in the merged result, and the slots that it stands for. No two parts share a cell.
 
-    A part without cells is a slot that was written here and displaced, or that only other cells have.
+    A part without cells is a slot that was written here and overridden, or that only cells outside the scope have.
     """
 
     analysis: Analysis
     at: At
     shape: Shape
-    parts: list[Part]
-    scope: int  # the cells that were asked about; it is not set in those that no part has
+    parts: list[SlotPart]
+    scope: int  # the cells that were asked about; the key is not set in those that no part has
+    parent: MergedKey | None = None
 
     @cached_property
     def cells(self) -> int:
-        """Where it has a value."""
-        cells = 0
-        for part in self.parts:
-            cells = cells | part.cells if cells else part.cells
-        return cells
+        """The cells in which the key has a value."""
+        return reduce(combined, (part.cells for part in self.parts), 0)
 
     @property
     def named_by(self) -> tuple[str, ...]:
         return naming_fields(self.shape)
 
+    @property
+    def item_step(self) -> Item | None:
+        """The last step of the path if this is a list item, and otherwise None."""
+        step = self.at.steps[-1] if self.at.steps else None
+        return step if isinstance(step, Item) else None
+
+    @property
+    def title(self) -> str:
+        """The path as people read it."""
+        return self.analysis.spelt(self.at).brief()
+
+    def cells_holding(self, kind: Kind) -> int:
+        return union(slot.holding(kind) & cells for slot, cells in self.parts)
+
     def writes(self) -> list[Write]:
-        """Every write to it, in the order of the merge, displaced ones too."""
+        """Return every write to the key in merge order, including the overridden ones."""
         return sorted({write for part in self.parts for write in part.slot.writes}, key=lambda write: write.order)
 
-    def slot_in(self, cell: int) -> Slot | None:
-        return next((part.slot for part in self.parts if part.cells >> cell & 1), None)
+    def lineage(self) -> list[MergedKey]:
+        """Return the keys from just below the root down to this one."""
+        return [*self.parent.lineage(), self] if self.parent else []
 
     def within(self, cells: int) -> MergedKey:
-        parts = [Part(slot, _shared(own, cells)) for slot, own in self.parts]
-        return MergedKey(self.analysis, self.at, self.shape, parts, self.scope & cells)
-
-    def children(self) -> list[MergedKey]:
-        by_key: dict[Hashable, MergedKey] = {}
-        for slot, cells in self.parts:
-            for identity, child in (slot.children or {}).items():
-                if identity not in by_key:
-                    by_key[identity] = self._step(child.name or "", [])
-                by_key[identity].parts.append(Part(child, _shared(child.cells, cells)))
-        return list(by_key.values())
-
-    def items(self) -> list[MergedKey]:
-        return self._paired(self.item_parts())
-
-    def items_around(self, item: Slot) -> list[MergedKey]:
-        """Those that hold the item, and perhaps others. With a plain name, it is paired only with what may share it."""
-        named_by = self.named_by
-        _, own = naming_write(item, named_by)
-        if own is None or own.template is not None or holds_secret(self.analysis, own):
-            return self.items()
-        name, rivals = key_text(own.value), []
-        for part in self.item_parts():
-            _, write = naming_write(part.slot, named_by)
-            if write and (write.template is not None or key_text(write.value) == name):
-                rivals.append(part)
-        return self._paired(rivals)
-
-    def _paired(self, listed: list[Part]) -> list[MergedKey]:
-        present = [part for part in listed if part.cells]
-        by_name: dict[Item | None, list[SameItem]] = {}
-        for same in pair_items([Side(self.analysis, present)], self.named_by):
-            by_name.setdefault(same.name, []).append(same)
-        order = {part.slot: index for index, part in enumerate(listed)}
-        by_step: dict[Item, list[Part]] = {}
-        for name, namesakes in by_name.items():
-            if name is None:
-                by_step |= self._unnamed(namesakes, present)
-            else:
-                by_step |= _numbered(name, namesakes, order)
-        self._add_absent(by_step, listed)
-        places = [self._step(step, _joined(parts)) for step, parts in by_step.items()]
-        return sorted(places, key=lambda place: min(order[part.slot] for part in place.parts))
+        parts = [SlotPart(slot, _shared(own, cells)) for slot, own in self.parts]
+        return replace(self, parts=parts, scope=self.scope & cells)
 
     def below(self) -> list[MergedKey]:
-        """Its keys and items that some cell has."""
-        has_items = any(part.slot.items for part in self.parts)
-        places = self.children() + self.items() if has_items else self.children()
-        return [place for place in places if place.cells]
+        """Return the entries and items that some cell has."""
+        return [key for key in self.children() + self.items() if key.cells]
 
-    def item_parts(self) -> list[Part]:
-        """The items as they stand, not paired."""
+    def children(self) -> list[MergedKey]:
+        by_identity: dict[Hashable, MergedKey] = {}
+        for slot, cells in self.parts:
+            for identity, child in (slot.children or {}).items():
+                if identity not in by_identity:
+                    by_identity[identity] = self._step(child.name or "", [])
+                by_identity[identity].parts.append(SlotPart(child, _shared(child.cells, cells)))
+        return list(by_identity.values())
+
+    def item_parts(self) -> list[SlotPart]:
+        """Return the items as they stand in the tree, without pairing them."""
         parts = []
         for slot, cells in self.parts:
             is_whole = cells is slot.cells  # then there is nothing to cut off, and no mask need be read
-            parts += [Part(item, item.cells if is_whole else _shared(item.cells, cells)) for item in slot.items or ()]
+            for item in slot.items or ():
+                parts.append(SlotPart(item, item.cells if is_whole else _shared(item.cells, cells)))
         return parts
 
-    def _step(self, step: Step, parts: list[Part]) -> MergedKey:
-        shape = self.shape.under(step if isinstance(step, str) else None)
-        return MergedKey(self.analysis, self.at.then(step), shape, parts, self.scope)
+    def items(self, around: Slot | None = None) -> list[MergedKey]:
+        """Return the items, paired across layers and cells. With `around`, only those that share a name with it."""
+        listed, named_by = self.item_parts(), self.named_by
+        wanted = {name for part in listed if part.slot is around for name in self._names_of(part)}
+        if around and None not in wanted:
+            texts = {name.value for name in wanted if name}
+            candidates = (part for part in listed if not _is_other_text(part.slot.writes[-1], texts))
+            listed = [part for part in candidates if not wanted.isdisjoint(self._names_of(part))]
+        present = [part for part in listed if part.cells]
+        by_name: dict[Item | None, list[SameItem]] = {}
+        for same in pair_items([ItemList(self.analysis, present)], named_by):
+            by_name.setdefault(same.name, []).append(same)
+        order = {part.slot: index for index, part in enumerate(listed)}
+        by_step: dict[Item, list[SlotPart]] = {}
+        for name, namesakes in by_name.items():
+            by_step |= self._unnamed(namesakes, present) if name is None else _numbered(name, namesakes, order)
+        if len(present) < len(listed):
+            self._add_absent(by_step, listed)
+        steps = sorted(by_step, key=lambda step: min(order[part.slot] for part in by_step[step]))
+        return [self._step(_labelled(step, by_step[step]), joined_parts(by_step[step])) for step in steps]
 
-    def _unnamed(self, paired: list[SameItem], present: list[Part]) -> dict[Item, list[Part]]:
-        """A path must lead back to the item. Where its position does not, a field that only it has does that."""
+    def _names_of(self, item: SlotPart) -> list[Item | None]:
+        """Return an item's names. One that no cell has is named as in the first cell that it was written for."""
+        if not item.cells:
+            item = SlotPart(item.slot, 1 << lowest(item.slot.writes[0].cells or 1))
+        return [name for name, _ in names(self.analysis, item, self.named_by)]
+
+    def _step(self, step: Step, parts: list[SlotPart]) -> MergedKey:
+        shape = self.shape.under(step if isinstance(step, str) else None)
+        return MergedKey(self.analysis, self.at.then(step), shape, parts, self.scope, self)
+
+    def _unnamed(self, paired: list[SameItem], present: list[SlotPart]) -> dict[Item, list[SlotPart]]:
+        """Give each unnamed item a step that leads back to it: its position, or else a field that only it has."""
         slots = {part.slot for same in paired for part in same.parts[0]}
-        by_position: dict[Item, list[Part]] = {}
+        by_position: dict[Item, list[SlotPart]] = {}
         of_named = set()
         for position, part in positions(present):
             if part.slot in slots:
@@ -141,18 +145,15 @@ class MergedKey:
         found = {name for part in same.parts[0] for name, _ in names(self.analysis, part, [label])}
         return found.pop() if len(found) == 1 else None
 
-    def _add_absent(self, by_step: dict[Item, list[Part]], listed: list[Part]) -> None:
-        """An item that no cell has belongs with those of its name, or of its position in its own layer."""
-        counts: dict[tuple[Slot | None, int], int] = {}
+    def _add_absent(self, by_step: dict[Item, list[SlotPart]], listed: list[SlotPart]) -> None:
+        """Put each item that no cell has with those of its name, or of its position in the layer that brought it."""
+        counts: Counter[Hashable] = Counter()
         for slot, cells in listed:
-            write = slot.writes[0]
-            origin = (slot.parent, id(write.layer))
-            position = counts[origin] = counts.get(origin, -1) + 1
-            if cells:
-                continue
-            first_cell = 1 << lowest(write.cells) if write.cells else 1
-            name, _ = names(self.analysis, Part(slot, first_cell), self.named_by)[0]
-            by_step.setdefault(name or Item(position=position), []).append(Part(slot, 0))
+            source = (slot.parent, slot.writes[0].layer)
+            if not cells:
+                name = self._names_of(SlotPart(slot, 0))[0]
+                by_step.setdefault(name or Item(position=counts[source]), []).append(SlotPart(slot, 0))
+            counts[source] += 1
 
 
 def naming_fields(shape: Shape) -> tuple[str, ...]:
@@ -160,129 +161,63 @@ def naming_fields(shape: Shape) -> tuple[str, ...]:
     return listed.named_by if listed else ()
 
 
+def joined_parts(parts: list[SlotPart]) -> list[SlotPart]:
+    """Make one part of those that have the same slot."""
+    if len(parts) == 1:
+        return parts
+    by_slot: dict[Slot, int] = {}
+    for slot, cells in parts:
+        by_slot[slot] = combined(by_slot.get(slot, 0), cells)
+    return [SlotPart(*pair) for pair in by_slot.items()]
+
+
+def _is_other_text(write: Write, texts: set[str | None]) -> bool:
+    """Return whether an item is plainly none of the texts, which is much quicker to see than its name."""
+    return write.kind == "scalar" and write.template is None and key_text(write.value) not in texts
+
+
 def _shared(own: int, cells: int) -> int:
-    """`own & cells`, and the same object where that is all of it, as a mask can be 125 kB."""
+    """Return `own & cells`, and the same object where that is all of `own`, because a mask can take 125 kB."""
     both = own & cells
     return own if both == own else both
 
 
-def _joined(parts: Sequence[Part]) -> list[Part]:
-    by_slot: dict[Slot, int] = {}
-    for slot, cells in parts:
-        by_slot[slot] = by_slot[slot] | cells if slot in by_slot else cells
-    return [Part(*pair) for pair in by_slot.items()]
+def _labelled(step: Item, parts: list[SlotPart]) -> Item:
+    """Give an item that only its script tells from the others the short name of that script."""
+    if step.value is not None and "\n" in step.value:
+        _, write = naming_write(parts[0].slot, [step.field])
+        if write and lines_of(script := Value(write, step.value)):
+            return step._replace(label=script_name(script))
+    return step
 
 
-def _numbered(name: Item, namesakes: list[SameItem], order: dict[Slot, int]) -> dict[Item, list[Part]]:
+def _numbered(name: Item, namesakes: list[SameItem], order: dict[Slot, int]) -> dict[Item, list[SlotPart]]:
     if len(namesakes) == 1:
         return {name: namesakes[0].parts[0]}
     parts = sorted((part for same in namesakes for part in same.parts[0]), key=lambda part: order[part.slot])
-    by_step: dict[Item, list[Part]] = {}
+    by_step: dict[Item, list[SlotPart]] = {}
     for position, part in positions(parts):
         by_step.setdefault(name._replace(position=position or None), []).append(part)
     return by_step
 
 
+def root_key(analysis: Analysis, cells: int | None = None) -> MergedKey:
+    cells = analysis.space.selected if cells is None else cells
+    return MergedKey(analysis, At(), analysis.shape, [SlotPart(analysis.tree, cells)], cells)
+
+
 def sections(analysis: Analysis, cells: int | None = None) -> list[MergedKey]:
-    """The places that make up a result."""
-    by_name = {str(place.at): place for place in top(analysis, cells).children()}
+    """Return the top-level keys that make up a result."""
+    by_name = {str(key.at): key for key in root_key(analysis, cells).children()}
     return [by_name[name] for name in analysis.sections if name in by_name]
 
 
-def top(analysis: Analysis, cells: int | None = None) -> MergedKey:
-    cells = analysis.space.selected if cells is None else cells
-    return MergedKey(analysis, At(), analysis.shape, [Part(analysis.tree, cells)], cells)
-
-
-def places_of(analysis: Analysis, slot: Slot, cells: int | None = None) -> list[MergedKey]:
-    """The places that a slot is part of. There are several where its item's name or position depends on the cell."""
-    places = [top(analysis, cells)]
+def keys_of(analysis: Analysis, slot: Slot, cells: int | None = None) -> list[MergedKey]:
+    """Return the keys that a slot is part of. There are several if its item's name or position depends on the cell."""
+    keys = [root_key(analysis, cells)]
     for step in slot.lineage():
-        below = []
-        for place in places:
-            below += place.items_around(step) if step.name is None else place.children()
-        places = [place for place in below if any(part.slot is step for part in place.parts)]
+        below = [inner for key in keys for inner in (key.items(step) if step.name is None else key.children())]
+        keys = [key for key in below if any(part.slot is step for part in key.parts)]
         # A slot stands without cells under the other names of its item. Those count only if it has cells nowhere.
-        holding = [place for place in places if any(part.slot is step and part.cells for part in place.parts)]
-        places = holding or places
-    return places
-
-
-def find_places(analysis: Analysis, key: str, cells: int | None = None) -> list[MergedKey]:
-    """What a `KEY` names. Keys may hold dots and names may hold brackets, and the section is optional."""
-    start = top(analysis, cells)
-    for place in (start, *start.children()):
-        if found := _follow(place, f".{key}"):
-            return found
-    return []
-
-
-def _follow(place: MergedKey, rest: str) -> list[MergedKey]:
-    if not rest:
-        return [place]
-    found = []
-    for inner, left in _first_steps(place, rest):
-        found += _follow(inner, left)
-    return found
-
-
-def _first_steps(place: MergedKey, rest: str) -> Iterator[tuple[MergedKey, str]]:
-    """Each place just below that the text starts with, and what is left of the text."""
-    if rest.startswith("."):
-        for child in place.children():
-            spelt = f".{child.at.steps[-1]}"
-            if rest.startswith(spelt):
-                yield child, rest.removeprefix(spelt)
-    elif rest.startswith("[]"):
-        yield from ((item, rest[2:]) for item in place.items())
-    elif position := _POSITION.match(rest):
-        yield from ((item, rest[position.end() :]) for item in _at_position(place, int(position[1])))
-    elif rest.startswith("["):
-        for closing in re.finditer(r"\]", rest):
-            label, equals, value = rest[1 : closing.start()].partition("=")
-            if equals:
-                yield from _by_field(place, Item(label, value), rest[closing.end() :])
-
-
-def _at_position(place: MergedKey, wanted: int) -> Iterator[MergedKey]:
-    """Each item that stands at a position in some cell, in just those cells."""
-    present = [part for part in place.item_parts() if part.cells]
-    cells_by_slot = {part.slot: part.cells for position, part in positions(present) if position == wanted}
-    for item in place.items():
-        cells = 0
-        for part in item.parts:
-            cells |= part.cells & cells_by_slot.get(part.slot, 0)
-        if cells:
-            yield _picked(item, cells)
-
-
-def _picked(item: MergedKey, cells: int) -> MergedKey:
-    """Leaves out of the question the cells in which the item is there, but is not the one that a key picks."""
-    return item.within(without(item.scope, without(item.cells, cells)))
-
-
-def _by_field(place: MergedKey, wanted: Item, rest: str) -> Iterator[tuple[MergedKey, str]]:
-    repeat = _POSITION.match(rest)
-    for item in place.items():
-        step = item.at.steps[-1]
-        assert isinstance(step, Item)
-        if step._replace(position=None) == wanted:
-            if repeat is None:
-                yield item, rest
-            elif int(repeat[1]) == (step.position or 0):
-                yield item, rest[repeat.end() :]
-        elif cells := _cells_with(item, wanted):
-            yield _picked(item, cells), rest
-
-
-def _cells_with(item: MergedKey, wanted: Item) -> int:
-    """The cells in which an item's field has the value, be that its naming field or another."""
-    found = 0
-    for part in item.parts:
-        label, write = naming_write(part.slot, [wanted.field])
-        if write is None or label != wanted.field or not part.cells:
-            continue
-        for name, cells in names(item.analysis, part, [wanted.field], _MOST_SEARCHED):
-            if name == wanted:
-                found |= cells
-    return found
+        keys = [key for key in keys if any(part.slot is step and part.cells for part in key.parts)] or keys
+    return keys

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from merge_core.base.cells import lowest, without
+from merge_core.base.cells import lowest, union, without
 from merge_core.model.tree import Slot
 from merge_core.query.equality import Equality
-from merge_core.query.items import Part, Side, pair_items
+from merge_core.query.items import ItemList, SlotPart, pair_items
 from merge_core.query.keys import MergedKey
 
 # The budget for trying each item that went against each that came, where one of them holds a template.
-_MOST_TRIALS = 20_000
+_MAX_TRIALS = 20_000
 # Past so many ways in which one list is reordered, the rest is told as one, without saying what moved.
-_MOST_REORDERINGS = 8
+_MAX_REORDERINGS = 8
 
 
 class Pair(NamedTuple):
@@ -33,8 +33,8 @@ class Pair(NamedTuple):
 @dataclass
 class Matching:
     pairs: list[Pair] = field(default_factory=list)  # in the old order
-    removed: list[Part] = field(default_factory=list)
-    added: list[Part] = field(default_factory=list)
+    removed: list[SlotPart] = field(default_factory=list)
+    added: list[SlotPart] = field(default_factory=list)
     unknown: int = 0  # the cells in which an item that went may be one that came
 
 
@@ -60,7 +60,7 @@ def match_lists(equality: Equality, old: MergedKey, new: MergedKey) -> Matching:
         unpaired[0][ours] = without(unpaired[0][ours], cells)
         unpaired[1][theirs] = without(unpaired[1][theirs], cells)
 
-    sides = [Side(old.analysis, old_middle), Side(new.analysis, new_middle)]
+    sides = [ItemList(old.analysis, old_middle), ItemList(new.analysis, new_middle)]
     for item in pair_items(sides, new.named_by):
         for ours in item.parts[0]:
             for theirs in item.parts[1]:
@@ -69,8 +69,8 @@ def match_lists(equality: Equality, old: MergedKey, new: MergedKey) -> Matching:
     matching = Matching()
     for trial, (went, came) in enumerate(_maybe_equal(*unpaired)):
         cells = unpaired[0][went] & unpaired[1][came]
-        if trial > _MOST_TRIALS:
-            matching.unknown |= _any_of(unpaired[0]) & _any_of(unpaired[1])
+        if trial > _MAX_TRIALS:
+            matching.unknown |= union(unpaired[0].values()) & union(unpaired[1].values())
             break
         different, unknown = equality.compare(went, came, cells)
         matching.unknown |= unknown
@@ -81,13 +81,13 @@ def match_lists(equality: Equality, old: MergedKey, new: MergedKey) -> Matching:
     for (went, came), cells in shared.items():
         matching.pairs.append(Pair(old_indexes[went], new_indexes[came], went, came, cells))
     matching.pairs.sort(key=lambda found: found[:2])
-    matching.removed = [Part(slot, cells) for slot, cells in unpaired[0].items() if cells]
-    matching.added = [Part(slot, cells) for slot, cells in unpaired[1].items() if cells]
+    matching.removed = [SlotPart(slot, cells) for slot, cells in unpaired[0].items() if cells]
+    matching.added = [SlotPart(slot, cells) for slot, cells in unpaired[1].items() if cells]
     return matching
 
 
-def _equal_run(equality: Equality, before: Sequence[Part], after: Sequence[Part]) -> int:
-    """How many items at the start are equal, in all of their cells."""
+def _equal_run(equality: Equality, before: Sequence[SlotPart], after: Sequence[SlotPart]) -> int:
+    """Count how many items at the start are equal, in all of their cells."""
     for index, (ours, theirs) in enumerate(zip(before, after, strict=False)):
         if ours.cells != theirs.cells or any(equality.compare(ours.slot, theirs.slot, ours.cells)):
             return index
@@ -95,7 +95,7 @@ def _equal_run(equality: Equality, before: Sequence[Part], after: Sequence[Part]
 
 
 def _maybe_equal(went: dict[Slot, int], came: dict[Slot, int]) -> Iterator[tuple[Slot, Slot]]:
-    """Unpaired items that may yet be equal in some cell, as a template with very many values is not expanded."""
+    """Yield unpaired items that may yet be equal in some cell, as a template with very many values is not expanded."""
     arrivals = [slot for slot, cells in came.items() if cells]
     templated = [slot for slot in arrivals if _has_template(slot)]
     for slot in [slot for slot, cells in went.items() if cells]:
@@ -110,16 +110,9 @@ def _has_template(item: Slot) -> bool:
     return any(write.template is not None for slot in item.walk() for write in slot.writes)
 
 
-def _any_of(cells_by_slot: dict[Slot, int]) -> int:
-    cells = 0
-    for own in cells_by_slot.values():
-        cells |= own
-    return cells
-
-
-def predecessors(place: MergedKey, items: Sequence[Part]) -> dict[Slot, list[tuple[Slot | None, int]]]:
-    """For each of the items, what stands before it in which cells. None is the start of the list."""
-    listed = [part for part in place.item_parts() if part.cells]
+def predecessors(key: MergedKey, items: Sequence[SlotPart]) -> dict[Slot, list[tuple[Slot | None, int]]]:
+    """Return for each of the items what stands before it in which cells. None is the start of the list."""
+    listed = [part for part in key.item_parts() if part.cells]
     indexes = {part.slot: index for index, part in enumerate(listed)}
     found: dict[Slot, list[tuple[Slot | None, int]]] = {}
     for slot, cells in items:
@@ -136,10 +129,10 @@ def predecessors(place: MergedKey, items: Sequence[Part]) -> dict[Slot, list[tup
 
 
 def reorderings(pairs: Sequence[Pair]) -> Iterator[Reordering]:
-    """Finds what moved in one cell, and then all the cells in which that is the whole story."""
+    """Find what moved in one cell, and then all the cells in which that is the whole story."""
     crossing = _crossing(pairs)
     left = _disorder(crossing)
-    for _ in range(_MOST_REORDERINGS):
+    for _ in range(_MAX_REORDERINGS):
         if not left:
             return
         first = 1 << lowest(left)
@@ -159,7 +152,7 @@ def reorderings(pairs: Sequence[Pair]) -> Iterator[Reordering]:
 
 
 def _crossing(pairs: Sequence[Pair]) -> list[Pair]:
-    """Those that may have changed places with another, going by the indexes alone."""
+    """Return the pairs that may have changed places with another, going by the indexes alone."""
     indexes = [pair.new_index for pair in pairs]
     highest_before = accumulate(indexes, max)
     lowest_after = reversed(list(accumulate(reversed(indexes), min)))
@@ -171,7 +164,7 @@ def _crossed(one: Pair, other: Pair) -> bool:
 
 
 def _longest_rising(pairs: Sequence[Pair]) -> set[int]:
-    """The old indexes of the most items that have kept their order among each other."""
+    """Return the old indexes of the most items that have kept their order among each other."""
     last_new_indexes: list[int] = []  # for each length, the lowest new index that a run of that length ends on
     last_pairs: list[Pair] = []
     previous: dict[int, Pair | None] = {}
@@ -189,7 +182,7 @@ def _longest_rising(pairs: Sequence[Pair]) -> set[int]:
 
 
 def _disorder(pairs: Sequence[Pair]) -> int:
-    """The cells in which two items that stayed have changed places."""
+    """Return the cells in which two items that stayed have changed places."""
     disorder = 0
     furthest: dict[int, int] = {}  # the cells, by the greatest new index that they have seen so far
     for previous, pair in zip([None, *pairs], pairs, strict=False):

@@ -63,3 +63,19 @@ def test_two_projects_have_different_headings(project, run):
     project.write(f"{GLOBAL}== one/.heretic/cli/dev.yaml\nimage: b\n== two/.heretic/cli/dev.yaml\nimage: c\n")
     headings = [line for line in run("explain", ".", "image").out.splitlines() if line.startswith("image in")]
     assert headings == ["image in dev (one)", "image in dev (two)"]
+
+
+def test_a_value_is_explained_where_no_key_has_its_name(project, run):
+    project.write("== image.yaml\n== by-tier/large.yaml\nconfig: {os: {packages: {install: [curl, vim]}}}\n")
+    assert told(run, "vim") == {"config.os.packages.install[=vim]": {"tier=large": "vim"}}
+
+
+def test_a_value_that_two_fragments_include_names_them(project, run):
+    fragment = "config: {os: {$include: p.yaml}}\n"
+    project.write(
+        f"== image.yaml\n== p.yaml\nhostname: h\n== by-tier/small.yaml\n{fragment}== by-tier/large.yaml\n{fragment}"
+    )
+    assert (
+        "# p.yaml:1 via by-tier/large.yaml:1, p.yaml:1 via by-tier/small.yaml:1"
+        in run("explain", ".", "os.hostname").out
+    )

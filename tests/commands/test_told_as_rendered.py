@@ -6,12 +6,13 @@ Their words are read back as a user would read them, and each path is followed t
 import json
 import random
 import re
+from collections import Counter
 
 import pytest
 
 from merge_core.ide.hover import hover
 
-SEEDS = range(12)
+SEEDS = [*range(12), 32]
 FRAGMENTS = ["by-a/a1+a2", "by-a/a1", "by-a/a3", "by-b/b1", "by-b/b2", "by-a+b/a2+b1"]
 KEYS = [
     *("os.hostname", "os", "os.packages.install", "os.packages.install[]", "os.packages.install[1]"),
@@ -85,10 +86,10 @@ class Rendered:
         self.cells = {(cell["axes"]["a"], cell["axes"]["b"]): cell for cell in project.render()}
 
     def named(self, words):
-        """The cells that words such as `a=a1|a2, b=b1 or b=b2` stand for."""
+        """The cells that words such as `(a=a1|a2, b=b1) or b=b2` stand for."""
         if words in ("all cells", "any cell"):
             return set(self.cells)
-        clauses = [dict(part.split("=") for part in clause.split(", ")) for clause in words.split(" or ")]
+        clauses = [dict(part.split("=") for part in clause.strip("()").split(", ")) for clause in words.split(" or ")]
         return {
             cell
             for cell in self.cells
@@ -115,7 +116,7 @@ def rendered(request, project):
     return Rendered(project)
 
 
-CELLS = r"(all cells|any cell|[ab]=[\w|=, ]+?)"
+CELLS = r"(all cells|any cell|\(?[ab]=[\w|=, ()]+?)"
 
 
 def check_values(rendered, path, rows):
@@ -135,51 +136,96 @@ def check_values(rendered, path, rows):
         assert values == (named & set(() if items is ABSENT else items) or {None})
 
 
-def names_in(value):
+def flow(value):
     if isinstance(value, dict):
-        return set(value)
-    items = value if isinstance(value, list) else []
-    return {item.get("name") or item.get("id") if isinstance(item, dict) else item for item in items}
+        return "{" + ", ".join(f"{key}: {flow(inner)}" for key, inner in value.items()) + "}"
+    return f"[{', '.join(map(flow, value))}]" if isinstance(value, list) else str(value)
 
 
-def check_collection(rendered, path, rows):
-    """Each statement is true. Of a list of plain values, together they give what each cell has."""
+def bullets(text):
+    """Each bullet's own line, with the text of the bullets inside it."""
+    found = re.findall(r"^- (.*)((?:\n  .*)*)", text, re.MULTILINE)
+    return [(line, inner.replace("\n  ", "\n")) for line, inner in found]
+
+
+def check_whole(value, text):
+    """Every entry or item stands in the text, in its order, or is counted as left out."""
+    members = list(value.items() if isinstance(value, dict) else enumerate(value))
+    for line, inner in bullets(text):
+        line, _, origins = line.partition(" · ")
+        assert origins or inner or line.startswith("…")
+        for code in re.findall("`(.*?)`", line):
+            key, member = members.pop(0)
+            lead = f"{key}: " if isinstance(value, dict) else ""
+            if inner:
+                assert code == (lead.strip() or f"[{key}]")
+                check_whole(member, inner)
+            else:
+                assert code == lead + flow(member) or (code[-1] == "…" and (lead + flow(member)).startswith(code[:-1]))
+        if more := re.search(r"and (\d+) more$", line):
+            assert len(members) >= int(more[1])
+            del members[: int(more[1])]
+    assert members == []
+
+
+def check_collection(rendered, path, body):
+    """The shown cell is given whole. Each difference is true, and those of a plain list give every other cell."""
     present = {cell for cell in rendered.cells if rendered.at(path, cell) is not ABSENT}
-    cells, having, lacking, unset = present, {cell: set() for cell in present}, {}, set()
-    for row in rows:
-        if absent := re.fullmatch(rf"- \*[a-z ]+\* in {CELLS}", row):
-            unset |= rendered.named(absent[1])
+    absences = re.findall(rf"^- \*[a-z ]+\* in {CELLS}$", body, re.MULTILINE)
+    assert set().union(*map(rendered.named, absences)) == set(rendered.cells) - present
+    headline = re.search(rf"^(\d+) (?:item|key)s? in {CELLS} · .*", body, re.MULTILINE)
+    whole, _, others = body[headline.end() :].partition("Other cells")
+    for cell in rendered.named(headline[2]):
+        shown = rendered.at(path, cell)
+        assert len(shown) == int(headline[1])
+        check_whole(shown, whole)
+    is_plain = path.endswith(("install", "Groups")) and "more" not in others
+    items = {cell: Counter(shown if is_plain else ()) for cell in present}
+    differing = set()
+    for line, inner in bullets(others):
+        if not (row := re.fullmatch(r"\*\*(.*?)\*\* ?(.*)", line)):
             continue
-        words, verb, rest = re.fullmatch(r" *- (?:\*\*(?:all of )?(.*?)\*\* ?)?(\w*) ?(.*?)(?: · .*)?", row).groups()
-        cells = rendered.named(words) if words else cells
-        if verb in ("also", "orders", "too") or rest.startswith("…") or "parts of" in rest:
-            continue
-        # A path into a list starts with the list's own name.
-        rest = rest.replace(f"`{path.rpartition('.')[2]}[", "`[")
-        for clause in rest.split(", and "):
-            listed, inner = re.fullmatch(r"(.*?)(?: (?:in|to) `(.*)`)?", clause).groups(default="")
-            texts = re.findall("`(.*?)`", listed)
-            for cell in cells:
-                check_clause(rendered, f"{path}.{inner}", cell, verb, texts)
-                if verb == "lacks":
-                    lacking.setdefault(cell, set()).update(texts)
-                else:
-                    having[cell].update(texts)
-    assert unset == set(rendered.cells) - present
-    if path.endswith(("install", "Groups")) and not re.search("more|also", "".join(rows)):
-        lacked = set().union(*lacking.values())
-        for cell in present:
-            assert having[cell] | (lacked - lacking.get(cell, set())) == set(rendered.at(path, cell))
+        for clause in [row[2]] if row[2] else [text for text, _ in bullets(inner)]:
+            for cell in rendered.named(row[1]):
+                differing.add(cell)
+                check_clause(rendered, path, cell, clause.partition(" · ")[0], items[cell])
+    for cell in present:
+        assert not is_plain or +items[cell] == Counter(rendered.at(path, cell))
+        assert (
+            cell in differing
+            or "more differences" in others
+            or unordered(rendered.at(path, cell), path) == unordered(shown, path)
+        )
 
 
-def check_clause(rendered, path, cell, verb, texts):
-    holder = rendered.at(path, cell)
-    for text in texts:
+def unordered(value, key):
+    """The value without the order of packages and groups, which means nothing to the tool."""
+    if isinstance(value, dict):
+        return {name: unordered(inner, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return sorted(value) if key.endswith(("install", "Groups")) else [unordered(item, "") for item in value]
+    return value
+
+
+def check_clause(rendered, path, cell, clause, items):
+    clause = re.sub(rf"`{re.escape(path.rpartition('.')[2])}(?=\[)", "`", clause)  # a path into a list has its name
+    if not (found := re.fullmatch(r"(adds|lacks|has) (`.*?)(?: (?:in|to) `(.*)`)?", clause)):
+        return
+    verb, listed, inner = found.groups(default="")
+    holder = rendered.at(f"{path}.{inner}", cell)
+    for text in re.findall("`(.*?)`", listed):
+        text, _, copy = text.removesuffix(")").partition(" (copy ")
         name, colon, value = text.partition(": ")
-        if verb == "has" and not value.startswith(("[", "{")):
-            assert str(rendered.at(f"{path}.{name}", cell)) == value
-        elif isinstance(holder, dict) or not (colon or text.startswith(("[", "{"))):
-            assert (name in names_in(holder)) == (verb != "lacks")
+        items[name] += 1 if verb == "adds" else -1
+        if verb == "has":
+            assert flow(rendered.at(f"{path}.{name}", cell)) == value
+        elif isinstance(holder, dict):
+            assert (name in holder) == (verb == "adds")
+        elif not (colon or text.startswith(("[", "{"))):
+            names = [flow(item) for item in holder] + [
+                flow(v) for i in holder if isinstance(i, dict) for v in i.values()
+            ]
+            assert (names.count(name) >= int(copy or 1)) == (verb == "adds")
 
 
 def test_hover(rendered, project):
@@ -190,12 +236,12 @@ def test_hover(rendered, project):
         for word in re.compile(r'^ *"(?!\$\w)', re.MULTILINE).finditer(text, text.index('"config"') - 1):
             markdown = hover(session, path, word.end() - 1, str).markdown.replace("\\", "")
             for title, body in re.findall(r"^\*\*`(config.*?)`\*\*\n\n(.*?)(?=\n\n\*\*`|\Z)", markdown, re.M | re.S):
-                body = body.partition("Displaced")[0]
+                body = body.partition("Overridden")[0]
                 rows = re.findall("^ *- .*", body, re.MULTILINE)
                 if body.startswith("Removes"):
                     continue
-                if re.search("^(Set|Empty|\\d+ items?) in ", body, re.MULTILINE):
-                    check_collection(rendered, title, rows)
+                if re.search(r"^\d+ (item|key)s? in ", body, re.MULTILINE):
+                    check_collection(rendered, title, body)
                 else:
                     check_values(rendered, title, rows)
 

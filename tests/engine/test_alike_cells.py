@@ -1,7 +1,9 @@
 """Evaluating one cell tells which others are like it: by what it lacks as much as by what it has."""
 
 from merge_core.base.cells import each
-from merge_core.model.projection import plain, variants
+from merge_core.model.projection import plain
+from merge_core.query.keys import sections
+from merge_core.query.values import values_by_cell
 
 
 def test_a_cell_that_lacks_a_param_is_not_like_one_that_has_it(project):
@@ -25,8 +27,8 @@ def test_a_cell_that_lacks_an_item_or_a_key_is_not_like_one_that_has_it(project)
         config: {name: c}
     """)
     [image] = project.session().everything()
-    found = variants(image, image.tree.get("config"), image.space.selected)
-    assert [(plain(value), list(each(cells))) for value, cells in found] == [
+    found = values_by_cell(image, sections(image)[0].parts, 8)
+    assert [(plain(group.value), list(each(group.cells))) for group in found] == [
         ({"list": ["a"]}, [0]),
         ({"list": ["a"], "name": "c"}, [1]),
         ({"list": ["a", "b"]}, [2]),

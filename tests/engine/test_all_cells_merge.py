@@ -61,6 +61,8 @@ def test_cells_in_words_mean_exactly_those_cells(selected, noise, picks):
         return
     meant = 0
     for clause in words.split(" or "):
+        assert clause.startswith("(") == (" or " in words and ", " in clause)
+        clause = clause.strip("()")
         part = selected
         for axis, negated, values in re.findall(r"(\w)(!?)=([\w|]+)", clause):
             named = space.where(axis, *values.split("|"))
@@ -73,6 +75,6 @@ def test_cells_in_words():
     space = CellSpace(SPACE)
     assert space.describe(space.where("b", "y") & space.where("a", "2")) == "a=2, b=y"
     assert space.describe(space.where("a", "1", "2", "3", "4")) == "a!=5"
-    assert space.describe(space.where("b", "y") | space.where("c", "p")) in ("b=y or c=p", "b=x, c=p or b=y")
+    assert space.describe(space.where("b", "y") | space.where("c", "p")) in ("b=y or c=p", "(b=x, c=p) or b=y")
     space.selected = space.where("a", "1") & space.where("b", "x") | space.where("a", "2") & space.where("b", "y")
     assert space.describe(space.where("a", "1")) == "a=1"

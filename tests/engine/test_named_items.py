@@ -1,7 +1,10 @@
 import pytest
 
-from merge_core.model.projection import plain, variants
-from merge_core.query.keys import find_places, places_of
+from merge_core.model.projection import plain
+from merge_core.model.tree import Write
+from merge_core.query.keys import keys_of
+from merge_core.query.lookup import find_keys
+from merge_core.query.values import values_by_cell
 
 STORAGE = """
     == image.yaml
@@ -16,12 +19,11 @@ STORAGE = """
 def found(project, key):
     [analysis] = project.session().everything()
     return {
-        str(place.at): {
-            analysis.space.describe(cells): plain(value)
-            for part in place.parts
-            for value, cells in variants(analysis, part.slot, part.cells)
+        str(merged.at): {
+            analysis.space.describe(group.cells): plain(group.value)
+            for group in values_by_cell(analysis, merged.parts, 8)
         }
-        for place in find_places(analysis, key)
+        for merged in find_keys(analysis, key)
     }
 
 
@@ -84,6 +86,26 @@ def test_an_item_that_no_cell_keeps_belongs_with_its_namesakes(project):
         config: {os: {users: {$replace: [{name: b}, {name: a, uid: 2}]}}}
     """)
     [analysis] = project.session().everything()
-    [place] = places_of(analysis, analysis.tree.get("config", "os", "users").items[0].get("uid"))
-    assert str(place.at) == "config.os.users[name=a].uid"
-    assert [(write.value.text, bool(write.survives)) for write in place.writes()] == [("1", False), ("2", True)]
+    [merged] = keys_of(analysis, analysis.tree.get("config", "os", "users").items[0].get("uid"))
+    assert str(merged.at) == "config.os.users[name=a].uid"
+    assert [(write.value.text, bool(write.survives)) for write in merged.writes()] == [("1", False), ("2", True)]
+
+
+def test_an_item_that_a_later_layer_merges_into_is_named_by_cell(project):
+    project.write("""
+        == image.yaml
+        config: {os: {users: [{name: a, uid: 1}]}}
+        == by-tier/large.yaml
+        config: {other: b}
+    """)
+    [analysis] = project.session().everything()
+    item, [later] = analysis.tree.get("config", "os", "users").items[0], analysis.tree.get("config", "other").writes
+    # No dialect of this fixture merges into items, so the second writes are made by hand.
+    for slot, kind in ((item, "map"), (item.get("name"), "scalar")):
+        slot.writes.append(Write(slot, later.key, later.value, later.layer, later.cells, later.order))
+        slot.hold(slot.writes[-1], kind, later.cells)
+    item.get("name").writes[0].survives &= ~later.cells
+    assert {str(key.at): analysis.space.describe(key.cells) for key in find_keys(analysis, "os.users[].uid")} == {
+        "config.os.users[name=a].uid": "tier=small",
+        "config.os.users[name=b].uid": "tier=large",
+    }

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
-from merge_core.ide.find import find
 from merge_core.model.analysis import Settings
 from merge_core.model.projection import plain
 from merge_core.model.template_texts import Query
+from merge_core.query.search import find
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.workspace import Workspace
 from tests.support.images import ROOT, images, workspace_of
@@ -33,7 +33,9 @@ def test_hits_are_what_a_search_of_each_rendered_cell_gives(layers, text, exact)
     analysis, query = workspace_of(layers).analysis(ROOT), Query(text, exact)
     hits = [hit for hit in find(analysis, query, analysis.space.selected, 64) if hit.at.steps[0] == "config"]
     for cell in each(analysis.space.selected):
-        found = [(hit.at.key, json.dumps(plain(hit.value), sort_keys=True)) for hit in hits if hit.cells >> cell & 1]
+        found = [
+            (hit.at.key, json.dumps(plain(hit.group.value), sort_keys=True)) for hit in hits if hit.cells >> cell & 1
+        ]
         assert sorted(found) == sorted(searched(cell_json(analysis, cell)["config"], query, "config"))
 
 

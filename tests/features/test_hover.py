@@ -23,7 +23,7 @@ LAYERS = """
 """
 
 
-def test_each_value_with_its_cells_and_origin_and_what_was_displaced(project):
+def test_each_value_with_its_cells_and_origin_and_what_was_overridden(project):
     text = shown(project, LAYERS)
     assert text.startswith(
         "**`config.os.hostname`**\n\n"
@@ -31,7 +31,7 @@ def test_each_value_with_its_cells_and_origin_and_what_was_displaced(project):
         "- `big-amd64` in tier=large, arch=amd64 · [by-tier/large.yaml:1] `$set`\n"
         "- `big-arm64` in tier=large, arch=arm64 · [by-tier/large.yaml:1] `$set`\n"
         "- *not set* in tier=small, arch=arm64\n\n"
-        "Displaced\n"
+        "Overridden\n"
         "- `one` from [image.yaml:9]: overridden by [by-tier/large.yaml:1] in tier=large; "
         "unset by [by-tier+arch/small+arm64.yaml:1] in tier=small, arch=arm64"
     )
@@ -54,13 +54,17 @@ def test_a_list_shows_each_items_origin(project):
           li$0st: {$remove: [b], $prepend: [first]}
     """,
     )
-    assert "- **all cells** have `a` · [image.yaml:7]" in text
-    assert (
-        "- **tier=large**\n  - prepends `first` · [by-tier/large.yaml:2]\n  - lacks `b` · [by-tier/large.yaml:2]"
-        in text
+    assert text == (
+        "**`config.list`**\n\n"
+        "3 items in tier=large, arch=amd64 · [image.yaml:7], [by-tier/large.yaml:2] `$remove` `$prepend`\n\n"
+        "- `first` · [by-tier/large.yaml:2]\n"
+        "- `a`, `amd64` · [image.yaml:7]\n\n"
+        "Other cells, compared with this one\n"
+        "- **arch=arm64**\n  - lacks `amd64`\n  - adds `arm64` · [image.yaml:7]\n"
+        "- **tier=small**\n  - lacks `first`\n  - adds `b` · [image.yaml:7]\n\n"
+        "Overridden\n"
+        "- `b` from [image.yaml:7]: removed by [by-tier/large.yaml:2] in tier=large"
     )
-    assert "- **arch=arm64** adds `arm64` · [image.yaml:7]" in text
-    assert "`b` from [image.yaml:7]: removed by [by-tier/large.yaml:2] in tier=large" in text
 
 
 def test_too_many_values_give_the_template_and_an_example(project):
@@ -76,6 +80,13 @@ def test_a_long_list_is_capped(project):
     text = shown(project, f"== image.yaml\nconfig: {{k$0: [{items}]}}\n")
     assert "5,000 items" in text
     assert len(text) < 600
+
+
+def test_a_list_that_is_too_long_to_compare_is_not_called_the_same(project):
+    items = ", ".join(f"item{n}" for n in range(1001))
+    text = shown(project, f"== image.yaml\nconfig: {{k$0: [{items}]}}\n== by-tier/large.yaml\nconfig: {{k: [z]}}\n")
+    assert "`item38` and 962 more" in text
+    assert text.endswith("- too large to compare here: `k`")
 
 
 def test_a_key_in_an_included_file_has_each_of_its_paths(project):
@@ -140,7 +151,7 @@ def test_a_profile_shows_the_strategy_and_what_is_dropped(project):
     """,
     )
     assert "Folders to mount. Replace: a local value takes the place" in text
-    assert "- `target: /d, source: /data` · [.heretic/cli/x.yaml:1]" in text
+    assert "- `{source: /data, target: /d}` · [.heretic/cli/x.yaml:1]" in text
     assert "`[{source: /cache, target: /c}]` from [\\~/.heretic/agents/x.yaml:1]: overridden by" in text
 
 
@@ -168,7 +179,7 @@ def at(fixture, text):
 
 
 def rows(text):
-    return [line.partition(" · ")[0] for line in text.partition("Displaced")[0].splitlines() if "- " in line[:4]]
+    return [line.partition(" · ")[0] for line in text.partition("Overridden")[0].splitlines() if "- " in line[:4]]
 
 
 def test_an_item_is_the_same_in_all_layers_by_its_name(project):
@@ -184,17 +195,18 @@ def test_a_missing_item_is_told_from_a_missing_key(project):
 
 def test_a_list_of_maps_gives_names_and_differences(project):
     assert rows(shown(project, at(DISKS, "partitions"))) == [
-        "- **all cells** have `esp`, `root`",
-        "- **tier=large**",
-        "  - adds `boot`",
-        "  - has `[id=esp].size: 32M`",
-        "  - lacks `size: 1G` in `[id=root]`",
-        "- **tier=small** has `[id=esp].size: 8M`",
+        "- `{id: boot, size: 2G}`",
+        "- `{id: esp, size: 32M}`",
+        "- `{id: root}`",
+        "- **tier=small**",
+        "  - has `partitions[id=esp].size: 8M`",
+        "  - adds `size: 1G` to `partitions[id=root]`",
+        "  - lacks `boot`",
     ]
 
 
-def test_a_value_that_comes_back_is_not_called_displaced(project):
-    assert "Displaced" not in shown(project, at(DISKS, "partitionTableType"))
+def test_a_value_that_comes_back_is_not_called_overridden(project):
+    assert "Overridden" not in shown(project, at(DISKS, "partitionTableType"))
 
 
 def test_a_replaced_list_is_one_row(project):
@@ -203,7 +215,7 @@ def test_a_replaced_list_is_one_row(project):
         project, f"== image.yaml\nconfig: {{k: [{old}]}}\n== by-tier/large.yaml\nconfig: {{k$0: {{$set: [p1]}}}}"
     )
     assert text.endswith(
-        "Displaced\n- a list of 37 items from [image.yaml:7]: overridden by [by-tier/large.yaml:1] in tier=large"
+        "Overridden\n- a list of 37 items from [image.yaml:7]: overridden by [by-tier/large.yaml:1] in tier=large"
     )
 
 
@@ -227,7 +239,7 @@ def test_a_map_names_only_the_layers_that_have_a_part_in_this_files_cells(projec
         config: {o$0s: {a: 2}}
     """,
     )
-    assert "\n\nSet in tier=large by [by-tier/large.yaml:1]\n\n" in text
+    assert "\n\n1 key in tier=large, arch=amd64 · [by-tier/large.yaml:1]\n\n" in text
 
 
 def test_the_keys_of_an_item_to_remove_say_what_is_removed(project):
@@ -275,12 +287,12 @@ def test_a_disk_has_its_table_for_all_cells_that_share_it(project):
 
 
 def test_a_partitions_id_shows_the_partition_and_its_uses(project):
-    assert "\n- `id: esp, size: 8M` in arch=arm64 · [image.yaml:9]" in shown(project, at(LAYOUT, "esp"))
+    assert "\n- `{id: esp, size: 8M}` in arch=arm64 · [image.yaml:9]" in shown(project, at(LAYOUT, "esp"))
     assert "Used in [by-arch/amd64.yaml:1], [by-arch/arm64.yaml:1]" in shown(project, at(LAYOUT, "esp, size"))
 
 
 def test_a_list_says_that_other_cells_have_the_same(project):
-    assert "set by [by-arch/arm64.yaml:1]; the same in all cells" in shown(project, at(LAYOUT, "filesystems"))
+    assert "· [by-arch/arm64.yaml:1]; the same in all cells" in shown(project, at(LAYOUT, "filesystems"))
 
 
 def test_scripts_that_start_alike_are_told_by_a_line_of_their_own(project):
@@ -291,8 +303,9 @@ def test_scripts_that_start_alike_are_told_by_a_line_of_their_own(project):
         config: {scripts: {postCustomization$0: [{content: "# Our banner\necho two"}]}}
     """
     assert rows(shown(project, fixture)) == [
-        "- **all cells** have `echo one (2 lines)`",
-        "- **tier=large** adds `echo two (2 lines)`",
+        "- `{content: echo one (2 lines)}`",
+        "- `{content: echo two (2 lines)}`",
+        "- **tier=small** lacks `echo two`",
     ]
 
 
@@ -305,7 +318,7 @@ def test_masked_values_that_differ_are_not_called_the_same(project):
         config: {os: {users: [{name: a, password$0: {type: plain-text, value: hunter2}}]}}
     """
     assert rows(shown(project, fixture))[1:] == [
-        '- **tier=large** has `value: "********"`',
+        '- `value: "********"`',
         '- **tier=small** has `value: "********"`',
     ]
 
@@ -317,13 +330,50 @@ def test_a_hover_admits_errors(project):
 
 def test_a_dash_stands_for_its_item(project):
     text = shown(project, at(DISKS, "- partitionTableType"))
-    assert text.startswith("**`config.storage.disks[0]`**\n\nSet in tier=large by [by-tier/large.yaml:5]")
+    assert text.startswith("**`config.storage.disks[0]`**")
+    assert "\n\n2 keys in tier=large, arch=amd64 · [by-tier/large.yaml:5]" in text
 
 
-def test_groups_without_the_cells_in_hand_stand_apart(project):
-    here, _, others = shown(project, at(DISKS, "partitions")).partition("Other cells\n")
-    assert ("**tier=large**" in here, "**tier=small**" in here) == (True, False)
-    assert others.startswith("- **tier=small** has")
+def test_the_chosen_cells_list_is_shown_whole(project):
+    text = hover_in_kiosk(project, "install", tier="small", arch="amd64")
+    [cell] = project.render("tier=small,arch=amd64")
+    headline, items = text.split("\n\n")[1:3]
+    assert headline.startswith("4 items in tier=small, arch=amd64 · **chosen cell**")
+    assert re.findall("`(.*?)`", items) == cell["config"]["os"]["packages"]["install"]
+
+
+def hover_in_kiosk(project, word, **cell):
+    offset = project.copy_example("kiosk").text("image.yaml").index(f"{word}:")
+    return hover(project.session(**cell), str(project.path("image.yaml")), offset, str).markdown
+
+
+def test_a_chosen_cell_without_the_list_is_said_first(project):
+    text = shown(project, "== image.yaml\n== by-tier/large.yaml\nconfig: {k$0: [a]}\n", tier="small", arch="amd64")
+    assert text.split("\n\n")[1:] == [
+        "- *not set* in tier=small · **chosen cell**",
+        "1 item in tier=large · [by-tier/large.yaml:1]",
+        "- `a` · [by-tier/large.yaml:1]",
+    ]
+
+
+def test_a_plain_value_in_other_cells_stands_apart_from_a_map(project):
+    fixture = "== image.yaml\nconfig: {k$0: {path: /a}}\n== by-tier/large.yaml\nconfig: {k: {$set: /b}}\n"
+    assert "- `path: /a` · [image.yaml:7]\n\nOther cells\n- `/b` in tier=large" in shown(project, fixture)
+
+
+@pytest.mark.parametrize(("other", "is_reordered"), [("[b, a]", True), ("[a, c, b]", False)])
+def test_another_order_is_a_difference(project, other, is_reordered):
+    fixture = f"== image.yaml\nconfig: {{k$0: [a, b]}}\n== by-tier/large.yaml\nconfig: {{k: {{$set: {other}}}}}\n"
+    assert ("**tier=large** has another order in `k`" in shown(project, fixture)) == is_reordered
+
+
+def test_the_hovered_value_is_not_called_overridden_where_it_comes_back(project):
+    assert "Overridden" not in shown(project, DISKS.replace("partitionTableType", "$0partitionTableType", 1))
+
+
+def test_a_disks_table_comes_before_its_value(project):
+    text = shown(project, at(LAYOUT, "disks"))
+    assert text.index("|Partition") < text.index("1 item")
 
 
 def test_in_a_shared_file_the_image_that_uses_the_text_is_named(project):
@@ -332,22 +382,3 @@ def test_in_a_shared_file_the_image_that_uses_the_text_is_named(project):
         for name in ("one", "two")
     )
     assert shown(project, f"{images}== all.yaml\none: 1\ntw$0o: 2\n").startswith("In two\n\n**`config.k`**")
-
-
-@pytest.mark.parametrize(("count", "first"), [(4, "k0"), (5, "own")])
-def test_the_layer_in_hand_goes_first_only_where_not_all_fits(project, count, first):
-    def maps(value):
-        return ", ".join(f"k{number}: {{v: {value}}}" for number in range(count))
-
-    text = shown(
-        project,
-        f"""
-        == image.yaml
-        config: {{m: {{{maps(1)}, own: {{v: 1}}}}}}
-        == by-tier/large.yaml
-        config: {{m: {{{maps("{$set: 2}")}}}}}
-        == by-tier+arch/large+arm64.yaml
-        config: {{$0m: {{own: {{v: {{$set: 2}}}}}}}}
-        """,
-    )
-    assert first in rows(text)[1]

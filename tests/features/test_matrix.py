@@ -40,8 +40,28 @@ def test_equal_values_share_a_colour_and_each_has_its_origin(project):
 def test_filters_by_axis_and_key(project):
     analysis, found = drawn(project.write(IMAGE), axes={"tier": ["large"], "gone": ["x"], "arch": ["renamed"]})
     assert labels(found) == {"selinux.mode": ["·", "enforcng"]}
-    assert list(labels(drawn(project, key="config.os.packages")[1])) == ["packages.install[=mesa]"]
+    assert labels(drawn(project, key="config.os.packages")[1]) == {
+        "packages.install[=vim]": ["✓", "✓"],
+        "packages.install[=mesa]": ["·", "✓"],
+    }
     assert varying_axes(analysis) == {"tier": ["small", "large"], "arch": ["amd64", "arm64"]}
+
+
+def test_a_search_finds_what_all_cells_have(project):
+    assert labels(drawn(project.write(IMAGE), text="vim")[1]) == {"packages.install[=vim]": ["✓"]}
+    assert labels(drawn(project, text="nosuchpkg")[1]) == {}
+
+
+def test_an_included_script_is_named_by_its_include(project):
+    project.write(r"""
+        == scripts.yaml
+        {first: "# One\na", second: "# Two\nb"}
+        == image.yaml
+        config: {scripts: {postCustomization: [{content: {$include: scripts.yaml#/first}}]}}
+        == by-tier/large.yaml
+        config: {scripts: {postCustomization: {$prepend: [{content: {$include: scripts.yaml#/second}}]}}}
+    """)
+    assert labels(drawn(project)[1]) == {"postCustomization[content=second]": ["·", "✓"]}
 
 
 def test_a_fault_marks_its_value_and_its_columns_only(project):

@@ -3,10 +3,16 @@ import json
 from hypothesis import given, settings
 
 from merge_core.base.cells import each, union
-from merge_core.ide.table import has_more_columns, table
+from merge_core.ide.table_labels import inner_text
+from merge_core.model import emit
 from merge_core.model.projection import plain
+from merge_core.query.table import cell_table
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, at_path, images, workspace_of
+
+
+def table(analysis, cells=None, max_values=64, columns=64, **filters):
+    return cell_table(analysis, cells or analysis.space.selected, max_values, **filters).with_columns(columns)
 
 
 def spelt(value):
@@ -24,10 +30,10 @@ def test_the_table_is_what_render_gives(layers):
         alike.setdefault(spelt(result["config"]), []).append(cell)
     assert [list(each(column)) for column in found.columns] == list(alike.values())
     for row, entries in zip(found.rows, found.grid(), strict=True):
-        assert len({spelt(at_path(result, row.at)) for result in results.values()}) > 1
+        assert len({spelt(at_path(result, row.key.at)) for result in results.values()}) > 1
         for entry, column in zip(entries, found.columns, strict=True):
             for cell in each(column):
-                rendered = at_path(results[cell], row.at)
+                rendered = at_path(results[cell], row.key.at)
                 if entry.kind == "inner":
                     assert isinstance(rendered[0], dict | list)
                 else:
@@ -49,8 +55,15 @@ FAMILY = """
     """
 
 
+def text_of(row, entry):
+    return emit.inline(entry.value) if entry.value else inner_text(row, entry) * (entry.kind == "inner")
+
+
 def texts(found):
-    return {str(row.at): [entry.text for entry in own] for row, own in zip(found.rows, found.grid(), strict=True)}
+    return {
+        str(row.key.at): [text_of(row, entry) for entry in own]
+        for row, own in zip(found.rows, found.grid(), strict=True)
+    }
 
 
 def test_rows_name_items_tell_order_and_mask_secrets(project):
@@ -62,7 +75,7 @@ def test_rows_name_items_tell_order_and_mask_secrets(project):
         "config.os.packages.install": ["curl, vim", "vim, git, curl"],
         "config.os.packages.install[=git]": ["", "git"],
     }
-    assert project.places([found.grid()[-1][1].origin(found.columns[1])]) == ["large.yaml:4:git"]
+    assert project.places([found.grid()[-1][1].write_in(found.columns[1]).source]) == ["large.yaml:4:git"]
 
 
 def test_a_key_or_a_text_narrows_the_rows_and_so_the_columns(project):
@@ -75,9 +88,9 @@ def test_a_key_or_a_text_narrows_the_rows_and_so_the_columns(project):
 
 def test_what_is_too_many_to_list_is_said(project):
     [analysis] = project.write(FAMILY).session().everything()
-    found = table(analysis, most_columns=3)
+    found = table(analysis, columns=3)
     assert (len(found.columns), found.unlisted.bit_count()) == (3, 1)
-    assert [has_more_columns(found.rows, found.cells, most) for most in (3, 4)] == [True, False]
+    assert [found.has_more_columns(most) for most in (3, 4)] == [True, False]
     assert all(union(entry.cells for entry in row.entries) == found.cells for row in found.rows)
-    [[entry]] = table(analysis, key="os.hostname", most_values=1).grid()
-    assert (entry.kind, entry.text, plain(entry.example)) == ("varies", "h-${arch}", "h-amd64")
+    [[entry]] = table(analysis, key="os.hostname", max_values=1).grid()
+    assert (entry.kind, plain(entry.value), plain(entry.example)) == ("varies", "h-${arch}", "h-amd64")

@@ -38,7 +38,7 @@ async def test_a_repeated_item_shows_both_origins(editor, project):
     await editor.start()
     await editor.expect("by-tier/large.yaml", ("duplicate-item", "vim"))
     assert "$replace" in editor.client.diagnostics[editor.uri("by-tier/large.yaml")][0].message
-    rows = [row for row in (await editor.hover("image.yaml", "|install")).splitlines() if "`vim`" in row]
+    rows = [row for row in (await editor.hover("image.yaml", "|install")).splitlines() if "`vim" in row]
     assert ("[image.yaml:7]" in rows[0], "[by-tier/large.yaml:1]" in rows[1]) == (True, True)
 
 

@@ -10,7 +10,7 @@ from merge_core.base.cells import CellSpace, each, union, without
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At
-from merge_core.model.projection import Value
+from merge_core.query.changes import ValueChanges
 
 
 class Reach(NamedTuple):
@@ -22,46 +22,6 @@ class Reach(NamedTuple):
     @staticmethod
     def of(space: CellSpace, cells: int) -> Reach:
         return Reach(space.describe(cells), cells.bit_count())
-
-
-class Neighbour(NamedTuple):
-    """The item before another in some cells. None is the start of the list."""
-
-    item: Value | None
-    cells: int
-
-
-class Move(NamedTuple):
-    item: Value
-    was_after: Value | None  # among the items that stayed in the list
-    after: Value | None
-    stays_with_previous: bool  # the item before it is the same as ever, and has moved too
-
-
-@dataclass
-class ValueChange:
-    """A difference in the merged results. "unknown" has the cells for which the comparison's budget ran out."""
-
-    kind: Literal["added", "removed", "changed", "reordered", "unknown"]
-    at: At
-    cells: int
-    old: Value | None = None
-    new: Value | None = None
-    example: tuple[Value | None, Value | None] | None = None  # where `old` and `new` stand for too many to list
-    after: list[Neighbour] = field(default_factory=list)  # of an added item
-    moves: list[Move] = field(default_factory=list)  # of a reordered list
-    named_by: tuple[str, ...] = ()  # the naming fields of those items
-    unordered: bool = False  # their order means nothing to the tool
-    origins: list[Span] = field(default_factory=list)  # every line behind it; in the old files for what is removed
-
-
-class ValueChanges(NamedTuple):
-    """With the two sides that they lie between, and the cells that their words are chosen among."""
-
-    old: Analysis
-    new: Analysis
-    space: CellSpace
-    changes: list[ValueChange]
 
 
 class SiblingDiff(NamedTuple):

@@ -18,9 +18,9 @@ from merge_core.ide.diff.inputs import (
     skip_changes,
 )
 from merge_core.ide.diff.siblings import sibling_diffs
-from merge_core.ide.diff.values import value_changes
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.build_inputs import BuildInputs
+from merge_core.query.changes import value_changes
 from merge_core.query.frames import Renumbering, reframed
 from merge_core.workspace.selection import CellChoice
 from merge_core.workspace.workspace import Workspace

@@ -10,10 +10,10 @@ from merge_core.base.cells import Axis, lowest, without
 from merge_core.base.words import shorten
 from merge_core.ide.diff.alignment import MOST_CANDIDATES, Alignment, traits_of
 from merge_core.ide.diff.changes import SiblingDiff
-from merge_core.ide.diff.values import value_changes
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At
 from merge_core.model.tree import Slot
+from merge_core.query.changes import value_changes
 from merge_core.query.frames import reframed
 from merge_core.query.keys import MergedKey, sections
 

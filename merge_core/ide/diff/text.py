@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from merge_core.base.cells import union, without
 from merge_core.base.text import Span
 from merge_core.base.words import counted, joined, printable
-from merge_core.ide import gist
-from merge_core.ide.diff.changes import Move, Notice, Reach, Review, SiblingDiff, ValueChange, ValueChanges
+from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
 from merge_core.ide.diff.long_values import around_difference, changed_lines, shown_lines
-from merge_core.ide.preview import origin
 from merge_core.model import emit
 from merge_core.model.projection import Value
+from merge_core.query.changes import Move, ValueChange, ValueChanges
+from merge_core.query.provenance import origin
+from merge_core.query.summarize import item_name, summarize
 
 _SIGNS = {"added": "+", "removed": "-", "unknown": "?"}
 _ITEM_WIDTH = 100  # a longer item is written out as a block
@@ -134,7 +135,7 @@ def _one_side(change: ValueChange) -> tuple[str, list[str]]:
     """As `_replacement`, for what comes or goes."""
     value = change.old or change.new
     assert value is not None
-    remarks = [f"(such as {gist.of_value(side, width=_ITEM_WIDTH)})" for side in change.example or () if side]
+    remarks = [f"(such as {summarize(side, width=_ITEM_WIDTH)})" for side in change.example or () if side]
     if change.after and not change.unordered:
         remarks.append(_position(change))
     text = emit.inline(value)
@@ -176,7 +177,7 @@ def _position(change: ValueChange) -> str:
     items = [item for item, _ in change.after if item]
     words = ["first"] if len(items) < len(change.after) else []
     if items:
-        names = [_name(item, change.named_by) for item in items]
+        names = [item_name(item, change.named_by) for item in items]
         words.append(f"after {joined(names, 'or', _MOST_NEIGHBOURS)}")
     return f"({', or '.join(words)})"
 
@@ -191,7 +192,7 @@ def _reordering(values: ValueChanges, change: ValueChange, start: str) -> list[s
             runs.append([move])
     lines = []
     for run in runs:
-        first, names = run[0], joined([_name(move.item, change.named_by) for move in run], most=_MOST_MOVES)
+        first, names = run[0], joined([item_name(move.item, change.named_by) for move in run], most=_MOST_MOVES)
         now, was = (_after(item, change.named_by) for item in (first.after, first.was_after))
         lines.append(f"{start} moved {names}: now {now}, was {was}{_note(values, origin(first.item.write))}")
     return lines or [f"{start} items reordered, in too many ways to list{_note(values, source_of(change))}"]
@@ -202,13 +203,4 @@ def _note(values: ValueChanges, source: Span | None) -> str:
 
 
 def _after(item: Value | None, named_by: Sequence[str]) -> str:
-    return f"after {_name(item, named_by)}" if item else "first"
-
-
-def _name(item: Value, named_by: Sequence[str]) -> str:
-    """Its name, or else its script, tells more than the settings around them."""
-    fields = {key.label: value for key, value in item.entries or ()}
-    telling = [fields[label] for label in named_by if label in fields]
-    telling += [value for value in fields.values() if gist.lines_of(value)]
-    value = telling[0] if telling else item
-    return gist.of_script(value) if gist.lines_of(value) else gist.of_value(value)
+    return f"after {item_name(item, named_by)}" if item else "first"

@@ -1,7 +1,6 @@
 """Hover: on a key, a directive, a `${name}`, an include's path, another name, or a line of the preview.
 
-This module finds what is hovered. `keys` and `symbols` put it into words, `keys` with the help of `lists_and_maps` and
-`losses`. `members` and `contrast` work out how a list or map differs between cells.
+This module finds what is hovered. `keys` and `symbols` put it into words, `keys` with the help of `lists_and_maps`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,13 +11,13 @@ from merge_core.base.text import LINE_BREAK, Span
 from merge_core.base.words import HIDDEN
 from merge_core.ide import markdown as md
 from merge_core.ide.cursor import Site, Step
-from merge_core.ide.explain import Focus
 from merge_core.ide.hover import keys, symbols
 from merge_core.ide.page import Address, Page
 from merge_core.ide.preview import Row
 from merge_core.model.analysis import Analysis, Directive
 from merge_core.model.conform import expected
 from merge_core.model.tree import Write
+from merge_core.query.values import Focus
 from merge_core.syntax.nodes import items_of
 from merge_core.workspace.session import Session, cells_at
 

@@ -1,31 +1,29 @@
 """The hover for a name: a param, an axis, one of its values, an image, a partition's id and the like."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from merge_core.base.text import Span
 from merge_core.base.words import counted
-from merge_core.ide import gist
 from merge_core.ide import markdown as md
 from merge_core.ide.cursor import Site
-from merge_core.ide.hover.keys import MOST_VALUES, item_rows
+from merge_core.ide.hover.keys import MAX_VALUES, value_rows
 from merge_core.ide.navigation import definitions_of
 from merge_core.ide.page import Page
-from merge_core.model import emit
 from merge_core.model.analysis import Mention, Symbol
-from merge_core.model.projection import expansions, written
 from merge_core.model.tree import Layer
-from merge_core.model.variables import Binding
+from merge_core.query.keys import keys_of
+from merge_core.query.values import param_values, values_by_cell
 from merge_core.workspace.session import Session
 
-_MOST_DEFINITIONS = 3
+_MAX_DEFINITIONS = 3
 
 
 def paragraphs(session: Session, page: Page, mention: Mention) -> Iterator[str]:
     analysis, symbol = page.analysis, mention.symbol
     if symbol.kind == "param":
         yield f"**{md.code(f'${{{symbol.name}}}')}** param"
-        yield _param_values(page, symbol.name)
+        groups = param_values(analysis, symbol.name, MAX_VALUES, page.focus)
+        yield md.bullets(value_rows(page, groups, {"not defined": analysis.variables.undefined(symbol.name)}))
         return
     kind = f"value of {md.code(symbol.axis)}" if symbol.axis else symbol.kind
     yield f"**{md.code(symbol.name)}** {kind}"
@@ -41,13 +39,13 @@ def paragraphs(session: Session, page: Page, mention: Mention) -> Iterator[str]:
     if rows := _items_named(page, places):
         yield md.bullets(rows)
     else:
-        yield f"Defined in {page.links(places, _MOST_DEFINITIONS)}" if places else "Not defined."
+        yield f"Defined in {page.links(places, _MAX_DEFINITIONS)}" if places else "Not defined."
 
 
 def _uses(page: Page, symbol: Symbol) -> Iterator[str]:
     uses = [found.span for found in page.analysis.mentions if found.symbol == symbol and not found.defines]
     if uses:
-        yield f"Used in {page.links(uses, _MOST_DEFINITIONS)}"
+        yield f"Used in {page.links(uses, _MAX_DEFINITIONS)}"
 
 
 def _items_named(page: Page, places: list[Span]) -> list[str]:
@@ -55,7 +53,11 @@ def _items_named(page: Page, places: list[Span]) -> list[str]:
     if not places or places[0].path not in page.analysis.documents:
         return []
     writes = Site(page.analysis, places[0].path, places[0].start).writes()
-    return item_rows(page, writes[0]) if writes else []
+    item = writes[0].slot.parent if writes else None
+    if item is None or item.name is not None or item.parent is None:
+        return []
+    keys = keys_of(page.analysis, item, page.focus.own or None)
+    return value_rows(page, values_by_cell(page.analysis, keys[0].parts, _MAX_DEFINITIONS, page.focus), {})
 
 
 def _axis_values(page: Page, axis: str) -> str:
@@ -68,40 +70,11 @@ def _axis_values(page: Page, axis: str) -> str:
         return f"{md.code(value)} in {counted(cells.bit_count(), 'cell')}{page.mark(cells)}"
 
     values = page.focus.ranked(space.values_in(axis, space.selected), lambda value: space.where(axis, value))
-    return md.bullets(page.rows(values, row, MOST_VALUES))
+    return md.bullets(page.rows(values, row, MAX_VALUES))
 
 
 def _fragments(page: Page, layers: list[Layer]) -> str:
     def row(layer: Layer) -> str:
         return md.link(layer.label, page.address(layer.node.document.path))
 
-    return f"Fragments\n{md.bullets(page.rows(layers, row, MOST_VALUES))}" if layers else ""
-
-
-def _param_values(page: Page, name: str) -> str:
-    variables = page.analysis.variables
-    bindings = [binding for binding in variables.params.get(name, ()) if binding.cells]
-    room = max(MOST_VALUES // max(len(bindings), 1), 1)
-    ranked = page.focus.ranked(bindings, lambda binding: binding.cells)
-    rows = [row for binding in ranked[:MOST_VALUES] for row in _binding_rows(page, name, binding, room)]
-    if len(ranked) > MOST_VALUES:
-        page.overflows = True
-        rows.append(f"… and {len(ranked) - MOST_VALUES:,} more")
-    if missing := variables.undefined(name):
-        rows.append(f"*not defined*{page.within(missing)}")
-    return md.bullets(rows)
-
-
-def _binding_rows(page: Page, name: str, binding: Binding, room: int) -> Iterator[str]:
-    """A row for each of its values, or if they are too many, one for its template."""
-    analysis, first = page.analysis, page.focus.first_cell(binding.cells)
-    found = list(islice(expansions(analysis, f"${{{name}}}", binding.cells, first), room + 1))
-    texts: dict[str, int] = {}
-    for text, cells in found:
-        shown = md.code(emit.scalar(text))
-        texts[shown] = texts.get(shown, 0) | cells
-    if len(found) > room:
-        template = md.code(gist.of_value(written(analysis, binding.write)))
-        texts = {f"{template}, such as {next(iter(texts))},": binding.cells}
-    for shown, cells in texts.items():
-        yield f"{shown}{page.within(cells)} · {page.link(binding.write.span)}{page.mark(cells)}"
+    return f"Fragments\n{md.bullets(page.rows(layers, row, MAX_VALUES))}" if layers else ""

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from merge_core.base.cells import CellSpace
-from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff, ValueChange, ValueChanges
+from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
 from merge_core.ide.diff.text import source_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import At
 from merge_core.model.projection import Value, plain
+from merge_core.query.changes import ValueChange, ValueChanges
 from merge_core.workspace.reports import Json, place_json, shown_path
 from merge_ls.cli.terminal import Painter
 

@@ -9,9 +9,9 @@ from itertools import groupby
 from merge_core.base.cells import union
 from merge_core.base.errors import UsageError
 from merge_core.base.words import printable, quoted
-from merge_core.ide.find import Hit, excerpt, find
 from merge_core.model.projection import plain
 from merge_core.model.template_texts import Query
+from merge_core.query.search import Hit, excerpt, find
 from merge_core.workspace.reports import Json, place_json, shown_path
 from merge_ls.cli import arguments, scope
 from merge_ls.cli.terminal import Painter, place
@@ -49,17 +49,17 @@ def run(options: Namespace) -> int:
 
 
 def _json(hit: Hit) -> Json:
-    analysis, at = hit.analysis, hit.analysis.spelt(hit.at)
+    analysis, at = hit.key.analysis, hit.key.analysis.spelt(hit.at)
     result: Json = {"name": analysis.name, "path": shown_path(analysis.folder), "key": at.key, "at": str(at)}
-    result["value"] = plain(hit.value)
-    if hit.example:
-        result["example"] = plain(hit.example)
+    result["value"] = plain(hit.group.value)
+    if hit.group.example:
+        result["example"] = plain(hit.group.example)
     result |= {"cells": analysis.space.describe(hit.cells), "cellCount": hit.cells.bit_count()}
     return result | (place_json(hit.source) if hit.source else dict.fromkeys(("file", "line", "column")))
 
 
 def _text(hits: list[Hit], query: Query, paint: Painter) -> Iterator[str]:
-    for analysis, own in groupby(hits, lambda hit: hit.analysis):
+    for analysis, own in groupby(hits, lambda hit: hit.key.analysis):
         yield paint("bold", f"{printable(analysis.name)} ({printable(shown_path(analysis.folder))})")
         # The values of a map or list are not spelt out here, and so many of them read alike.
         for (at, text, source), alike in groupby(own, lambda hit: (hit.at, excerpt(hit, query), hit.source)):

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from merge_core.base.edits import Refusal
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, joined, printable, quoted, shorten
-from merge_core.ide.drift import Oddity, oddities
 from merge_core.model import emit
 from merge_core.model.analysis import Settings
 from merge_core.model.projection import plain
+from merge_core.query.cell_differences import UniqueValue, unique_values
+from merge_core.query.keys import sections
 from merge_core.secrets.search import ranges_in
 from merge_core.workspace.importing import ImportOptions, ImportResult, InputFile, InvalidInputError, import_configs
 from merge_core.workspace.reports import shown_path
@@ -79,11 +80,11 @@ def run(options: Namespace) -> int:
         print(f"merge-ls: {printable(str(refusal))} Nothing was written.", file=sys.stderr)
         return 1
 
-    unique_values: dict[int, list[Oddity]] = {cell: [] for cell in result.cells}
-    for oddity in oddities(result.image, "config"):
-        unique_values[oddity.cell].append(oddity)
+    alone: dict[int, list[UniqueValue]] = {cell: [] for cell in result.cells}
+    for unique in unique_values(sections(result.image)[0]) if len(result.cells) > 1 else ():
+        alone[unique.cell].append(unique)
     print_report = _print_json_report if options.format == "json" else _print_text_report
-    print_report([path for path, _ in inputs], result, unique_values)
+    print_report([path for path, _ in inputs], result, alone)
     sys.stdout.flush()
     _print_summary(result, options)
     return 0
@@ -129,21 +130,21 @@ def _write(result: ImportResult, inputs: Sequence[InputFile]) -> None:
         raise Refusal(f"{shown_path(error.filename or image.folder)} cannot be written: {error.strerror}.") from error
 
 
-def _print_json_report(paths: Sequence[str], result: ImportResult, unique_values: dict[int, list[Oddity]]) -> None:
+def _print_json_report(paths: Sequence[str], result: ImportResult, alone: dict[int, list[UniqueValue]]) -> None:
     entries = [
         {
             "file": path,
             "axes": result.image.space.coordinates(cell),
             "slugs": result.image.slugs(cell),
             "assumed": assumed,
-            "alone": [{"at": str(oddity.at), "value": plain(oddity.value)} for oddity in unique_values[cell]],
+            "alone": [{"at": str(unique.at), "value": plain(unique.value)} for unique in alone[cell]],
         }
         for path, cell, assumed in zip(paths, result.cells, result.assumptions, strict=True)
     ]
     print(json.dumps(entries, indent=2))
 
 
-def _print_text_report(paths: Sequence[str], result: ImportResult, unique_values: dict[int, list[Oddity]]) -> None:
+def _print_text_report(paths: Sequence[str], result: ImportResult, alone: dict[int, list[UniqueValue]]) -> None:
     paint = Painter(sys.stdout)
     names = [printable(path) for path in paths]
     width = max(map(len, names))
@@ -154,10 +155,10 @@ def _print_text_report(paths: Sequence[str], result: ImportResult, unique_values
     for file in result.files:
         print(printable(shown_path(file.path)))
     for name, cell in zip(names, result.cells, strict=True):
-        if unique_values[cell]:
+        if alone[cell]:
             print(f"\nOnly in {paint('bold', name)}:")
-        for oddity in unique_values[cell]:
-            print(f"  {printable(str(oddity.at.beside_value()))}: {shorten(emit.inline(oddity.value), _VALUE_WIDTH)}")
+        for unique in alone[cell]:
+            print(f"  {printable(str(unique.at.beside_value()))}: {shorten(emit.inline(unique.value), _VALUE_WIDTH)}")
     for setting, (noun, option) in _SETTINGS.items():
         assumed = [(name, own[setting]) for name, own in zip(names, result.assumptions, strict=True) if setting in own]
         if assumed:

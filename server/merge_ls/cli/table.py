@@ -11,12 +11,12 @@ from merge_core.base.cells import lowest
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, printable, quoted
 from merge_core.ide import clues, markdown
-from merge_core.ide.table import Table, has_more_columns, table
-from merge_core.ide.table_labels import ABSENT, PRESENT, labels_of, name_of
-from merge_core.ide.table_rows import Entry, Row
+from merge_core.ide.table_labels import ABSENT, PRESENT, labels_of, name_of, section_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import plain
-from merge_core.query.keys import find_places
+from merge_core.query.cell_differences import KeyRow, RowEntry
+from merge_core.query.lookup import find_keys
+from merge_core.query.table import CellTable, cell_table
 from merge_core.query.values import value_in
 from merge_core.workspace.reports import Json, shown_path
 from merge_ls.cli import arguments, scope
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
     chosen = [(analysis, cells) for analysis in analyses if (cells := choice.cells(analysis))]
     has_errors = scope.note_errors(analyses)
     if options.key:
-        chosen = [(analysis, cells) for analysis, cells in chosen if find_places(analysis, options.key, cells)]
+        chosen = [(analysis, cells) for analysis, cells in chosen if find_keys(analysis, options.key, cells)]
         if not chosen and not has_errors:
             meant = clues.meant_key(analyses, options.key)
             advice = f"; did you mean {quoted(meant)}?" if meant else ""
@@ -63,15 +63,15 @@ def run(options: Namespace) -> int:
     return int(has_errors)
 
 
-def _table(analysis: Analysis, cells: int, options: Namespace) -> Table:
+def _table(analysis: Analysis, cells: int, options: Namespace) -> CellTable:
     most = options.columns or (_COLUMNS_IN_JSON if options.format == "json" else _COLUMNS)
-    found = table(analysis, cells, key=options.key, most_columns=0, most_values=most)
-    if not options.columns and has_more_columns(found.rows, cells, most):
+    found = cell_table(analysis, cells, most, key=options.key)
+    if not options.columns and found.has_more_columns(most):
         most = _COLUMNS
     return found.with_columns(most)
 
 
-def _json(found: Table) -> Json:
+def _json(found: CellTable) -> Json:
     analysis = found.analysis
     result: Json = {"name": analysis.name, "path": shown_path(analysis.folder)}
     result["columns"] = [_cells_json(analysis, column) for column in found.columns]
@@ -80,11 +80,14 @@ def _json(found: Table) -> Json:
     result["rows"] = []
     for row, entries in zip(found.rows, found.grid(), strict=True):
         known = {entry: _entry_json(analysis, row, entry) for entry in set(entries) if entry.kind != "inner"}
+        # All that lies below has its rows, so the cells of a column agree on a whole map or list.
         values = [
-            _inner_json(analysis, entry, column) if entry.kind == "inner" else known[entry]
+            {"value": plain(value_in(analysis, row.key.parts, lowest(column)))}
+            if entry.kind == "inner"
+            else known[entry]
             for entry, column in zip(entries, found.columns, strict=True)
         ]
-        at = analysis.spelt(row.at)
+        at = analysis.spelt(row.key.at)
         result["rows"].append({"key": at.key, "at": str(at), "values": values})
     return result
 
@@ -93,44 +96,36 @@ def _cells_json(analysis: Analysis, cells: int) -> Json:
     return {"cells": analysis.space.describe(cells), "cellCount": cells.bit_count()}
 
 
-def _entry_json(analysis: Analysis, row: Row, entry: Entry) -> Json:
+def _entry_json(analysis: Analysis, row: KeyRow, entry: RowEntry) -> Json:
     if entry.value is None:
         # `render` gives a section that is left out as its default.
-        default = analysis.sections.get(str(row.at))
+        default = analysis.sections.get(str(row.key.at))
         return {} if default is None else {"value": default}
     if entry.example:
         return {"value": plain(entry.value), "example": plain(entry.example)}
     return {"value": plain(entry.value)}
 
 
-def _inner_json(analysis: Analysis, entry: Entry, column: int) -> Json:
-    """All that lies below has its rows, so the cells of a column agree on the whole map or list."""
-    cell = lowest(column)
-    write = entry.write_in(1 << cell)
-    assert write is not None
-    return {"value": plain(value_in(analysis, write, cell))}
-
-
-def _heading(found: Table, column: int) -> str:
+def _heading(found: CellTable, column: int) -> str:
     return found.analysis.space.describe(column)
 
 
-def _nothing_differs(found: Table) -> str:
+def _nothing_differs(found: CellTable) -> str:
     count = found.cells.bit_count()
     return "There is only one cell." if count == 1 else f"Nothing differs between its {count:,} cells."
 
 
-def _unlisted(found: Table) -> str:
+def _unlisted(found: CellTable) -> str:
     cells = counted(found.unlisted.bit_count(), "more cell")
     return f"No column for {cells}. Narrow the table with -s or --key, or raise --columns."
 
 
-def _sections(found: Table) -> Iterator[tuple[str, list[tuple[Row, list[Entry]]]]]:
-    for section, own in groupby(zip(found.rows, found.grid(), strict=True), lambda pair: pair[0].section):
+def _sections(found: CellTable) -> Iterator[tuple[str, list[tuple[KeyRow, list[RowEntry]]]]]:
+    for section, own in groupby(zip(found.rows, found.grid(), strict=True), lambda pair: section_of(pair[0])):
         yield found.analysis.spelt(section).brief(), list(own)
 
 
-def _text(found: Table, paint: Painter) -> Iterator[str]:
+def _text(found: CellTable, paint: Painter) -> Iterator[str]:
     yield paint("bold", f"{printable(found.analysis.name)} ({printable(shown_path(found.analysis.folder))})")
     if not found.rows:
         yield from (_nothing_differs(found), "")
@@ -156,7 +151,7 @@ def _text(found: Table, paint: Painter) -> Iterator[str]:
     yield ""
 
 
-def _marks(row: Row, entries: list[Entry]) -> tuple[dict[Entry, str], list[str]]:
+def _marks(row: KeyRow, entries: list[RowEntry]) -> tuple[dict[RowEntry, str], list[str]]:
     """A letter stands for each value. The second list says for which."""
     marks = labels_of(row, entries, _LINE_WIDTH)
     legend: list[str] = []
@@ -168,7 +163,7 @@ def _marks(row: Row, entries: list[Entry]) -> tuple[dict[Entry, str], list[str]]
     return marks, legend
 
 
-def _markdown(found: Table) -> Iterator[str]:
+def _markdown(found: CellTable) -> Iterator[str]:
     yield from (f"### {markdown.code(found.analysis.name)} ({markdown.code(shown_path(found.analysis.folder))})", "")
     if not found.rows:
         yield from (_nothing_differs(found), "")
