@@ -17,7 +17,6 @@ from merge_core.model.paths import At, Item
 from merge_core.model.shapes import FileField, Shape
 from merge_core.model.template_texts import few_texts
 from merge_core.model.tree import Slot
-from merge_core.model.variables import names_in
 from merge_core.query.items import naming_write
 from merge_core.query.keys import naming_fields
 from merge_core.secrets.search import masked
@@ -95,7 +94,7 @@ class _Indexer:
     def walk_removed_item(self, item: Node, shape: Shape, cells: int) -> None:
         """No build reads what a removal names, but its paths must move together with those of the item."""
         for node, marked, key_path in _path_values(item, shape, At()):
-            template = node.label if "${" in node.label else None
+            template = node.label if self.analysis.variables.syntax.is_template(node.label) else None
             self._add(_PathValue(node, marked, key_path, self.analysis.root.path, template), 0, cells)
 
     def walk_unmerged(self, fields: UnmergedFields) -> None:
@@ -154,7 +153,7 @@ class _Indexer:
         return found
 
     def _resolve(self, text: str, value: _PathValue) -> str | None:
-        if value.template is not None and (left := names_in(text)):
+        if value.template is not None and (left := self.analysis.variables.syntax.names_in(text)):
             # What the dialect fills in later, such as another image's artifact, is no file of this workspace.
             self.is_complete &= all(name in self.analysis.other_variables("config") for name in left)
             return None

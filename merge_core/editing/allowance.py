@@ -11,7 +11,6 @@ from merge_core.base.text import Span
 from merge_core.editing.edited import Edited
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Layer, Slot, Write
-from merge_core.model.variables import names_in
 from merge_core.query.comparison import Difference
 
 _EVERY_CELL = -1
@@ -109,6 +108,7 @@ def templates_using(analysis: Analysis, names: Iterable[str]) -> list[Write]:
     reached = set(names)
     if not reached:
         return []
+    names_in = analysis.variables.syntax.names_in
     users: dict[str, set[str]] = {}
     for name, bindings in analysis.variables.params.items():
         for binding in bindings:

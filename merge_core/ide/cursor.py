@@ -85,11 +85,11 @@ class Site:
         return node if (node.kind == "scalar" or node.origin) and node.span.holds(self.offset) else None
 
     def mention(self) -> Mention | None:
-        """The name at the offset. The `${` before a variable's name counts as part of it."""
-        document = self.steps[0].node.document
+        """Return the name at the offset. The opening delimiter before a variable's name counts as part of it."""
+        document, opening = self.steps[0].node.document, self.analysis.variables.syntax.opening
         for mention in self.analysis.mentions_in(self.path):
             span = mention.span
-            start = span.start - 2 if document.text.endswith("${", 0, span.start) else span.start
+            start = span.start - len(opening) if document.text.endswith(opening, 0, span.start) else span.start
             if start <= self.offset <= span.end:
                 return mention
         return None

@@ -17,6 +17,7 @@ from merge_core.editing import splice, strings
 from merge_core.editing.edited import Edited
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis, Link
+from merge_core.model.template_syntax import TemplateSyntax
 from merge_core.workspace.session import Session
 
 _POINTER = re.compile(r"#(?=/|$)")
@@ -50,7 +51,7 @@ class _Follower:
 
     def serve(self, analysis: Analysis) -> None:
         links = [link for link in analysis.links if link.relative_to]
-        needs = {link.span: _path_after(link, self.moved) for link in links}
+        needs = {link.span: _path_after(link, self.moved, analysis.variables.syntax) for link in links}
         disputed = self._disputed(links, needs)
         layers = {layer.node.document.path for layer in analysis.layers}
         if disputed and (not self.may_create or not layers.isdisjoint(disputed)):
@@ -78,7 +79,7 @@ class _Follower:
             names[path] = self._free_name(analysis.folder, os.path.basename(path), list(names.values()))
         for link in links:
             if link.path in names:
-                needs[link.span] = names[link.path] + _split(_value_at(link.span))[1]
+                needs[link.span] = names[link.path] + _split(_value_at(link.span), analysis.variables.syntax)[1]
         for path, name in names.items():
             own = _rewritten({span: text for span, text in needs.items() if span.path == path})
             text = splice.applied(next(span for span in needs if span.path == path).document.text, own)
@@ -106,18 +107,18 @@ def _value_at(span: Span) -> str:
     return token.value if token else span.text
 
 
-def _split(written: str) -> tuple[str, str]:
-    """The part that names a file or folder for all cells, and the rest: a pointer, or steps with `${...}`."""
+def _split(written: str, syntax: TemplateSyntax) -> tuple[str, str]:
+    """The part that names a file or folder for all cells, and the rest: a pointer, or steps with variables."""
     name = _POINTER.split(written)[0]
-    if "${" in name:
-        name = name[: max(name.rfind("/", 0, name.index("${")), 0)]
+    if syntax.is_template(name):
+        name = name[: max(name.rfind("/", 0, name.index(syntax.opening)), 0)]
     name = name.rstrip("/") or name
     return name, written[len(name) :]
 
 
-def _path_after(link: Link, moved: Edited) -> str:
+def _path_after(link: Link, moved: Edited, syntax: TemplateSyntax) -> str:
     written = _value_at(link.span)
-    name, rest = _split(written)
+    name, rest = _split(written, syntax)
     forward, real = moved.moves.forward, moved.base.real
     folder, holder = os.path.split(link.relative_to)
     base = os.path.dirname(forward(os.path.join(real(folder), holder)))

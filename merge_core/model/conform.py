@@ -9,7 +9,7 @@ from merge_core.base.findings import Related
 from merge_core.base.words import joined, listed, quoted
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
-from merge_core.model.variables import Variables, names_in
+from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Node, Scalar
 
 _KINDS = {
@@ -102,6 +102,6 @@ def texts(analysis: Interpolating, write: Write, cells: int) -> Iterator[tuple[s
 def params_behind(analysis: Interpolating, write: Write, cells: int) -> list[Related]:
     return [
         Related(binding.write.value_span, f"{quoted(name)} is {quoted(binding.text)} here", binding.cells)
-        for name in names_in(write.template or "")
+        for name in analysis.variables.syntax.names_in(write.template or "")
         for binding in analysis.variables.bindings_in(name, cells)
     ]

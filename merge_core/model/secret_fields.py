@@ -18,7 +18,7 @@ from merge_core.model.analysis import Analysis, Directive
 from merge_core.model.secrecy import Secrecy, values_in
 from merge_core.model.shapes import ANY, Shape
 from merge_core.model.tree import Slot, Write
-from merge_core.model.variables import Scope, Variables, names_in, split_template
+from merge_core.model.variables import Scope, Variables
 from merge_core.secrets import search
 from merge_core.secrets.names import could_be_credential, may_name_credential, names_credential, names_credential_file
 from merge_core.secrets.values import Range
@@ -244,7 +244,7 @@ class _Finder:
         for values in filter(None, map(siblings.get, fields)):
             for scalar, cells in values.scalars():
                 yield scalar.text
-                if "${" in scalar.text:
+                if self.variables.syntax.is_template(scalar.text):
                     yield from (scope.expand(scalar.text) for scope, _ in self._variants([(scalar, cells)]))
 
     def _names_file(self, values: _Values, shape: Shape, siblings: dict[str, _Values]) -> bool:
@@ -252,7 +252,7 @@ class _Finder:
         if shape.file.only_if is None:
             return False
         field, file_types = shape.file.only_if
-        types = {text for text in self._texts(siblings, [field]) if "${" not in text}
+        types = {text for text in self._texts(siblings, [field]) if not self.variables.syntax.is_template(text)}
         are_paths = all("/" in path.text or not could_be_credential(path.text) for path, _ in values.scalars())
         return bool(types) and types <= set(file_types) and are_paths
 
@@ -321,7 +321,7 @@ class _Finder:
         plain = set(self.variables.axes)  # the names whose values are single words, like most templates
 
         def is_plain(text: str) -> bool:
-            return search.is_one_word(text) and plain.issuperset(names_in(text))
+            return search.is_one_word(text) and plain.issuperset(self.variables.syntax.names_in(text))
 
         for name in self.variables.in_order:
             if all(is_plain(binding.text) for binding in self.variables.params[name]):
@@ -330,14 +330,15 @@ class _Finder:
             scalar = write.value
             if not isinstance(scalar, Scalar) or is_plain(scalar.text):
                 continue
-            if any(name in self.variables.params for name in names_in(scalar.text)):
+            if any(name in self.variables.params for name in self.variables.syntax.names_in(scalar.text)):
                 for scope, _ in self._variants([(scalar, write.cells)]):
                     for part in search.ranges_in(scope.expand(scalar.text)):
                         self._hide_expanded(scalar, part, scope)
 
     def _variants(self, words: list[tuple[Scalar, int]]) -> Iterator[tuple[Scope, int]]:
         """Yield a cell's scope for each way in which layers and params put the words together, with all such cells."""
-        names = {name for scalar, _ in words for name in names_in(scalar.text) if name in self.variables.params}
+        used = {name for scalar, _ in words for name in self.variables.syntax.names_in(scalar.text)}
+        names = used & self.variables.params.keys()
         remaining = union(cells for _, cells in words)
         for _ in range(_MAX_VARIANTS):
             if not remaining:
@@ -359,7 +360,9 @@ class _Finder:
     def _hide_expanded(self, scalar: Scalar, part: Range, scope: Scope) -> None:
         """Hide the pieces of a template that a part of its expanded text comes from."""
         written = expanded = 0
-        for piece, is_reference in split_template(scalar.text):
+        for position, literal_or_name in enumerate(self.variables.syntax.split(scalar.text)):
+            is_reference = position % 2 == 1
+            piece = self.variables.syntax.reference_to(literal_or_name) if is_reference else literal_or_name
             text = scope.expand(piece) if is_reference else piece
             start, end = max(part[0] - expanded, 0), min(part[1] - expanded, len(text))
             if start < end and not is_reference:
@@ -400,7 +403,7 @@ def _shape_under(holder: Shape, name: str) -> Shape:
 
 def _hide_params(secrecy: Secrecy, variables: Variables) -> None:
     """A param that goes into a credential is one too, and so are the params that go into it."""
-    pending = [name for text in secrecy.marked_texts() for name in names_in(text)]
+    pending = [name for text in secrecy.marked_texts() for name in variables.syntax.names_in(text)]
     seen = set()
     while pending:
         name = pending.pop()
@@ -412,6 +415,6 @@ def _hide_params(secrecy: Secrecy, variables: Variables) -> None:
             for scalar in (scalar for write in slot.writes for scalar in values_in(write.value)):
                 if any(map(str.isalnum, scalar.text)):  # a param that only escapes a `$` stays readable
                     secrecy.hide(scalar)
-                pending += names_in(scalar.text)
+                pending += variables.syntax.names_in(scalar.text)
     values = (binding.write.value for bindings in variables.params.values() for binding in bindings)
     secrecy.params = [value for value in values if isinstance(value, Scalar) and secrecy.is_marked(value)]

@@ -6,25 +6,21 @@ values. Cells that are left with the same question are asked together.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from merge_core.base.cells import without
-from merge_core.model.variables import Variables, names_in
+from merge_core.base.words import shared_start
+from merge_core.model.template_syntax import DOLLAR_BRACES
+from merge_core.model.template_syntax import Pieces as Pieces
+from merge_core.model.variables import Variables
 
 # The budget: so many replacements of a variable by a value for one pair of texts, and for all pairs together.
 STEPS_FOR_A_TEXT = 20_000
 STEPS_IN_ALL = 200_000
-MOST_PIECES = 2_000
-_REFERENCE = re.compile(r"\$\{([^}]*)\}")
+_MAX_PIECES = 2_000
 
-# Literal text and names in turn. It starts and ends with literal text, which may be empty.
-Pieces = tuple[str, ...]
+pieces_of = DOLLAR_BRACES.split
 Question = tuple[Pieces, Pieces]
-
-
-def pieces_of(template: str) -> Pieces:
-    return tuple(_REFERENCE.split(template))
 
 
 class TextComparison:
@@ -52,7 +48,7 @@ class TextComparison:
             if left == (("",), ("",)):
                 continue
             simpler, cells = self._without_equal_variables(*left, cells)
-            if cells and (self.steps_left <= floor or len(left[0]) + len(left[1]) > MOST_PIECES):
+            if cells and (self.steps_left <= floor or len(left[0]) + len(left[1]) > _MAX_PIECES):
                 unknown |= cells
             elif cells:
                 replaced = list(self._replace_first_variable(*left, cells))
@@ -81,10 +77,10 @@ class TextComparison:
         if old_leads and new_leads and old[1] in self.old.axes and new[1] not in self.new.axes:
             old_leads = False
         if old_leads:
-            for replaced, part in replacements(self.old, old, cells):
+            for replaced, part in _replacements(self.old, old, cells):
                 yield (replaced, new), part
         else:
-            for replaced, part in replacements(self.new, new, cells):
+            for replaced, part in _replacements(self.new, new, cells):
                 yield (old, replaced), part
 
     def _equal(self, old_name: str, new_name: str, cells: int) -> int:
@@ -120,7 +116,7 @@ class TextComparison:
                 cells |= before.get(text, 0) ^ after.get(text, 0)
             unsettled[name] = cells
             for text, bound in after.items():
-                for used in names_in(text):
+                for used in new.syntax.names_in(text):
                     users.setdefault(used, []).append((name, bound))
         pending = [name for name, cells in unsettled.items() if cells]
         while pending:
@@ -141,9 +137,9 @@ def _cells_by_text(variables: Variables, name: str) -> dict[str, int]:
 
 def _without_shared_text(old: Pieces, new: Pieces) -> Question | None:
     """What is left once the literal text that both start and end with is gone. None if they can't be equal."""
-    start = _shared_length(old[0], new[0])
+    start = shared_start(old[0], new[0])
     old, new = (old[0][start:], *old[1:]), (new[0][start:], *new[1:])
-    end = _shared_length(old[-1][::-1], new[-1][::-1])
+    end = shared_start(old[-1][::-1], new[-1][::-1])
     if end:
         old, new = (*old[:-1], old[-1][:-end]), (*new[:-1], new[-1][:-end])
     if (old[0] and new[0]) or (old[-1] and new[-1]):
@@ -153,24 +149,7 @@ def _without_shared_text(old: Pieces, new: Pieces) -> Question | None:
     return old, new
 
 
-def _shared_length(one: str, other: str) -> int:
-    for index, (ours, theirs) in enumerate(zip(one, other, strict=False)):
-        if ours != theirs:
-            return index
-    return min(len(one), len(other))
-
-
-def replacements(variables: Variables, pieces: Pieces, cells: int) -> Iterator[tuple[Pieces, int]]:
-    """The pieces with each value in place of the variable that they start with."""
-    name, following, rest = pieces[1], pieces[2], pieces[3:]
-    values: list[tuple[Pieces, int]]
-    if name in variables.axes and name in dict(variables.space.axes):
-        space = variables.space
-        values = [((value,), space.where(name, value)) for value in space.values_in(name, cells)]
-    else:
-        values = [(pieces_of(binding.text), binding.cells) for binding in variables.bindings_in(name, cells)]
-    # What is undefined stays as it is written.
-    for value, bound in [*values, ((f"${{{name}}}",), cells)]:
-        if part := cells & bound:
-            yield (*value[:-1], value[-1] + following, *rest), part
-            cells = without(cells, part)
+def _replacements(variables: Variables, pieces: Pieces, cells: int) -> Iterator[tuple[Pieces, int]]:
+    """Yield the pieces with each value in place of the variable that they start with."""
+    for value, own in variables.values_of(pieces[1], cells):
+        yield (*value[:-1], value[-1] + pieces[2], *pieces[3:]), own

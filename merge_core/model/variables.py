@@ -1,74 +1,26 @@
-"""`${name}` in strings. Strings stay templates, and are expanded only where a value is asked for."""
+"""The variables that templates use. Strings stay templates, and are expanded only where a value is asked for."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 from merge_core.base import limits
 from merge_core.base.cell_index import CellIndex
 from merge_core.base.cells import CellSpace, lowest, union, without
+from merge_core.base.findings import Related
 from merge_core.base.graphs import needed_first
-from merge_core.base.text import Span
+from merge_core.base.words import quoted
+from merge_core.model import template_syntax
+from merge_core.model.template_syntax import DOLLAR_BRACES, Pieces, TemplateSyntax
 from merge_core.model.tree import Write
-from merge_core.syntax.nodes import Mapping, Node, Scalar
 
-# The second group is empty when the brace is never closed.
-_REFERENCE = re.compile(r"\$\{([^}]*)(\}?)")
-
-
-class Reference(NamedTuple):
-    name: str
-    span: Span  # all of `${name}`
-    name_span: Span  # the name alone, where it is written letter for letter
-    closed: bool
-
-
-def names_in(template: str) -> list[str]:
-    return [name for name, closed in _REFERENCE.findall(template) if closed]
-
-
-def split_template(template: str) -> Iterator[tuple[str, bool]]:
-    """Yield the pieces that make up a template, each with whether it is a `${name}`."""
-    position = 0
-    for found in _REFERENCE.finditer(template):
-        yield template[position : found.start()], False
-        yield found[0], bool(found[2])
-        position = found.end()
-    yield template[position:], False
-
-
-def templates_in(node: Node) -> list[Scalar]:
-    if isinstance(node, Scalar):
-        return [node] if "${" in node.text else []
-    values = [value for _, value in node.entries] if isinstance(node, Mapping) else node.children()
-    return [found for value in values for found in templates_in(value)]
-
-
-def references(node: Scalar) -> list[Reference]:
-    source = (node.origin or node).span
-    return source.document.derive(_references, source, node.text, node.style)
-
-
-def _references(source: Span, text: str, style: str) -> list[Reference]:
-    result = []
-    # The first line of a block scalar holds only its indicator and a comment.
-    position = source.first_line().end if style in ("|", ">") else source.start
-    for found in _REFERENCE.finditer(text):
-        name, closed = found[1], bool(found[2])
-        written = found[0] if closed else found[0].split()[0]
-        start = source.document.text.find(written, position, source.end)
-        if start < 0:  # written with escapes, or folded over lines
-            result.append(Reference(name, source.first_line(), source.first_line(), closed))
-            continue
-        position = start + len(written)
-        span = Span(source.document, start, position)
-        name_span = Span(source.document, start + 2, position - 1) if closed else span
-        result.append(Reference(name, span, name_span, closed))
-    return result
+Result = TypeVar("Result")
+AnyScope = TypeVar("AnyScope", bound="Scope")
+_MAX_TEXTS_PER_WRITE = 256
 
 
 class Binding(NamedTuple):
@@ -81,16 +33,19 @@ class Binding(NamedTuple):
 
 @dataclass
 class Variables:
+    """The axes and params that a template can name, in all cells."""
+
     space: CellSpace
     axes: Collection[str] = ()
-    params: dict[str, list[Binding]] = field(default_factory=dict)  # those that no axis hides
-    too_long: int = 0  # the cells whose text goes past a limit; nothing is expanded in them
+    params: dict[str, list[Binding]] = field(default_factory=dict)  # Only those that no axis hides.
+    too_long: int = 0  # The cells whose text goes past a limit. Nothing is expanded in them.
+    syntax: TemplateSyntax = DOLLAR_BRACES
     _defined: dict[str, int] = field(default_factory=dict, init=False)
     _undefined: dict[str, int] = field(default_factory=dict, init=False)
     _index: CellIndex = field(default_factory=CellIndex, init=False)
 
     def defined(self, name: str) -> int:
-        """The cells in which the name has a value."""
+        """Return the cells in which the name has a value."""
         if name in self.axes:
             return self.space.every
         if name not in self._defined:
@@ -98,16 +53,16 @@ class Variables:
         return self._defined[name]
 
     def undefined(self, name: str) -> int:
-        """The selected cells in which the name has no value. Mostly that is none, which is quick to compare with."""
+        """Return the selected cells in which the name has no value. Mostly that is none, which is quick to test."""
         if name not in self._undefined:
             self._undefined[name] = without(self.space.selected, self.defined(name))
         return self._undefined[name]
 
     @cached_property
     def in_order(self) -> list[str]:
-        """Each param after those that it uses. Those that lead to a circle, in whichever cells, are left out."""
+        """The params, each after those that it uses. Those that lead to a cycle in any cell are left out."""
         uses = {
-            name: [used for binding in bindings for used in names_in(binding.text) if used in self.params]
+            name: [used for bound in bindings for used in self.syntax.names_in(bound.text) if used in self.params]
             for name, bindings in self.params.items()
         }
         return needed_first(uses)
@@ -119,19 +74,51 @@ class Variables:
         bindings = self.bindings_in(name, 1 << cell)
         return bindings[0] if bindings else None
 
+    def values_of(self, name: str, cells: int) -> Iterator[tuple[Pieces, int]]:
+        """Yield each value of a name with those of the cells that have it. An undefined name stays as it is written."""
+        values: list[tuple[Pieces, int]]
+        if name in self.axes and name in dict(self.space.axes):
+            values = [((value,), self.space.where(name, value)) for value in self.space.values_in(name, cells)]
+        else:
+            values = [(self.syntax.split(binding.text), binding.cells) for binding in self.bindings_in(name, cells)]
+        for pieces, bound in [*values, ((self.syntax.reference_to(name),), cells)]:
+            if own := cells & bound:
+                yield pieces, own
+                cells = without(cells, own)
+
     def expand(self, template: str, cells: int, first: int | None = None) -> Iterator[tuple[str, int]]:
-        """Each text with the cells that get it, lazily. A text can come again, for other cells."""
-        while cells:
-            cell = first if first is not None and cells >> first & 1 else lowest(cells)
-            scope = Scope(self, cell)
-            text = scope.expand(template)
-            alike = scope.alike(cells)
-            yield text, alike
-            cells = without(cells, alike)
+        """Yield each text of a template with the cells that get it. A text can come again, for other cells."""
+        return evaluate_by_group(partial(Scope, self), lambda scope: scope.expand(template), cells, first)
+
+    def texts_of(self, write: Write, cells: int) -> Iterator[tuple[str, int]]:
+        """Yield a scalar write's texts with their cells. A template can have one for each cell, so this stops early."""
+        if write.template is None:
+            return iter([(write.value.label, cells)])
+        return islice(self.expand(write.template, cells), _MAX_TEXTS_PER_WRITE)
+
+    def params_behind(self, write: Write, cells: int) -> list[Related]:
+        """Return the definitions of the params that a write uses in some cells, for a diagnostic to point at."""
+        return [
+            Related(binding.write.value_span, f"{quoted(name)} is {quoted(binding.text)} here", binding.cells)
+            for name in self.syntax.names_in(write.template or "")
+            for binding in self.bindings_in(name, cells)
+        ]
+
+
+def evaluate_by_group(
+    scope_in: Callable[[int], AnyScope], evaluate: Callable[[AnyScope], Result], cells: int, first: int | None = None
+) -> Iterator[tuple[Result, int]]:
+    """Evaluate in one cell at a time, from `first` on, and yield each result with all the cells that it holds for."""
+    while cells:
+        scope = scope_in(first if first is not None and cells >> first & 1 else lowest(cells))
+        result = evaluate(scope)
+        alike = scope.alike(cells)
+        yield result, alike
+        cells = without(cells, alike)
 
 
 class Scope:
-    """One cell's view. It notes every mask that it consults, and so knows which cells would have seen the same."""
+    """Evaluates in one cell. It notes every mask that it consults, and so knows which cells would get the same."""
 
     def __init__(self, variables: Variables, cell: int) -> None:
         self.variables = variables
@@ -139,7 +126,7 @@ class Scope:
         self._bit = 1 << cell
         # By the id of each mask that was consulted: the mask, and whether the cell is in it.
         self._tested: dict[int, tuple[int, bool]] = {}
-        self._values: dict[str, str] = {}  # of the names that were looked up
+        self._values: dict[str, str] = {}  # The values of the names that were looked up.
 
     def has(self, mask: int) -> bool:
         known = self._tested.get(id(mask))
@@ -148,7 +135,7 @@ class Scope:
         return known[1]
 
     def alike(self, cells: int) -> int:
-        """Those of the cells that would have got the same answer to everything that was asked so far."""
+        """Return those of the cells that would have got the same answer to everything that was asked so far."""
         for mask, inside in self._tested.values():
             cells = cells & mask if inside else without(cells, mask)
         for name, value in self._values.items():
@@ -163,12 +150,13 @@ class Scope:
         return found
 
     def expand(self, template: str) -> str:
-        """What is undefined, circular or too long stays as it is written."""
+        """Return a template's text in this cell. What is undefined, cyclic or too long stays as it is written."""
         if self.variables.too_long and self.has(self.variables.too_long):
             return template
+        syntax = self.variables.syntax
         # A stack of our own, because a chain of params can be longer than Python's. A param is put on it twice:
         # by name, and then with its binding, to be filled in once the names in its text have their values.
-        pending: list[tuple[str, Binding | None]] = [(name, None) for name in names_in(template)]
+        pending: list[tuple[str, Binding | None]] = [(name, None) for name in syntax.names_in(template)]
         while pending:
             name, binding = pending.pop()
             if binding is not None:
@@ -176,18 +164,20 @@ class Scope:
             elif name in self.variables.axes:
                 self._values[name] = self.variables.space.value(name, self.cell)
             elif name not in self._values:
-                self._values[name] = f"${{{name}}}"
+                self._values[name] = syntax.reference_to(name)
                 if binding := self.binding(name):
                     pending.append((name, binding))
-                    pending += [(inner, None) for inner in names_in(binding.text)]
+                    pending += [(inner, None) for inner in syntax.names_in(binding.text)]
         return self._fill(template)
 
     def _fill(self, template: str) -> str:
-        pieces = _REFERENCE.split(template)  # in turn a text, a name and its closing brace
-        for index in range(1, len(pieces), 3):
-            name, closed = pieces[index : index + 2]
-            pieces[index : index + 2] = self._values[name] if closed else f"${{{name}", ""
-        # Params that take part in a circle have no length that could be measured beforehand.
+        pieces = list(self.variables.syntax.split(template))
+        pieces[1::2] = [self._values[name] for name in pieces[1::2]]
+        # Params that take part in a cycle have no length that could be measured beforehand.
         if sum(map(len, pieces)) > limits.STRING_LENGTH:
             return template
         return "".join(pieces)
+
+
+names_in, references, templates_in = DOLLAR_BRACES.names_in, DOLLAR_BRACES.references, DOLLAR_BRACES.templates_in
+Reference = template_syntax.Reference

@@ -49,8 +49,8 @@ def _mentions(analysis: Analysis, node: Node, template: str | None, cells: int, 
     names = [node.text]
     if template is not None:
         names = list(dict(islice(analysis.variables.expand(template, cells), _MAX_TEXTS)))
-    span = node.content
-    return [Mention(Symbol(DEVICE, name, analysis.root), span, defines) for name in names if "${" not in name]
+    known = (name for name in names if not analysis.variables.syntax.is_template(name))
+    return [Mention(Symbol(DEVICE, name, analysis.root), node.content, defines) for name in known]
 
 
 def _nodes_at(node: Node, steps: list[str]) -> list[Node]:

@@ -40,7 +40,7 @@ def complete(session: Session, path: str, offset: int) -> Completions | None:
     readers = session.readers(path)[:_MOST_READERS]
     if not readers or path.endswith(".json"):
         return None
-    for word in words_at(readers[0].documents[path].document, offset):
+    for word in words_at(readers[0].documents[path].document, offset, readers[0].variables.syntax):
         found = _for_word(session, readers, word)
         if found.items:
             return found

@@ -14,7 +14,6 @@ from merge_core.model import emit
 from merge_core.model.projection import holds_secret, written
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Write
-from merge_core.model.variables import names_in
 from merge_core.syntax.nodes import items_of, string_of
 
 _LONGEST_LABEL = 100
@@ -115,5 +114,5 @@ def _as_written(place: Place, write: Write, detail: str) -> Offer:
 def _is_defined(place: Place, write: Write) -> bool:
     """Another layer's text may use a param that these cells lack."""
     variables = place.analysis.variables
-    params = [name for name in names_in(write.template or "") if name in variables.params]
+    params = [name for name in variables.syntax.names_in(write.template or "") if name in variables.params]
     return not any(without(place.cells, variables.defined(name)) for name in params)

@@ -11,7 +11,6 @@ from merge_core.ide.completion.repair import MARKER
 from merge_core.model.projection import holds_secret
 from merge_core.secrets.search import mentions_credential
 
-_REST_OF_NAME = re.compile(r"[\w.-]*\}")
 _MOST_SHOWN = 20
 
 
@@ -21,14 +20,15 @@ def variables(place: Place) -> Iterator[Offer]:
     is_path = context.directive is not None and context.directive.includes
     if not context.variables or is_path or not place.may_be_value:
         return
+    syntax = place.analysis.variables.syntax
     if word.variable is not None:
-        rest = _REST_OF_NAME.match(word.after)
+        rest = re.match(r"[\w.-]*" + re.escape(syntax.closing), word.after)
         for name, detail in _names(place):
-            text = Text(f"{name}}}", word.variable, rest[0] if rest else "", unfinished=True)
+            text = Text(name + syntax.closing, word.variable, rest[0] if rest else "", unfinished=True)
             yield Offer(printable(name), "variable", text, detail)
-    elif word.before.endswith("$") and not word.after and context.shape.option("text", "string", "any"):
+    elif word.before.endswith(syntax.opening[0]) and not word.after and context.shape.option("text", "string", "any"):
         for name, detail in _names(place):
-            text = Text(f"${{{name}}}", "$", "", unfinished=True)
+            text = Text(syntax.reference_to(name), syntax.opening[0], "", unfinished=True)
             yield Offer(printable(text.text), "variable", text, detail)
 
 

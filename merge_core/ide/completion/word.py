@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from merge_core.base.text import Document, Span
 from merge_core.editing.layout import layout_of
 from merge_core.ide.completion.repair import MARKER, RESTORE, Attempt, attempts
+from merge_core.model.template_syntax import TemplateSyntax
 from merge_core.syntax.nodes import Mapping, Node, Scalar
 from merge_core.syntax.parse import Flavour, parse
 
 _STRUCTURE = Flavour(lambda text, plain, tag: text if text or not plain else None)
 _ANCHOR_AND_TAG = re.compile(r"([&!]\S*(\s+#.*)*\s+)*")
-_OPEN_VARIABLE = re.compile(r"\$\{([^\s{}]*)$")
 _STARTS_NO_WORD = re.compile(r"""[\s&*!|>\[{"'#]|[-?](\s|$)|---|\.\.\.""")
 
 
@@ -29,34 +29,29 @@ class Word:
     has_value: bool  # something is written after or under it
     indent: int  # how far this file indents a nested map
     trial: str  # the file's text, made to parse, with the marker in the place of the word
+    variable: str | None  # what is typed of the name, if the cursor is inside a reference to a variable
     joined: bool = False  # it reaches back over a comma, where YAML would start another item
 
     @property
     def is_one_line(self) -> bool:
         return self.style not in ("|", ">") and self.span.first_line() == self.span
 
-    @property
-    def variable(self) -> str | None:
-        """What is typed of the name, if the cursor is inside a `${name}`."""
-        found = _OPEN_VARIABLE.search(self.before)
-        return found[1] if found else None
 
-
-def words_at(document: Document, cursor: int) -> Iterator[Word]:
+def words_at(document: Document, cursor: int, syntax: TemplateSyntax) -> Iterator[Word]:
     """What the user may be typing. In `[console=ttyS0,11]` that is `console=ttyS0,11`, or else `11`."""
-    word = _word_at(document, cursor, None)
+    word = _word_at(document, cursor, syntax, None)
     if word is None:
         return
     text, start = document.text, word.span.start
     if word.in_flow and not word.style and text[start - 1] == ",":
         while not text[start - 1].isspace() and text[start - 1] not in "[]{}\"'":
             start -= 1
-        if text[start] != "," and (joined := _word_at(document, cursor, start)):
+        if text[start] != "," and (joined := _word_at(document, cursor, syntax, start)):
             yield joined
     yield word
 
 
-def _word_at(document: Document, cursor: int, joined_from: int | None) -> Word | None:
+def _word_at(document: Document, cursor: int, syntax: TemplateSyntax, joined_from: int | None) -> Word | None:
     is_broken = parse(document, _STRUCTURE).fault is not None
     for attempt in attempts(document.line_at(cursor), cursor, is_broken, joined_from):
         parsed = parse(Document(document.path, attempt.text), _STRUCTURE)
@@ -67,7 +62,7 @@ def _word_at(document: Document, cursor: int, joined_from: int | None) -> Word |
             return None  # in a comment or an anchor's name
         if attempt.adds_colon and (value is None or node.in_flow):
             continue
-        word = _read(document, cursor, attempt, parsed.root, joined=joined_from is not None)
+        word = _read(document, cursor, syntax, attempt, parsed.root, joined=joined_from is not None)
         if word.is_one_line or word.variable is not None:
             return word if _is_being_typed(word) else None
     return None
@@ -87,7 +82,7 @@ def _scalar_at(node: Node, offset: int) -> tuple[Scalar | None, Node | None]:
     return None, None
 
 
-def _read(document: Document, cursor: int, attempt: Attempt, root: Node, joined: bool) -> Word:
+def _read(document: Document, cursor: int, syntax: TemplateSyntax, attempt: Attempt, root: Node, joined: bool) -> Word:
     node, value = _scalar_at(root, cursor)
     assert node is not None
     prefix = _ANCHOR_AND_TAG.match(attempt.text, node.start, cursor)
@@ -107,6 +102,7 @@ def _read(document: Document, cursor: int, attempt: Attempt, root: Node, joined:
         has_value=value is not None and value.end > value.start,
         indent=layout_of(root.document).style.maps,
         trial=attempt.text[:start] + MARKER + attempt.text[node.end :],
+        variable=syntax.name_being_typed(before),
         joined=joined,
     )
 

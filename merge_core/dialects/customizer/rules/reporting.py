@@ -9,11 +9,11 @@ from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Related
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
-from merge_core.checking.blurring import Blur
 from merge_core.dialects.customizer.view.text_index import Duplicate
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes
 from merge_core.model.conform import params_behind, subject_of
+from merge_core.model.template_texts import Abstraction
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Scalar
 
@@ -68,7 +68,7 @@ def require_text(
     advice: str = "",
     *,
     correct: Callable[[str], str | None] | None = None,
-    abstraction: Blur | None = None,
+    abstraction: Abstraction | None = None,
     show_value: bool = True,
     code: Code = Code.INVALID_CONFIG_VALUE,
 ) -> None:

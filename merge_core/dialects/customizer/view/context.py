@@ -4,10 +4,10 @@ from itertools import islice
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
-from merge_core.checking.blurring import Blur, BlurredTexts
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.model.analysis import Analysis
 from merge_core.model.doubts import Doubts, Subject
+from merge_core.model.template_texts import AbstractEvaluator, Abstraction
 from merge_core.model.tree import Slot, Write
 
 # Each text of a template costs a mask, so the more cells an image has, the fewer texts are checked.
@@ -29,7 +29,7 @@ class RuleContext:
         self.template_reads = 0  # It goes up whenever a result depends on a param or an axis.
         self._suppression_count = 0
         self._max_texts = max(_MIN_TEXTS, min(_MAX_TEXTS, _MAX_MASK_BITS // analysis.space.size))
-        self._blurred: dict[Blur, BlurredTexts] = {}
+        self._evaluators: dict[Abstraction, AbstractEvaluator] = {}
         self._expanded: dict[Write, dict[str, int]] = {}
 
     @property
@@ -50,7 +50,7 @@ class RuleContext:
         self._suppression_count += remaining != cells
         return remaining
 
-    def template_texts(self, write: Write, abstraction: Blur | None) -> dict[str, int]:
+    def template_texts(self, write: Write, abstraction: Abstraction | None) -> dict[str, int]:
         """Return each text of a template with its cells. A text that is unknown until the build is left out."""
         assert write.template is not None
         self.template_reads += 1
@@ -58,19 +58,22 @@ class RuleContext:
             if write not in self._expanded:
                 self._expanded[write] = self._expand(write, write.template)
             return self._expanded[write]
-        if abstraction not in self._blurred:
-            self._blurred[abstraction] = BlurredTexts(self.analysis.variables, abstraction, self._max_texts)
-        texts = self._blurred[abstraction].of(write.template, write.survives)
-        if not self._blurred[abstraction].complete:
+        if abstraction not in self._evaluators:
+            variables, cells = self.analysis.variables, self.analysis.space.selected
+            evaluator = AbstractEvaluator(variables, cells, abstraction, self._max_texts, defined_only=True)
+            self._evaluators[abstraction] = evaluator
+        texts = self._evaluators[abstraction].texts(write.template, write.survives)
+        if self._evaluators[abstraction].hit_a_limit:
             self._report_limit(write)
         return texts
 
     def _expand(self, write: Write, template: str) -> dict[str, int]:
         texts: dict[str, int] = {}
-        expansions = self.analysis.variables.expand(template, write.survives)
+        variables = self.analysis.variables
+        expansions = variables.expand(template, write.survives)
         for text, cells in islice(expansions, self._max_texts):
-            # What is left of a `${` is reported as a variable, or is a path that only the build knows.
-            if "${" not in text:
+            # A reference that is left over is reported as undefined, or is a path that only the build knows.
+            if not variables.syntax.is_template(text):
                 texts[text] = texts.get(text, 0) | cells
         if next(expansions, None):
             self._report_limit(write)

@@ -9,11 +9,11 @@ from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
 from merge_core.base.cells import common, union, without
-from merge_core.checking.blurring import Blur, has_own_text
 from merge_core.dialects.customizer.go_scalars import boolean_of
 from merge_core.dialects.customizer.view.context import RuleContext
 from merge_core.model.conform import subject_of
 from merge_core.model.doubts import MapKey, Name
+from merge_core.model.template_texts import Abstraction
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Scalar
 
@@ -110,7 +110,7 @@ class ConfigValue:
             if write.template is None:
                 if type(write.value) is Scalar and not write.value.text:
                     cells = without(cells, write.survives)
-            elif write.survives and not has_own_text(write.template):
+            elif write.survives and not self.context.analysis.variables.syntax.literal_text(write.template):
                 cells = without(cells, self.context.template_texts(write, _empty_or_not).get("", 0))
         if self.slot.items:
             filled = {id(item.cells): item.cells for item in self.slot.items if not _is_null(item.writes[0])}
@@ -127,7 +127,7 @@ class ConfigValue:
         """The cells in which the value is not present, and no other problem can be the reason."""
         return self.reportable(without(self.within, self.present))
 
-    def texts(self, abstraction: Blur | None = None) -> list[CellText]:
+    def texts(self, abstraction: Abstraction | None = None) -> list[CellText]:
         """Return a scalar's texts with their cells, except those that are invalid or unknown until the build."""
         if self.slot is None:
             return []

@@ -1,11 +1,12 @@
-"""Params that refer to each other in a circle. A circle counts only in the cells that have all of its definitions."""
+"""Params that refer to each other in a cycle. A cycle counts only in the cells that have all of its definitions."""
 
 from merge_core.base import pause
 from merge_core.base.cells import lowest, without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Findings, Related
 from merge_core.base.graphs import circle_in_words
-from merge_core.model.variables import Binding, Variables, names_in, references
+from merge_core.model.template_syntax import TemplateSyntax
+from merge_core.model.variables import Binding, Variables
 from merge_core.syntax.nodes import Scalar
 
 
@@ -15,9 +16,9 @@ def check_param_cycles(findings: Findings, variables: Variables) -> None:
     waiting = _Waiting(variables)
     for name in waiting.cells:
         while waiting.cells[name]:
-            circle, cells = waiting.circle_from(name)
-            _report(findings, circle, cells)
-            waiting.release(list(circle), cells)
+            cycle, cells = waiting.cycle_from(name)
+            _report(findings, variables.syntax, cycle, cells)
+            waiting.release(list(cycle), cells)
 
 
 class _Waiting:
@@ -30,7 +31,7 @@ class _Waiting:
         self._users: dict[str, set[str]] = {name: set() for name in self.cells}
         for name in self.cells:
             for binding in variables.params[name]:
-                for used in names_in(binding.text):
+                for used in variables.syntax.names_in(binding.text):
                     if used in self.cells:
                         self._users[used].add(name)
         self._narrow(set(self.cells))
@@ -47,34 +48,36 @@ class _Waiting:
             name = pending.pop()
             still = 0  # the cells in which it uses a param that waits
             for binding in self.variables.params[name]:
-                for used in names_in(binding.text):
+                for used in self.variables.syntax.names_in(binding.text):
                     still |= binding.cells & self.cells.get(used, 0)
             if without(self.cells[name], still):
                 self.cells[name] &= still
                 pending |= self._users[name]
 
-    def circle_from(self, name: str) -> tuple[dict[str, Binding], int]:
-        """Follows what the param waits for, in one cell, until a name comes again. Returns the circle and its cells."""
+    def cycle_from(self, name: str) -> tuple[dict[str, Binding], int]:
+        """Follows what the param waits for, in one cell, until a name comes again. Returns the cycle and its cells."""
         cell = lowest(self.cells[name])
         trail: dict[str, Binding] = {}
         while name not in trail:
             binding = self.variables.binding_in(name, cell)
             assert binding is not None
             trail[name] = binding
-            name = next(used for used in names_in(binding.text) if self.cells.get(used, 0) >> cell & 1)
+            name = next(
+                used for used in self.variables.syntax.names_in(binding.text) if self.cells.get(used, 0) >> cell & 1
+            )
         start = list(trail).index(name)
-        circle = dict(list(trail.items())[start:])
+        cycle = dict(list(trail.items())[start:])
         cells = self.variables.space.selected
-        for binding in circle.values():
+        for binding in cycle.values():
             cells &= binding.cells
-        return circle, cells
+        return cycle, cells
 
 
-def _report(findings: Findings, circle: dict[str, Binding], cells: int) -> None:
-    names = list(circle)
-    *others, last = circle.values()
+def _report(findings: Findings, syntax: TemplateSyntax, cycle: dict[str, Binding], cells: int) -> None:
+    names = list(cycle)
+    *others, last = cycle.values()
     assert isinstance(last.write.value, Scalar)
-    span = next(found.span for found in references(last.write.value) if found.name == names[0])
-    cause = f"Params refer to each other in a circle: {circle_in_words(names)}"
+    span = next(found.span for found in syntax.references(last.write.value) if found.name == names[0])
+    cause = f"Params refer to each other in a cycle: {circle_in_words(names)}"
     related = [Related(binding.write.value_span, "the cycle runs through here") for binding in others]
     findings.add(Code.PARAM_CYCLE, span, cause, cells=cells, related=related)

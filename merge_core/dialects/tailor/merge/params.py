@@ -11,6 +11,7 @@ from merge_core.dialects.tailor.merge.conflicts import files_of
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.merge.policy import ANY_KEY, Conflict, MergePolicy
 from merge_core.model.doubts import Name
+from merge_core.model.template_syntax import DOLLAR_BRACES
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Binding, Variables
 from merge_core.syntax.nodes import Mapping, Node, Scalar, as_string, entries_of
@@ -74,4 +75,4 @@ def bind(notes: Notes, matrix: Matrix, definitions: list[Write]) -> Variables:
             axes.add(name)
         else:
             notes.doubts.lose(Name("param", name))
-    return Variables(matrix.space, axes, params)
+    return Variables(matrix.space, axes, params, syntax=DOLLAR_BRACES)

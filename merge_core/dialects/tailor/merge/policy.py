@@ -19,6 +19,7 @@ from merge_core.dialects.tailor.notes import Notes
 from merge_core.merge.merger import Contribution
 from merge_core.merge.policy import ANY_KEY, REPLACE, MergePolicy
 from merge_core.model.doubts import Name
+from merge_core.model.template_syntax import DOLLAR_BRACES
 from merge_core.model.tree import Layer, Slot
 from merge_core.syntax.nodes import (
     Mapping,
@@ -47,7 +48,7 @@ TYPED_FIELD = MergePolicy(lists="append", normalize=_as_text)
 def section_policies(notes: Notes, directives: DirectiveInterpreter) -> dict[str, MergePolicy]:
     """Return the policy of each top-level field that is merged."""
     literal = MergePolicy(lists="append", apply_directives=directives, report_conflict=partial(report_conflict, notes))
-    interpolated = replace(literal, template_marker="${")
+    interpolated = replace(literal, template_marker=DOLLAR_BRACES.opening)
     return {
         # Directly under `config`, a key that starts with `$` is no directive.
         "config": MergePolicy(fields={ANY_KEY: interpolated}),

@@ -1,4 +1,4 @@
-"""The limits on text: how long each string is after interpolation, and all of a cell's, without building any."""
+"""Checks the length of each string and of all strings in a cell after interpolation, without building any."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -10,13 +10,14 @@ from merge_core.base.codes import Code
 from merge_core.dialects.tailor.layers.axes import Matrix
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.merge_log import MergeLog
+from merge_core.model.template_syntax import TemplateSyntax
 from merge_core.model.tree import Write
-from merge_core.model.variables import Variables, names_in
+from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Scalar
 
 
 def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: MergeLog) -> int:
-    """Reports each limit that is passed, and returns the cells in which one is."""
+    """Report each limit that is exceeded, and return the cells in which one is."""
     if _is_surely_within_limits(matrix, variables, log, _written_length(notes, log)):
         return 0
     lengths = _Lengths(notes, matrix, variables)
@@ -33,7 +34,7 @@ def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: 
 
 
 def _written_length(notes: Notes, log: MergeLog) -> int:
-    """No less than the length of all strings as they are written."""
+    """Return an upper bound for the length of all strings as they are written."""
     # No string is longer than its file, and that is enough to know of all but very large images.
     longest_file = max(len(root.document.text) for root in notes.documents.values())
     if len(log.writes) * longest_file <= limits.CELL_TEXT_LENGTH // 2:
@@ -42,11 +43,11 @@ def _written_length(notes: Notes, log: MergeLog) -> int:
 
 
 def _is_surely_within_limits(matrix: Matrix, variables: Variables, log: MergeLog, written: int) -> bool:
-    """Takes every name for its longest value and every layer for part of every cell. That clears all usual images."""
+    """Test a bound in which every name has its longest value and every layer applies. All usual images pass it."""
     longest = {name: max(map(len, values), default=0) for name, values in matrix.axes.items()}
 
     def bound(template: str) -> int:
-        return len(template) + sum(longest.get(name, 0) for name in names_in(template))
+        return len(template) + sum(longest.get(name, 0) for name in variables.syntax.names_in(template))
 
     total = written
     for name in variables.in_order:
@@ -62,33 +63,32 @@ def _is_surely_within_limits(matrix: Matrix, variables: Variables, log: MergeLog
     return total <= limits.CELL_TEXT_LENGTH
 
 
-class _Text(NamedTuple):
-    """One or more strings, as far as their length goes."""
+class _LengthTerms(NamedTuple):
+    """What the length of one or more strings is the sum of."""
 
-    fixed: int  # the characters outside `${...}`
-    uses: Counter[str]  # how often each name is used
+    fixed: int  # The number of characters outside references.
+    uses: Counter[str]  # How often each name is used.
 
 
-def _text_of(writes: list[Write]) -> _Text:
+def _terms_of(syntax: TemplateSyntax, writes: list[Write]) -> _LengthTerms:
     fixed = 0
     uses: Counter[str] = Counter()
     for write in writes:
         if write.template is None:
             fixed += len(write.value.label)
             continue
-        names = names_in(write.template)
-        fixed += len(write.template) - sum(len(f"${{{name}}}") for name in names)
-        uses.update(names)
-    return _Text(fixed, uses)
+        fixed += len(syntax.literal_text(write.template))
+        uses.update(syntax.names_in(write.template))
+    return _LengthTerms(fixed, uses)
 
 
 class _Lengths:
     def __init__(self, notes: Notes, matrix: Matrix, variables: Variables) -> None:
         self.notes = notes
         self.variables = variables
-        self.refused = 0  # the cells in which a limit was passed; nothing more is measured in them
+        self.refused = 0  # The cells that exceed a limit. Nothing more is measured in them.
         self._of_name: dict[str, CellSums] = {}
-        self._measured: dict[tuple[str, int], CellSums] = {}  # by template and cells
+        self._measured: dict[tuple[str, int], CellSums] = {}  # The key is a template and its cells.
         for axis, values in matrix.axes.items():
             lengths = CellSums()
             for length in {len(value) for value in values}:
@@ -97,22 +97,22 @@ class _Lengths:
             self._of_name[axis] = lengths
 
     def add_param(self, name: str) -> None:
-        """The params that it uses must have been added before."""
+        """Measure a param. The params that it uses must have been added before."""
         lengths = CellSums()
-        seen = 0  # the cells of the bindings so far; a later one has the same text there
+        seen = 0  # The cells of the bindings so far. A later binding has the same text there.
         for binding in self.variables.params[name]:
             lengths = lengths.plus(self.of_string(binding.write, without(binding.cells, seen)))
             seen |= binding.cells
         self._of_name[name] = lengths
 
     def of_string(self, write: Write, cells: int) -> CellSums:
-        """Reports it if it is too long."""
+        """Return a string's length in each of the cells, and report it where it is too long."""
         pause.point()
         key = (write.template or "", cells)
         if key in self._measured:
             return self._measured[key]
         cells = without(cells, self.refused)
-        lengths = self._measure(_text_of([write]), cells)
+        lengths = self._measure(_terms_of(self.variables.syntax, [write]), cells)
         if too_long := lengths.above(limits.STRING_LENGTH, cells):
             cause = f"Interpolated, this goes past the limit of {limits.STRING_LENGTH >> 20} MiB for a string"
             self._refuse(write, cause, too_long)
@@ -128,27 +128,27 @@ class _Lengths:
         total = CellSums()
         for group in by_mask.values():
             pause.point()
-            total = total.plus(self._measure(_text_of(group), group[0].survives))
+            total = total.plus(self._measure(_terms_of(self.variables.syntax, group), group[0].survives))
         cells = without(self.variables.space.selected, self.refused)
         if too_long := total.above(limits.CELL_TEXT_LENGTH, cells):
             cause = f"This takes {subject} past the limit of {limits.CELL_TEXT_LENGTH >> 20} MiB, once interpolated"
-            self._refuse(self._last_straw(writes, lowest(too_long)), cause, too_long)
+            self._refuse(self._first_write_past_limit(writes, lowest(too_long)), cause, too_long)
 
-    def _measure(self, text: _Text, cells: int) -> CellSums:
+    def _measure(self, text: _LengthTerms, cells: int) -> CellSums:
         lengths = CellSums.of(text.fixed, cells)
         for name, count in text.uses.items():
             if name in self._of_name:
                 lengths = lengths.plus(self._of_name[name].within(cells), times=count)
         return lengths
 
-    def _last_straw(self, writes: list[Write], cell: int) -> Write:
-        """The string with which this cell passes the limit."""
+    def _first_write_past_limit(self, writes: list[Write], cell: int) -> Write:
+        """Return the string with which this cell exceeds the limit."""
         of_name = {name: lengths.at(cell) for name, lengths in self._of_name.items()}
         own = 1 << cell
         total = 0
         for write in writes:
             if write.survives & own:
-                fixed, uses = _text_of([write])
+                fixed, uses = _terms_of(self.variables.syntax, [write])
                 total += fixed + sum(of_name.get(name, 0) * count for name, count in uses.items())
                 if total > limits.CELL_TEXT_LENGTH:
                     return write
