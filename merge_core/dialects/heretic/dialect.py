@@ -19,14 +19,16 @@ if TYPE_CHECKING:
 
 
 class HereticDialect(Dialect["Profile"]):
+    """Finds, loads and checks heretic's agent profiles."""
+
     name = "heretic"
 
     def roots_in(self, files: Files, folder: str) -> list[Root]:
         names = []
         if _is_local_folder(folder) and files.entries(folder):
-            from merge_core.dialects.heretic.layers.served import names_served
+            from merge_core.dialects.heretic.layers.local_files import project_profile_names
 
-            names = names_served(files, folder, self._agents(files))
+            names = project_profile_names(files, folder, self._agents(files))
         elif PurePath(folder).parts[-2:] == (".heretic", "agents") or folder == self._agents(files):
             names = profiles_in(files, folder)
         return [Root(self.name, folder, name) for name in names]
@@ -63,7 +65,7 @@ class HereticDialect(Dialect["Profile"]):
 
 
 def root_named(files: Files, folder: str, name: str) -> Root:
-    """The profile as heretic would run it in the project that the folder is or lies in."""
+    """Return the profile that heretic would run in the project that contains the folder."""
     candidates = _local_folders([PurePath(folder), *PurePath(folder).parents])
     return Root(HereticDialect.name, next(filter(files.entries, candidates), candidates[0]), name)
 

@@ -1,4 +1,4 @@
-"""Where a profile's files lie, and which file a path in a profile names."""
+"""Locates a profile's files, and resolves the paths that a profile contains."""
 
 import os
 from dataclasses import dataclass
@@ -18,10 +18,12 @@ _FOLLOWED_VARIABLES = {"${HOME}": "~", "${CWD}": "."}
 
 @dataclass(frozen=True)
 class Location:
-    name: str  # of the profile
-    home: str  # the global folder
-    agents: str  # the folder of the global profiles
-    project: str | None  # None for a global profile by itself
+    """The folders from which one profile is loaded."""
+
+    name: str  # The profile's name.
+    home: str  # heretic's global folder.
+    agents: str  # The folder of the global profiles.
+    project: str | None  # This is None for a global profile by itself.
 
     @property
     def global_file(self) -> str:
@@ -36,11 +38,11 @@ class Location:
         return os.path.join(self.local_folder, name)
 
     def in_project(self, path: str) -> str | None:
-        """The path from the project's folder, if it lies in there."""
+        """Return the path relative to the project's folder, if it is inside that folder."""
         return path_below(self.project, path) if self.project else None
 
     def resolve(self, text: str) -> str | None:
-        """The file that a path names; None if that depends on the environment, which is never read."""
+        """Return the file that a path names, or None if that depends on the environment, which is never read."""
         for variable, folder in _FOLLOWED_VARIABLES.items():
             if text.startswith((f"{variable}/", f"{variable}\\")):
                 text = folder + text.removeprefix(variable)
@@ -70,7 +72,7 @@ def profiles_in(files: Files, agents: str) -> list[str]:
 
 
 def exists(files: Files, path: str) -> bool:
-    """Judged by the folder's listing, so that a script is not even opened."""
+    """Look for a file in its folder's listing, so that a script is never opened."""
     folder, name = os.path.split(files.real(path))
     listing = files.entries(folder)
     ignores_case = system.platform() in ("win32", "darwin")

@@ -4,23 +4,22 @@
     .heretic/cli/x.yaml:        workdir: /w     <- new
 
 No result changes until the user edits the copy. The project's file is shared with others, and the global one is not.
-So a credential is never copied, and the title warns of any text that could be one.
+So a secret is never copied, and the title warns of any text that could be one.
 """
 
 from merge_core.base.edits import NO_CHANGE, Create, Edit, Fix, Refusal
 from merge_core.base.words import quoted
-from merge_core.dialects.heretic.format.reading import Source
+from merge_core.dialects.heretic.format.reading import LoadedFile
 from merge_core.dialects.heretic.location import Location
-from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable
-from merge_core.dialects.heretic.merge.view import current
-from merge_core.dialects.heretic.merge.wording import path_of, written_whole
+from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable, path_of, replacement_unit
+from merge_core.dialects.heretic.merge.view import effective_write
 from merge_core.editing import insertion, snippets
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.emit import USUAL_STYLE
 from merge_core.model.projection import Projection
 from merge_core.model.shapes import Shape
-from merge_core.model.tree import Slot
+from merge_core.model.tree import Slot, Write
 from merge_core.secrets.names import is_reference
 from merge_core.syntax.nodes import Scalar
 
@@ -32,11 +31,14 @@ _DESCRIPTIVE_FIELDS = {
 }
 
 
-def override(analysis: Analysis, location: Location, local: Source | None, slot: Slot) -> list[Fix]:
-    unit = written_whole(PROFILE, slot)
+def override(analysis: Analysis, location: Location, local: LoadedFile | None, slot: Slot) -> list[Fix]:
+    unit = replacement_unit(PROFILE, slot)
     keys = path_of(unit)
     value = Projection(analysis, 0, masked=False).value(unit)
-    if value is None or not keys or not is_overridable(keys[0]) or _holds_credential(analysis, unit):
+    if value is None or not keys or not is_overridable(keys[0]):
+        return []
+    writes, secrecy = list(filter(None, map(effective_write, unit.walk()))), analysis.secrecy
+    if any(secrecy.holds_secret(write.value) or (write.key and secrecy.is_marked(write.key)) for write in writes):
         return []
 
     def edits() -> list[Edit]:
@@ -52,37 +54,20 @@ def override(analysis: Analysis, location: Location, local: Source | None, slot:
         return list(insertion.insert_at(local.root, keys[:-1], [entry]))
 
     title = f"Override {quoted('.'.join(keys))} in this project"
-    if not _is_harmless(analysis, unit):
+    if not all(_is_harmless(analysis.shape, write) for write in writes):
         title += " (copies its value: check that it holds no secret)"
     return [Fix(title, edits, NO_CHANGE)]
 
 
-def _holds_credential(analysis: Analysis, unit: Slot) -> bool:
-    for slot in unit.walk():
-        write = current(slot)
-        if write is None:
-            continue
-        if analysis.secrecy.holds_secret(write.value) or (write.key and analysis.secrecy.is_marked(write.key)):
-            return True
-    return False
-
-
-def _is_harmless(analysis: Analysis, unit: Slot) -> bool:
-    """Whether each value is known to be no credential, which is more than not looking like one."""
-    for slot in unit.walk():
-        write = current(slot)
-        if write is None or not isinstance(write.value, Scalar):
-            continue
-        if isinstance(write.value.value, bool | None) or not write.value.text or is_reference(write.value.text):
-            continue
-        if not _is_harmless_field(analysis.shape, slot):
-            return False
-    return True
-
-
-def _is_harmless_field(shape: Shape, slot: Slot) -> bool:
-    field = None  # the nearest key, unless the user has chosen it
-    for step in slot.lineage():
+def _is_harmless(shape: Shape, write: Write) -> bool:
+    """Return whether a value is known not to be a secret, which is stricter than not looking like one."""
+    value = write.value
+    if not isinstance(value, Scalar) or isinstance(value.value, bool | None):
+        return True
+    if not value.text or is_reference(value.text):
+        return True
+    field = None  # The nearest key, unless it is a name that the user chose.
+    for step in write.slot.lineage():
         if step.name is not None:
             field = step.name if step.name in shape.fields else None
         shape = shape.under(step.name)

@@ -1,19 +1,21 @@
-"""A profile's analysis, with heretic's answers to the questions that features ask."""
+"""The analysis of a heretic profile."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from merge_core.base.edits import Fix
 from merge_core.db.queries import Files
-from merge_core.dialects.heretic.format.reading import Source
+from merge_core.dialects.heretic.format.reading import LoadedFile
 from merge_core.dialects.heretic.location import Location, path_below, profiles_in
-from merge_core.dialects.heretic.merge import policy, wording
+from merge_core.dialects.heretic.merge import policy
 from merge_core.dialects.heretic.override import override
 from merge_core.model.analysis import Analysis, Caret, Symbol
 from merge_core.model.paths import At
 from merge_core.model.tree import Slot
+from merge_core.syntax.nodes import nothing
 
 CONFIG = "config"
 SETTINGS = "claudeSettings"
@@ -21,9 +23,15 @@ SETTINGS = "claudeSettings"
 
 @dataclass(eq=False)
 class Profile(Analysis):
+    """A merged profile, with heretic's answers to the questions that editor features ask."""
+
     location: Location = field(kw_only=True)
-    local: Source | None = field(kw_only=True)  # the file that overrides the global profile
+    local: LoadedFile | None = field(kw_only=True)  # The file that overrides the global profile.
     has_all_layers: bool = False  # The global profile exists, and both files parse.
+
+    def add_files(self, sources: Iterable[LoadedFile]) -> None:
+        for source in sources:
+            self.read(source.root or nothing(source.document), source.problems, source.parses)
 
     def label(self, path: str) -> str:
         if inside := self.location.in_project(path):
@@ -42,14 +50,14 @@ class Profile(Analysis):
         return At(at.steps[1:]) if at.steps[1:] and at.steps[0] == CONFIG else at
 
     def strategy(self, slot: Slot) -> str:
-        path = wording.path_of(slot)
+        path = policy.path_of(slot)
         if not path:
             return ""
         if slot.lineage()[0].name == SETTINGS:
-            return wording.describe(policy.CLAUDE_SETTINGS, slot)
+            return policy.describe(policy.CLAUDE_SETTINGS, slot)
         if not policy.is_overridable(path[0]):
             return "Only the global profile can set this."
-        return wording.describe(policy.PROFILE, slot)
+        return policy.describe(policy.PROFILE, slot)
 
     def symbols(self, kind: str, files: Files) -> list[Symbol]:
         if kind != "profile":
@@ -57,9 +65,6 @@ class Profile(Analysis):
         return [Symbol(kind, name) for name in profiles_in(files, self.location.agents)]
 
     def refactorings(self, caret: Caret) -> list[Fix]:
-        if caret.write is None or self.location.project is None:
-            return []
-        steps = caret.write.slot.lineage()
-        if steps[0].name != CONFIG:
+        if caret.write is None or self.location.project is None or caret.write.slot.lineage()[0].name != CONFIG:
             return []
         return override(self, self.location, self.local, caret.write.slot)

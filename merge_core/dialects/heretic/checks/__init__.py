@@ -1,1 +1,1 @@
-"""What heretic refuses, and what it lets through although it cannot have been meant. A check changes nothing."""
+"""Reports what heretic refuses, and what it accepts although it cannot be intended. Checks change nothing."""

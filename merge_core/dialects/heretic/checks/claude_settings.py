@@ -1,4 +1,4 @@
-"""Slips in Claude's settings. heretic passes the merged file on unchecked, so all of these are warnings."""
+"""Checks Claude's settings. heretic passes the merged file on unchecked, so every finding is a warning."""
 
 import re
 from collections.abc import Hashable
@@ -10,8 +10,8 @@ from merge_core.base.findings import Findings, Related
 from merge_core.base.text import Span
 from merge_core.base.words import listed, nearest, quoted
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS, HOOK_EVENT, HOOKS
-from merge_core.dialects.heretic.format.complaints import complaint
-from merge_core.dialects.heretic.merge.view import MergedView, current, parent_of
+from merge_core.dialects.heretic.format.messages import complaint
+from merge_core.dialects.heretic.merge.view import MergedView, effective_write, parent_of
 from merge_core.editing import splice
 from merge_core.editing.fixes import change_to
 from merge_core.model.analysis import Analysis
@@ -22,7 +22,7 @@ from merge_core.schema.tree_validator import TreeValidator
 from merge_core.syntax.nodes import Node, Sequence, at, entry_of, is_null, items_of, string_of
 
 _RULE_LISTS = ("allow", "ask", "deny")
-_MAX_TYPOS = 2  # letters added or left out; a wrong letter counts as both
+MAX_TYPOS = 2  # This counts letters that were added or left out. A wrong letter counts as both.
 
 
 def check_settings(analysis: Analysis, settings: MergedView) -> None:
@@ -48,7 +48,7 @@ class _SettingsValidator(TreeValidator):
         self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes, severity="warning")
 
     def report_unknown_key(self, slot: Slot, record_schema: Shape) -> None:
-        write = current(slot)
+        write = effective_write(slot)
         if write is None or write.key is None:
             return
         name = write.key.label
@@ -56,11 +56,11 @@ class _SettingsValidator(TreeValidator):
             home = "hooks" if name in HOOKS.fields else "permissions"
             cause = f"Claude does not read {quoted(name)} here"
             self.findings.add(Code.IGNORED_KEY, write.span, cause, f"It belongs under `{home}`.")
-        elif meant := _near_miss(name, list(record_schema.fields)):
+        elif meant := _likely_typo_of(name, list(record_schema.fields)):
             fixes = [] if entry_of(parent_of(write), meant) else [change_to(write.key, meant)]
             cause = f"{quoted(name)} is not among the settings that are known for Claude"
             self.findings.add(Code.IGNORED_KEY, write.span, cause, f"Did you mean {quoted(meant)}?", fixes=fixes)
-        elif record_schema is HOOKS and write.kind == "list":  # a newer event
+        elif record_schema is HOOKS and write.kind == "list":  # This is probably a newer event.
             self.walk(slot, HOOK_EVENT)
 
 
@@ -68,22 +68,22 @@ def _enclosed(span: Span, opening: str, closing: str) -> list[Replace]:
     return [splice.insert(span.document, span.start, opening), splice.insert(span.document, span.end, closing)]
 
 
-def _near_miss(name: str, known: list[str]) -> str | None:
-    """Stricter than other suggestions, since a key that is merely alike may be a newer one."""
+def _likely_typo_of(name: str, known: list[str]) -> str | None:
+    """Return the known key that was misspelled. The test is strict, since a similar key may just be a newer one."""
     meant = nearest(name, known)
     if meant is None or not name[:1].isalpha():
         return None
     written, wanted = (re.sub(r"[-_ ]", "", word).casefold() for word in (name, meant))
     shared = sum(block.size for block in SequenceMatcher(None, written, wanted).get_matching_blocks())
-    return meant if len(written) + len(wanted) - 2 * shared <= _MAX_TYPOS else None
+    return meant if len(written) + len(wanted) - 2 * shared <= MAX_TYPOS else None
 
 
 def _local_over_global(slot: Slot) -> tuple[Write, list[Node]] | None:
-    """The local write that takes the place of a global list, or joins it, and the global items that it lacks."""
+    """Return the local write that replaces or extends a global list, and the global items that it lacks."""
     inherited = slot.writes[0]
     if len(slot.writes) > 1:
         local = slot.writes[-1]
-    elif inherited.fates:  # the whole map around it was replaced
+    elif inherited.fates:  # The whole map around it was replaced.
         local = inherited.fates[0][0]
     else:
         return None
@@ -109,7 +109,7 @@ def _check_lost_rules(analysis: Analysis, rules: Slot) -> None:
         f"{who} the global `{rules.name}` list with this, which leaves out {which}",
         "Repeat the global rules here.",
         related=[Related(item.span, "the global rule") for item in left_out],
-        fixes=_repeating(analysis, "Repeat the global rules", rules, local, left_out),
+        fixes=_repeat_items_fix(analysis, "Repeat the global rules", rules, local, left_out),
     )
 
 
@@ -129,18 +129,18 @@ def _check_lost_hooks(analysis: Analysis, event: Slot) -> None:
         f"heretic replaces the global {quoted(event.name or '')} hooks with this, so they no longer run",
         "Repeat here those that should.",
         related=[Related(item.span.first_line(), "the global hook") for item in left_out],
-        fixes=_repeating(analysis, title, event, local, left_out),
+        fixes=_repeat_items_fix(analysis, title, event, local, left_out),
     )
 
 
 def _hooks_of(group: Node) -> set[tuple[str, Hashable]]:
-    """Each with its matcher, so that a group may gain hooks without being another one."""
+    """Return each hook with its matcher, so that a group that gains hooks still counts as the same group."""
     matcher = string_of(at(group, "matcher")) or ""
     return {(matcher, hook.identity) for hook in items_of(at(group, "hooks")) or [group]}
 
 
-def _repeating(analysis: Analysis, title: str, slot: Slot, local: Write, items: list[Node]) -> list[Fix]:
-    """Puts global items at the start of the local list, laid out like its own. A credential is never copied."""
+def _repeat_items_fix(analysis: Analysis, title: str, slot: Slot, local: Write, items: list[Node]) -> list[Fix]:
+    """Offer to insert global items at the start of the local list, in its layout. A secret is never copied."""
     own = local.value
     if local.slot is not slot or not isinstance(own, Sequence) or any(map(analysis.secrecy.holds_secret, items)):
         return []
@@ -157,7 +157,7 @@ def _repeating(analysis: Analysis, title: str, slot: Slot, local: Write, items: 
 
 
 def _check_overruled(findings: Findings, settings: MergedView) -> None:
-    """Claude looks at `deny` first, then at `ask`, and only then at `allow`."""
+    """Report rules without effect. Claude looks at `deny` first, then at `ask`, and only then at `allow`."""
     strictest: dict[str, tuple[str, Write]] = {}
     for name in reversed(_RULE_LISTS):
         for rule in settings.items("permissions", name):

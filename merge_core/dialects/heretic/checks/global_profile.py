@@ -1,4 +1,4 @@
-"""What heretic demands of a global profile by itself. No local value can repair an error found here."""
+"""Checks a global profile by itself. No local value can fix an error that is found here."""
 
 from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Move
@@ -7,9 +7,9 @@ from merge_core.base.text import start_of
 from merge_core.base.words import nearest, quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.heretic.format import fields, ports
-from merge_core.dialects.heretic.format.complaints import complaint
 from merge_core.dialects.heretic.format.javascript import is_falsy
-from merge_core.dialects.heretic.format.reading import Source
+from merge_core.dialects.heretic.format.messages import complaint
+from merge_core.dialects.heretic.format.reading import LoadedFile
 from merge_core.dialects.heretic.format.variables import has_variable
 from merge_core.dialects.heretic.location import Location, profiles_in
 from merge_core.model.conform import conforms
@@ -37,7 +37,7 @@ _NOT_BLANK = {"mcp_file", "secrets.*"}
 _PORT_READERS = {"extra.ports[]": ports.read_spec, "extra.port_presets[]": ports.read_presets}
 
 
-def missing_profile(files: Files, location: Location, local: Source | None, folder_label: str) -> Finding:
+def missing_profile(files: Files, location: Location, local: LoadedFile | None, folder_label: str) -> Finding:
     extends = scalar_at(local.root, "extends") if local else None
     if extends:
         span = extends.span
@@ -56,10 +56,10 @@ def missing_profile(files: Files, location: Location, local: Source | None, fold
 
 
 def check_global(findings: Findings, root: Node) -> None:
-    _Validator(findings).walk(FileValue(root, "A profile"), fields.GLOBAL)
+    _GlobalProfileValidator(findings).walk(FileValue(root, "A profile"), fields.GLOBAL)
 
 
-class _Validator(FileValidator):
+class _GlobalProfileValidator(FileValidator):
     def walk(self, value: FileValue, schema: Shape, field: Field | None = None) -> None:
         is_required = (field and field.required) or value.path in _REQUIRED_IF_READ
         if is_required and string_of(value.node) == "":
@@ -70,18 +70,18 @@ class _Validator(FileValidator):
     def check_value(self, value: FileValue, schema: Shape, nullable: bool) -> bool:
         node, path = value.node, value.path
         # Of `ssh`, only the types are checked at this point.
-        demanded = Shape("number" if schema.kind == "integer" else schema.kind) if path.startswith("ssh.") else schema
+        required = Shape("number" if schema.kind == "integer" else schema.kind) if path.startswith("ssh.") else schema
         if path == "extra.ports_offset":
             if not has_variable(node) and ports.offset_of(node) is None:
                 self.error(value.span, f"{value.subject} must be a whole number")
-        elif not conforms(demanded, node):
+        elif not conforms(required, node):
             cause, advice, fixes = complaint(value.subject, schema, node)
             if has_variable(node):
                 advice = "The global profile is checked before `${...}` is replaced."
             self.error(value.span, cause, advice, fixes)
         elif path in _NOT_BLANK and not node.label.strip():
             self.error(value.span, f"{value.subject} must not be blank")
-        elif path in _PORT_READERS and not has_variable(node) and (cause := _PORT_READERS[path](node.label).fault):
+        elif path in _PORT_READERS and not has_variable(node) and (cause := _PORT_READERS[path](node.label).error):
             self.error(value.span, cause)
         return True
 

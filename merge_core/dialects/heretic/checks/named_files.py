@@ -1,4 +1,4 @@
-"""Checks of the files that a profile names: the MCP servers' file, and secret scripts."""
+"""Checks the files that a profile names: the file of MCP servers, and the scripts of secrets."""
 
 from collections.abc import Iterator
 
@@ -7,10 +7,9 @@ from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
-from merge_core.dialects.heretic.format import secrets
 from merge_core.dialects.heretic.format.javascript import is_falsy
-from merge_core.dialects.heretic.format.reading import Reader, Source
-from merge_core.dialects.heretic.format.variables import has_variable
+from merge_core.dialects.heretic.format.reading import LoadedFile, ProfileReader
+from merge_core.dialects.heretic.format.variables import has_variable, secret_kind
 from merge_core.dialects.heretic.location import Location, exists
 from merge_core.dialects.heretic.merge.view import MergedView
 from merge_core.editing import splice
@@ -22,7 +21,7 @@ _SERVER_MAPS = ("mcpServers", "servers")
 
 def check_secret_scripts(findings: Findings, files: Files, location: Location, config: MergedView) -> None:
     for secret in config.values("secrets"):
-        if secrets.kind_of(string_of(secret.value) or "") != "script":
+        if secret_kind(string_of(secret.value) or "") != "script":
             continue
         script = secret.value.label.split()[0]
         path = location.resolve(script)
@@ -49,8 +48,10 @@ def _found_on_path(secret: Write, script: str) -> Finding:
     return Finding(Code.INVALID_FIELD, secret.value_span, cause, advice, fixes=fixes, severity="warning")
 
 
-def read_mcp_file(findings: Findings, reader: Reader, location: Location, config: MergedView) -> list[Source]:
-    """The file that `mcp_file` names, if there is one, with its faults."""
+def read_mcp_file(
+    findings: Findings, reader: ProfileReader, location: Location, config: MergedView
+) -> list[LoadedFile]:
+    """Read and check the file that `mcp_file` names. The list is empty if there is none."""
     write = config.write("mcp_file")
     text = string_of(write.value) if write else None
     path = location.resolve(text) if text and text.strip() else None
@@ -65,10 +66,10 @@ def read_mcp_file(findings: Findings, reader: Reader, location: Location, config
     if source.root is None or not source.parses:
         return [source]
     inline = [server.text("name") or "" for server in config.records("mcp")]
-    return [source.with_faults(*_faults_of_mcp_file(source.root, inline))]
+    return [source.with_problems(*_check_mcp_file(source.root, inline))]
 
 
-def _faults_of_mcp_file(root: Node, inline_names: list[str]) -> Iterator[Finding]:
+def _check_mcp_file(root: Node, inline_names: list[str]) -> Iterator[Finding]:
     if not isinstance(root, Mapping):
         yield Finding(Code.INVALID_FIELD, root.span.first_line(), "An MCP file must hold an object")
     holders = [at(root, name) for name in _SERVER_MAPS]
@@ -83,7 +84,7 @@ def _faults_of_mcp_file(root: Node, inline_names: list[str]) -> Iterator[Finding
             cause = f"The MCP server {name} must be an object with a string `{needed}`"
             advice = "A `url` needs the type `http`." if needed == "command" and at(server, "url") else ""
             yield Finding(Code.INVALID_FIELD, key.span, cause, advice)
-        # Blanks are refused only later, when a server of the profile may have taken this one's place.
+        # Blanks are refused only later, when a server of the profile may have replaced this one.
         elif names_are_known and key.label not in inline_names:
             if not key.label.strip():
                 yield Finding(Code.INVALID_FIELD, key.span, "An MCP server's name must not be blank")

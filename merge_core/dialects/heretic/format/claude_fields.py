@@ -1,4 +1,4 @@
-"""The part of Claude's settings that is known here. Claude gains keys often, so any other key may just be newer."""
+"""The schema of Claude's settings, as far as it is known. Claude gains keys often, so an unknown key may be valid."""
 
 from merge_core.model.shapes import ANY, BOOLEAN, NUMBER, STRING, Field, Shape, list_of, map_of, open_record
 

@@ -1,9 +1,9 @@
-"""A profile's fields."""
+"""The schema of a profile."""
 
 from dataclasses import replace
 
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
-from merge_core.dialects.heretic.format.secrets import kind_of
+from merge_core.dialects.heretic.format.variables import secret_kind
 from merge_core.model.shapes import (
     ANY,
     BOOLEAN,
@@ -26,7 +26,7 @@ def _one_of(*values: str) -> Shape:
 
 _STRINGS = list_of(STRING)
 # A profile's paths start from the project that uses it, so a move can't rewrite them. Their absence has other checks.
-_SECRET = Shape("string", secret=True, is_secret_reference=lambda text: kind_of(text) != "literal")
+_SECRET = Shape("string", secret=True, is_secret_reference=lambda text: secret_kind(text) != "literal")
 _PATH = Shape("string", names="file", file=FileField(report_missing=False, follows_moves=False))
 _LAYER = replace(_PATH, file=replace(_PATH.file, is_layer=True))
 PORT = Shape("number", minimum=1, maximum=65535)
@@ -48,7 +48,7 @@ EXTRA = open_record(
     shm_size=Field(_SIZE, "The size of /dev/shm."),
     privileged=Field(BOOLEAN, "Runs the container privileged."),
     run_as_root=Field(BOOLEAN, "Runs the agent as root."),
-    ports=Field(_STRINGS, "Ports to publish, in quotes: `C`, `H:C` or `IP:H:C`, with an optional `/udp`."),
+    ports=Field(_STRINGS, "PortSpec to publish, in quotes: `C`, `H:C` or `IP:H:C`, with an optional `/udp`."),
     port_presets=Field(
         list_of(Shape("string", choices=PORT_PRESETS, pattern="(?s).*")), "Named groups of ports to publish."
     ),
@@ -131,7 +131,7 @@ _MERGED = {
     "extra": Field(EXTRA, "Further container options."),
     "compose": Field(
         open_record(
-            services=Field(map_of(ANY), "More services. One named `agent` displaces the generated one."),
+            services=Field(map_of(ANY), "More services. One named `agent` replaces the generated one."),
             networks=Field(map_of(ANY), "Compose networks."),
             volumes=Field(map_of(ANY), "Compose volumes."),
         ),

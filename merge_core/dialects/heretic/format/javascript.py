@@ -1,4 +1,4 @@
-"""How JavaScript and Node treat values, where that decides what heretic accepts."""
+"""Imitates how JavaScript and Node treat values, where that decides what heretic accepts."""
 
 import math
 import re
@@ -12,17 +12,17 @@ _WINDOWS_ROOT = re.compile(r"([A-Za-z]:)?[/\\]")
 
 
 def number(value: float) -> int | float:
-    """JavaScript has one type of number, and prints a whole one without a point."""
+    """Convert a whole number to an int, because JavaScript prints it without a decimal point."""
     return int(value) if math.isfinite(value) and value.is_integer() and abs(value) < 1e21 else value
 
 
 def is_falsy(node: Node | None) -> bool:
-    """Empty lists and maps are truthy."""
+    """Return whether JavaScript treats the value as false. Empty lists and maps are truthy."""
     return node is None or (isinstance(node, Scalar) and not node.value)
 
 
 def to_number(node: Node) -> float:
-    """As `Number()` converts it: NaN if it is no number."""
+    """Convert a value as `Number()` does, which gives NaN for anything that is not numeric."""
     if isinstance(node, Sequence) and len(node.items) < 2:
         return to_number(node.items[0]) if node.items else 0.0
     if not isinstance(node, Scalar) or not isinstance(node.value, str | int | float | None):
@@ -36,7 +36,7 @@ def to_number(node: Node) -> float:
 
 
 def to_string(node: Node) -> str:
-    """As `String()` converts it, which is also what a regular expression is tested on."""
+    """Convert a value as `String()` does, and as a regular expression's `test` does."""
     if isinstance(node, Sequence):
         return ",".join("" if is_null(item) else to_string(item) for item in node.items)
     if not isinstance(node, Scalar):
@@ -46,5 +46,5 @@ def to_string(node: Node) -> str:
 
 
 def is_absolute(path: str, *, windows: bool) -> bool:
-    """Node's `path.isAbsolute`. On Windows it needs no drive, unlike Python's from 3.13 on."""
+    """Imitate Node's `path.isAbsolute`, which needs no drive on Windows, unlike Python's from 3.13 on."""
     return _WINDOWS_ROOT.match(path) is not None if windows else path.startswith("/")

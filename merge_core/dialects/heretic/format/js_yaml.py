@@ -1,13 +1,14 @@
-"""YAML as js-yaml 4 reads it: its scalar types, keys that are always strings, and `<<`."""
+"""Reads YAML as js-yaml 4 does: with its scalar types, with keys that are always strings, and with `<<` expanded."""
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Findings
 from merge_core.dialects.heretic.format.javascript import number, to_string
+from merge_core.syntax.merge_keys import expand_merge_keys, is_merge_key
 from merge_core.syntax.nodes import (
     Entry,
     Mapping,
@@ -18,6 +19,7 @@ from merge_core.syntax.nodes import (
     Sequence,
     Timestamp,
     as_string,
+    collection,
     entries_of,
     is_null,
 )
@@ -39,7 +41,7 @@ _SCALAR_TAGS = {"null": (type(None),), "bool": (bool,), "int": (int,), "float": 
 _TAG_KINDS = {f"{_CORE}{name}": "scalar" for name in (*_SCALAR_TAGS, "str", "binary", "merge")}
 _TAG_KINDS |= {f"{_CORE}{name}": "list" for name in ("seq", "omap", "pairs")}
 _TAG_KINDS |= {f"{_CORE}{name}": "map" for name in ("map", "set")}
-# What a tag demands of the text, beyond the type of its value.
+# Some tags restrict the spelling as well as the type.
 _SPELLINGS = {
     "int": re.compile(r"[-+]?(0x.*|[^.eE]*)"),
     "float": re.compile(r"[^xob]*"),
@@ -88,16 +90,16 @@ def _typed(text: str, plain: bool, tag: str) -> Primitive:
         return None if plain and not text else text
     name = tag.removeprefix(_CORE)
     value = _plain(text) if name in _SCALAR_TAGS else text
-    has_its_type = type(value) in _SCALAR_TAGS.get(name, (str,))
+    has_right_type = type(value) in _SCALAR_TAGS.get(name, (str,))
     is_spelt_right = name not in _SPELLINGS or _SPELLINGS[name].fullmatch(text)
-    return value if has_its_type and is_spelt_right else Refused(f"This is not a valid `!!{name}`")
+    return value if has_right_type and is_spelt_right else Refused(f"This is not a valid `!!{name}`")
 
 
 FLAVOUR = Flavour(_typed, yaml_1_2=True)
 
 
 def _without_colon(key: Node, value: Node) -> Node:
-    """In `{name:}` the parser takes the colon as part of the key, and js-yaml does not."""
+    """Drop the colon from the key in `{name:}`, which our parser includes and js-yaml does not."""
     if not (isinstance(key, Scalar) and isinstance(value, Scalar)) or key.style or not key.text.endswith(":"):
         return key
     if not (key.in_flow and value.blank and key.document.text.startswith((",", "}"), key.end)):
@@ -116,19 +118,18 @@ def _tag_fits(node: Node) -> bool:
     return _TAG_KINDS[node.tag] == node.kind
 
 
-class Normaliser:
-    """Gives the nodes that js-yaml would build, and reports what it would refuse."""
+class JsYamlLoader:
+    """Builds the nodes that js-yaml would, and reports what it would refuse."""
 
-    def __init__(self, findings: Findings, shown: Callable[[Node, str], str] = lambda key, name: name) -> None:
+    def __init__(self, findings: Findings, display_name: Callable[[Node, str], str]) -> None:
         self.findings = findings
-        self.shown = shown  # the name that a key goes by
+        self.display_name = display_name  # It masks the name of a key that holds a secret.
 
     def node(self, node: Node) -> Node:
         kind = _TAG_KINDS.get(node.tag, "scalar")
         # A collection's tag with nothing after it is an empty collection.
         if kind != "scalar" and isinstance(node, Scalar) and not (node.text or node.style):
-            collection = Mapping if kind == "map" else Sequence
-            return collection(node.document, node.start, node.end, [])
+            return collection(kind, node.span, [], flow=False)
         start = node.span._replace(end=node.start + 1)
         if node.tag not in ("", "!", "?", *_TAG_KINDS):
             advice = "Only YAML's standard tags work. If this is text, put it in quotes."
@@ -148,34 +149,22 @@ class Normaliser:
         return result
 
     def _entries(self, node: Mapping) -> list[Entry]:
-        entries: dict[str, Entry] = {}
-        written: dict[str, Node] = {}
+        entries = []
+        first_keys: dict[str, Node] = {}
         for key, value in node.written():
             key = _without_colon(self.node(key) if key.tag else key, value)
-            content = self.node(value)
-            if isinstance(key, Scalar) and key.text == "<<" and not key.style:
-                for entry in self._merged_in(key, content):
-                    entries.setdefault(entry[0].label, entry)
-                continue
-            name = to_string(key) if isinstance(key, Scalar) else key.label
-            first = written.setdefault(name, key)
-            if first is not key:
-                self.findings.take(repeated(key, first, refused=True))
-            entries[name] = (as_string(key, self.shown(key, name)), content)
-        return list(entries.values())
+            if not is_merge_key(key):
+                name = to_string(key) if isinstance(key, Scalar) else key.label
+                if first_keys.setdefault(name, key) is not key:
+                    self.findings.take(repeated(key, first_keys[name], refused=True))
+                key = as_string(key, self.display_name(key, name))
+            entries.append((key, self.node(value)))
+        return expand_merge_keys(entries, self._read_merge_source, allow_aliased_list=True)
 
-    def _merged_in(self, key: Node, content: Node) -> Iterator[Entry]:
-        """The entries that a `<<` brings in. Of two with one key, the first counts."""
-        sources = content.items if isinstance(content, Sequence) else [content]
-        for source in sources:
-            if not isinstance(source, Mapping):
-                self._refuse_merging(key, source)
-                return
-            yield from source.entries
-
-    def _refuse_merging(self, key: Node, source: Node) -> None:
+    def _read_merge_source(self, key: Node, source: Node) -> list[Entry]:
         cause = "`<<` can merge only maps"
         if isinstance(source, Scalar) and not isinstance(source.value, Timestamp):
             self.findings.add(Code.YAML_SYNTAX, key.span, cause)
-        else:  # to JavaScript, lists and dates are objects too
+        elif not isinstance(source, Mapping):  # JavaScript treats lists and dates as objects too.
             self.findings.add(Code.INVALID_FIELD, key.span, cause, severity="warning")
+        return entries_of(source)

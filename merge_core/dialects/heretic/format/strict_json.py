@@ -1,4 +1,4 @@
-"""JSON to nodes. The `json` module judges the text; a scan of its tokens finds the positions."""
+"""Parses JSON into nodes. The `json` module validates the text, and a scan of its tokens finds the positions."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from merge_core.base.findings import Finding
 from merge_core.base.text import Document, Span
 from merge_core.dialects.heretic.format.javascript import number
 from merge_core.syntax import syntax_faults
-from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, nothing
+from merge_core.syntax.nodes import Node, Scalar, collection, nothing
 from merge_core.syntax.parse import Parsed
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
@@ -19,21 +19,21 @@ _DECODER = json.JSONDecoder(parse_int=float)
 
 def parse_json(document: Document) -> Parsed:
     text = document.text
-    fault, end = None, len(text)
+    problem, end = None, len(text)
     try:
         _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        fault, end = _explained(document, error), error.pos
+        problem, end = _syntax_error(document, error), error.pos
     except RecursionError:
-        pass  # the scan finds where it gets too deep
+        pass  # The scan finds where the nesting gets too deep.
     if document.marked:
         cause = "heretic cannot read JSON that starts with a byte-order mark"
-        fault = Finding(Code.JSON_SYNTAX, document.line(0), cause, "Save the file as UTF-8 without one.")
+        problem = Finding(Code.JSON_SYNTAX, document.line(0), cause, "Save the file as UTF-8 without one.")
     root, found = _scan(document, end)
-    return Parsed(root, found or fault)
+    return Parsed(root, found or problem)
 
 
-def _explained(document: Document, error: json.JSONDecodeError) -> Finding:
+def _syntax_error(document: Document, error: json.JSONDecodeError) -> Finding:
     text, position = document.text, error.pos
     before = text[:position].rstrip()
     cause = f"This is not valid JSON: {error.msg.removesuffix(' at').lower()}"
@@ -49,15 +49,18 @@ def _explained(document: Document, error: json.JSONDecodeError) -> Finding:
 
 
 def _scan(document: Document, end: int) -> tuple[Node, Finding | None]:
-    """The nodes up to an offset, with any brackets that are open there closed."""
-    starts: list[int] = []  # of the brackets that are open
-    levels: list[list[Node]] = [[]]  # the nodes outside all brackets, then those inside each open one
+    """Build the nodes up to an offset, closing any brackets that are open there."""
+    starts: list[int] = []  # The offsets of the open brackets.
+    levels: list[list[Node]] = [[]]  # The nodes outside all brackets, then those inside each open one.
 
     def close(position: int) -> None:
         children = levels.pop()
-        levels[-1].append(_collection(Span(document, starts.pop(), position), children))
+        for child in children:
+            child.in_flow = True
+        span = Span(document, starts.pop(), position)
+        levels[-1].append(collection("list" if document.text[span.start] == "[" else "map", span, children, flow=True))
 
-    fault = None
+    problem = None
     for count, token in enumerate(_TOKEN.finditer(document.text, 0, end)):
         span = Span(document, *token.span())
         if token[0] in ("]", "}"):
@@ -70,17 +73,17 @@ def _scan(document: Document, end: int) -> tuple[Node, Finding | None]:
                 return nothing(document), syntax_faults.too_deep(span)
             starts.append(span.start)
             levels.append([])
-        elif token[0] in ("NaN", "Infinity", "-Infinity"):  # Python takes these, and JavaScript doesn't
-            fault = Finding(Code.JSON_SYNTAX, span, f"JSON has no `{token[0]}`")
+        elif token[0] in ("NaN", "Infinity", "-Infinity"):  # Python accepts these, but JavaScript does not.
+            problem = Finding(Code.JSON_SYNTAX, span, f"JSON has no `{token[0]}`")
             break
         else:
             try:
                 levels[-1].append(_scalar(span))
-            except json.JSONDecodeError:  # the text was cut inside it
+            except json.JSONDecodeError:  # The text was cut off inside this token.
                 break
     while starts:
         close(end)
-    return levels[0][0] if levels[0] else nothing(document), fault
+    return levels[0][0] if levels[0] else nothing(document), problem
 
 
 def _scalar(span: Span) -> Scalar:
@@ -88,11 +91,3 @@ def _scalar(span: Span) -> Scalar:
     if isinstance(value, str):
         return Scalar(*span, value, value, '"')
     return Scalar(*span, span.text, number(value) if isinstance(value, float) else value)
-
-
-def _collection(span: Span, children: list[Node]) -> Node:
-    for child in children:
-        child.in_flow = True
-    if span.document.text[span.start] == "[":
-        return Sequence(*span, children, flow=True)
-    return Mapping(*span, list(zip(children[::2], children[1::2], strict=False)), flow=True)

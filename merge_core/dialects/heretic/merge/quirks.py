@@ -1,4 +1,4 @@
-"""What heretic makes of a local value before it merges it.
+"""Determines what heretic does with a local value before it merges it.
 
 The local file is never checked, so a value of the wrong type meets JavaScript's spread syntax: it is split up,
 ignored, or ends in a crash. Such accidents are reported here, and not imitated.
@@ -10,11 +10,10 @@ from merge_core.base.codes import Code, Severity
 from merge_core.base.findings import Findings, Related
 from merge_core.base.words import quoted
 from merge_core.dialects.heretic.format import fields, ports
-from merge_core.dialects.heretic.format.complaints import complaint, is_aside, unknown_key_advice
 from merge_core.dialects.heretic.format.javascript import is_falsy
-from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable
-from merge_core.dialects.heretic.merge.view import current
-from merge_core.dialects.heretic.merge.wording import path_of
+from merge_core.dialects.heretic.format.messages import complaint, is_intentional_key, unknown_key_advice
+from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable, path_of
+from merge_core.dialects.heretic.merge.view import effective_write
 from merge_core.model.doubts import Doubts, Name
 from merge_core.model.shapes import STRING
 from merge_core.model.tree import Slot, Write
@@ -22,7 +21,7 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, Timestamp, 
 
 Path = tuple[str, ...]
 
-# heretic copies these item by item, and crashes on anything that it can't take apart.
+# heretic copies these item by item, and crashes on anything that is not iterable.
 _COPIED_LISTS = {("volumes",), ("mcp",), ("tool_backends", "sidecars")}
 _COPIED_IF_TRUTHY = {("extra", "ports"), ("extra", "port_presets"), ("extra", "capabilities")}
 _CRASH_ON_NULL = {("extra",), ("tool_backends",)}
@@ -31,7 +30,9 @@ _ONLY_STRINGS = {("env",), ("secrets",)}
 
 @dataclass(frozen=True)
 class LocalQuirks:
-    root: Node  # of the local file
+    """Normalizes the local file's values for the merge, and reports those that heretic mishandles."""
+
+    root: Node  # The root of the local file.
     findings: Findings
     doubts: Doubts
 
@@ -44,7 +45,7 @@ class LocalQuirks:
             self._report_dropped(key, node)
             return None
         if strategy == "deep":
-            return self._merged_deeply(path, key, node, current(holder.get(key.label)))
+            return self._merged_deeply(path, key, node, effective_write(holder.get(key.label)))
         # A nested map is spread only if it is truthy, so a null `extra.labels` wipes the global ones.
         if strategy == "shallow" and (len(path) == 1 or not is_falsy(node)):
             return self._spread_as_map(path, key, node)
@@ -58,7 +59,7 @@ class LocalQuirks:
         if key.label in fields.GLOBAL.fields:
             cause = f"heretic drops {quoted(key.label)} here: only the global profile can set it"
             self.findings.add(Code.IGNORED_KEY, key.span, cause)
-        elif not is_aside(key, node):
+        elif not is_intentional_key(key, node):
             advice, fixes = unknown_key_advice(key, fields.LOCAL, self.root)
             cause = f"heretic drops {quoted(key.label)}, which is not a field of a profile"
             self.findings.add(Code.IGNORED_KEY, key.span, cause, advice, fixes=fixes)
@@ -74,7 +75,7 @@ class LocalQuirks:
             is_refused = path in _ONLY_STRINGS and any(string_of(item) is None for item in node.items)
             self._report(path, key, node, "Write `NAME: value`.", "error" if is_refused else "warning")
         elif isinstance(node, Scalar) and not is_null(node) and node.value != "":
-            self._report(path, key, node, "heretic does not take it as it was meant.", "warning")
+            self._report(path, key, node, "heretic does not read it as intended.", "warning")
         return Mapping(node.document, node.start, node.end, [])
 
     def _spread_as_list(self, path: Path, key: Node, node: Node) -> Node | None:
@@ -127,9 +128,9 @@ class LocalQuirks:
 
 
 def _accepts_characters(path: Path, text: str) -> bool:
-    """Whether heretic accepts the list of this string's characters."""
+    """Return whether heretic accepts the list of this string's characters."""
     if path == ("extra", "capabilities"):
         return True
     if path == ("extra", "ports"):
-        return not any(ports.read_spec(char).fault for char in text)
+        return not any(ports.read_spec(char).error for char in text)
     return not text and path != ("tool_backends", "sidecars")

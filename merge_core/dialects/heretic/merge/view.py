@@ -1,4 +1,4 @@
-"""The merged values of a profile's one cell, as checks read them."""
+"""Gives checks access to the merged values of a profile's single cell."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Node
 
 
-def current(slot: Slot | None) -> Write | None:
+def effective_write(slot: Slot | None) -> Write | None:
     """Return the last write that is in effect at a slot."""
     return next((write for write in reversed(slot.writes) if write.survives), None) if slot else None
 
@@ -22,15 +22,15 @@ def parent_of(write: Write) -> Node:
 
 @dataclass(frozen=True)
 class MergedView:
-    """A place in the merged tree. Each method takes the keys that lead on from here."""
+    """A position in the merged tree. Each method takes a path of keys that starts there."""
 
     slot: Slot
 
     def write(self, *keys: str) -> Write | None:
-        return current(self.slot.get(*keys))
+        return effective_write(self.slot.get(*keys))
 
     def text(self, *keys: str) -> str | None:
-        """None for a value that heretic takes as not set."""
+        """Return a value's text, or None if heretic treats the value as not set."""
         write = self.write(*keys)
         return write.value.label if write and not is_falsy(write.value) else None
 
@@ -39,19 +39,19 @@ class MergedView:
         return MergedView(slot) if slot and slot.maps else None
 
     def values(self, *keys: str) -> list[Write]:
-        """Those of a map."""
+        """Return the effective write of each entry of a map."""
         slot = self.slot.get(*keys)
-        return _current_of(slot.keyed()) if slot else []
+        return _effective_writes(slot.keyed()) if slot else []
 
     def items(self, *keys: str) -> list[Write]:
-        """Those of a list."""
+        """Return the effective write of each item of a list."""
         slot = self.slot.get(*keys)
-        return _current_of(slot.items or []) if slot else []
+        return _effective_writes(slot.items or []) if slot else []
 
     def records(self, *keys: str) -> list[MergedView]:
-        """The items of a list, to look into."""
+        """Return a view of each item of a list."""
         return [MergedView(item.slot) for item in self.items(*keys)]
 
 
-def _current_of(slots: list[Slot]) -> list[Write]:
-    return [write for write in map(current, slots) if write is not None]
+def _effective_writes(slots: list[Slot]) -> list[Write]:
+    return [write for write in map(effective_write, slots) if write is not None]

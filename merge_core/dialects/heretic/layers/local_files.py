@@ -1,9 +1,8 @@
-"""Which local file, if any, overrides a profile. The file's name decides; `extends` only confirms it."""
+"""Finds the profiles that a project overrides, and the file for each. Its name decides; `extends` only confirms."""
 
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Intent, Move
@@ -11,32 +10,27 @@ from merge_core.base.findings import Finding
 from merge_core.base.words import quoted
 from merge_core.db.queries import Files
 from merge_core.dialects.heretic.format.javascript import is_falsy
-from merge_core.dialects.heretic.format.reading import Reader, Source, peek
-from merge_core.dialects.heretic.location import LEGACY_FILE, Location
+from merge_core.dialects.heretic.format.reading import LoadedFile, ProfileReader, peek
+from merge_core.dialects.heretic.location import COMPOSE_FILE, LEGACY_FILE, SETTINGS_FILE, Location, profiles_in
 from merge_core.editing import splice
 from merge_core.editing.fixes import change_to
 from merge_core.syntax.nodes import Node, Scalar, Sequence, at, narrowest, string_of
 
 LEGACY_RULE = "it must parse and name its profile in `extends`"
 EXTENSION_RULE = "it reads only files whose name ends in `.yaml`"
-
-
-class LocalFiles(NamedTuple):
-    used: Source | None
-    ignored: list[Source]  # those that seem meant for the profile, but that heretic skips
+UNUSED_FILES_ROOT = ""  # This root reports a project's files that belong to no profile.
 
 
 def legacy_target(files: Files, folder: str) -> str | None:
-    """The profile that agent.yaml overrides. heretic skips the file if it doesn't parse."""
+    """Return the profile that agent.yaml overrides. heretic skips the file if it does not parse."""
     root, parses = peek(files, os.path.join(folder, LEGACY_FILE))
-    if not parses:
-        return None
-    return string_of(at(root, "extends")) or None
+    return (string_of(at(root, "extends")) or None) if parses else None
 
 
-def read_local(reader: Reader, location: Location) -> LocalFiles:
+def read_local(reader: ProfileReader, location: Location) -> tuple[LoadedFile | None, list[LoadedFile]]:
+    """Return the file that overrides the profile, and those that seem meant to but that heretic skips."""
     if location.project is None:
-        return LocalFiles(None, [])
+        return None, []
     listing = reader.files.entries(location.local_folder)
     own_name, short_name = f"{location.name}.yaml", f"{location.name}.yml"
     own, legacy = location.local_file(own_name), location.local_file(LEGACY_FILE)
@@ -44,7 +38,7 @@ def read_local(reader: Reader, location: Location) -> LocalFiles:
     if own_name in listing:
         used = reader.yaml(own)
         if used.root and used.parses:
-            used = used.with_faults(*_faults_of_own(used.root, location.name))
+            used = used.with_problems(*_check_own_file(used.root, location.name))
     if short_name in listing:
         short = location.local_file(short_name)
         fixes = [] if used else [Fix(f"Rename to {quoted(own_name)}", [Move(short, own)], Intent(files=[short, own]))]
@@ -54,22 +48,22 @@ def read_local(reader: Reader, location: Location) -> LocalFiles:
         if not legacy_parses:
             ignored.append(read_ignored(reader, legacy, LEGACY_RULE))
         elif used:
-            ignored.append(read_ignored(reader, legacy, f"{quoted(own_name)} takes its place"))
+            ignored.append(read_ignored(reader, legacy, f"{quoted(own_name)} is used instead"))
         else:
             used = reader.yaml(legacy)
-    return LocalFiles(used, ignored)
+    return used, ignored
 
 
-def read_ignored(reader: Reader, path: str, reason: str, *fixes: Fix) -> Source:
-    """Nothing in a file that heretic skips makes it fail, or leaves anything about the profile unknown."""
+def read_ignored(reader: ProfileReader, path: str, reason: str, *fixes: Fix) -> LoadedFile:
+    """Read a file that heretic skips. Its errors become warnings, because they cannot affect the profile."""
     source = reader.yaml(path)
-    faults = [replace(fault, severity="warning") for fault in source.faults if fault.is_error]
+    problems = [replace(problem, severity="warning") for problem in source.problems if problem.is_error]
     cause = f"heretic ignores this file, because {reason}"
-    faults.append(Finding(Code.IGNORED_FILE, source.document.line(0), cause, fixes=fixes))
-    return source._replace(parses=True, faults=faults)
+    problems.append(Finding(Code.IGNORED_FILE, source.document.line(0), cause, fixes=fixes))
+    return source._replace(parses=True, problems=problems)
 
 
-def _faults_of_own(root: Node, name: str) -> Iterator[Finding]:
+def _check_own_file(root: Node, name: str) -> Iterator[Finding]:
     extends = at(root, "extends")
     if isinstance(root, Scalar):
         yield _not_a_map(root)
@@ -77,7 +71,7 @@ def _faults_of_own(root: Node, name: str) -> Iterator[Finding]:
         cause = "A local override must be a map: this list changes nothing"
         yield Finding(Code.INVALID_FIELD, root.span.first_line(), cause, severity="warning")
     elif extends and not is_falsy(extends) and string_of(extends) != name:
-        cause = f"`extends` must be {quoted(name)}, as this file's name"
+        cause = f"`extends` must be {quoted(name)}, to match this file's name"
         advice = "The file's name chooses the profile; `extends` only confirms it."
         fixes = [change_to(extends, name)] if isinstance(extends, Scalar) else []
         yield Finding(Code.EXTENDS_MISMATCH, narrowest(None, extends), cause, advice, fixes=fixes)
@@ -91,3 +85,28 @@ def _not_a_map(root: Scalar) -> Finding:
     if root.blank and root.start == 0:
         fixes.append(Fix("Add `{}`", [splice.insert(document, 0, "{}\n")]))
     return Finding(Code.INVALID_FIELD, document.line_at(root.start), cause, "Set a field, or write `{}`.", fixes=fixes)
+
+
+def project_profile_names(files: Files, folder: str, agents: str) -> list[str]:
+    """Return the profiles that the files in a project's `.heretic/cli` folder are meant for."""
+    listing, known = files.entries(folder), profiles_in(files, agents)
+    names = []
+    for file in listing:
+        stem, extension = os.path.splitext(file)
+        if file == LEGACY_FILE and stem not in known:
+            names.append(legacy_target(files, folder) or UNUSED_FILES_ROOT)
+        elif extension == ".yaml" and (file != COMPOSE_FILE or stem in known):
+            names.append(stem)
+        elif extension == ".yml" and stem != "compose":
+            names.append(stem if stem in known or f"{stem}.yaml" in listing else UNUSED_FILES_ROOT)
+    if SETTINGS_FILE in listing and not any(names):
+        # The other profiles may never be run here, and their problems are not this project's.
+        names += [name for name in known if _uses_claude_settings(files, agents, name)] or [UNUSED_FILES_ROOT]
+    return list(dict.fromkeys(names))
+
+
+def _uses_claude_settings(files: Files, agents: str, name: str) -> bool:
+    root, parses = peek(files, os.path.join(agents, f"{name}.yaml"))
+    if not parses:
+        return True
+    return bool(string_of(at(root, "claude_settings"))) and string_of(at(root, "runner")) != "custom"

@@ -1,0 +1,161 @@
+"""Warns of wrong types, unknown keys, misused `${...}` and contradictory settings, all of which heretic accepts."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Findings, Related
+from merge_core.base.words import quoted
+from merge_core.dialects.heretic.checks.values import ALWAYS_A_STRING
+from merge_core.dialects.heretic.format import fields, ports
+from merge_core.dialects.heretic.format.messages import complaint, is_intentional_key, unknown_key_advice
+from merge_core.dialects.heretic.format.variables import has_variable
+from merge_core.dialects.heretic.merge.policy import is_overridable
+from merge_core.dialects.heretic.merge.view import MergedView, effective_write, parent_of
+from merge_core.dialects.heretic.profile import Profile
+from merge_core.model.conform import subject_of
+from merge_core.model.shapes import Shape
+from merge_core.model.tree import Slot, Write
+from merge_core.schema.tree_validator import TreeValidator
+from merge_core.syntax.nodes import is_null, string_of
+
+# These uses of `${...}` work in a shell or in Compose, but not in heretic. Each has a cause and advice.
+_MISUSES = (
+    (
+        re.compile(r"(?<!\$)\$\{\w+:[-=?+][^}$]*+[}$]"),
+        "heretic has no `${NAME:-default}`: it reads everything between the braces as the name, and inserts nothing",
+        "Write `${NAME}`, or the value itself.",
+    ),
+    (
+        re.compile(r"\$\$\{[^}$]+\}(?!\}|\Z)"),
+        "`$${NAME}` works only at the end of a string: here heretic moves the closing brace",
+        "Write `$NAME`, which heretic leaves alone.",
+    ),
+)
+_ROOT_USERS = ("root", "0", "root:root", "0:0")
+
+
+def check_likely_mistakes(profile: Profile, config: MergedView) -> None:
+    _TypeValidator(profile, profile.findings, profile.doubts).walk(config.slot, fields.GLOBAL)
+    _check_contradictions(profile.findings, config)
+    _check_placeholders(profile.findings, config)
+
+
+class _TypeValidator(TreeValidator):
+    """Reports schema violations as warnings. An error that another check reports at the same span takes precedence."""
+
+    def check_write(self, write: Write, schema: Shape) -> None:
+        # heretic treats these as not set.
+        if not is_null(write.value) and string_of(write.value) != "":
+            super().check_write(write, schema)
+
+    def report_invalid(self, write: Write, schema: Shape) -> None:
+        cause, advice, fixes = complaint(subject_of(write.slot), schema, write.value)
+        if schema.kind == "boolean" and string_of(write.value):
+            advice = "heretic treats any text, even `no`, as true."
+        elif has_variable(write.value):
+            if schema.kind not in ("integer", "list"):
+                return
+            advice = ALWAYS_A_STRING
+        self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes, severity="warning")
+
+    def check_required_keys(self, record: Slot, schema: Shape, cells: int) -> None:
+        """A missing key is an error, which the checks of the global and of the merged profile report."""
+
+    def report_unknown_key(self, slot: Slot, record_schema: Shape) -> None:
+        write = effective_write(slot)
+        if write is None or write.key is None or is_intentional_key(write.key, write.node):
+            return
+        advice, fixes = unknown_key_advice(write.key, record_schema, parent_of(write))
+        if write.key.label == "extends":
+            advice = "Profiles do not inherit from one another."
+        cause = f"heretic does not use {quoted(write.key.label)} here"
+        self.findings.add(Code.IGNORED_KEY, write.span, cause, advice, fixes=fixes)
+
+
+def _check_placeholders(findings: Findings, config: MergedView) -> None:
+    for field in config.slot.keyed():
+        # Secrets are resolved before anything is substituted.
+        if field.name == "secrets" or not is_overridable(field.name or ""):
+            continue
+        for write in filter(None, map(effective_write, field.walk())):
+            for pattern, cause, advice in _MISUSES:
+                if pattern.search(string_of(write.value) or ""):
+                    findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, severity="warning")
+
+
+def _check_contradictions(findings: Findings, config: MergedView) -> None:
+    targets = [(posixpath.normpath(text), write) for text, write in _field_of_each(config.records("volumes"), "target")]
+    for first, again in _duplicates(targets):
+        cause = f"Another volume has the target {quoted(again.value.label)}, and only one can be mounted there"
+        _report(findings, again, cause, "Remove one, or give it another target.", first, "the other volume")
+    for first, again in _duplicates(_field_of_each(config.records("mcp"), "name")):
+        cause = f"This MCP server replaces an earlier one that is also named {quoted(again.value.label)}"
+        _report(findings, again, cause, "Remove one, or give it another name.", first, "the server that is lost")
+    if config.text("runner") == "compose":
+        _check_agent_service(findings, config)
+    # The project's own Compose file replaces these options.
+    extra = config.map("extra")
+    if extra and config.text("runner") != "custom":
+        _check_ports(findings, extra)
+        _check_user(findings, extra)
+
+
+def _report(findings: Findings, write: Write, cause: str, advice: str, other: Write, role: str) -> None:
+    findings.add(Code.CONFIG_CONTRADICTION, write.value_span, cause, advice, related=[Related(other.value_span, role)])
+
+
+def _field_of_each(records: list[MergedView], name: str) -> Iterator[tuple[str, Write]]:
+    for record in records:
+        write = record.write(name)
+        if write and (string_of(write.value) or "").strip():
+            yield write.value.label, write
+
+
+def _duplicates(named: Iterable[tuple[str, Write]]) -> Iterator[tuple[Write, Write]]:
+    """Yield each write whose name has occurred before, paired with the first write of that name."""
+    seen: dict[str, Write] = {}
+    for name, write in named:
+        first = seen.setdefault(name, write)
+        if first is not write:
+            yield first, write
+
+
+def _check_ports(findings: Findings, extra: MergedView) -> None:
+    """Report specs that clash completely. heretic keeps one host port for each port of the container."""
+    specs = [(ports.read_spec(string_of(write.value) or ""), write) for write in extra.items("ports")]
+    specs = [(spec, write) for spec, write in specs if not spec.error]
+    for first, again in _duplicates((spec.published, write) for spec, write in specs):
+        if first.value.label != again.value.label:
+            cause = f"heretic publishes a port of the container only once, so this undoes {quoted(first.value.label)}"
+            _report(findings, again, cause, "Remove one of them.", first, "the mapping that is lost")
+    kept = {spec.published: (spec, write) for spec, write in specs}
+    for first, again in _duplicates((spec.bound, write) for spec, write in kept.values() if spec.bound):
+        cause = f"{quoted(first.value.label)} uses the same port of the host, and only one can have it"
+        _report(findings, again, cause, "Give one of them another host port.", first, "the other mapping")
+
+
+def _check_agent_service(findings: Findings, config: MergedView) -> None:
+    """Report an `agent` service without an image, which was probably meant to extend the generated one."""
+    agent, image = config.map("compose", "services", "agent"), config.write("image")
+    if agent is None or image is None or any(agent.write(name) for name in ("image", "build", "extends")):
+        return
+    write = agent.write()
+    assert write is not None
+    cause = "A service named `agent` replaces the whole one that heretic generates, with its image and volumes"
+    advice = "Use the profile's own fields, or give the service an `image` and all else that it needs."
+    related = [Related(image.value_span, "the image that is lost")]
+    findings.add(Code.CONFIG_CONTRADICTION, write.span, cause, advice, related=related)
+
+
+def _check_user(findings: Findings, extra: MergedView) -> None:
+    user, as_root = extra.write("user"), extra.write("run_as_root")
+    if user is None or as_root is None or extra.text("run_as_root") is None:
+        return
+    name = extra.text("user")
+    # A project that asks for root over a global `user` means just that.
+    if name is None or name in _ROOT_USERS or "${" in name or as_root.layer.rank > user.layer.rank:
+        return
+    cause = f"The container does not run as {quoted(name)}, because `run_as_root` is on"
+    _report(findings, user, cause, "Write `run_as_root: false`, or remove `user`.", as_root, "it is switched on here")
