@@ -12,7 +12,6 @@ from merge_core.base.cells import union, without
 from merge_core.db.queries import Files
 from merge_core.model.analysis import Analysis, Link
 from merge_core.model.build_inputs import InputIndex, NamedFile, UnmergedFields
-from merge_core.model.conform import texts
 from merge_core.model.paths import At, Item
 from merge_core.model.shapes import FileField, Shape
 from merge_core.model.template_texts import few_texts
@@ -88,7 +87,7 @@ class _Indexer:
             return 0
         # In the cells that have removed the whole item, the path is still linked.
         writes = [(write, write.survives | without(write.cells, sibling.cells)) for write in sibling.writes]
-        found = (pair for write, cells in writes for pair in texts(self.analysis, write, cells))
+        found = (pair for write, cells in writes for pair in self.analysis.variables.texts_of(write, cells))
         return union(cells for text, cells in found if text in values)
 
     def walk_removed_item(self, item: Node, shape: Shape, cells: int) -> None:

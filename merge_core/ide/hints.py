@@ -12,7 +12,6 @@ from merge_core.ide import markdown as md
 from merge_core.ide.page import Address, Page
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Write
-from merge_core.model.variables import references
 from merge_core.query.provenance import Override, overrides_of
 from merge_core.query.summarize import cells_in_words
 from merge_core.query.values import Focus, first_variable_values
@@ -89,7 +88,7 @@ def _values(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
     applies = union(write.cells for write in writes)
     # A fragment that the chosen cell doesn't use still gets hints, for its own cells.
     shown = page.focus.narrowed(applies)
-    for reference in references(node):
+    for reference in variables.syntax.references(node):
         cells = shown & variables.defined(reference.name)
         if not reference.closed or not cells:
             continue

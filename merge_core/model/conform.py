@@ -1,15 +1,10 @@
 """Whether a value has its shape."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
-from typing import Protocol
 
-from merge_core.base.findings import Related
 from merge_core.base.words import joined, listed, quoted
 from merge_core.model.shapes import Shape
-from merge_core.model.tree import Slot, Write
-from merge_core.model.variables import Variables
+from merge_core.model.tree import Slot
 from merge_core.syntax.nodes import Node, Scalar
 
 _KINDS = {
@@ -23,15 +18,6 @@ _KINDS = {
     "record": "a map",
 }
 _TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
-# A template can have a text for every cell. This many are checked.
-_MOST_TEXTS = 256
-
-
-class Interpolating(Protocol):
-    """An analysis, or a merge that is not one yet."""
-
-    @property
-    def variables(self) -> Variables: ...
 
 
 def expected(shape: Shape) -> str:
@@ -90,18 +76,3 @@ def subject_of(slot: Slot) -> str:
     if slot.name is not None:
         return quoted(slot.name)
     return f"An item of {subject_of(slot.parent)}" if slot.parent and slot.parent.name else "This item"
-
-
-def texts(analysis: Interpolating, write: Write, cells: int) -> Iterator[tuple[str, int]]:
-    """A scalar write's texts after interpolation, with their cells."""
-    if write.template is not None:
-        return islice(analysis.variables.expand(write.template, cells), _MOST_TEXTS)
-    return iter([(write.value.label, cells)])
-
-
-def params_behind(analysis: Interpolating, write: Write, cells: int) -> list[Related]:
-    return [
-        Related(binding.write.value_span, f"{quoted(name)} is {quoted(binding.text)} here", binding.cells)
-        for name in analysis.variables.syntax.names_in(write.template or "")
-        for binding in analysis.variables.bindings_in(name, cells)
-    ]

@@ -113,6 +113,8 @@ class _Finder:
     ) -> None:
         self.secrecy = secrecy
         self.variables = variables
+        # A scope remembers its params' values. Without that, a chain of params would be expanded once for each link.
+        self._scope_in = lru_cache(maxsize=_MAX_VARIANTS)(partial(Scope, variables))
         self.parses = parses
         self.searched_files: set[Document] = set()
         self.skipped: set[object] = set()  # the spans of values that need no search
@@ -350,7 +352,7 @@ class _Finder:
             for name in names:
                 scope.binding(name)
             alike = scope.alike(remaining)
-            yield Scope(self.variables, scope.cell), alike
+            yield self._scope_in(scope.cell), alike
             remaining = without(remaining, alike)
 
     def _hide_parts(self, scalar: Scalar, find: Callable[[str], Iterable[Range]]) -> None:

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 
 from merge_core.base.cells import without
 from merge_core.base.words import shared_start
-from merge_core.model.template_syntax import DOLLAR_BRACES
-from merge_core.model.template_syntax import Pieces as Pieces
+from merge_core.model.template_syntax import Pieces
 from merge_core.model.variables import Variables
 
 # The budget: so many replacements of a variable by a value for one pair of texts, and for all pairs together.
@@ -19,7 +18,6 @@ STEPS_FOR_A_TEXT = 20_000
 STEPS_IN_ALL = 200_000
 _MAX_PIECES = 2_000
 
-pieces_of = DOLLAR_BRACES.split
 Question = tuple[Pieces, Pieces]
 
 

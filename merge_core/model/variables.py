@@ -14,7 +14,6 @@ from merge_core.base.cells import CellSpace, lowest, union, without
 from merge_core.base.findings import Related
 from merge_core.base.graphs import needed_first
 from merge_core.base.words import quoted
-from merge_core.model import template_syntax
 from merge_core.model.template_syntax import DOLLAR_BRACES, Pieces, TemplateSyntax
 from merge_core.model.tree import Write
 
@@ -177,7 +176,3 @@ class Scope:
         if sum(map(len, pieces)) > limits.STRING_LENGTH:
             return template
         return "".join(pieces)
-
-
-names_in, references, templates_in = DOLLAR_BRACES.names_in, DOLLAR_BRACES.references, DOLLAR_BRACES.templates_in
-Reference = template_syntax.Reference

@@ -6,7 +6,8 @@ import heapq
 from collections.abc import Hashable, Iterator
 
 from merge_core.base.cells import without
-from merge_core.model.templates import STEPS_IN_ALL, Pieces, TextComparison, pieces_of
+from merge_core.model.template_syntax import Pieces
+from merge_core.model.templates import STEPS_IN_ALL, TextComparison
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Refused, Scalar
@@ -75,7 +76,7 @@ class Equality:
         return different
 
     def _scalars(self, old: Slot, new: Slot, cells: int) -> int:
-        before, after = _cells_by_value(old, cells), _cells_by_value(new, cells)
+        before, after = _cells_by_value(old, cells, self._texts.old), _cells_by_value(new, cells, self._texts.new)
         pairs = []
         # Equal spellings come first, as they settle nearly all cells without a look at every pair.
         for value in before.keys() & after.keys():
@@ -108,18 +109,18 @@ class Equality:
 _Value = tuple[Pieces, Hashable]
 
 
-def _cells_by_value(slot: Slot, cells: int) -> dict[_Value, int]:
+def _cells_by_value(slot: Slot, cells: int, variables: Variables) -> dict[_Value, int]:
     found: dict[_Value, int] = {}
     for write, own in by_write(slot, cells):
         if write:
-            value = _value_of(write)
+            value = _value_of(write, variables)
             found[value] = found[value] | own if value in found else own
     return found
 
 
-def _value_of(write: Write) -> _Value:
+def _value_of(write: Write, variables: Variables) -> _Value:
     if write.template is not None:
-        return pieces_of(write.template), None
+        return variables.syntax.split(write.template), None
     if isinstance(write.value, Scalar) and isinstance(write.value.value, Refused):
         return (write.value.text,), None
     identity = write.value.identity

@@ -7,18 +7,16 @@ from merge_core.base.words import listed, quoted
 from merge_core.editing.fixes import suggestion
 from merge_core.model.analysis import Analysis
 from merge_core.model.conform import (
-    Interpolating,
     conforms,
     expected,
     fitting,
-    params_behind,
     subject_of,
     takes_text,
-    texts,
 )
 from merge_core.model.doubts import Doubts
 from merge_core.model.shapes import TEXT, Shape
 from merge_core.model.tree import Slot, Write
+from merge_core.model.variables import Variables
 from merge_core.schema.messages import complaint
 from merge_core.schema.walker import SchemaWalker
 from merge_core.syntax.nodes import is_null
@@ -26,7 +24,7 @@ from merge_core.syntax.nodes import is_null
 
 def validate_tree(analysis: Analysis) -> None:
     """Report the wrong types, wrong values, unknown keys and missing keys in each section of an analysis's tree."""
-    validator = TreeValidator(analysis, analysis.findings, analysis.doubts)
+    validator = TreeValidator(analysis.variables, analysis.findings, analysis.doubts)
     for name, field in analysis.shape.fields.items():
         if section := analysis.tree.get(name):
             validator.walk(section, field.shape, field)
@@ -35,8 +33,8 @@ def validate_tree(analysis: Analysis) -> None:
 class TreeValidator(SchemaWalker[Slot]):
     """Checks the effective writes only, since an overridden value never reaches the tool."""
 
-    def __init__(self, analysis: Interpolating, findings: Findings, doubts: Doubts) -> None:
-        self.analysis = analysis
+    def __init__(self, variables: Variables, findings: Findings, doubts: Doubts) -> None:
+        self.variables = variables
         self.findings = findings
         self.doubts = doubts
 
@@ -66,11 +64,11 @@ class TreeValidator(SchemaWalker[Slot]):
         self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, cells=write.survives, fixes=fixes)
 
     def _check_template(self, write: Write, schema: Shape) -> None:
-        for text, cells in texts(self.analysis, write, write.survives):
+        for text, cells in self.variables.texts_of(write, write.survives):
             # A reference that is left over is reported as undefined, or is known only at build time.
             if "${" not in text and not takes_text(schema, text):
                 cause = f"{subject_of(write.slot)} must be {expected(schema)}, but this gives {quoted(text)}"
-                related = params_behind(self.analysis, write, cells)
+                related = self.variables.params_behind(write, cells)
                 self.findings.add(Code.INVALID_FIELD, write.value_span, cause, cells=cells, related=related)
 
     def check_keys(self, record: Slot, schema: Shape, unknown: list[Slot]) -> None:

@@ -105,8 +105,9 @@ class Node:
     def __copy__(self) -> Self:
         # The default implementation is several times slower, which matters when a long list is spliced.
         duplicate = object.__new__(type(self))
-        for name in Node.__slots__ + self.__slots__:
-            setattr(duplicate, name, getattr(self, name))
+        for base in type(self).__mro__:
+            for name in getattr(base, "__slots__", ()):
+                setattr(duplicate, name, getattr(self, name))
         duplicate._span = None  # The copy that represents an alias gets the alias's position.
         return duplicate
 

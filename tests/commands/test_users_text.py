@@ -11,7 +11,7 @@ IMAGE = """
     matrix: {tier: [small, large, huge], arch: [amd64]}
     base: {path: base.img}
     config:
-      '::warning::key': '##vso[task.complete]'
+      '::warning::name': '##vso[task.complete]'
       scripts:
         postCustomization:
         - content: |
@@ -54,7 +54,7 @@ def test_no_output_commands_a_ci_runner(changed, run, command):
 
 
 def test_json_reads_back_unchanged(changed, run):
-    assert json.loads(run("render", "--format", "json").out)[0]["config"]["::warning::key"] == "##vso[task.complete]"
+    assert json.loads(run("render", "--format", "json").out)[0]["config"]["::warning::name"] == "##vso[task.complete]"
 
 
 @pytest.mark.parametrize("command", ["diff", "table"])

@@ -150,7 +150,7 @@ def test_a_profile_shows_the_strategy_and_what_is_dropped(project):
         volu$0mes: [{source: /data, target: /d}]
     """,
     )
-    assert "Folders to mount. Replace: a local value takes the place" in text
+    assert "Folders to mount. Replace: a local value replaces" in text
     assert "- `{source: /data, target: /d}` · [.heretic/cli/x.yaml:1]" in text
     assert "`[{source: /cache, target: /c}]` from [\\~/.heretic/agents/x.yaml:1]: overridden by" in text
 

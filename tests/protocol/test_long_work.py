@@ -115,8 +115,9 @@ def test_requests_are_answered_and_progress_is_shown_while_a_workspace_is_indexe
         wire.start(project.root, {"window": {"workDoneProgress": True}})
         begun = wire.receive(lambda message: message.get("method") == "$/progress")
         assert begun["params"]["value"]["kind"] == "begin"
-        wire.until(lambda: len(wire.diagnostics) == 10)
-        assert "name" in wire.request("textDocument/hover", name_in(project, "image19"))["result"]["contents"]["value"]
+        while len(wire.diagnostics) < 10:
+            hover = wire.request("textDocument/hover", name_in(project, "image19"))
+            assert "name" in hover["result"]["contents"]["value"]
         assert len(wire.diagnostics) == 10
         project.put("released", "")
         wire.receive(lambda message: message.get("params", {}).get("value") == {"kind": "end"})

@@ -56,7 +56,7 @@ class _ConfigValidator(TreeValidator):
     """Decodes each value, and then runs the rules of its schema: those of a map after those of all that it holds."""
 
     def __init__(self, context: RuleContext, config: Slot, passes: PassCache) -> None:
-        super().__init__(context.analysis, context.analysis.findings, context.analysis.doubts)
+        super().__init__(context.analysis.variables, context.analysis.findings, context.analysis.doubts)
         self.context = context
         self.config = config
         self.passes = passes

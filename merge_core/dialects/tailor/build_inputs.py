@@ -46,7 +46,7 @@ def _outputs(image: Image) -> dict[tuple[str, Hashable], int]:
     found: dict[tuple[str, Hashable], int] = {}
     outputs = image.tree.get("outputs")
     for item in (outputs.items or ()) if outputs else ():
-        for _, name, cells in strings(image, item.get("format")):
+        for _, name, cells in strings(image.variables, item.get("format")):
             if cells and (value := Projection(image, lowest(cells), masked=False).value(item)):
                 key = name, identity_of(value)
                 found[key] = found.get(key, 0) | cells
@@ -95,7 +95,7 @@ def _flattened(path: At, node: Node | None, cells: int) -> list[Setting]:
 
 
 def _add_from_manifest(inputs: BuildInputs, image: Image, manifest: manifests.Manifest, files: Files) -> None:
-    for _, name, cells in strings(image, image.tree.get("base", "ref")):
+    for _, name, cells in strings(image.variables, image.tree.get("base", "ref")):
         entry = manifest.named["base image"].get(name)
         inputs.settings += _flattened(At(("baseImages", Item("name", name))), entry, cells)
     if manifests.exists(files, os.path.join(manifest.folder, LOCK_FILE)):

@@ -43,6 +43,10 @@ class Image(ConfigAnalysis):
     def symbol(self, kind: str, name: str, axis: str = "") -> Symbol:
         return Symbol(kind, name, self.root, axis)
 
+    @property
+    def is_built_by_slug(self) -> bool:
+        return True
+
     def slugs(self, cell: int) -> list[str]:
         parts = [self.name, *self.space.coordinates(cell).values()]
         if "arch" not in self.axes:

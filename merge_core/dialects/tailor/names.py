@@ -11,7 +11,7 @@ from merge_core.dialects.tailor.manifest import Manifest
 from merge_core.dialects.tailor.merge.targets import strings
 from merge_core.dialects.tailor.needs import needs_of
 from merge_core.model.analysis import Mention, Symbol
-from merge_core.model.variables import references
+from merge_core.model.template_syntax import DOLLAR_BRACES
 from merge_core.syntax.nodes import at, items_of, scalar_at, scalars_of, string_of
 
 _MANIFEST_REFERENCES = {
@@ -40,7 +40,7 @@ def _variable_mentions(image: Image) -> Iterator[Mention]:
         if declared := scalar_at(item, "name"):
             yield Mention(image.symbol("input", declared.text), declared.content, defines=True)
     for node in template_nodes(image.tree, image.log):
-        for reference in references(node):
+        for reference in DOLLAR_BRACES.references(node):
             if not reference.closed:
                 continue
             kind, name = "param", reference.name
@@ -57,7 +57,7 @@ def _manifest_mentions(image: Image, manifest: Manifest, files: Files) -> Iterat
         node = at(image.definition, *keys)
         if node and string_of(node) is not None:
             yield Mention(manifest.symbol(kind, node.label), node.content)
-    for write, name, _ in strings(image, image.tree.get("base", "ref")):
+    for write, name, _ in strings(image.variables, image.tree.get("base", "ref")):
         if write.value.label == name:
             yield Mention(manifest.symbol("base image", name), write.value.content)
     for need in needs_of(image):

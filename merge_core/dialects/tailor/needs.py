@@ -47,7 +47,7 @@ def needs_of(image: Image) -> list[Need]:
 
 def _base_needs(image: Image) -> list[Need]:
     """One for each distinct combination of image, output and pins."""
-    names = strings(image, image.tree.get("base", "image"))
+    names = strings(image.variables, image.tree.get("base", "image"))
     needs = [Need(Choice(write.value, text), cells) for write, text, cells in names]
     if output := image.tree.get("base", "output"):
         needs = _split(image, needs, output, is_pin=False)
@@ -65,7 +65,7 @@ def _base_needs(image: Image) -> list[Need]:
 
 def _split(image: Image, needs: list[Need], slot: Slot, is_pin: bool) -> list[Need]:
     """Parts the needs by the text that their cells have at `output`, or at one pin."""
-    texts = list(strings(image, slot))
+    texts = list(strings(image.variables, slot))
     parts = []
     for need in needs:
         rest = need.cells

@@ -36,7 +36,7 @@ def unmerged_inputs(image: Analysis, manifest: Manifest | None) -> Iterator[Unme
     yield NamedFile(os.path.join(manifest.folder if manifest else image.folder, LOCK_FILE), At(("toolchain",)), every)
     if manifest is None:
         return
-    for _, name, cells in strings(image, image.tree.get("base", "ref")):
+    for _, name, cells in strings(image.variables, image.tree.get("base", "ref")):
         if entry := manifest.named["base image"].get(name):
             yield UnmergedFields(entry, _BASE_IMAGE, At(("baseImages", Item("name", name))), manifest.path, cells)
     if profile := signing_profile(definition, manifest):

@@ -19,7 +19,6 @@ from merge_core.dialects.customizer.schema.storage import DISK, PARTITION, PARTI
 from merge_core.dialects.customizer.view import layout
 from merge_core.dialects.customizer.view.layout import MIB, Extent, size_in_bytes
 from merge_core.dialects.customizer.view.values import ConfigValue
-from merge_core.model.conform import params_behind
 
 _MAX_LABEL_LENGTH = 35
 
@@ -146,7 +145,7 @@ def _params_in_sizes(disk: ConfigValue, cells: int) -> list[Related]:
     for partition in disk["partitions"].items():
         for key in ("start", "end", "size"):
             for write, own in partition[key].writes(cells):
-                related += params_behind(disk.context.analysis, write, own)
+                related += disk.context.analysis.variables.params_behind(write, own)
     return related
 
 

@@ -12,7 +12,7 @@ from merge_core.base.words import quoted
 from merge_core.dialects.customizer.view.text_index import Duplicate
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes
-from merge_core.model.conform import params_behind, subject_of
+from merge_core.model.conform import subject_of
 from merge_core.model.template_texts import Abstraction
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Scalar
@@ -42,7 +42,7 @@ def _add(
             problem.cause,
             problem.advice,
             cells,
-            list(dict.fromkeys([*related, *params_behind(context.analysis, write, cells)])),
+            list(dict.fromkeys([*related, *context.analysis.variables.params_behind(write, cells)])),
             [fix] if fix else [],
             topic=problem.topic or problem.cause,
         )
@@ -180,7 +180,7 @@ def _other_side(value: ConfigValue, write: Write, cells: int) -> list[Related]:
     subject = subject_of(write.slot).replace("An item", "an item", 1)
     return [
         Related(_span_of(write), f"the other side: {subject}"),
-        *params_behind(value.context.analysis, write, cells),
+        *value.context.analysis.variables.params_behind(write, cells),
     ]
 
 
@@ -201,7 +201,7 @@ def report_duplicate(duplicate: Duplicate, problem: Problem, cells: int | None =
         appends = f"Lists append, so this item does not take the inherited one's place: `{remove}` that one first."
         problem = problem._replace(advice=f"{problem.advice} {appends}".strip())
     related = [Related(first.write.value_span, "it is first here")]
-    related += params_behind(later.field.context.analysis, first.write, cells)
+    related += later.field.context.analysis.variables.params_behind(first.write, cells)
     _add(later.field, later.write, later.write.value_span, cells, problem, related)
 
 

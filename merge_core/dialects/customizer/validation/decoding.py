@@ -13,7 +13,7 @@ from merge_core.dialects.customizer.validation import releases
 from merge_core.dialects.customizer.view.context import RuleContext
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing.fixes import suggestion
-from merge_core.model.conform import expected, fitting, params_behind, subject_of, takes_text
+from merge_core.model.conform import expected, fitting, subject_of, takes_text
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Primitive, Scalar, type_name
@@ -57,7 +57,7 @@ def _report_invalid(
     fixes: list[Fix] | None = None,
     severity: Severity = "warning",
 ) -> None:
-    related = params_behind(context.analysis, write, cells)
+    related = context.analysis.variables.params_behind(write, cells)
     context.findings.append(
         Finding(Code.INVALID_CONFIG_VALUE, write.value_span, cause, advice, cells, related, fixes or [], severity)
     )

@@ -26,7 +26,7 @@ MAX_TYPOS = 2  # This counts letters that were added or left out. A wrong letter
 
 
 def check_settings(analysis: Analysis, settings: MergedView) -> None:
-    _SettingsValidator(analysis, analysis.findings, analysis.doubts).walk(settings.slot, CLAUDE_SETTINGS)
+    _SettingsValidator(analysis.variables, analysis.findings, analysis.doubts).walk(settings.slot, CLAUDE_SETTINGS)
     for name in ("ask", "deny"):
         if rules := settings.slot.get("permissions", name):
             _check_lost_rules(analysis, rules)

@@ -37,7 +37,7 @@ _ROOT_USERS = ("root", "0", "root:root", "0:0")
 
 
 def check_likely_mistakes(profile: Profile, config: MergedView) -> None:
-    _TypeValidator(profile, profile.findings, profile.doubts).walk(config.slot, fields.GLOBAL)
+    _TypeValidator(profile.variables, profile.findings, profile.doubts).walk(config.slot, fields.GLOBAL)
     _check_contradictions(profile.findings, config)
     _check_placeholders(profile.findings, config)
 

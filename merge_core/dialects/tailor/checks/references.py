@@ -5,7 +5,6 @@ from merge_core.base.findings import Finding
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.targets import strings
-from merge_core.model.conform import params_behind
 from merge_core.model.doubts import Name
 from merge_core.syntax.nodes import Mapping, Node, at, entry_of, items_of, scalar_at, scalars_of, string_of
 
@@ -23,9 +22,9 @@ def check_references(image: Image) -> None:
             image.findings.take(fault)
     if manifest and not at(definition, "toolchain") and (fault := manifests.default_fault(manifest, "toolchain")):
         image.findings.take(fault)
-    for write, name, cells in strings(image, image.tree.get("base", "ref")):
+    for write, name, cells in strings(image.variables, image.tree.get("base", "ref")):
         if fault := _look_up(image, write.value, name, "base image"):
-            fault.cells, fault.related = cells, params_behind(image, write, cells)
+            fault.cells, fault.related = cells, image.variables.params_behind(write, cells)
             image.findings.take(fault)
     _check_signing(image)
     _check_tools_dir(image)

@@ -14,7 +14,7 @@ from merge_core.dialects.tailor.merge.targets import cells_that_read, kind_that_
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
 from merge_core.editing import fixes
-from merge_core.model.conform import params_behind, subject_of
+from merge_core.model.conform import subject_of
 from merge_core.model.doubts import Name
 from merge_core.model.shapes import Shape
 from merge_core.model.tree import Slot, Write
@@ -35,7 +35,7 @@ def check_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: 
         _check_architectures(notes, definition, matrix, merged)
     if outputs := merged.tree.get("outputs"):
         field = fields.FRAGMENT.fields["outputs"]
-        _TargetValidator(merged, notes.findings, notes.doubts).walk(outputs, field.shape, field)
+        _TargetValidator(merged.variables, notes.findings, notes.doubts).walk(outputs, field.shape, field)
         for output in outputs.items or ():
             _check_compression(notes, merged, output)
     if flags := merged.tree.get("extraParams"):
@@ -70,7 +70,7 @@ def _check_base(notes: Notes, definition: Definition, matrix: Matrix, merged: Me
         if read:
             known = fields.BASE.fields[child.name or ""]
             faults = Findings()
-            _TargetValidator(merged, faults, notes.doubts).walk(child, known.shape, known)
+            _TargetValidator(merged.variables, faults, notes.doubts).walk(child, known.shape, known)
             for fault in faults.listed():
                 if cells := (fault.cells or 0) & read:
                     notes.findings.take(replace(fault, cells=cells))
@@ -140,7 +140,7 @@ def _check_architectures(notes: Notes, definition: Definition, matrix: Matrix, m
                 f"This base is for {stated}, but it is used to build {other}",
                 "Give each architecture its own base in `by-arch/`.",
                 cells=wrong,
-                related=params_behind(merged, write, wrong),
+                related=merged.variables.params_behind(write, wrong),
                 # tailor takes a file's own `arch` as the default, but never compares it with the axis.
                 severity="warning" if write.slot.name == "arch" else "error",
             )
@@ -151,7 +151,7 @@ def _check_compression(notes: Notes, merged: Merged, output: Slot) -> None:
     if compression is None:
         return
     for write, node in compression.scalars():
-        for _, name, cells in strings(merged, output.get("format")):
+        for _, name, cells in strings(merged.variables, output.get("format")):
             if name in _UNCOMPRESSIBLE and node.value is not None:
                 cause = f"The format {quoted(name)} takes no `compression`"
                 advice = "Only disk images can be compressed."
@@ -159,7 +159,7 @@ def _check_compression(notes: Notes, merged: Merged, output: Slot) -> None:
 
 
 def _check_flag(notes: Notes, merged: Merged, item: Slot) -> None:
-    for write, text, cells in strings(merged, item.get("param")):
+    for write, text, cells in strings(merged.variables, item.get("param")):
         flag = text.partition("=")[0]
         if flag in _RESERVED_FLAGS:
             cause = f"tailor sets {quoted(flag)} itself, and refuses to build with it here"

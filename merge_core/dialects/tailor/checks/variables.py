@@ -19,8 +19,8 @@ from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
 from merge_core.model.doubts import Name
 from merge_core.model.merge_log import MergeLog
+from merge_core.model.template_syntax import DOLLAR_BRACES, Reference
 from merge_core.model.tree import Slot, Write
-from merge_core.model.variables import Reference, names_in, references, templates_in
 from merge_core.syntax.nodes import Node, Scalar, at, entries_of, items_of, scalar_at
 
 # Looking for the name that was meant is slow.
@@ -33,7 +33,7 @@ def check_variables(notes: Notes, definition: Definition, matrix: Matrix, merged
     for write in (*merged.params, *merged.log.templates):
         uses.check(write)
     nodes = template_nodes(merged.tree, merged.log)
-    used = {reference.name for node in nodes for reference in references(node) if reference.closed}
+    used = {reference.name for node in nodes for reference in DOLLAR_BRACES.references(node) if reference.closed}
 
     # Text that was lost to a fault may use any param.
     every = matrix.space.every
@@ -50,10 +50,10 @@ def check_variables(notes: Notes, definition: Definition, matrix: Matrix, merged
 def template_nodes(tree: Slot, log: MergeLog) -> Iterator[Scalar]:
     """Yield every string that may use a variable: in params, in merged values, and in the items of `$remove`."""
     for write in (*definitions_in(tree), *log.templates):
-        yield from templates_in(write.value)
+        yield from DOLLAR_BRACES.templates_in(write.value)
     for write, _ in log.removals:
         if write.verb == "remove" and _field_of(write) != "outputs":
-            yield from templates_in(write.node)
+            yield from DOLLAR_BRACES.templates_in(write.node)
 
 
 def _read_inputs(notes: Notes, definition: Node) -> set[str]:
@@ -91,7 +91,7 @@ class _Uses:
         # tailor never looks at a param that an axis hides.
         if not write.survives or (write.slot.name in self.matrix.axes and _field_of(write) == "params"):
             return
-        for reference in references(node):
+        for reference in DOLLAR_BRACES.references(node):
             if not reference.closed:
                 cause = "This `${` has no closing `}`"
                 self.notes.findings.add(Code.UNTERMINATED_VARIABLE, reference.span, cause, cells=write.survives)
@@ -112,7 +112,7 @@ class _Uses:
         pending = [(write.template or "", write.survives) for write in templates]
         while pending:
             template, cells = pending.pop()
-            for name in names_in(template):
+            for name in DOLLAR_BRACES.names_in(template):
                 if new := without(cells, reach.get(name, 0)):
                     reach[name] = reach.get(name, 0) | new
                     pending += [(bound.text, bound.cells & new) for bound in self.variables.bindings_in(name, new)]

@@ -12,8 +12,8 @@ from merge_core.dialects.tailor.merge.policy import TYPED_FIELD
 from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.merge.merger import Contribution, merge_contributions
-from merge_core.model.conform import Interpolating, texts
 from merge_core.model.tree import Eraser, Layer, Slot, Write
+from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Mapping, Node, Sequence, as_string, at, nothing, scalar_at
 
 
@@ -47,17 +47,17 @@ def settle_targets(notes: Notes, definition: Definition, matrix: Matrix, merged:
 
     formats = []
     for item in outputs.items or ():
-        formats += [(text, cells) for _, text, cells in strings(merged, item.get("format"))]
+        formats += [(text, cells) for _, text, cells in strings(merged.variables, item.get("format"))]
     return Targets(_architectures(definition, matrix, merged), formats)
 
 
-def strings(merged: Interpolating, slot: Slot | None) -> Iterator[tuple[Write, str, int]]:
+def strings(variables: Variables, slot: Slot | None) -> Iterator[tuple[Write, str, int]]:
     """Each text that a slot ends up with, its write and its cells."""
     if slot is None:
         return
     for write, node in slot.scalars():
         if isinstance(node.value, str):
-            for text, cells in texts(merged, write, write.survives):
+            for text, cells in variables.texts_of(write, write.survives):
                 if "${" not in text:
                     yield write, text, cells
 
@@ -83,14 +83,14 @@ def stated_architectures(manifest: Manifest | None, merged: Merged) -> Iterator[
     if base is None:
         return
     if arch := base.get("arch"):
-        for write, text, cells in strings(merged, arch):
+        for write, text, cells in strings(merged.variables, arch):
             yield StatedArchitecture(write, text, cells & cells_that_read(base, arch))
-    for write, platform, cells in strings(merged, base.get("oci", "platform")):
+    for write, platform, cells in strings(merged.variables, base.get("oci", "platform")):
         parts = platform.split("/")
         if len(parts) > 1:
             yield StatedArchitecture(write, parts[1], cells)
     if manifest:
-        for write, name, cells in strings(merged, base.get("ref")):
+        for write, name, cells in strings(merged.variables, base.get("ref")):
             if stated := scalar_at(manifest.named["base image"].get(name), "arch"):
                 yield StatedArchitecture(write, stated.text, cells)
 
