@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from merge_core.checking.missing_files import check_missing_files
-from merge_core.db.queries import Files
+from merge_core.analysis.missing_files import check_missing_files
+from merge_core.db.database import Database
 from merge_core.merge.merger import Contribution
 from merge_core.model.analysis import Analysis, Root, Settings
 from merge_core.schema.tree_validator import validate_tree
@@ -34,25 +34,25 @@ class Dialect(ABC, Generic[AnalysisType]):
         self.settings = settings
 
     @abstractmethod
-    def roots_in(self, files: Files, folder: str) -> Iterable[Root]:
+    def roots_in(self, db: Database, folder: str) -> Iterable[Root]:
         """Return the roots that this very folder holds."""
 
-    def roots_near(self, files: Files, path: str) -> Iterator[Iterable[Root]]:
+    def roots_near(self, db: Database, path: str) -> Iterator[Iterable[Root]]:
         """Yield groups of roots that may read a file, the nearest first. The first group also encloses the file."""
-        above = (list(self.roots_in(files, str(folder))) for folder in PurePath(path).parents)
+        above = (list(self.roots_in(db, str(folder))) for folder in PurePath(path).parents)
         yield next(filter(None, above), [])
 
     @abstractmethod
-    def load(self, files: Files, root: Root) -> LoadedRoot | None:
+    def load(self, db: Database, root: Root) -> LoadedRoot | None:
         """Read the root's files, or return None if the root no longer exists."""
 
-    def index_names(self, analysis: AnalysisType, files: Files) -> None:
+    def index_names(self, analysis: AnalysisType, db: Database) -> None:
         """Record the occurrences of names that can only be resolved with the help of other roots."""
 
-    def check(self, analysis: AnalysisType, files: Files) -> None:
+    def check(self, analysis: AnalysisType, db: Database) -> None:
         """Add findings about the merged result. A check changes nothing else."""
         validate_tree(analysis)
-        check_missing_files(analysis, files)
+        check_missing_files(analysis, db)
 
-    def adjust_diagnostics(self, analysis: AnalysisType, files: Files) -> None:
+    def adjust_diagnostics(self, analysis: AnalysisType, db: Database) -> None:
         """Change the finished diagnostics where the real tool would never get as far as the problem."""

@@ -7,13 +7,13 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.cells import union, without
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.model.analysis import Analysis, Link
 from merge_core.model.build_inputs import InputIndex, NamedFile, UnmergedFields
-from merge_core.model.paths import At, Item
-from merge_core.model.shapes import FileField, Shape
+from merge_core.model.paths import ItemStep, KeyPath
+from merge_core.model.schema import FileField, Schema
 from merge_core.model.template_texts import few_texts
 from merge_core.model.tree import Slot
 from merge_core.query.items import naming_write
@@ -30,52 +30,52 @@ class _PathValue(NamedTuple):
     """The value of a field that names a file."""
 
     node: Node
-    shape: Shape
-    at: At
+    schema: Schema
+    at: KeyPath
     relative_to: str  # the file from whose folder a relative path starts
     template: str | None = None
 
 
-def index_inputs(analysis: Analysis, files: Files) -> None:
+def index_inputs(analysis: Analysis, db: Database) -> None:
     """Fill `analysis.inputs`, and add a link for each path. This needs the merged tree, but none of the checks."""
-    indexer = _Indexer(analysis, files)
-    indexer.walk_tree(analysis.tree, analysis.shape, At())
+    indexer = _Indexer(analysis, db)
+    indexer.walk_tree(analysis.tree, analysis.schema, KeyPath())
     for removal in analysis.item_removals:
-        indexer.walk_removed_item(removal.node, analysis.shape_at(removal.slot).under(None), removal.cells)
+        indexer.walk_removed_item(removal.node, analysis.schema_at(removal.slot).under(None), removal.cells)
     for unmerged in analysis.unmerged_inputs():
         if isinstance(unmerged, NamedFile):
             indexer.named.append(unmerged)
         else:
             indexer.walk_unmerged(unmerged)
     indexer.follow_configs()
-    analysis.inputs = InputIndex(indexer.named, indexer.configs, indexer.is_complete and analysis.doubts.is_empty)
+    analysis.inputs = InputIndex(indexer.named, indexer.configs, indexer.is_complete and analysis.suppressions.is_empty)
     analysis.links.extend(indexer.links)
 
 
 class _Indexer:
-    def __init__(self, analysis: Analysis, files: Files) -> None:
+    def __init__(self, analysis: Analysis, db: Database) -> None:
         self.analysis = analysis
-        self.files = files
+        self.db = db
         self.named: list[NamedFile] = []
         self.links: dict[Link, None] = {}
         self.configs: dict[str, Node] = {}
         self.is_complete = True
-        self._unfollowed: deque[tuple[str, At, int]] = deque()
+        self._unfollowed: deque[tuple[str, KeyPath, int]] = deque()
 
-    def walk_tree(self, slot: Slot, shape: Shape, key_path: At) -> None:
-        if marked := _file_option(shape):
+    def walk_tree(self, slot: Slot, schema: Schema, key_path: KeyPath) -> None:
+        if marked := _file_option(schema):
             cells = self._cells_naming_a_file(slot, marked.file)
             for write in slot.writes:
                 if write.cells & cells and write.kind == "scalar":
                     value = _PathValue(write.value, marked, key_path, self.analysis.root.path, write.template)
-                    self._add(value, write.survives & cells, write.cells & cells)
+                    self._add(value, write.effective_cells & cells, write.cells & cells)
         for child in slot.keyed():
-            if _can_name_files(inner := shape.under(child.name)):
+            if _can_name_files(inner := schema.under(child.name)):
                 self.walk_tree(child, inner, key_path.then(child.name or ""))
-        if slot.items and _can_name_files(inner := shape.under(None)):
+        if slot.items and _can_name_files(inner := schema.under(None)):
             for item in slot.items:
-                label, name = naming_write(item, naming_fields(shape))
-                step = Item(label, masked(name.value.label)) if name and label else Item()
+                label, name = naming_write(item, naming_fields(schema))
+                step = ItemStep(label, masked(name.value.label)) if name and label else ItemStep()
                 self.walk_tree(item, inner, key_path.then(step))
 
     def _cells_naming_a_file(self, slot: Slot, field: FileField) -> int:
@@ -86,18 +86,18 @@ class _Indexer:
         if sibling is None:
             return 0
         # In the cells that have removed the whole item, the path is still linked.
-        writes = [(write, write.survives | without(write.cells, sibling.cells)) for write in sibling.writes]
+        writes = [(write, write.effective_cells | without(write.cells, sibling.cells)) for write in sibling.writes]
         found = (pair for write, cells in writes for pair in self.analysis.variables.texts_of(write, cells))
         return union(cells for text, cells in found if text in values)
 
-    def walk_removed_item(self, item: Node, shape: Shape, cells: int) -> None:
+    def walk_removed_item(self, item: Node, schema: Schema, cells: int) -> None:
         """No build reads what a removal names, but its paths must move together with those of the item."""
-        for node, marked, key_path in _path_values(item, shape, At()):
+        for node, marked, key_path in _path_values(item, schema, KeyPath()):
             template = node.label if self.analysis.variables.syntax.is_template(node.label) else None
             self._add(_PathValue(node, marked, key_path, self.analysis.root.path, template), 0, cells)
 
     def walk_unmerged(self, fields: UnmergedFields) -> None:
-        for node, marked, key_path in _path_values(fields.node, fields.shape, fields.at):
+        for node, marked, key_path in _path_values(fields.node, fields.schema, fields.at):
             self._add(_PathValue(node, marked, key_path, fields.relative_to), fields.cells, fields.cells)
 
     def follow_configs(self) -> None:
@@ -107,21 +107,21 @@ class _Indexer:
             path, key_path, cells = self._unfollowed.popleft()
             # Paths start from the folder that holds the name, even if that name is a link to a file elsewhere.
             folder, name = os.path.split(path)
-            entry = os.path.join(self.files.real(folder), name)
+            entry = os.path.join(self.db.real(folder), name)
             cells = without(cells, followed.get(entry, 0))
             if entry in followed and not cells:
                 continue
             followed[entry] = followed.get(entry, 0) | cells
-            config = self.analysis.read_named_config(path, self.files)
+            config = self.analysis.read_named_config(path, self.db)
             self.configs[config.root.document.path] = config.root
             self.is_complete &= config.is_complete
-            for node, marked, _ in _path_values(config.root, config.shape, At()):
+            for node, marked, _ in _path_values(config.root, config.schema, KeyPath()):
                 self._add(_PathValue(node, marked, key_path, path), cells, cells)
 
     def _add(self, value: _PathValue, effective_cells: int, written_cells: int) -> None:
         """An overridden path is no input, but it is linked, so that it too follows a file that moves."""
-        pause.point()
-        node, field = value.node, value.shape.file
+        cancellation.checkpoint()
+        node, field = value.node, value.schema.file
         if not isinstance(node, Scalar) or node.value is None:
             return
         cells = effective_cells & self.analysis.space.selected
@@ -138,7 +138,7 @@ class _Indexer:
             return
         for text, own in self._texts(value, cells).items():
             if path := self._resolve(text, value):
-                self.named.append(NamedFile(path, value.at, own, field, node, "" if value.shape.secret else text))
+                self.named.append(NamedFile(path, value.at, own, field, node, "" if value.schema.secret else text))
                 if field.is_config:
                     self._unfollowed.append((path, value.at, own))
 
@@ -156,39 +156,39 @@ class _Indexer:
             # What the dialect fills in later, such as another image's artifact, is no file of this workspace.
             self.is_complete &= all(name in self.analysis.other_variables("config") for name in left)
             return None
-        return self.analysis.resolve_path(text, value.relative_to, self.files) if text.strip() else None
+        return self.analysis.resolve_path(text, value.relative_to, self.db) if text.strip() else None
 
 
 def _path_values(
-    node: Node, shape: Shape, key_path: At, holder: Node | None = None
-) -> Iterator[tuple[Node, Shape, At]]:
+    node: Node, schema: Schema, key_path: KeyPath, holder: Node | None = None
+) -> Iterator[tuple[Node, Schema, KeyPath]]:
     """Yield the values that name files in a document that is not merged, each with its schema and key path."""
-    if not _can_name_files(shape):
+    if not _can_name_files(schema):
         return
-    if marked := _file_option(shape):
+    if marked := _file_option(schema):
         condition = marked.file.only_if
         if condition is None or string_of(at(holder, condition[0])) in condition[1]:
             yield node, marked, key_path
     for key, value in entries_of(node):
-        yield from _path_values(value, shape.under(key.label), key_path.then(key.label), node)
+        yield from _path_values(value, schema.under(key.label), key_path.then(key.label), node)
     for item in items_of(node):
-        yield from _path_values(item, shape.under(None), key_path.then(Item()))
+        yield from _path_values(item, schema.under(None), key_path.then(ItemStep()))
 
 
 @cache
-def _file_option(shape: Shape) -> Shape | None:
-    return next((option for option in shape.options or (shape,) if option.may_name_a_file), None)
+def _file_option(schema: Schema) -> Schema | None:
+    return next((option for option in schema.options or (schema,) if option.may_name_a_file), None)
 
 
 @cache
-def _can_name_files(shape: Shape) -> bool:
+def _can_name_files(schema: Schema) -> bool:
     """Tell whether a value with this schema can name a file, at any depth. A schema may contain itself."""
-    seen, pending = {shape}, [shape]
+    seen, pending = {schema}, [schema]
     while pending:
         current = pending.pop()
         if current.may_name_a_file:
             return True
-        inner = {*current.options, current.item or current, *(field.shape for field in current.fields.values())}
+        inner = {*current.options, current.item or current, *(field.schema for field in current.fields.values())}
         pending += inner - seen
         seen |= inner
     return False

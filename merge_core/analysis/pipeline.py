@@ -6,41 +6,41 @@ from typing import Any
 
 from merge_core.analysis.dialect import Dialect, LoadedRoot
 from merge_core.analysis.inputs import index_inputs
-from merge_core.base import pause
+from merge_core.analysis.secret_finder import find_secrets
+from merge_core.analysis.secret_messages import masked_diagnostics
+from merge_core.base import cancellation
 from merge_core.base.codes import Code
 from merge_core.base.findings import Diagnostic, diagnostic_of, is_silenced, one_for_each_place
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.merge.merger import merge_contributions
 from merge_core.model.analysis import Analysis, Root
-from merge_core.model.secret_fields import find_secrets
-from merge_core.model.secret_messages import masked_diagnostics
-from merge_core.syntax.syntax_faults import STOPPING_CODES
+from merge_core.syntax.syntax_errors import STOPPING_CODES
 
 # These problems are reported even in a file that could not be read to its end.
 _UNREADABLE_FILE_CODES = {*STOPPING_CODES, Code.JSON_SYNTAX}
 
 
-def analyse(files: Files, dialect: Dialect[Any], root: Root) -> Analysis | None:
+def analyse(db: Database, dialect: Dialect[Any], root: Root) -> Analysis | None:
     """Load, merge, index, check and mask a root. Return None if it no longer exists."""
-    merged = files.ask_as_part(load_and_merge, dialect.load, root)
+    merged = db.query_as_part(load_and_merge, dialect.load, root)
     if merged is None:
         return None
     analysis = merged.copy()
-    index_inputs(analysis, files)
-    dialect.index_names(analysis, files)
+    index_inputs(analysis, db)
+    dialect.index_names(analysis, db)
     # Secrets are found before the checks run, because a fix must not copy one into another file.
     analysis.secrecy = find_secrets(analysis, dialect.settings.show_secrets)
-    dialect.check(analysis, files)
+    dialect.check(analysis, db)
     analysis.diagnostics = _diagnostics_of(analysis)
     analysis.failed = analysis.has_errors
-    dialect.adjust_diagnostics(analysis, files)
+    dialect.adjust_diagnostics(analysis, db)
     analysis.diagnostics = masked_diagnostics(analysis.secrecy, analysis.diagnostics)
     return analysis
 
 
-def load_and_merge(files: Files, load: Callable[[Files, Root], LoadedRoot | None], root: Root) -> Analysis | None:
+def load_and_merge(db: Database, load: Callable[[Database, Root], LoadedRoot | None], root: Root) -> Analysis | None:
     """Run the steps that look at no other root. The roots that depend on this one share the result, unchanged."""
-    loaded = load(files, root)
+    loaded = load(db, root)
     if loaded is None:
         return None
     analysis, contributions, resolve = loaded
@@ -54,12 +54,12 @@ def _diagnostics_of(analysis: Analysis) -> list[Diagnostic]:
     """Turn the findings into diagnostics, leaving out those that are silenced or only follow from another problem."""
     reported = []
     for finding in analysis.findings.listed():
-        pause.point()
+        cancellation.checkpoint()
         # What was recovered from a file that doesn't parse serves hover and completion, but proves nothing.
-        if not analysis.doubts.may_report(finding.span.document) and finding.code not in _UNREADABLE_FILE_CODES:
+        if not analysis.suppressions.may_report(finding.span.document) and finding.code not in _UNREADABLE_FILE_CODES:
             continue
         if finding.cells:
-            finding = replace(finding, cells=analysis.doubts.reportable(finding.cells))
+            finding = replace(finding, cells=analysis.suppressions.reportable(finding.cells))
             if not finding.cells:
                 continue
         if not is_silenced(finding):

@@ -16,7 +16,7 @@ _IGNORE = re.compile(r"#[ \t]*merge-ls:[ \t]*ignore\[([^\]\r\n]*)\]")
 # Text pasted from a web page or typed with an input method has these where a space should be: in the indentation,
 # or after a `-` or a key's `:`.
 _LOOKALIKE_SPACE = re.compile(r"[ -]*(?:[\w$.-]+:)?([\u00a0\u2000-\u200b\u202f\u3000])")
-MOST_RELATED = 10
+MAX_RELATED = 10
 
 
 class Related(NamedTuple):
@@ -100,7 +100,7 @@ class Findings:
         if known is not None:
             lead = finding if finding.is_error and not known.is_error else known
             cells = None if known.cells is None or finding.cells is None else known.cells | finding.cells
-            related = _deduplicate([*known.related, *finding.related])[:MOST_RELATED]
+            related = _deduplicate([*known.related, *finding.related])[:MAX_RELATED]
             finding = replace(lead, cells=cells, related=related)
         self._found[key] = finding
 
@@ -171,7 +171,7 @@ def diagnostic_of(finding: Finding, space: CellSpace) -> Diagnostic:
         cause=finding.cause,
         advice=f"{_lookalike_space_advice(finding)} {finding.advice}".strip(),
         cells=space.describe(finding.cells) if finding.cells else "",
-        related=tuple(_annotate_with_cells(other, finding, space) for other in finding.related[:MOST_RELATED]),
+        related=tuple(_annotate_with_cells(other, finding, space) for other in finding.related[:MAX_RELATED]),
         fixes=finding.fixes,
         mask=finding.cells or 0,
         topic=finding.topic,

@@ -21,7 +21,7 @@ def needed_first(needs: Mapping[str, Iterable[str]]) -> list[str]:
     return ordered
 
 
-def circle_in_words(names: list[str]) -> str:
+def describe_cycle(names: list[str]) -> str:
     """Format a cycle, such as "a → b → a"."""
     steps = [shorten(name) for name in names[:MAX_SHOWN_STEPS]]
     if len(names) > MAX_SHOWN_STEPS:

@@ -23,7 +23,7 @@ class Document:
 
     path: str
     text: str = field(repr=False)
-    marked: bool = False  # The file has a byte-order mark, which `text` leaves out.
+    has_byte_order_mark: bool = False  # The file has a byte-order mark, which `text` leaves out.
     undecodable: bool = False  # The file has bytes that are not UTF-8, which `text` shows as U+FFFD.
     _derived: dict[object, object] = field(default_factory=dict, repr=False)
 

@@ -19,7 +19,7 @@ _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE")
 _C_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
 
-class Entry(NamedTuple):
+class GitEntry(NamedTuple):
     """A file, link or submodule as git records it."""
 
     mode: str
@@ -134,16 +134,16 @@ def _without_filters(top: str) -> list[str]:
     return options
 
 
-def tree_entries(top: str, tree: str) -> dict[str, Entry]:
+def tree_entries(top: str, tree: str) -> dict[str, GitEntry]:
     entries = {}
     for record in _list(top, "ls-tree", "-r", "-l", tree):
         facts, _, name = record.partition("\t")
         mode, _, blob, size = facts.split()
-        entries[_path(top, name)] = Entry(mode, blob, int(size) if size.isdigit() else 0)
+        entries[_path(top, name)] = GitEntry(mode, blob, int(size) if size.isdigit() else 0)
     return entries
 
 
-def work_tree_entries(top: str) -> tuple[dict[str, Entry], set[str]]:
+def work_tree_entries(top: str) -> tuple[dict[str, GitEntry], set[str]]:
     """Return the entries that `git add --all` would stage, and the paths that a sparse checkout leaves out."""
     entries, left_out = {}, set()
     for record in _list(top, "ls-files", "-v", "--stage"):
@@ -151,11 +151,11 @@ def work_tree_entries(top: str) -> tuple[dict[str, Entry], set[str]]:
         (status, mode, blob, _), path = facts.split(), _path(top, name)
         # git does not look at a file that is marked `skip-worktree` or `assume-unchanged`, but a build reads it.
         if status == "H" or mode == SUBMODULE:
-            entries[path] = Entry(mode, blob)
+            entries[path] = GitEntry(mode, blob)
         elif os.path.lexists(path):
-            entries[path] = Entry(mode, "")
+            entries[path] = GitEntry(mode, "")
         elif status in "Ss":
-            entries[path] = Entry(mode, blob)
+            entries[path] = GitEntry(mode, blob)
             left_out.add(path)
     # In a submodule git would run `git status`, with the submodule's own filters.
     records = _list(top, *_without_filters(top), "diff-files", "--raw", "--ignore-submodules=all")
@@ -164,9 +164,9 @@ def work_tree_entries(top: str) -> tuple[dict[str, Entry], set[str]]:
         if status == "D":
             entries.pop(_path(top, name), None)
         else:
-            entries[_path(top, name)] = Entry(mode, "")
+            entries[_path(top, name)] = GitEntry(mode, "")
     for name in _list(top, "ls-files", "--others", "--exclude-standard"):
-        entries[_path(top, name)] = Entry(_untracked_mode(_path(top, name)), "")
+        entries[_path(top, name)] = GitEntry(_untracked_mode(_path(top, name)), "")
     return entries, left_out
 
 

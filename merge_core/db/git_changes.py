@@ -11,7 +11,7 @@ from typing import Literal
 
 from merge_core.base.errors import UsageError
 from merge_core.db import git
-from merge_core.db.git import LINK, SUBMODULE, Entry
+from merge_core.db.git import LINK, SUBMODULE, GitEntry
 
 FileChange = Literal["added", "removed", "changed"]
 
@@ -25,8 +25,8 @@ class GitChanges:
     """The entries of a revision and of the working tree, by absolute path, and how they differ."""
 
     def __init__(self, top: str, tree: str) -> None:
-        self.old: dict[str, Entry] = {}
-        self.new: dict[str, Entry] = {}
+        self.old: dict[str, GitEntry] = {}
+        self.new: dict[str, GitEntry] = {}
         self.ignored: set[str] = set()
         # Only ids are known of these: files outside a sparse checkout, and submodules that lack either commit.
         self.unavailable: set[str] = set()
@@ -69,7 +69,7 @@ class GitChanges:
             self._add_repository(path, commit)
         except UsageError:  # such as a shallow clone that lacks the commit
             self.unavailable.add(path)
-            self.new[path] = Entry(SUBMODULE, "")
+            self.new[path] = GitEntry(SUBMODULE, "")
         else:
             self.new.pop(path, None)
             if commit:

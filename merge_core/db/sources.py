@@ -62,7 +62,11 @@ def _reuse_if_equal(old: Document | Unreadable | None, new: Document | Unreadabl
     """Return the old document if the new one is the same, so that everything derived from it stays valid."""
     if not isinstance(old, Document) or not isinstance(new, Document):
         return new
-    return old if (old.text, old.marked, old.undecodable) == (new.text, new.marked, new.undecodable) else new
+    return (
+        old
+        if (old.text, old.has_byte_order_mark, old.undecodable) == (new.text, new.has_byte_order_mark, new.undecodable)
+        else new
+    )
 
 
 def _stamp(status: os.stat_result) -> Stamp:
@@ -205,9 +209,11 @@ class Overlay:
         if len(text) > limits.FILE_BYTES // 4 and len(text.encode(errors="replace")) > limits.FILE_BYTES:
             return TOO_LARGE
         # Editors hide a file's encoding from the server, but keep it when they save.
-        marked = text.startswith(BYTE_ORDER_MARK) or (isinstance(saved, Document) and saved.marked)
+        has_byte_order_mark = text.startswith(BYTE_ORDER_MARK) or (
+            isinstance(saved, Document) and saved.has_byte_order_mark
+        )
         undecodable = isinstance(saved, Document) and saved.undecodable
-        document = Document(path, text.removeprefix(BYTE_ORDER_MARK), marked, undecodable)
+        document = Document(path, text.removeprefix(BYTE_ORDER_MARK), has_byte_order_mark, undecodable)
         self._documents[path] = _reuse_if_equal(self._documents.get(path), _reuse_if_equal(saved, document))
         return self._documents[path]
 

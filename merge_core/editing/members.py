@@ -11,7 +11,7 @@ from merge_core.base.edits import Refusal
 from merge_core.base.text import Document, Span
 from merge_core.editing.layout import Layout, Token, layout_of
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Sequence
-from merge_core.syntax.parse import Flavour, parse
+from merge_core.syntax.parse import ParserOptions, parse
 
 Collection = Mapping | Sequence
 _COMMENTED_OUT_ENTRY = re.compile(r"#\s*[a-z$][\w$.-]*:(\s|$)")
@@ -22,13 +22,13 @@ def _untyped(text: str, plain: bool, tag: str) -> Primitive:
 
 
 # Editing needs positions but no types, so one parse serves every dialect.
-_AS_WRITTEN = Flavour(_untyped, yaml_1_2=True)
+_AS_WRITTEN = ParserOptions(_untyped, yaml_1_2=True)
 
 
 def parse_as_written(document: Document) -> Node:
     """Return the root node of a file, with no include expanded. Refuse a file with a syntax error."""
     parsed = parse(document, _AS_WRITTEN)
-    if parsed.fault or not layout_of(document).complete:
+    if parsed.problem or not layout_of(document).complete:
         raise Refusal("The file cannot be parsed. Fix the syntax error first.")
     return parsed.root
 

@@ -14,11 +14,11 @@ from merge_core.editing.layout import layout_of
 _INTENDED_VALUE = re.compile(r"(?:\$\{[^{}\r\n]*\}|[^\s,\[\]{}:]|:(?=[^\s,\]}])|[ \t]+(?=[^\s,\[\]{}#:]))+")
 
 
-def quoting_fix(fault: Span) -> Fix | None:
+def quoting_fix(problem: Span) -> Fix | None:
     """Return a fix that quotes all such values in the file, since the parser would otherwise stop at the next one."""
-    if not fault.text.startswith("${"):
+    if not problem.text.startswith("${"):
         return None
-    document = fault.document
+    document = problem.document
 
     def edits() -> list[Replace]:
         return [edit for value in _unquoted(document) for edit in strings.add_quotes(value)]

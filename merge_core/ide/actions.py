@@ -15,7 +15,7 @@ from merge_core.editing.templates_in_flow import quoting_fix
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.workspace.session import Session
-from merge_core.workspace.trial import tried
+from merge_core.workspace.verification import tried
 from merge_core.workspace.workspace import combine
 
 # A file that hundreds of images include would otherwise get the same offers from each.
@@ -111,7 +111,7 @@ def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) 
     cell = session.chosen_cell(analysis)
     if cell is None:
         cell = session.cell_for(analysis, write.cells if write else analysis.space.selected)
-    return analysis.refactorings(Caret(subject, write, cell, session.workspace.files))
+    return analysis.refactorings(Caret(subject, write, cell, session.workspace.db))
 
 
 def _needs_fixing(analysis: Analysis, site: Site) -> bool:

@@ -7,13 +7,13 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Diagnostic
 from merge_core.base.words import nearest
 from merge_core.model.analysis import Analysis
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.model.template_texts import Query
 from merge_core.query.keys import MergedKey
 from merge_core.query.lookup import find_keys
 from merge_core.query.search import find
 
-_MOST_DEPTH = 4
+_MAX_DEPTH = 4
 _ITEM = re.compile(r"\[[^]]*]")
 
 
@@ -51,17 +51,17 @@ def meant_key(analyses: list[Analysis], key: str) -> str | None:
     fields: list[str] = []
     for analysis in analyses:
         for section in analysis.sections:
-            fields += _fields_named(analysis.shape.under(section), name, ())
+            fields += _fields_named(analysis.schema.under(section), name, ())
     if fields and not any(f".{key}".endswith(f".{field}") for field in fields):
         return min(fields, key=len)
     return nearest(key, written)
 
 
-def _fields_named(shape: Shape, name: str, above: tuple[str, ...]) -> Iterator[str]:
-    record = shape.option("record")
-    if record is None or len(above) == _MOST_DEPTH:
+def _fields_named(schema: Schema, name: str, above: tuple[str, ...]) -> Iterator[str]:
+    record = schema.option("record")
+    if record is None or len(above) == _MAX_DEPTH:
         return
     for label, field in record.fields.items():
         if label == name:
             yield ".".join([*above, label])
-        yield from _fields_named(field.shape, name, (*above, label))
+        yield from _fields_named(field.schema, name, (*above, label))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from merge_core.model.analysis import Analysis, Directive, Link, Mention
-from merge_core.model.shapes import ANY, Field, Shape
+from merge_core.model.analysis import Analysis, Directive, Link, Occurrence
+from merge_core.model.schema import ANY, Field, Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Mapping, Node, Sequence
 
@@ -21,7 +21,7 @@ class Step(NamedTuple):
 class Context:
     """What is known about the value at one step."""
 
-    shape: Shape = ANY
+    schema: Schema = ANY
     slot: Slot | None = None
     field: Field | None = None  # if the step's key is a known field
     directive: Directive | None = None  # if the step's key is one
@@ -30,10 +30,10 @@ class Context:
     variables: bool = False
 
     def under(self, name: str | None, slot: Slot | None) -> Context:
-        holder = self.shape.option("record")
+        holder = self.schema.option("record")
         field = holder.fields.get(name) if holder and name is not None else None
         return Context(
-            self.shape.under(name),
+            self.schema.under(name),
             slot,
             field,
             None,
@@ -44,7 +44,7 @@ class Context:
 
 
 def context_of(analysis: Analysis, slot: Slot) -> Context:
-    context = Context(analysis.shape, analysis.tree)
+    context = Context(analysis.schema, analysis.tree)
     for step in slot.lineage():
         context = context.under(step.name, step)
     return context
@@ -84,14 +84,14 @@ class Site:
             return key
         return node if (node.kind == "scalar" or node.origin) and node.span.holds(self.offset) else None
 
-    def mention(self) -> Mention | None:
+    def occurrence(self) -> Occurrence | None:
         """Return the name at the offset. The opening delimiter before a variable's name counts as part of it."""
         document, opening = self.steps[0].node.document, self.analysis.variables.syntax.opening
-        for mention in self.analysis.mentions_in(self.path):
-            span = mention.span
+        for occurrence in self.analysis.occurrences_in(self.path):
+            span = occurrence.span
             start = span.start - len(opening) if document.text.endswith(opening, 0, span.start) else span.start
             if start <= self.offset <= span.end:
-                return mention
+                return occurrence
         return None
 
     def links(self) -> list[Link]:
@@ -125,13 +125,13 @@ class Site:
     @cached_property
     def contexts(self) -> list[Context]:
         """One for each step."""
-        outlines = {id(outline.node): outline for outline in self.analysis.outlines}
+        schema_roots = {id(outline.node): outline for outline in self.analysis.schema_roots}
         directives = {directive.name: directive for directive in self.analysis.directives}
         contexts: list[Context] = []
         context, anchored = Context(), False
         for step in self.steps:
-            if outline := outlines.get(id(step.node)):
-                context, anchored = Context(outline.shape, outline.slot), True
+            if outline := schema_roots.get(id(step.node)):
+                context, anchored = Context(outline.schema, outline.slot), True
             elif step.key is not None and step.key.label in directives and (context.directives or not anchored):
                 context = replace(context, field=None, directive=directives[step.key.label])
             elif not anchored and (writes := self.writes_at(step)):

@@ -31,7 +31,7 @@ class Plan(NamedTuple):
 
 def follow_moves(session: Session, moves: Sequence[Move], may_create: bool = True) -> Plan:
     """The edits to make before the moves."""
-    follower = _Follower(Edited(session.workspace.files.source, moves), may_create)
+    follower = _Follower(Edited(session.workspace.db.source, moves), may_create)
     # Those that stay come first, and so keep the shared files.
     for analysis in sorted(session.everything(), key=follower.is_moving):
         follower.serve(analysis)

@@ -58,7 +58,7 @@ def inlay_hints(session: Session, path: str, start: int, end: int, address: Addr
 def _places(analysis: Analysis, path: str, start: int, end: int) -> list[list[Write]]:
     """For each text that may get a hint, its writes: several where it is included in several places."""
     writes = [write for write in analysis.writes_in(path) if write.cells]
-    wanted = {write.span for write in writes if write.fates or write.template}
+    wanted = {write.span for write in writes if write.overridden_by or write.template}
     places: dict[Span, list[Write]] = {}
     for write in writes:
         span = write.value.span if write.value.document.path == path else write.span
@@ -130,10 +130,10 @@ def _overridden(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
 def _own_overrides(write: Write, path: str) -> list[Override]:
     """What is lost along with its parent is said there."""
     parent = write.slot.parent
-    if parent is None or not write.fates:
+    if parent is None or not write.overridden_by:
         return overrides_of(write)
     above = [other for other in parent.writes if other.layer is write.layer and other.span.path == path]
-    inherited = {culprit for other in above for culprit, _ in other.fates}
+    inherited = {overrider for other in above for overrider, _ in other.overridden_by}
     return [override for override in overrides_of(write) if override.by not in inherited]
 
 
@@ -144,11 +144,11 @@ def _override_labels(analysis: Analysis, overrides: list[Override], applies: int
     lost = union(override.cells for override in overrides)
     files = {override.by.span.path for override in overrides}
     if lost == applies and len(files) == 1:
-        culprit = overrides[0].by.span
-        if culprit.path == path and len(overrides) == 1:
-            return [f"{verb} by line {culprit.line}", verb]
-        if culprit.path != path:
-            names = [analysis.label(culprit.path), os.path.basename(culprit.path)]
+        overrider = overrides[0].by.span
+        if overrider.path == path and len(overrides) == 1:
+            return [f"{verb} by line {overrider.line}", verb]
+        if overrider.path != path:
+            names = [analysis.label(overrider.path), os.path.basename(overrider.path)]
             return [*(f"{verb} by {printable(name)}" for name in names), verb]
     words = cells_in_words(analysis, lost)
     if not words:

@@ -8,7 +8,7 @@ from merge_core.base.words import printable, shorten
 from merge_core.model.analysis import Analysis
 from merge_core.workspace.session import Session, cells_of_file
 
-_MOST_IMAGES = 3
+_MAX_IMAGES = 3
 
 
 class Lens(NamedTuple):
@@ -20,7 +20,7 @@ class Lens(NamedTuple):
 def code_lenses(session: Session, path: str) -> list[Lens]:
     readers = [analysis for analysis in session.readers(path) if analysis.sections]
     lenses = []
-    for analysis in readers[:_MOST_IMAGES]:
+    for analysis in readers[:_MAX_IMAGES]:
         name = f"{printable(analysis.name)}: " if len(readers) > 1 else ""
         for span, cells, place in list(_of_layers(analysis, path)) or _of_include(analysis, path):
             parts = ["Preview", _cells_in_words(analysis, cells), place]

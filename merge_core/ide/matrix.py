@@ -1,4 +1,4 @@
-"""The table of what differs between cells, ready to be drawn: short labels, colours, origins and faults."""
+"""The table of what differs between cells, ready to be drawn: short labels, colours, origins and problems."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,8 +17,8 @@ from merge_core.query.cell_differences import KeyRow, RowEntry
 from merge_core.query.provenance import origin
 from merge_core.query.table import cell_table
 
-MOST_COLUMNS = 24
-MOST_ROWS = 1000
+MAX_COLUMNS = 24
+MAX_ROWS = 1000
 _LABEL_WIDTH = 40
 _TOOLTIP_LINES = 30
 _TOOLTIP_WIDTH = 160
@@ -38,10 +38,10 @@ class Box(NamedTuple):
     whole: str  # the value as YAML, as far as a tooltip can hold it
     colour: int | None  # boxes of one row have the same number if their values are equal; None where there is no value
     origin: Span | None
-    faults: list[Diagnostic]
+    problems: list[Diagnostic]
 
 
-class Line(NamedTuple):
+class MatrixRow(NamedTuple):
     section: str
     name: str  # from the section on
     path: str
@@ -50,39 +50,39 @@ class Line(NamedTuple):
 
 class Column(NamedTuple):
     cells: int
-    faults: list[Diagnostic]
+    problems: list[Diagnostic]
 
 
-class Matrix(NamedTuple):
+class MatrixView(NamedTuple):
     cells: int  # what the filter leaves
     # Empty if the rows split the cells into too many groups. Each line then has a box for each of its own values.
     columns: list[Column]
-    lines: list[Line]
+    lines: list[MatrixRow]
     more_lines: int
-    faults: list[Diagnostic]
+    problems: list[Diagnostic]
 
 
-def matrix(analysis: Analysis, wanted: Filter) -> Matrix:
+def matrix(analysis: Analysis, wanted: Filter) -> MatrixView:
     cells = _cells_left(analysis, wanted.axes)
     if not cells:
-        return Matrix(0, [], [], 0, [])
-    faults = _faults_in(analysis.diagnostics, cells)
+        return MatrixView(0, [], [], 0, [])
+    problems = _problems_in(analysis.diagnostics, cells)
     # Whoever asks for a key or a text wants to know who has it, even if that is every cell.
     is_search = bool(wanted.key or wanted.text)
-    found = cell_table(analysis, cells, MOST_COLUMNS, key=wanted.key, text=wanted.text, with_equal=is_search)
-    more_lines = max(len(found.rows) - MOST_ROWS, 0)
-    found.rows = found.rows[:MOST_ROWS]
+    found = cell_table(analysis, cells, MAX_COLUMNS, key=wanted.key, text=wanted.text, with_equal=is_search)
+    more_lines = max(len(found.rows) - MAX_ROWS, 0)
+    found.rows = found.rows[:MAX_ROWS]
 
-    if found.has_more_columns(MOST_COLUMNS):
-        lines = [_line(analysis, row, _own_groups(row), faults) for row in found.rows]
-        return Matrix(cells, [], lines, more_lines, faults)
+    if found.has_more_columns(MAX_COLUMNS):
+        lines = [_line(analysis, row, _own_groups(row), problems) for row in found.rows]
+        return MatrixView(cells, [], lines, more_lines, problems)
 
-    found = found.with_columns(MOST_COLUMNS)
+    found = found.with_columns(MAX_COLUMNS)
     lines = []
     for row, entries in zip(found.rows, found.grid(), strict=True):
-        lines.append(_line(analysis, row, list(zip(entries, found.columns, strict=True)), faults))
-    columns = [Column(column, _faults_in(faults, column)) for column in found.columns]
-    return Matrix(cells, columns, lines, more_lines, faults)
+        lines.append(_line(analysis, row, list(zip(entries, found.columns, strict=True)), problems))
+    columns = [Column(column, _problems_in(problems, column)) for column in found.columns]
+    return MatrixView(cells, columns, lines, more_lines, problems)
 
 
 def varying_axes(analysis: Analysis) -> dict[str, list[str]]:
@@ -102,7 +102,7 @@ def _cells_left(analysis: Analysis, axes: Mapping[str, Sequence[str]]) -> int:
     return cells
 
 
-def _faults_in(diagnostics: Sequence[Diagnostic], cells: int) -> list[Diagnostic]:
+def _problems_in(diagnostics: Sequence[Diagnostic], cells: int) -> list[Diagnostic]:
     """Errors first. One without a mask lies in the text itself, and so concerns every cell."""
     found = [one for one in diagnostics if one.severity in ("error", "warning") and (one.mask & cells or not one.mask)]
     return sorted(found, key=lambda one: one.severity != "error")
@@ -113,20 +113,20 @@ def _own_groups(row: KeyRow) -> list[tuple[RowEntry, int]]:
     return [(entry, entry.cells) for entry in entries]
 
 
-def _line(analysis: Analysis, row: KeyRow, groups: list[tuple[RowEntry, int]], faults: list[Diagnostic]) -> Line:
+def _line(analysis: Analysis, row: KeyRow, groups: list[tuple[RowEntry, int]], problems: list[Diagnostic]) -> MatrixRow:
     labels = _distinct(labels_of(row, (entry for entry, _ in groups), _LABEL_WIDTH))
     present = [entry for entry in labels if entry.kind != "absent"]
     colours = {entry: number for number, entry in enumerate(present)}
     wholes = {entry: _whole(row, entry) for entry in labels}
-    faulty = {entry: _faulty_cells(entry, faults) for entry in labels}
+    invalid = {entry: _invalid_cells(entry, problems) for entry in labels}
     boxes = []
     for entry, cells in groups:
-        own_faults = [fault for fault, own in faulty[entry] if own & cells]
+        own_problems = [problem for problem, own in invalid[entry] if own & cells]
         write = entry.write_in(cells)
         boxes.append(
-            Box(cells, labels[entry], wholes[entry], colours.get(entry), origin(write) if write else None, own_faults)
+            Box(cells, labels[entry], wholes[entry], colours.get(entry), origin(write) if write else None, own_problems)
         )
-    return Line(analysis.spelt(section_of(row)).brief(), name_of(row), row.key.title, boxes)
+    return MatrixRow(analysis.spelt(section_of(row)).brief(), name_of(row), row.key.title, boxes)
 
 
 def _distinct(labels: dict[RowEntry, str]) -> dict[RowEntry, str]:
@@ -151,17 +151,17 @@ def _whole(row: KeyRow, entry: RowEntry) -> str:
     return "\n".join(lines)
 
 
-def _faulty_cells(entry: RowEntry, faults: list[Diagnostic]) -> list[tuple[Diagnostic, int]]:
-    """The faults that lie in the text of the entry's value, each with the cells in which it does."""
+def _invalid_cells(entry: RowEntry, problems: list[Diagnostic]) -> list[tuple[Diagnostic, int]]:
+    """The problems that lie in the text of the entry's value, each with the cells in which it does."""
     found = []
-    for fault in faults:
-        cells = union(own for write, own in entry.origins if _lies_in(fault.span, write, entry))
+    for problem in problems:
+        cells = union(own for write, own in entry.origins if _lies_in(problem.span, write, entry))
         if cells:
-            found.append((fault, cells & fault.mask if fault.mask else cells))
+            found.append((problem, cells & problem.mask if problem.mask else cells))
     return found
 
 
 def _lies_in(span: Span, write: Write, entry: RowEntry) -> bool:
-    # The faults inside a map or list that other rows tell belong to those rows.
+    # The problems inside a map or list that other rows tell belong to those rows.
     places = [write.span] if entry.kind == "inner" else [write.span, write.node.span, write.value.span]
     return any(place.document is span.document and place.start <= span.start < place.end for place in places)

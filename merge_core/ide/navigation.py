@@ -12,18 +12,18 @@ from merge_core.query.provenance import removed_by
 from merge_core.workspace.session import Session, cells_at
 
 # Finding the layer of a definition is a search, which is not done for more than so many.
-_MOST_NARROWED = 20
+_MAX_NARROWED = 20
 
 
 def definitions_of(session: Session, analysis: Analysis, symbol: Symbol, cells: int = 0) -> list[Span]:
     """Of those in the analysis itself, only the ones that stand in a layer of these cells, if any do."""
 
     def found_in(analyses: list[Analysis]) -> list[Span]:
-        mentions = (mention for other in analyses for mention in other.mentions)
-        return list(dict.fromkeys(found.span for found in mentions if found.defines and found.symbol == symbol))
+        occurrences = (occurrence for other in analyses for occurrence in other.occurrences)
+        return list(dict.fromkeys(found.span for found in occurrences if found.defines and found.symbol == symbol))
 
     own = found_in([analysis])
-    if cells and 1 < len(own) <= _MOST_NARROWED:
+    if cells and 1 < len(own) <= _MAX_NARROWED:
         return [span for span in own if cells_at(analysis, span.path, span.start) & cells] or own
     return own or found_in(session.everything(symbol))
 
@@ -34,12 +34,12 @@ def definition(session: Session, path: str, offset: int) -> list[Span]:
 
 
 def _definition(session: Session, site: Site) -> list[Span]:
-    mention, subject = site.mention(), site.subject
+    occurrence, subject = site.occurrence(), site.subject
     if subject and subject.origin:
         return [subject.origin.span.first_line()]
-    if mention and not mention.defines:
+    if occurrence and not occurrence.defines:
         cells = union(write.cells for write in site.writes())
-        return definitions_of(session, site.analysis, mention.symbol, cells)
+        return definitions_of(session, site.analysis, occurrence.symbol, cells)
     if links := site.links():
         opening = [link for link in links if _opens(session, site.analysis, link)]
         return [link.target.first_line() if link.target else start_of(link.path) for link in opening]
@@ -67,8 +67,8 @@ def references(session: Session, path: str, offset: int, with_definitions: bool 
     for analysis in session.readers(path):
         site = Site(analysis, path, offset)
         links = site.links()
-        if mention := site.mention():
-            found += _uses_of_name(session, mention.symbol, with_definitions)
+        if occurrence := site.occurrence():
+            found += _uses_of_name(session, occurrence.symbol, with_definitions)
         elif not links and site.subject and (writes := site.writes()):
             found += [span for write in writes for span in _uses_of_key(analysis, write)]
         else:
@@ -80,16 +80,16 @@ def references(session: Session, path: str, offset: int, with_definitions: bool 
 def _uses_of_name(session: Session, symbol: Symbol, with_definitions: bool) -> list[Span]:
     found = []
     for analysis in session.everything(symbol):
-        mentions = [mention for mention in analysis.mentions if mention.symbol == symbol]
-        found += [mention.span for mention in mentions if with_definitions or not mention.defines]
-        found += [named.layer.node.document.line(0) for named in analysis.path_mentions if named.symbol == symbol]
+        occurrences = [occurrence for occurrence in analysis.occurrences if occurrence.symbol == symbol]
+        found += [occurrence.span for occurrence in occurrences if with_definitions or not occurrence.defines]
+        found += [named.layer.node.document.line(0) for named in analysis.path_occurrences if named.symbol == symbol]
     return found
 
 
 def _uses_of_key(analysis: Analysis, write: Write) -> list[Span]:
-    """Its writes, what displaces or is removed by this one, and the include that brings it."""
+    """Its writes, what overrides or is removed by this one, and the include that brings it."""
     found = [other.span for other in _namesakes(analysis, write) if other.verb != "default"]
-    found += [culprit.span for culprit, _ in write.fates]
+    found += [overrider.span for overrider, _ in write.overridden_by]
     if write.verb == "remove":
         found += [item.span for item, _ in removed_by(write)]
     if write.via:
@@ -113,4 +113,4 @@ def _opens(session: Session, analysis: Analysis, link: Link) -> bool:
     if link.target is not None or link.path in analysis.documents:
         return True
     folder, name = os.path.split(link.path)
-    return session.workspace.files.entries(folder).get(name) == "file"
+    return session.workspace.db.entries(folder).get(name) == "file"

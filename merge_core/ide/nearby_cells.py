@@ -7,7 +7,7 @@ from merge_core.base.words import printable
 from merge_core.ide.picker import telling_values
 from merge_core.model.analysis import Analysis
 
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 _REACH = 5  # of a long axis, so many values before and after the present one
 
 
@@ -17,7 +17,7 @@ class Stop(NamedTuple):
 
 
 def lists_all(analysis: Analysis) -> bool:
-    return analysis.space.selected.bit_count() <= _MOST_LISTED
+    return analysis.space.selected.bit_count() <= _MAX_LISTED
 
 
 def name_of(analysis: Analysis, cell: int) -> str:

@@ -53,7 +53,7 @@ class Page:
     def sources(self, writes: Sequence[Write], limit: int = 2) -> str:
         """Link the writes, first those that have a part in the cells in focus."""
         by_origin: dict[Span | None, Write] = {}
-        for write in self.focus.ranked(writes, lambda write: write.survives):
+        for write in self.focus.ranked(writes, lambda write: write.effective_cells):
             by_origin.setdefault(origin(write), write)
         return _series(list(by_origin.values()), self.source, limit)
 

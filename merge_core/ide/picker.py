@@ -6,12 +6,12 @@ from typing import NamedTuple
 from merge_core.model.analysis import Analysis
 
 
-class Question(NamedTuple):
+class AxisChoice(NamedTuple):
     axis: str
     values: dict[str, int]  # each with the number of cells that it leaves
 
 
-def next_question(analysis: Analysis, answers: Mapping[str, str]) -> Question | None:
+def next_question(analysis: Analysis, answers: Mapping[str, str]) -> AxisChoice | None:
     """None once the answers leave one cell. Values that the selectors rule out are not offered."""
     space = analysis.space
     cells = space.selected
@@ -25,7 +25,7 @@ def next_question(analysis: Analysis, answers: Mapping[str, str]) -> Question | 
         values = space.values_in(axis.name, cells)
         if len(values) > 1:
             counts = {value: (cells & space.where(axis.name, value)).bit_count() for value in values}
-            return Question(axis.name, counts)
+            return AxisChoice(axis.name, counts)
     return None
 
 

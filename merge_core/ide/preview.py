@@ -12,7 +12,7 @@ from merge_core.model.tree import Write
 from merge_core.query.provenance import origin
 
 _COMMENT_COLUMN = 42
-_MOST_ERRORS = 3
+_MAX_ERRORS = 3
 
 
 class Row(NamedTuple):
@@ -63,5 +63,5 @@ def _heading(analysis: Analysis, cell: int) -> Iterator[Row]:
         return
     errors = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
     yield Row(f"# {counted(len(errors), 'error')}: this is the best result so far, not one that can be built.")
-    for error in errors[:_MOST_ERRORS]:
+    for error in errors[:_MAX_ERRORS]:
         yield Row(f"#   {printable(analysis.place(error.span))}: {printable(error.cause)}", error.span)

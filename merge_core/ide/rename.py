@@ -11,23 +11,23 @@ from merge_core.editing.tracking import Moves
 from merge_core.ide.cursor import Site
 from merge_core.ide.file_moves import Plan, follow_moves
 from merge_core.ide.payload_moves import payload_moves
-from merge_core.model.analysis import Analysis, Mention, RenameRule, Symbol
-from merge_core.syntax.syntax_faults import STOPPING_CODES
+from merge_core.model.analysis import Analysis, Occurrence, RenameRule, Symbol
+from merge_core.syntax.syntax_errors import STOPPING_CODES
 from merge_core.workspace.session import Session
-from merge_core.workspace.trial import OtherChange, Outcome, tried
+from merge_core.workspace.verification import OtherChange, Outcome, tried
 
 _MAX_LISTED = 6
 
 
-def renamable(session: Session, path: str, offset: int) -> Mention | None:
-    return next((mention for mention, _ in _targets_at(session, path, offset)), None)
+def renamable(session: Session, path: str, offset: int) -> Occurrence | None:
+    return next((occurrence for occurrence, _ in _targets_at(session, path, offset)), None)
 
 
-def _targets_at(session: Session, path: str, offset: int) -> Iterator[tuple[Mention, RenameRule]]:
+def _targets_at(session: Session, path: str, offset: int) -> Iterator[tuple[Occurrence, RenameRule]]:
     for analysis in session.readers(path):
-        mention = Site(analysis, path, offset).mention()
-        if mention and (rule := analysis.rename_rule(mention.symbol.kind)):
-            yield mention, rule
+        occurrence = Site(analysis, path, offset).occurrence()
+        if occurrence and (rule := analysis.rename_rule(occurrence.symbol.kind)):
+            yield occurrence, rule
 
 
 def rename(session: Session, path: str, offset: int, name: str) -> Plan:
@@ -35,8 +35,8 @@ def rename(session: Session, path: str, offset: int, name: str) -> Plan:
     target = next(_targets_at(session, path, offset), None)
     if target is None:
         raise Refusal("There is no name here that can be renamed.")
-    mention, rule = target
-    symbol = mention.symbol
+    occurrence, rule = target
+    symbol = occurrence.symbol
     if name == symbol.name:
         return Plan([], [])
     if not rule.accepts(name):
@@ -67,11 +67,11 @@ def rename(session: Session, path: str, offset: int, name: str) -> Plan:
 
 def _linked_symbols(analyses: Sequence[Analysis], symbol: Symbol) -> tuple[set[Symbol], list[Span]]:
     """Return all symbols that must be renamed together, and their spans. A shared file can name one in each image."""
-    mentions = [found for analysis in analyses for found in analysis.mentions if found.symbol.name == symbol.name]
+    occurrences = [found for analysis in analyses for found in analysis.occurrences if found.symbol.name == symbol.name]
     symbols = {symbol}
     while True:
-        spans = dict.fromkeys(found.span for found in mentions if found.symbol in symbols)
-        wider = symbols | {found.symbol for found in mentions if found.span in spans}
+        spans = dict.fromkeys(found.span for found in occurrences if found.symbol in symbols)
+        wider = symbols | {found.symbol for found in occurrences if found.span in spans}
         if wider == symbols:
             return symbols, list(spans)
         symbols = wider
@@ -87,7 +87,7 @@ def _check_name(analysis: Analysis, symbols: set[Symbol], name: str, rule: Renam
             continue
         if reason := analysis.fixed_name(symbol) or analysis.fixed_name(symbol._replace(name=name)):
             raise Refusal(reason)
-        for other in analysis.mentions:
+        for other in analysis.occurrences:
             is_namesake = other.symbol._replace(kind=symbol.kind) == symbol._replace(name=name)
             other_rule = analysis.rename_rule(other.symbol.kind) if is_namesake else None
             if other_rule and other_rule.namespace == rule.namespace:
@@ -108,23 +108,23 @@ def _is_in_braces(span: Span) -> bool:
 
 
 def _moves(session: Session, owners: Sequence[Analysis], symbols: set[Symbol], name: str) -> list[Move]:
-    files = session.workspace.files
+    db = session.workspace.db
     moves: dict[Move, None] = {}
     for analysis in owners:
-        for mention in analysis.path_mentions:
-            if mention.symbol in symbols:
+        for occurrence in analysis.path_occurrences:
+            if occurrence.symbol in symbols:
                 # The name is part of the file's own name, or of its folder's.
-                path = mention.layer.path
-                end = path.find(os.sep, mention.end)
+                path = occurrence.layer.path
+                end = path.find(os.sep, occurrence.end)
                 old = path if end < 0 else path[:end]
-                new = old[: mention.start] + name + old[mention.end :]
-                folder = files.real(os.path.dirname(old))
+                new = old[: occurrence.start] + name + old[occurrence.end :]
+                folder = db.real(os.path.dirname(old))
                 moves[Move(*(os.path.join(folder, os.path.basename(entry)) for entry in (old, new)))] = None
         for symbol in symbols:
             if symbol.axis and symbol.owner == analysis.root:
-                moves |= dict.fromkeys(payload_moves(analysis, symbol, name, files))
+                moves |= dict.fromkeys(payload_moves(analysis, symbol, name, db))
     for move in moves:
-        if os.path.basename(move.new) in files.entries(os.path.dirname(move.new)):
+        if os.path.basename(move.new) in db.entries(os.path.dirname(move.new)):
             raise Refusal(f"{os.path.basename(move.new)} exists already.")
     # The contents of a folder move before the folder does.
     return sorted(moves, key=lambda move: -move.old.count(os.sep))
@@ -136,7 +136,7 @@ def _intent(analyses: Sequence[Analysis], symbols: set[Symbol], rule: RenameRule
     retyped = [edit.span for edit in paths if isinstance(edit, Replace)]
     places = [span for span in retyped if not any(_overlap(span, include) for include in includes)]
     for analysis in analyses:
-        for symbol, span, *_ in analysis.mentions:
+        for symbol, span, *_ in analysis.occurrences:
             # Another image that selects a cell by this name also has the name in its own result.
             if symbol in symbols and (rule.is_in_result or symbol.owner != analysis.root):
                 places.append(span)

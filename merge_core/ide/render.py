@@ -17,16 +17,16 @@ from merge_core.workspace.reports import cell_heading, shown_path
 _ALONE = -1  # the depth of a value that is a whole file, and has no key
 
 
-class Manner(NamedTuple):
+class RenderOptions(NamedTuple):
     as_json: bool = False
     annotate: bool = False
 
 
-def results(analysis: Analysis, cells: int, manner: Manner) -> Iterator[str]:
+def results(analysis: Analysis, cells: int, options: RenderOptions) -> Iterator[str]:
     """For each cell a YAML document, or a JSON object on one line."""
-    stencil = _stencil(analysis, cells, manner)
+    stencil = _stencil(analysis, cells, options)
     sections = {name: stencil.of(analysis.tree.get(name)) for name in analysis.sections}
-    if not manner.as_json:
+    if not options.as_json:
         for cell in each(cells):
             yield "".join([f"---\n# {title(analysis, cell)}\n", *(text(cell) for text in sections.values())])
         return
@@ -38,16 +38,16 @@ def results(analysis: Analysis, cells: int, manner: Manner) -> Iterator[str]:
         yield f"{{{', '.join(members)}}}"
 
 
-def configs(analysis: Analysis, cells: int, manner: Manner) -> Iterator[str]:
+def configs(analysis: Analysis, cells: int, options: RenderOptions) -> Iterator[str]:
     """Yield for each cell its main section alone, as the text of a file."""
-    config = _stencil(analysis, cells, manner).of(analysis.tree.get(analysis.main_section), _ALONE)
+    config = _stencil(analysis, cells, options).of(analysis.tree.get(analysis.main_section), _ALONE)
     for cell in each(cells):
         text = config(cell) or "{}"
         yield text if text.endswith("\n") else f"{text}\n"
 
 
-def _stencil(analysis: Analysis, cells: int, manner: Manner) -> Stencil:
-    notation: Notation = _Json() if manner.as_json else _Yaml(analysis, manner.annotate)
+def _stencil(analysis: Analysis, cells: int, options: RenderOptions) -> Stencil:
+    notation: Notation = _Json() if options.as_json else _Yaml(analysis, options.annotate)
     return Stencil(notation, lambda cell: Projection(analysis, cell), cells)
 
 

@@ -12,34 +12,34 @@ from merge_core.query.search import excerpt, find
 from merge_core.syntax.nodes import Node, entries_of, items_of
 from merge_core.workspace.session import Session
 
-_MOST_IN_A_FILE = 5000
-_MOST_FOUND = 300
-_MOST_VALUES = 8  # of one template
+_MAX_IN_A_FILE = 5000
+_MAX_FOUND = 300
+_MAX_VALUES = 8  # of one template
 
 
-class Entry(NamedTuple):
+class OutlineEntry(NamedTuple):
     name: str
     kind: str  # of the node
     span: Span
     name_span: Span
-    children: list["Entry"]
+    children: list["OutlineEntry"]
 
 
-class Found(NamedTuple):
+class WorkspaceSymbol(NamedTuple):
     name: str
     kind: str  # of the symbol, or "key", or "text" for a merged value
     container: str
     span: Span
 
 
-def document_symbols(session: Session, path: str) -> list[Entry]:
-    budget = iter(range(_MOST_IN_A_FILE))
+def document_symbols(session: Session, path: str) -> list[OutlineEntry]:
+    budget = iter(range(_MAX_IN_A_FILE))
 
-    def outline(node: Node) -> list[Entry]:
+    def outline(node: Node) -> list[OutlineEntry]:
         named = [(key.label, key, value) for key, value in entries_of(node) if node.start <= key.start <= node.end]
         named += [(str(index), item, item) for index, item in enumerate(items_of(node)) if item.kind == "map"]
         return [
-            Entry(
+            OutlineEntry(
                 shorten(name).strip() or '""',
                 value.kind,
                 Span(head.document, head.start, max(head.end, value.end)),
@@ -52,38 +52,40 @@ def document_symbols(session: Session, path: str) -> list[Entry]:
     return [entry for analysis in session.readers(path)[:1] for entry in outline(analysis.documents[path])]
 
 
-def workspace_symbols(session: Session, query: str) -> list[Found]:
+def workspace_symbols(session: Session, query: str) -> list[WorkspaceSymbol]:
     """Names first, then keys, then merged values."""
     analyses = session.everything()
     found = _names(analyses, query.casefold())
     if query.strip():
         found = chain(found, _keys(analyses, query.casefold()), _values(analyses, query))
-    return list({(symbol.span, symbol.name): symbol for symbol in islice(found, _MOST_FOUND)}.values())
+    return list({(symbol.span, symbol.name): symbol for symbol in islice(found, _MAX_FOUND)}.values())
 
 
-def _names(analyses: list[Analysis], query: str) -> Iterator[Found]:
+def _names(analyses: list[Analysis], query: str) -> Iterator[WorkspaceSymbol]:
     for analysis in analyses:
-        for symbol, span, defines in analysis.mentions:
+        for symbol, span, defines in analysis.occurrences:
             name = f"{symbol.axis}={symbol.name}" if symbol.axis else symbol.name
             if defines and name.strip() and query in name.casefold():
-                yield Found(shorten(name), symbol.kind, printable(analysis.name), span)
+                yield WorkspaceSymbol(shorten(name), symbol.kind, printable(analysis.name), span)
 
 
-def _keys(analyses: list[Analysis], query: str) -> Iterator[Found]:
+def _keys(analyses: list[Analysis], query: str) -> Iterator[WorkspaceSymbol]:
     last = query.rpartition(".")[2]
     for analysis in analyses:
         for write in analysis.writes:
             if write.key and write.verb != "default" and last in write.key.label.casefold():
                 key = analysis.key_path(write.slot)
                 if query in key.casefold():
-                    yield Found(shorten(key, 120), "key", printable(analysis.name), write.span)
+                    yield WorkspaceSymbol(shorten(key, 120), "key", printable(analysis.name), write.span)
 
 
-def _values(analyses: list[Analysis], text: str) -> Iterator[Found]:
+def _values(analyses: list[Analysis], text: str) -> Iterator[WorkspaceSymbol]:
     query = Query(text, ignore_case=True)
     for analysis in analyses:
-        for hit in find(analysis, query, analysis.space.selected, _MOST_VALUES, keys=False):
+        for hit in find(analysis, query, analysis.space.selected, _MAX_VALUES, keys=False):
             if hit.source:
                 cells = analysis.space.describe(hit.cells) if analysis.space.selected.bit_count() > 1 else ""
                 where = f"{printable(analysis.name)}: {analysis.spelt(hit.at).brief()}"
-                yield Found(excerpt(hit, query), "text", f"{where}, in {cells}" if cells else where, hit.source)
+                yield WorkspaceSymbol(
+                    excerpt(hit, query), "text", f"{where}, in {cells}" if cells else where, hit.source
+                )

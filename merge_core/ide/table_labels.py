@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from merge_core.base.words import shorten
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.query.cell_differences import KeyRow, RowEntry
 from merge_core.query.summarize import summarize
 
@@ -13,16 +13,16 @@ _MAX_RIVALS = 30
 _NAME_WIDTH = 40
 
 
-def section_of(row: KeyRow) -> At:
+def section_of(row: KeyRow) -> KeyPath:
     """Return a row's heading. Nearly all rows are in the main section, so each of its keys is a heading."""
     steps = row.key.at.steps
-    return At(steps[:2] if steps[0] == row.key.analysis.main_section else steps[:1])
+    return KeyPath(steps[:2] if steps[0] == row.key.analysis.main_section else steps[:1])
 
 
 def name_of(row: KeyRow) -> str:
     """Return a row's path from its heading on."""
     steps = row.key.at.steps
-    return At(steps[len(section_of(row).steps) :] or steps[-1:]).brief() + (" (order)" if row.is_order else "")
+    return KeyPath(steps[len(section_of(row).steps) :] or steps[-1:]).brief() + (" (order)" if row.is_order else "")
 
 
 def inner_text(row: KeyRow, entry: RowEntry) -> str:

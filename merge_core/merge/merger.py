@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.cell_index import CellIndex
 from merge_core.base.cells import combined, union, without
 from merge_core.merge.policy import REPLACE, Conflict, MergePolicy
-from merge_core.model.merge_log import MergeLog, Override, Removal, RepeatedItem
+from merge_core.model.merge_log import ForcedWrite, MergeLog, Removal, RepeatedItem
 from merge_core.model.tree import Eraser, Layer, Slot, Verb, Write
 from merge_core.syntax.nodes import Kind, Mapping, Node, Scalar, Sequence, as_string, is_null
 
@@ -65,8 +65,8 @@ class Merger:
         # One such directive right inside another overrides nothing more.
         if verb == "set" and write.verb != "set":
             earlier = self._index.candidates(write.slot.writes, write.cells)
-            overridden = [old for old in earlier if old.fates and old.fates[-1][0] is write]
-            self.log.overrides.append(Override(write, overridden))
+            overridden = [old for old in earlier if old.overridden_by and old.overridden_by[-1][0] is write]
+            self.log.overrides.append(ForcedWrite(write, overridden))
         write.via += value.via
         write.verb = verb
         self._merge_value(write, value, policy)
@@ -78,7 +78,7 @@ class Merger:
             is_combined = kind != "scalar" and (policy.maps if kind == "map" else policy.lists) != "replace"
             if is_combined and not write.opens and write.verb == "write" and slot.holding(kind) is slot.cells:
                 # Most keys of a fragment only join a map or a list that is there, which needs no operation on a mask.
-                write.kind, write.survives = kind, cells
+                write.kind, write.effective_cells = kind, cells
                 return cells
             if policy.report_conflict and (is_combined or kind == "scalar"):
                 for conflict in self._conflicts(write, kind, cells, policy):
@@ -126,7 +126,7 @@ class Merger:
 
     def effective_writes(self, slot: Slot, cells: int) -> list[Write]:
         """Return the writes that give the slot its value, so far, in some of the cells."""
-        return slot.survivors(cells, self._index)
+        return slot.effective_writes(cells, self._index)
 
     def _record(self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write | None, verb: Verb) -> Write:
         writes = self.log.writes
@@ -137,17 +137,17 @@ class Merger:
         writes.append(write)
         if verb != "remove":  # Such a write names an item, and gives the list no value.
             slot.writes.append(write)
-        if not write.order % pause.STRIDE:
-            pause.point()
+        if not write.order % cancellation.STRIDE:
+            cancellation.checkpoint()
         return write
 
-    def _erase(self, slot: Slot, culprit: Write | None, cells: int) -> int:
+    def _erase(self, slot: Slot, overrider: Write | None, cells: int) -> int:
         eraser = self._eraser if cells is self._eraser.cells else Eraser(cells, self._index, self.log.overridden)
-        return eraser.erase(slot, culprit)
+        return eraser.erase(slot, overrider)
 
     def _merge_value(self, write: Write, value: Node, policy: MergePolicy) -> None:
         write.value = value
-        if value.marked and policy.apply_directives and policy.apply_directives(self, write, policy):
+        if value.has_special_syntax and policy.apply_directives and policy.apply_directives(self, write, policy):
             return
         slot = write.slot
         earlier_lists = slot.lists
@@ -188,7 +188,7 @@ class Merger:
             identity = policy.identity(write.value)
             rivals = [old for old in self.effective_writes(slot, shared) if policy.identity(old.value) != identity]
             if rivals:
-                conflicts.append(Conflict(write, rivals, union(old.survives for old in rivals) & shared, False))
+                conflicts.append(Conflict(write, rivals, union(old.effective_cells for old in rivals) & shared, False))
         return conflicts
 
     def _indexed_items(self, slot: Slot, policy: MergePolicy) -> dict[Hashable, list[Slot]]:
@@ -230,7 +230,7 @@ class Merger:
         is_plain = policy.keeps_plain_data and verb != "default"
         items = []
         for node in nodes:
-            if is_plain and not node.marked:
+            if is_plain and not node.has_special_syntax:
                 items.append(Slot(holder))
                 self._add_plain_data(items[-1], None, node, cells, parent, policy, verb)
             elif value := _normalized(holder, None, node, policy):
@@ -251,9 +251,9 @@ class Merger:
         slot.writes.append(write)
         write.via = parent.via + node.via
         write.kind = node.kind
-        write.survives = slot.cells = cells
-        if not write.order % pause.STRIDE:
-            pause.point()
+        write.effective_cells = slot.cells = cells
+        if not write.order % cancellation.STRIDE:
+            cancellation.checkpoint()
         if type(node) is Scalar:
             self._note_template(write, node, policy)
         elif type(node) is Mapping:
@@ -276,7 +276,7 @@ def _grouped_by_identity(items: list[Slot], policy: MergePolicy) -> dict[Hashabl
     for item in items:
         if item.cells:
             write = item.writes[0]
-            has_directives = write.node.marked and policy.lists == "append"
+            has_directives = write.node.has_special_syntax and policy.lists == "append"
             identity = _merged_identity(item) if has_directives else policy.identity(write.value)
             if identity is not None:
                 groups.setdefault(identity, []).append(item)
@@ -286,7 +286,7 @@ def _grouped_by_identity(items: list[Slot], policy: MergePolicy) -> dict[Hashabl
 def _merged_identity(slot: Slot) -> Hashable:
     """Return the identity that a new item's node would have if its directives were carried out in the text."""
     write = slot.writes[0]
-    if not write.node.marked or write.kind == "scalar":
+    if not write.node.has_special_syntax or write.kind == "scalar":
         return write.value.identity
     if write.kind == "list":
         return (list, *(_merged_identity(item) for item in slot.items or ()))

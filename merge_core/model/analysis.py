@@ -12,13 +12,13 @@ from merge_core.base.cells import CellSpace, each, union
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Diagnostic, Finding, Findings
 from merge_core.base.text import Span
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.model.build_inputs import BuildInputs, InputIndex, NamedConfig, NamedFile, UnmergedFields
-from merge_core.model.doubts import Doubts
 from merge_core.model.merge_log import MergeLog
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
+from merge_core.model.schema import ANY, Schema
 from merge_core.model.secrecy import Secrecy
-from merge_core.model.shapes import ANY, Shape
+from merge_core.model.suppressions import Suppressions
 from merge_core.model.tables import Table
 from merge_core.model.tree import Layer, Rank, Slot, Write
 from merge_core.model.variables import Variables
@@ -58,13 +58,13 @@ class RenameRule(NamedTuple):
     is_in_result: bool = False  # The occurrences are values of the merged result, which a rename therefore changes.
 
 
-class Mention(NamedTuple):
+class Occurrence(NamedTuple):
     symbol: Symbol
     span: Span
     defines: bool = False
 
 
-class PathMention(NamedTuple):
+class PathOccurrence(NamedTuple):
     """A name that is part of a file's path."""
 
     symbol: Symbol
@@ -88,14 +88,14 @@ class Caret(NamedTuple):
     node: Node  # the key or scalar that the cursor is on
     write: Write | None  # of that key or item; a value of the matrix, for one, has none
     cell: int  # the chosen one, or else one that the write applies to
-    files: Files
+    db: Database
 
 
-class Outline(NamedTuple):
+class SchemaRoot(NamedTuple):
     """A document, or a part of one, whose fields are known."""
 
     node: Node
-    shape: Shape
+    schema: Schema
     slot: Slot | None = None  # what it is merged into
 
 
@@ -133,16 +133,16 @@ class Analysis:
     variables: Variables = field(default_factory=lambda: Variables(CellSpace()))
     # The keys of the tree that make up a result, each with the value that stands for none.
     sections: Mapping[str, object] = field(default_factory=dict)
-    shape: Shape = ANY  # of the tree
-    outlines: list[Outline] = field(default_factory=list)
+    schema: Schema = ANY  # of the tree
+    schema_roots: list[SchemaRoot] = field(default_factory=list)
     directives: Sequence[Directive] = ()
-    recorded_mentions: list[Mention] = field(default_factory=list)
-    path_mentions: list[PathMention] = field(default_factory=list)
+    recorded_occurrences: list[Occurrence] = field(default_factory=list)
+    path_occurrences: list[PathOccurrence] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     inputs: InputIndex = field(default_factory=InputIndex)
     documents: dict[str, Node] = field(default_factory=dict)  # the root of each file that was read, by real path
     findings: Findings = field(default_factory=Findings)  # what the checks add to
-    doubts: Doubts = field(default_factory=Doubts)  # what they ask first
+    suppressions: Suppressions = field(default_factory=Suppressions)  # what they ask first
     diagnostics: list[Diagnostic] = field(default_factory=list)
     secrecy: Secrecy = field(default_factory=Secrecy)  # what must not be shown
     failed: bool = False  # the tool would give no result
@@ -163,9 +163,9 @@ class Analysis:
         return next(iter(self.sections), "")
 
     @cached_property
-    def mentions(self) -> list[Mention]:
+    def occurrences(self) -> list[Occurrence]:
         """Every occurrence of a name. A dialect may add those that are costly to find here, on first use."""
-        return self.recorded_mentions
+        return self.recorded_occurrences
 
     @property
     def has_errors(self) -> bool:
@@ -177,13 +177,13 @@ class Analysis:
         self.documents[root.document.path] = root
         self.findings.extend(problems)
         if not is_complete:
-            self.doubts.lose(root.document)
+            self.suppressions.suppress(root.document)
 
-    def add_layer(self, label: str, path: str, node: Node, cells: int, section: str, shape: Shape) -> Layer:
-        """Add a file whose whole content, of this shape, is merged into one section after the layers so far."""
+    def add_layer(self, label: str, path: str, node: Node, cells: int, section: str, schema: Schema) -> Layer:
+        """Add a file whose whole content, of this schema, is merged into one section after the layers so far."""
         layer = Layer(label, path, node, cells, Rank(len(self.layers)))
         self.layers.append(layer)
-        self.outlines.append(Outline(node, shape, self.tree.child(as_string(node, section))))
+        self.schema_roots.append(SchemaRoot(node, schema, self.tree.child(as_string(node, section))))
         return layer
 
     def copy(self) -> Self:
@@ -191,8 +191,8 @@ class Analysis:
         return replace(
             self,
             findings=self.findings.copy(),
-            doubts=self.doubts.copy(),
-            recorded_mentions=list(self.recorded_mentions),
+            suppressions=self.suppressions.copy(),
+            recorded_occurrences=list(self.recorded_occurrences),
             links=list(self.links),
             documents=dict(self.documents),
         )
@@ -200,11 +200,11 @@ class Analysis:
     def label(self, path: str) -> str:
         return relative_label(path, self.folder)
 
-    def shape_at(self, slot: Slot) -> Shape:
-        shape = self.shape
+    def schema_at(self, slot: Slot) -> Schema:
+        schema = self.schema
         for step in slot.lineage():
-            shape = shape.under(step.name)
-        return shape
+            schema = schema.under(step.name)
+        return schema
 
     def place(self, span: Span) -> str:
         return f"{self.label(span.path)}:{span.line}"
@@ -212,7 +212,7 @@ class Analysis:
     def key_path(self, slot: Slot) -> str:
         return slot.key_path()
 
-    def spelt(self, at: At) -> At:
+    def spelt(self, at: KeyPath) -> KeyPath:
         """A path as users of the tool write it."""
         return at
 
@@ -253,15 +253,15 @@ class Analysis:
     def cells_with(self, axis: str, values: Sequence[str]) -> int:
         return self.space.where(axis, *values)
 
-    def symbols(self, kind: str, files: Files) -> list[Symbol]:
+    def symbols(self, kind: str, db: Database) -> list[Symbol]:
         """The names of a kind that may be used here."""
-        return list(dict.fromkeys(m.symbol for m in self.mentions if m.defines and m.symbol.kind == kind))
+        return list(dict.fromkeys(m.symbol for m in self.occurrences if m.defines and m.symbol.kind == kind))
 
     def other_variables(self, section: str) -> dict[str, str]:
         """The names beside axes and params that `${name}` takes under a top-level key, each with what it is."""
         return {}
 
-    def include_steps(self, typed: str, files: Files) -> list[str] | None:
+    def include_steps(self, typed: str, db: Database) -> list[str] | None:
         """Once a half-typed include points inside a file: what may stand after its last slash."""
         return None
 
@@ -269,18 +269,18 @@ class Analysis:
         """What the write's value amounts to in a cell, where a table says it best."""
         return None
 
-    def build_inputs(self, files: Files) -> BuildInputs:
+    def build_inputs(self, db: Database) -> BuildInputs:
         return BuildInputs(files=list(self.inputs.files))
 
     def unmerged_inputs(self) -> Iterable[UnmergedFields | NamedFile]:
         """Return what names inputs outside the merged tree, and the files that the tool looks for by itself."""
         return ()
 
-    def resolve_path(self, text: str, relative_to: str, files: Files) -> str | None:
+    def resolve_path(self, text: str, relative_to: str, db: Database) -> str | None:
         """Return the file that a path names, or None if that depends on the environment."""
         return os.path.normpath(os.path.join(os.path.dirname(relative_to), text))
 
-    def read_named_config(self, path: str, files: Files) -> NamedConfig:
+    def read_named_config(self, path: str, db: Database) -> NamedConfig:
         """Read the file of a field that is marked `is_config`. A dialect that has such fields overrides this."""
         raise NotImplementedError
 
@@ -293,7 +293,7 @@ class Analysis:
         return ""
 
     def refactorings(self, caret: Caret) -> list[Fix]:
-        """The edits that are offered at a place that has no fault."""
+        """The edits that are offered at a place that has no problem."""
         return []
 
     def writes_in(self, path: str) -> list[Write]:
@@ -304,8 +304,8 @@ class Analysis:
     def _writes_by_path(self) -> dict[str, list[Write]]:
         return by_path(self.writes)
 
-    def mentions_in(self, path: str) -> list[Mention]:
-        return [mention for mention in self.mentions if mention.span.document.path == path]
+    def occurrences_in(self, path: str) -> list[Occurrence]:
+        return [occurrence for occurrence in self.occurrences if occurrence.span.document.path == path]
 
 
 def by_path(writes: Iterable[Write]) -> dict[str, list[Write]]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from merge_core.base.text import Span
-from merge_core.model.paths import At
-from merge_core.model.shapes import FileField, Shape
+from merge_core.model.paths import KeyPath
+from merge_core.model.schema import FileField, Schema
 from merge_core.syntax.nodes import Node, Scalar
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Setting(NamedTuple):
     """One plain value, such as the toolchain's tag. Names that only choose among entries are followed, not listed."""
 
-    at: At
+    at: KeyPath
     topic: str  # the same for settings that take each other's place, such as the paths of two base images
     value: str
     cells: int
@@ -30,7 +30,7 @@ class NamedFile(NamedTuple):
     """A file or folder whose content goes into the build of some cells. It need not exist."""
 
     path: str
-    at: At  # the key that names it, or that names the config through which it is reached
+    at: KeyPath  # the key that names it, or that names the config through which it is reached
     cells: int
     field: FileField = FileField()
     node: Scalar | None = None  # None if the tool looks for the file by itself
@@ -53,8 +53,8 @@ class UnmergedFields(NamedTuple):
     """A part of a document that may name inputs, but is not merged into the tree."""
 
     node: Node
-    shape: Shape
-    at: At
+    schema: Schema
+    at: KeyPath
     relative_to: str  # the file from whose folder its paths start
     cells: int  # 0 if its paths are only to be linked
 
@@ -63,7 +63,7 @@ class NamedConfig(NamedTuple):
     """A config that another one names, as its tool reads it."""
 
     root: Node
-    shape: Shape
+    schema: Schema
     is_complete: bool  # it exists, and could be read to its end
 
 
@@ -71,7 +71,7 @@ class Producer(NamedTuple):
     """Another image that is built first."""
 
     root: Root
-    at: At
+    at: KeyPath
     span: Span
     cells: int  # those of ours that need it
     # Takes the producer's analysis, some of its cells and one of their outputs, or None for all of them.

@@ -13,7 +13,7 @@ class Removal(NamedTuple):
     hits: int  # The cells in which there was something to remove.
 
 
-class Override(NamedTuple):
+class ForcedWrite(NamedTuple):
     """A write whose directive sets a value regardless of the earlier ones."""
 
     write: Write
@@ -36,5 +36,5 @@ class MergeLog:
     templates: list[Write] = field(default_factory=list)  # The writes whose string is a template.
     overridden: list[Write] = field(default_factory=list)  # The writes that are left in effect in no cell.
     removals: list[Removal] = field(default_factory=list)
-    overrides: list[Override] = field(default_factory=list)
+    overrides: list[ForcedWrite] = field(default_factory=list)
     repeated_items: list[RepeatedItem] = field(default_factory=list)

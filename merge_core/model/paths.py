@@ -8,7 +8,7 @@ from typing import NamedTuple
 from merge_core.base.words import printable, shorten
 
 
-class Item(NamedTuple):
+class ItemStep(NamedTuple):
     """A step into a list: `[id=esp]`, `[=vim]` for a plain value, or `[0]`.
 
     Where a name repeats within a cell, the later items have a position too, among those of that name: `[id=esp][1]`.
@@ -25,17 +25,17 @@ class Item(NamedTuple):
         position = "" if self.position is None else f"[{self.position}]"
         return name + position or "[]"
 
-    def brief(self) -> Item:
+    def brief(self) -> ItemStep:
         """Return the step as people read it, with a script replaced by its short name."""
         is_script = self.value is not None and "\n" in self.value.strip()
         return self._replace(value=self.label or shorten(self.value or "")) if self.label or is_script else self
 
 
-Step = str | Item
+Step = str | ItemStep
 
 
 @dataclass(frozen=True)
-class At:
+class KeyPath:
     steps: tuple[Step, ...] = ()
 
     def __str__(self) -> str:
@@ -45,25 +45,25 @@ class At:
     @property
     def key(self) -> str:
         """The spelling in which every item is `[]`."""
-        return str(At(tuple(step if isinstance(step, str) else Item() for step in self.steps)))
+        return str(KeyPath(tuple(step if isinstance(step, str) else ItemStep() for step in self.steps)))
 
     @property
-    def parent(self) -> At:
-        return At(self.steps[:-1])
+    def parent(self) -> KeyPath:
+        return KeyPath(self.steps[:-1])
 
-    def then(self, step: Step) -> At:
-        return At((*self.steps, step))
+    def then(self, step: Step) -> KeyPath:
+        return KeyPath((*self.steps, step))
 
-    def starts_with(self, other: At) -> bool:
+    def starts_with(self, other: KeyPath) -> bool:
         return self.steps[: len(other.steps)] == other.steps
 
     def brief(self) -> str:
         """For people to read. It may not lead back to the item."""
-        return printable(str(At(tuple(step if isinstance(step, str) else step.brief() for step in self.steps))))
+        return printable(str(KeyPath(tuple(step if isinstance(step, str) else step.brief() for step in self.steps))))
 
-    def beside_value(self) -> At:
+    def beside_value(self) -> KeyPath:
         """For showing next to the value itself, where `[=vim]` would say it twice."""
         last = self.steps[-1] if self.steps else ""
-        if isinstance(last, Item) and not last.field and last.value is not None:
-            return self.parent.then(Item())
+        if isinstance(last, ItemStep) and not last.field and last.value is not None:
+            return self.parent.then(ItemStep())
         return self

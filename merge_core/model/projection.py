@@ -41,7 +41,7 @@ class Projection(Scope):
         if slot is None or not self.has(slot.cells):
             return None
         writes = slot.writes
-        write = writes[0] if len(writes) == 1 else next(write for write in writes if self.has(write.survives))
+        write = writes[0] if len(writes) == 1 else next(write for write in writes if self.has(write.effective_cells))
         if write.kind == "list":
             return Value(write, items=[found for item in slot.items or () if (found := self.value(item))])
         if write.kind == "map":
@@ -92,7 +92,7 @@ def secret_writes(analysis: Analysis, slot: Slot | None, cells: int) -> dict[Wri
     found: dict[Write, int] = {}
     for inner in slot.walk() if slot else ():
         for write in inner.writes:
-            remaining = write.survives & inner.cells & cells
+            remaining = write.effective_cells & inner.cells & cells
             in_key = write.key is not None and analysis.secrecy.is_marked(write.key)
             if remaining and (in_key or (write.kind not in ("map", "list") and holds_secret(analysis, write))):
                 found[write] = remaining

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from merge_core.base.text import Document, Span
 from merge_core.base.words import HIDDEN
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.secrets.names import could_be_credential, is_reference
 from merge_core.secrets.search import generated_words_in, masked, mentions_credential, ranges_in, united
 from merge_core.secrets.values import Range
@@ -53,7 +53,7 @@ def values_in(node: Node) -> Iterator[Scalar]:
 class Secrecy:
     is_shown: bool = False  # the user has asked to see secrets. They are still never offered or copied.
     # A dialect may drop or rewrite parts of a file, such as a repeated key. It then gives the original and its schema.
-    as_written: dict[Document, tuple[Node, Shape]] = field(default_factory=dict)
+    as_written: dict[Document, tuple[Node, Schema]] = field(default_factory=dict)
     unparsed: set[Document] = field(default_factory=set)  # the files that have a syntax error
     marked: list[Scalar] = field(default_factory=list)
     params: list[Scalar] = field(default_factory=list)  # those of the marked that `${name}` puts into other text

@@ -15,7 +15,7 @@ from merge_core.model.projection import Projection, Value
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import string_of
 
-_MOST_TEXTS = 32  # about how many of one template are written beforehand
+_MAX_TEXTS = 32  # about how many of one template are written beforehand
 
 
 class Notation(Protocol):
@@ -90,7 +90,7 @@ class Stencil:
             yield self._collection(slot, lists, items, False, depth)
         scalars = without(cells, maps | lists)
         for write in slot.writes:
-            own = scalars & write.survives
+            own = scalars & write.effective_cells
             yield from self._scalars(write, own, depth)
             scalars = without(scalars, own)
 
@@ -108,7 +108,7 @@ class Stencil:
             fixed = text(projection)
             alike = projection.alike(cells)
             # A template can give another text in nearly every cell. Those are not worth keeping.
-            if alike.bit_count() * _MOST_TEXTS < cells.bit_count():
+            if alike.bit_count() * _MAX_TEXTS < cells.bit_count():
                 yield _Piece(cells, lambda cell: text(self.project(cell)))
                 return
             yield _Piece(alike, fixed)

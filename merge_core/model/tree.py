@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeVar, TypeVarTuple, cast
 from weakref import ref
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.cell_index import CellIndex, T
 from merge_core.base.cells import combined, without
 from merge_core.base.text import Span
@@ -54,14 +54,14 @@ class Write:
     __slots__ = (
         "_slot",
         "cells",
-        "fates",
+        "effective_cells",
         "key",
         "kind",
         "layer",
         "node",
         "opens",
         "order",
-        "survives",
+        "overridden_by",
         "template",
         "value",
         "verb",
@@ -80,11 +80,11 @@ class Write:
         self.order = order
         self.verb = verb
         self.kind: Kind | None = None  # None if it gives the slot no value
-        self.survives = 0  # where it is part of the result
+        self.effective_cells = 0  # where it is part of the result
         self.opens = (
             cells  # where the key is new, so that it fixes its position; whoever adds it to a slot narrows this
         )
-        self.fates: tuple[tuple[Write, int], ...] = ()  # the writes that displaced it, and where
+        self.overridden_by: tuple[tuple[Write, int], ...] = ()  # the writes that overridden it, and where
         self.via: tuple[Mapping, ...] = ()  # the includes that lead to it
         self.template: str | None = None  # its text, if `${name}` in there is replaced
 
@@ -200,20 +200,20 @@ class Slot:
             return without(self.cells, self.maps | self.lists)
         return self.maps if kind == "map" else self.lists
 
-    def survivors(self, cells: int, index: CellIndex | None = None) -> list[Write]:
+    def effective_writes(self, cells: int, index: CellIndex | None = None) -> list[Write]:
         """The writes that give it its value in some of the cells."""
         if not self.cells & cells:
             return []
         writes = index.candidates(self.writes, cells) if index else self.writes
-        return [write for write in writes if write.survives & cells]
+        return [write for write in writes if write.effective_cells & cells]
 
     def scalars(self) -> list[tuple[Write, Scalar]]:
         """The scalar writes that survive somewhere."""
-        return [(w, w.value) for w in self.writes if w.survives and isinstance(w.value, Scalar)]
+        return [(w, w.value) for w in self.writes if w.effective_cells and isinstance(w.value, Scalar)]
 
     def hold(self, write: Write, kind: Kind, cells: int) -> None:
         """Lets the write give the slot its value in these cells."""
-        write.kind, write.survives = kind, cells
+        write.kind, write.effective_cells = kind, cells
         before = self.cells
         self.cells = combined(before, cells)
         # A slot nearly always has one kind, and then one mask serves for both.
@@ -226,10 +226,10 @@ class Slot:
 class Eraser:
     """Takes values out of some cells. Masks that were one object stay one, as each can be 125 kB."""
 
-    def __init__(self, cells: int, index: CellIndex | None = None, displaced: list[Write] | None = None) -> None:
+    def __init__(self, cells: int, index: CellIndex | None = None, overridden: list[Write] | None = None) -> None:
         self.cells = cells
         self._index = index
-        self._displaced = [] if displaced is None else displaced  # gets the writes that a culprit leaves no cell
+        self._overridden = [] if overridden is None else overridden  # gets the writes that a culprit leaves no cell
         # By the id of a mask: its two parts, and the mask itself, held so that its id is not used again.
         self._splits: dict[int, tuple[int, int, int]] = {}
 
@@ -242,7 +242,7 @@ class Eraser:
             known = self._splits[id(mask)] = (lost, kept, mask)
         return known[0], known[1]
 
-    def erase(self, slot: Slot, culprit: Write | None) -> int:
+    def erase(self, slot: Slot, overrider: Write | None) -> int:
         """Returns the cells in which there was something to erase."""
         erased, slot.cells = self.split(slot.cells)
         if not erased:
@@ -250,16 +250,16 @@ class Eraser:
         _, slot.maps = self.split(slot.maps)
         _, slot.lists = self.split(slot.lists)
         for write in self._candidates(slot.writes):
-            if write.survives:
-                lost, write.survives = self.split(write.survives)
-                if lost and culprit:
-                    write.fates += ((culprit, lost),)
-                    if not write.survives:
-                        self._displaced.append(write)
+            if write.effective_cells:
+                lost, write.effective_cells = self.split(write.effective_cells)
+                if lost and overrider:
+                    write.overridden_by += ((overrider, lost),)
+                    if not write.effective_cells:
+                        self._overridden.append(write)
         if slot.children or slot.items:
-            pause.point()
+            cancellation.checkpoint()
             for below in (*slot.keyed(), *self._candidates(slot.items or ())):
-                self.erase(below, culprit)
+                self.erase(below, overrider)
         return erased
 
     def _candidates(self, things: Sequence[T]) -> Sequence[T]:

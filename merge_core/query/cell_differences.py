@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from merge_core.base.cells import lowest, union, without
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value
 from merge_core.model.tree import Write
 from merge_core.query.item_order import item_orders
@@ -50,7 +50,7 @@ class KeyRow:
 @dataclass
 class RowFinder:
     max_values: int  # a template with more values is one entry
-    wanted: Sequence[At] = (At(),)  # only the rows at or below these paths are found
+    wanted: Sequence[KeyPath] = (KeyPath(),)  # only the rows at or below these paths are found
     with_equal: bool = False  # the values on which all cells agree get rows too
     skipped: list[MergedKey] | None = None  # if given, it gets the keys that would take long, and they get no rows
 
@@ -172,7 +172,7 @@ def _presence(key: MergedKey, reference: int) -> Iterator[CellDifference]:
 
 def _other_entries(row: KeyRow, reference: int) -> Iterator[CellDifference]:
     key, own = row.key, next(entry for entry in row.entries if entry.cells & reference)
-    listed = key.shape.option("list")
+    listed = key.schema.option("list")
     for entry in row.entries:
         if entry is own:
             if entry.example:
@@ -194,7 +194,7 @@ def _in_both(order: Sequence[MergedKey], other: Sequence[MergedKey]) -> list[Mer
 
 
 class UniqueValue(NamedTuple):
-    at: At
+    at: KeyPath
     cell: int
     value: Value
 

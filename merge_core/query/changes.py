@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from merge_core.base.cells import CellSpace, lowest
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value
 from merge_core.model.tree import Slot
 from merge_core.query.comparison import Difference, differences
@@ -29,7 +29,7 @@ class Neighbour(NamedTuple):
     cells: int
 
 
-class Move(NamedTuple):
+class ItemMove(NamedTuple):
     item: Value
     was_after: Value | None  # among the items that stayed in the list
     after: Value | None
@@ -41,13 +41,13 @@ class ValueChange:
     """A difference in the merged results. "unknown" has the cells for which the comparison's budget ran out."""
 
     kind: Literal["added", "removed", "changed", "reordered", "unknown"]
-    at: At
+    at: KeyPath
     cells: int
     old: Value | None = None
     new: Value | None = None
     example: tuple[Value | None, Value | None] | None = None  # where `old` and `new` stand for too many to list
     after: list[Neighbour] = field(default_factory=list)  # of an added item
-    moves: list[Move] = field(default_factory=list)  # of a reordered list
+    moves: list[ItemMove] = field(default_factory=list)  # of a reordered list
     named_by: tuple[str, ...] = ()  # the naming fields of those items
     unordered: bool = False  # their order means nothing to the tool
     origins: list[Span] = field(default_factory=list)  # every line behind it; in the old files for what is removed
@@ -86,7 +86,7 @@ def _origins(difference: Difference, cells: int) -> list[Span]:
     """Return where the layers write the changed value, or the moved items, for these cells."""
     moved = difference.order.moved if difference.order else ()
     slots = [pair.new for pair in moved] if moved else filter(None, [difference.new or difference.old])
-    writes = (write for slot in slots for write in slot.survivors(cells))
+    writes = (write for slot in slots for write in slot.effective_writes(cells))
     return list(dict.fromkeys(filter(None, map(origin, writes))))
 
 
@@ -143,22 +143,24 @@ def _reordered(old: Analysis, new: Analysis, difference: Difference, order: Reor
     after = dict(zip(now, [None, *new_order], strict=False))
     assert difference.old and difference.new
     change = ValueChange("reordered", difference.at, cells, unordered=difference.unordered)
-    change.old = Value(difference.old.survivors(cells)[0], items=list(before.values()))
-    change.new = Value(difference.new.survivors(cells)[0], items=list(now.values()))
+    change.old = Value(difference.old.effective_writes(cells)[0], items=list(before.values()))
+    change.new = Value(difference.new.effective_writes(cells)[0], items=list(now.values()))
     moved = sorted(order.moved, key=lambda pair: pair.new_index)
     for previous, pair in zip([None, *moved], moved, strict=False):
         earlier, later = was_after[pair.old], after[pair.new]
         together = previous is not None and earlier is later is previous
-        change.moves.append(Move(now[pair.new], earlier and before[earlier.old], later and now[later.new], together))
+        change.moves.append(
+            ItemMove(now[pair.new], earlier and before[earlier.old], later and now[later.new], together)
+        )
     change.named_by = _naming_fields(new, difference.at)
     return ("reordered", difference.at, identity_of(change.old), identity_of(change.new)), change
 
 
-def _naming_fields(analysis: Analysis, list_path: At) -> tuple[str, ...]:
-    shape = analysis.shape
+def _naming_fields(analysis: Analysis, list_path: KeyPath) -> tuple[str, ...]:
+    schema = analysis.schema
     for step in list_path.steps:
-        shape = shape.under(step if isinstance(step, str) else None)
-    return naming_fields(shape)
+        schema = schema.under(step if isinstance(step, str) else None)
+    return naming_fields(schema)
 
 
 def _joined(neighbours: Sequence[Neighbour]) -> list[Neighbour]:

@@ -12,9 +12,9 @@ from typing import Literal
 
 from merge_core.base.cells import union, without
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At, Item
+from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.projection import holds_secret
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.model.templates import STEPS_IN_ALL
 from merge_core.model.tree import Slot
 from merge_core.query.equality import NOWHERE, Equality, by_write
@@ -36,7 +36,7 @@ class Difference:
     """
 
     kind: Kind
-    at: At
+    at: KeyPath
     cells: int
     old: Slot | None
     new: Slot | None
@@ -58,7 +58,7 @@ def differences(
             continue
         before, after = old.tree.get(name) or NOWHERE, new.tree.get(name) or NOWHERE
         unset = as_if_unset(before, default, cells) & as_if_unset(after, default, cells)
-        yield from comparison.slots(At((name,)), new.shape.under(name), before, after, without(cells, unset))
+        yield from comparison.slots(KeyPath((name,)), new.schema.under(name), before, after, without(cells, unset))
 
 
 def same(old: Analysis, new: Analysis, cells: int | None = None) -> bool:
@@ -73,7 +73,7 @@ def as_if_unset(section: Slot, default: object, cells: int) -> int:
         return unset | _empty(section, cells & (section.maps if default == {} else section.lists))
     for write, node in section.scalars():
         if node.value is default:
-            unset |= write.survives & cells
+            unset |= write.effective_cells & cells
     return unset
 
 
@@ -87,7 +87,7 @@ class _Comparison:
         self.new = new
         self.equality = Equality(old.variables, new.variables, budget)
 
-    def slots(self, at: At, shape: Shape, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
+    def slots(self, at: KeyPath, schema: Schema, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
         cells &= old.cells | new.cells
         if not cells:
             return
@@ -99,14 +99,14 @@ class _Comparison:
             for key, child in {**after, **before}.items():
                 name = child.name or ""
                 sides = before.get(key, NOWHERE), after.get(key, NOWHERE)
-                yield from self.slots(at.then(name), shape.under(name), *sides, maps)
+                yield from self.slots(at.then(name), schema.under(name), *sides, maps)
         if lists:
-            yield from self._lists(at, shape, old, new, lists)
+            yield from self._lists(at, schema, old, new, lists)
         one_sided = (maps | lists) & (old.cells ^ new.cells)
         if rest := without(cells, maps | lists) | _empty(new, _empty(old, one_sided)):
             yield from self._wholes(at, old, new, rest)
 
-    def _wholes(self, at: At, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
+    def _wholes(self, at: KeyPath, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
         different, unknown = self.equality.compare(old, new, cells)
         if unknown:
             yield Difference("unknown", at, unknown, old, new)
@@ -121,19 +121,19 @@ class _Comparison:
                 else:
                     yield Difference("removed", at, piece, old, None)
 
-    def _lists(self, at: At, shape: Shape, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
+    def _lists(self, at: KeyPath, schema: Schema, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
         # Which cells differ is settled item by item. Pairing only finds the words for it.
         cells, unknown = self.equality.compare(old, new, cells)
         if unknown:
             yield Difference("unknown", at, unknown, old, new)
         if not cells:
             return
-        before = MergedKey(self.old, at, shape, [SlotPart(old, old.cells & cells)], cells)
-        after = MergedKey(self.new, at, shape, [SlotPart(new, new.cells & cells)], cells)
+        before = MergedKey(self.old, at, schema, [SlotPart(old, old.cells & cells)], cells)
+        after = MergedKey(self.new, at, schema, [SlotPart(new, new.cells & cells)], cells)
         matching = match_lists(self.equality, before, after)
         if matching.unknown:
             yield Difference("unknown", at, matching.unknown, old, new)
-        listed = shape.option("list")
+        listed = schema.option("list")
         unordered = bool(listed and listed.unordered)
         old_paths, new_paths = _ItemPaths(before), _ItemPaths(after)
         for slot, own in matching.removed:
@@ -145,14 +145,14 @@ class _Comparison:
                 follows = tuple((other, where & part) for other, where in earlier[slot] if where & part)
                 yield Difference("added", path, part, None, slot, unordered, after=follows)
         for pair in matching.pairs:
-            yield from self._item(pair, shape.under(None), new_paths)
+            yield from self._item(pair, schema.under(None), new_paths)
         for order in reorderings(matching.pairs):
             yield Difference("reordered", at, order.cells, old, new, unordered, order=order)
 
-    def _item(self, pair: Pair, shape: Shape, paths: _ItemPaths) -> Iterator[Difference]:
+    def _item(self, pair: Pair, schema: Schema, paths: _ItemPaths) -> Iterator[Difference]:
         different, unknown = self.equality.compare(pair.old, pair.new, pair.cells)
         for path, cells in paths.of(pair.new, different | unknown):
-            yield from self.slots(path, shape, pair.old, pair.new, cells)
+            yield from self.slots(path, schema, pair.old, pair.new, cells)
 
 
 class _ItemPaths:
@@ -160,9 +160,9 @@ class _ItemPaths:
 
     def __init__(self, key: MergedKey) -> None:
         self.key = key
-        self._by_slot: dict[Slot, list[tuple[At, int]]] = {}
+        self._by_slot: dict[Slot, list[tuple[KeyPath, int]]] = {}
 
-    def of(self, item: Slot, cells: int) -> list[tuple[At, int]]:
+    def of(self, item: Slot, cells: int) -> list[tuple[KeyPath, int]]:
         if not cells:
             return []
         if not self._by_slot:
@@ -173,7 +173,7 @@ class _ItemPaths:
         label, write = naming_write(item, self.key.named_by, cells)
         if write and not label:
             # A plain value is shown beside its path, which need not say it again.
-            return [(self.key.at.then(Item()), cells)]
+            return [(self.key.at.then(ItemStep()), cells)]
         if len(paths) > _MAX_NAMES and write and write.template and not holds_secret(self.key.analysis, write):
-            return [(self.key.at.then(Item(label, write.template)), cells)]
+            return [(self.key.at.then(ItemStep(label, write.template)), cells)]
         return paths

@@ -130,7 +130,7 @@ def _value_of(write: Write, variables: Variables) -> _Value:
 def by_write(slot: Slot, cells: int) -> Iterator[tuple[Write | None, int]]:
     """The cells, split by the write that gives the slot its value there. None has those without a value."""
     for write in slot.writes:
-        if part := write.survives & cells:
+        if part := write.effective_cells & cells:
             cells ^= part
             yield write, part
     if cells:

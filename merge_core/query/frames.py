@@ -18,7 +18,9 @@ from merge_core.model.merge_log import MergeLog
 from merge_core.model.tree import Slot, Write
 
 # All that a write holds besides its slot and its masks.
-_UNMOVED = [name for name in Write.__slots__ if name not in ("_slot", "cells", "survives", "opens", "fates")]
+_UNMOVED = [
+    name for name in Write.__slots__ if name not in ("_slot", "cells", "effective_cells", "opens", "overridden_by")
+]
 
 
 class Renumbering:
@@ -73,7 +75,7 @@ def reframed(analysis: Analysis, frame: Sequence[Axis]) -> Analysis:
 
     def moved_write(write: Write, slot: Slot) -> Write:
         twin = Write(slot, write.key, write.node, write.layer, moved(write.cells), write.order, write.verb)
-        twin.survives, twin.opens = moved(write.survives), moved(write.opens)
+        twin.effective_cells, twin.opens = moved(write.effective_cells), moved(write.opens)
         for name in _UNMOVED:
             setattr(twin, name, getattr(write, name))
         result.writes.append(twin)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from merge_core.base.cells import combined, without
 from merge_core.base.words import HIDDEN
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import Item
+from merge_core.model.paths import ItemStep
 from merge_core.model.projection import expansions, holds_secret
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Scalar, key_text
@@ -45,7 +45,7 @@ class ItemList(NamedTuple):
 class SameItem:
     """For each side, the slots that are this item. No two of one side share a cell."""
 
-    name: Item | None
+    name: ItemStep | None
     parts: list[list[SlotPart]]
     cells: list[int]  # for each side, the cells that have the item
     ranks: set[int] = field(default_factory=set)  # the positions that it has among the items of its name
@@ -61,7 +61,7 @@ class SameItem:
 
 def pair_items(sides: Sequence[ItemList], named_by: Sequence[str]) -> list[SameItem]:
     """Pair the items of one list across layers and cells, or those of two lists across revisions as well."""
-    by_name: dict[Item | None, list[list[SlotPart]]] = {}
+    by_name: dict[ItemStep | None, list[list[SlotPart]]] = {}
     for index, side in enumerate(sides):
         for item in side.items:
             for name, cells in names(side.analysis, item, named_by):
@@ -73,18 +73,18 @@ def pair_items(sides: Sequence[ItemList], named_by: Sequence[str]) -> list[SameI
 
 def names(
     analysis: Analysis, item: SlotPart, named_by: Sequence[str], limit: int = MAX_NAMES
-) -> list[tuple[Item | None, int]]:
+) -> list[tuple[ItemStep | None, int]]:
     """Return what an item is called in which cells. None stands for no name, and a secret is never a name."""
-    found: list[tuple[Item | None, int]] = []
+    found: list[tuple[ItemStep | None, int]] = []
     for label, write, cells in _naming_writes(item, named_by):
         if write is None or holds_secret(analysis, write):
             found.append((None, cells))
         elif write.template is None:
-            found.append((Item(label, key_text(write.value)), cells))
+            found.append((ItemStep(label, key_text(write.value)), cells))
         elif len(texts := list(islice(expansions(analysis, write.template, cells), limit + 1))) > limit:
-            found.append((Item(label, write.template), cells))
+            found.append((ItemStep(label, write.template), cells))
         else:
-            found += [(None if HIDDEN in text else Item(label, text), own) for text, own in texts]
+            found += [(None if HIDDEN in text else ItemStep(label, text), own) for text, own in texts]
     return found
 
 
@@ -103,7 +103,7 @@ def _naming_writes(item: SlotPart, named_by: Sequence[str]) -> list[tuple[str, W
                 continue
             if len(slot.writes) == 1:  # no other layer has merged into the item, so no mask need be read
                 return [(label, write, cells)]
-            if own := cells & (write.survives | without(write.cells, slot.cells)):
+            if own := cells & (write.effective_cells | without(write.cells, slot.cells)):
                 found.append((label, write, own))
                 cells ^= own
     return [*found, ("", None, cells)] if cells or not found else [*found]
@@ -124,7 +124,7 @@ def positions(items: Iterable[SlotPart]) -> Iterator[tuple[int, SlotPart]]:
                 del passed[count]
 
 
-def _pair_namesakes(name: Item | None, sides: list[list[SlotPart]]) -> list[SameItem]:
+def _pair_namesakes(name: ItemStep | None, sides: list[list[SlotPart]]) -> list[SameItem]:
     """Pair the items that have one name, or those that have none."""
     if name is not None and not any(map(_overlap, sides)):
         return [SameItem(name, sides, [reduce(combined, [part.cells for part in parts], 0) for parts in sides])]
@@ -146,7 +146,7 @@ def _pair_namesakes(name: Item | None, sides: list[list[SlotPart]]) -> list[Same
     return _join_alike(list(equals.values()))
 
 
-def _empty(name: Item | None, sides: int) -> SameItem:
+def _empty(name: ItemStep | None, sides: int) -> SameItem:
     return SameItem(name, [[] for _ in range(sides)], [0] * sides)
 
 

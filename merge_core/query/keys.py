@@ -9,9 +9,9 @@ from functools import cached_property, reduce
 
 from merge_core.base.cells import combined, lowest, union
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At, Item, Step
+from merge_core.model.paths import ItemStep, KeyPath, Step
 from merge_core.model.projection import Value
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.query.items import ItemList, SameItem, SlotPart, names, naming_write, pair_items, positions
 from merge_core.query.summarize import lines_of, script_name
@@ -26,8 +26,8 @@ class MergedKey:
     """
 
     analysis: Analysis
-    at: At
-    shape: Shape
+    at: KeyPath
+    schema: Schema
     parts: list[SlotPart]
     scope: int  # the cells that were asked about; the key is not set in those that no part has
     parent: MergedKey | None = None
@@ -39,13 +39,13 @@ class MergedKey:
 
     @property
     def named_by(self) -> tuple[str, ...]:
-        return naming_fields(self.shape)
+        return naming_fields(self.schema)
 
     @property
-    def item_step(self) -> Item | None:
+    def item_step(self) -> ItemStep | None:
         """The last step of the path if this is a list item, and otherwise None."""
         step = self.at.steps[-1] if self.at.steps else None
-        return step if isinstance(step, Item) else None
+        return step if isinstance(step, ItemStep) else None
 
     @property
     def title(self) -> str:
@@ -98,11 +98,11 @@ class MergedKey:
             candidates = (part for part in listed if not _is_other_text(part.slot.writes[-1], texts))
             listed = [part for part in candidates if not wanted.isdisjoint(self._names_of(part))]
         present = [part for part in listed if part.cells]
-        by_name: dict[Item | None, list[SameItem]] = {}
+        by_name: dict[ItemStep | None, list[SameItem]] = {}
         for same in pair_items([ItemList(self.analysis, present)], named_by):
             by_name.setdefault(same.name, []).append(same)
         order = {part.slot: index for index, part in enumerate(listed)}
-        by_step: dict[Item, list[SlotPart]] = {}
+        by_step: dict[ItemStep, list[SlotPart]] = {}
         for name, namesakes in by_name.items():
             by_step |= self._unnamed(namesakes, present) if name is None else _numbered(name, namesakes, order)
         if len(present) < len(listed):
@@ -110,26 +110,26 @@ class MergedKey:
         steps = sorted(by_step, key=lambda step: min(order[part.slot] for part in by_step[step]))
         return [self._step(_labelled(step, by_step[step]), joined_parts(by_step[step])) for step in steps]
 
-    def _names_of(self, item: SlotPart) -> list[Item | None]:
+    def _names_of(self, item: SlotPart) -> list[ItemStep | None]:
         """Return an item's names. One that no cell has is named as in the first cell that it was written for."""
         if not item.cells:
             item = SlotPart(item.slot, 1 << lowest(item.slot.writes[0].cells or 1))
         return [name for name, _ in names(self.analysis, item, self.named_by)]
 
     def _step(self, step: Step, parts: list[SlotPart]) -> MergedKey:
-        shape = self.shape.under(step if isinstance(step, str) else None)
-        return MergedKey(self.analysis, self.at.then(step), shape, parts, self.scope, self)
+        schema = self.schema.under(step if isinstance(step, str) else None)
+        return MergedKey(self.analysis, self.at.then(step), schema, parts, self.scope, self)
 
-    def _unnamed(self, paired: list[SameItem], present: list[SlotPart]) -> dict[Item, list[SlotPart]]:
+    def _unnamed(self, paired: list[SameItem], present: list[SlotPart]) -> dict[ItemStep, list[SlotPart]]:
         """Give each unnamed item a step that leads back to it: its position, or else a field that only it has."""
         slots = {part.slot for same in paired for part in same.parts[0]}
-        by_position: dict[Item, list[SlotPart]] = {}
+        by_position: dict[ItemStep, list[SlotPart]] = {}
         of_named = set()
         for position, part in positions(present):
             if part.slot in slots:
-                by_position.setdefault(Item(position=position), []).append(part)
+                by_position.setdefault(ItemStep(position=position), []).append(part)
             else:
-                of_named.add(Item(position=position))
+                of_named.add(ItemStep(position=position))
         stay_put = len(by_position) == len(paired) and all(len(same.ranks) == 1 for same in paired)
         if stay_put and of_named.isdisjoint(by_position):
             return by_position
@@ -141,23 +141,23 @@ class MergedKey:
                 return {step: parts for step, parts in by_field.items() if step}
         return by_position
 
-    def _shared_name(self, same: SameItem, label: str) -> Item | None:
+    def _shared_name(self, same: SameItem, label: str) -> ItemStep | None:
         found = {name for part in same.parts[0] for name, _ in names(self.analysis, part, [label])}
         return found.pop() if len(found) == 1 else None
 
-    def _add_absent(self, by_step: dict[Item, list[SlotPart]], listed: list[SlotPart]) -> None:
+    def _add_absent(self, by_step: dict[ItemStep, list[SlotPart]], listed: list[SlotPart]) -> None:
         """Put each item that no cell has with those of its name, or of its position in the layer that brought it."""
         counts: Counter[Hashable] = Counter()
         for slot, cells in listed:
             source = (slot.parent, slot.writes[0].layer)
             if not cells:
                 name = self._names_of(SlotPart(slot, 0))[0]
-                by_step.setdefault(name or Item(position=counts[source]), []).append(SlotPart(slot, 0))
+                by_step.setdefault(name or ItemStep(position=counts[source]), []).append(SlotPart(slot, 0))
             counts[source] += 1
 
 
-def naming_fields(shape: Shape) -> tuple[str, ...]:
-    listed = shape.option("list")
+def naming_fields(schema: Schema) -> tuple[str, ...]:
+    listed = schema.option("list")
     return listed.named_by if listed else ()
 
 
@@ -182,7 +182,7 @@ def _shared(own: int, cells: int) -> int:
     return own if both == own else both
 
 
-def _labelled(step: Item, parts: list[SlotPart]) -> Item:
+def _labelled(step: ItemStep, parts: list[SlotPart]) -> ItemStep:
     """Give an item that only its script tells from the others the short name of that script."""
     if step.value is not None and "\n" in step.value:
         _, write = naming_write(parts[0].slot, [step.field])
@@ -191,11 +191,11 @@ def _labelled(step: Item, parts: list[SlotPart]) -> Item:
     return step
 
 
-def _numbered(name: Item, namesakes: list[SameItem], order: dict[Slot, int]) -> dict[Item, list[SlotPart]]:
+def _numbered(name: ItemStep, namesakes: list[SameItem], order: dict[Slot, int]) -> dict[ItemStep, list[SlotPart]]:
     if len(namesakes) == 1:
         return {name: namesakes[0].parts[0]}
     parts = sorted((part for same in namesakes for part in same.parts[0]), key=lambda part: order[part.slot])
-    by_step: dict[Item, list[SlotPart]] = {}
+    by_step: dict[ItemStep, list[SlotPart]] = {}
     for position, part in positions(parts):
         by_step.setdefault(name._replace(position=position or None), []).append(part)
     return by_step
@@ -203,7 +203,7 @@ def _numbered(name: Item, namesakes: list[SameItem], order: dict[Slot, int]) -> 
 
 def root_key(analysis: Analysis, cells: int | None = None) -> MergedKey:
     cells = analysis.space.selected if cells is None else cells
-    return MergedKey(analysis, At(), analysis.shape, [SlotPart(analysis.tree, cells)], cells)
+    return MergedKey(analysis, KeyPath(), analysis.schema, [SlotPart(analysis.tree, cells)], cells)
 
 
 def sections(analysis: Analysis, cells: int | None = None) -> list[MergedKey]:

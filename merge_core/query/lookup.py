@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from merge_core.base.cells import union, without
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import Item
+from merge_core.model.paths import ItemStep
 from merge_core.query.items import names, positions
 from merge_core.query.keys import MergedKey, root_key
 
@@ -41,7 +41,7 @@ def _first_steps(key: MergedKey, path: str) -> Iterator[tuple[MergedKey, str]]:
         for closing in re.finditer(r"\]", path):
             field, equals, value = path[1 : closing.start()].partition("=")
             if equals:
-                yield from _by_field(key, Item(field, value), path[closing.end() :])
+                yield from _by_field(key, ItemStep(field, value), path[closing.end() :])
 
 
 def _at_position(key: MergedKey, wanted: int) -> Iterator[MergedKey]:
@@ -57,7 +57,7 @@ def _picked(item: MergedKey, cells: int) -> MergedKey:
     return item.within(without(item.scope, without(item.cells, cells)))
 
 
-def _by_field(key: MergedKey, wanted: Item, rest: str) -> Iterator[tuple[MergedKey, str]]:
+def _by_field(key: MergedKey, wanted: ItemStep, rest: str) -> Iterator[tuple[MergedKey, str]]:
     repeat = _POSITION.match(rest)
     for item in key.items():
         step = item.item_step

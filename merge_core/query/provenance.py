@@ -48,18 +48,20 @@ def includer(write: Write) -> Span | None:
 
 def effective_writes(parts: Iterable[SlotPart]) -> list[EffectiveWrite]:
     """Return the writes that give the parts their values, in merge order."""
-    found = [EffectiveWrite(write, write.survives & cells) for slot, cells in parts for write in slot.writes]
+    found = [EffectiveWrite(write, write.effective_cells & cells) for slot, cells in parts for write in slot.writes]
     return sorted((effective for effective in found if effective.cells), key=lambda effective: effective.write.order)
 
 
 def overrides_of(write: Write, cells: int = -1) -> list[Override]:
     """Return what overrides a write in any of the cells."""
-    return [Override(_VERBS.get(by.verb, "overridden"), by, own) for by, own in write.fates if own & cells]
+    return [Override(_VERBS.get(by.verb, "overridden"), by, own) for by, own in write.overridden_by if own & cells]
 
 
 def overridden_items(key: MergedKey, cells: int = -1) -> list[WriteHistory]:
     """Return the writes to a list's items that are overridden in any of the cells, alone or with the whole list."""
-    writes = (write for slot, _ in key.parts for item in slot.items or () for write in item.writes if write.fates)
+    writes = (
+        write for slot, _ in key.parts for item in slot.items or () for write in item.writes if write.overridden_by
+    )
     return [WriteHistory(write, overrides) for write in writes if (overrides := overrides_of(write, cells))]
 
 
@@ -89,7 +91,7 @@ def lost_values(key: MergedKey, cells: int) -> list[WriteHistory]:
 def removed_by(removal: Write) -> list[EffectiveWrite]:
     """Return the writes of the items that a removal takes out of its list, each with the cells in which it does."""
     writes = (write for item in removal.slot.items or () for write in item.writes)
-    return [EffectiveWrite(write, cells) for write in writes for by, cells in write.fates if by is removal]
+    return [EffectiveWrite(write, cells) for write in writes for by, cells in write.overridden_by if by is removal]
 
 
 def summarize_write(analysis: Analysis, write: Write) -> str:

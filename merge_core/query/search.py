@@ -8,7 +8,7 @@ from merge_core.base.text import Span
 from merge_core.base.words import shorten
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value, written
 from merge_core.model.template_texts import Query, cells_matching
 from merge_core.model.tree import Slot
@@ -24,7 +24,7 @@ class Hit:
     """One value from one origin."""
 
     key: MergedKey
-    at: At  # the key's path, where that does not repeat the value
+    at: KeyPath  # the key's path, where that does not repeat the value
     group: ValueGroup
     source: Span | None
     cells: int
@@ -90,9 +90,11 @@ class _Search:
         matching = 0
         for write in slot.writes:
             if write.template is not None:
-                matching |= cells_matching(self.analysis.variables, write.template, write.survives & cells, self.query)
+                matching |= cells_matching(
+                    self.analysis.variables, write.template, write.effective_cells & cells, self.query
+                )
             elif write.kind == "scalar" and self.query.matches(_searched_text(written(self.analysis, write))):
-                matching |= write.survives & cells
+                matching |= write.effective_cells & cells
         marked_below = [below for below in slot.below() if self.mark(below, cells)]
         if matching or marked_below or self._name_matches(slot):
             self.marked[slot] = matching

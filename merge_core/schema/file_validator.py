@@ -10,7 +10,7 @@ from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.text import Span
 from merge_core.base.words import listed, quoted
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.schema.walker import SchemaWalker
 from merge_core.syntax.nodes import Entry, Mapping, Node, entries_of, items_of, narrowest
 
@@ -39,7 +39,7 @@ class FileValidator(SchemaWalker[FileValue]):
         subject, path = f"An item of {value.subject}", f"{value.path}[]"
         return [FileValue(item, subject, None, path) for item in items_of(value.node)]
 
-    def entries(self, value: FileValue, schema: Shape) -> list[tuple[str, FileValue]] | None:
+    def entries(self, value: FileValue, schema: Schema) -> list[tuple[str, FileValue]] | None:
         if not isinstance(value.node, Mapping):
             return None
         entries = []
@@ -48,12 +48,12 @@ class FileValidator(SchemaWalker[FileValue]):
             entries.append((key.label, FileValue(node, quoted(key.label), key, path)))
         return entries
 
-    def loaded_entries(self, node: Mapping, schema: Shape) -> list[Entry]:
+    def loaded_entries(self, node: Mapping, schema: Schema) -> list[Entry]:
         """Return the entries of a map that the tool reads."""
         return node.entries
 
     def check_required_keys(
-        self, record: FileValue, schema: Shape, also_required: Iterable[str] = (), advice: str = ""
+        self, record: FileValue, schema: Schema, also_required: Iterable[str] = (), advice: str = ""
     ) -> None:
         required = [*(name for name, field in schema.fields.items() if field.required), *also_required]
         present = {key.label for key, _ in entries_of(record.node)}

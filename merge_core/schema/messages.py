@@ -3,17 +3,17 @@
 from merge_core.base.edits import Fix
 from merge_core.base.words import quoted
 from merge_core.editing.fixes import quoting, suggestion
-from merge_core.model.conform import expected, fitting
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
+from merge_core.schema.validation import expected, fitting
 from merge_core.syntax.nodes import Node, Scalar, type_name
 
 
-def complaint(subject: str, shape: Shape, node: Node) -> tuple[str, str, list[Fix]]:
+def complaint(subject: str, schema: Schema, node: Node) -> tuple[str, str, list[Fix]]:
     """Return the cause, the advice and the fixes for a node that is not valid."""
-    option = fitting(shape, node)
-    must = f"{subject} must be {expected(shape)}"
+    option = fitting(schema, node)
+    must = f"{subject} must be {expected(schema)}"
     if option is not None and isinstance(node, Scalar) and node.text:
         advice, fixes = suggestion(node, filter(None, option.choices))
         return f"{must}, not {quoted(node.text)}", advice, fixes
-    fixes = quoting(node) if shape.option("string") and not shape.choices else []
+    fixes = quoting(node) if schema.option("string") and not schema.choices else []
     return f"{must}, but it is {type_name(node)}", "Put it in quotes." if fixes else "", fixes

@@ -1,1 +1,1 @@
-"""YAML text to nodes with positions, and the faults of text that does not parse."""
+"""YAML text to nodes with positions, and the problems of text that does not parse."""

@@ -5,7 +5,7 @@ import time
 
 from ruamel.yaml.error import YAMLError
 
-from merge_core.base import limits, pause
+from merge_core.base import cancellation, limits
 from merge_core.base.text import Document
 from merge_core.syntax import yaml_events
 
@@ -76,7 +76,7 @@ class _ChunkedStream:
         # Its time grows with the square of the depth of brackets. The parser refuses such depth at once.
         if time.process_time() - self._fed_at > MAX_SECONDS_PER_CHUNK:
             raise TimeoutError
-        pause.point()
+        cancellation.checkpoint()
         chunk = self._bytes[self._position : self._position + min(size, _CHUNK_BYTES)]
         self._position += len(chunk)
         self._fed_at = time.process_time()

@@ -38,9 +38,9 @@ class Node:
         "_span",
         "document",
         "end",
+        "has_special_syntax",
         "height",
         "in_flow",
-        "marked",
         "origin",
         "size",
         "start",
@@ -56,7 +56,7 @@ class Node:
         self.tag = ""
         # This is true if the subtree has a leading `$`, a `<<`, a tag, a repeated key or a refused scalar.
         # Passes that look for such syntax skip all other subtrees.
-        self.marked = False
+        self.has_special_syntax = False
         self.size = 1  # The number of nodes, with aliases expanded.
         self.height = 0
         self.origin: Node | None = None  # For an alias, this is the anchored node.
@@ -179,7 +179,7 @@ class Mapping(Node):
         if len(last) < len(entries):
             self.entries = list(last.values())
             self.shadowed = [entry for entry in entries if last[entry[0].identity] is not entry]
-            self.marked = True
+            self.has_special_syntax = True
 
     def entry(self, name: str) -> Entry | None:
         for entry in self.entries:
@@ -201,13 +201,13 @@ class Mapping(Node):
 
 
 def _summarize_children(parent: Node, children: list[Node]) -> None:
-    size, height, marked = 1, 0, False
+    size, height, has_special_syntax = 1, 0, False
     for child in children:
         size += child.size
-        marked = marked or child.marked
+        has_special_syntax = has_special_syntax or child.has_special_syntax
         if child.height > height:
             height = child.height
-    parent.size, parent.height, parent.marked = size, height + 1, marked
+    parent.size, parent.height, parent.has_special_syntax = size, height + 1, has_special_syntax
 
 
 def collection(kind: str, span: Span, children: list[Node], flow: bool) -> Node:

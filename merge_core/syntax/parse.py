@@ -11,15 +11,15 @@ from typing import Any
 from ruamel.yaml import events as ev
 from ruamel.yaml.error import MarkedYAMLError
 
-from merge_core.base import limits, pause
+from merge_core.base import cancellation, limits
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import LINE_BREAK, Document, Span, start_of
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
-from merge_core.syntax import measure, syntax_faults, yaml_events
+from merge_core.syntax import measure, syntax_errors, yaml_events
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, collection, nothing
-from merge_core.syntax.syntax_faults import syntax_error
+from merge_core.syntax.syntax_errors import syntax_error
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _UNQUOTABLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
@@ -32,7 +32,7 @@ MAX_RECOVERABLE_LENGTH = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Flavour:
+class ParserOptions:
     """The ways in which one tool's YAML library differs from the others."""
 
     typed: Callable[[str, bool, str], Primitive]  # It receives a scalar's text, whether it is plain, and its tag.
@@ -41,11 +41,11 @@ class Flavour:
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedFile:
     """A file's root node. After an error, it holds as much as could be read."""
 
     root: Node
-    fault: Finding | None = None
+    problem: Finding | None = None
 
 
 class _ParseError(Exception):
@@ -53,39 +53,39 @@ class _ParseError(Exception):
         self.error = error
 
 
-def parse(document: Document, flavour: Flavour) -> Parsed:
+def parse(document: Document, flavour: ParserOptions) -> ParsedFile:
     return document.derive(_parse_with_recovery, document, flavour)
 
 
-def parse_file(files: Files, path: str, flavour: Flavour) -> Parsed:
-    read = files.read(path)
-    return unread(files.real(path), read) if isinstance(read, Unreadable) else parse(read, flavour)
+def parse_file(db: Database, path: str, flavour: ParserOptions) -> ParsedFile:
+    read = db.read(path)
+    return unread(db.real(path), read) if isinstance(read, Unreadable) else parse(read, flavour)
 
 
-def unread(path: str, read: Unreadable) -> Parsed:
+def unread(path: str, read: Unreadable) -> ParsedFile:
     span = start_of(path)
-    return Parsed(nothing(span.document), Finding(read.code, span, f"This file {read.reason}"))
+    return ParsedFile(nothing(span.document), Finding(read.code, span, f"This file {read.reason}"))
 
 
-def _parse_with_recovery(document: Document, flavour: Flavour) -> Parsed:
+def _parse_with_recovery(document: Document, flavour: ParserOptions) -> ParsedFile:
     """Blank out lines that do not parse, so that features still work in the rest of a half-typed file."""
     if measure.Tally().goes_past_the_limit_with(document):
-        return Parsed(nothing(document), syntax_faults.too_many_nodes(document.line(0)))
+        return ParsedFile(nothing(document), syntax_errors.too_many_nodes(document.line(0)))
     text = document.text
     first = latest = _parse_text(document, text, flavour)
     if len(text) >= MAX_RECOVERABLE_LENGTH:
         return first
     for _ in range(MAX_RECOVERIES):
-        if latest.fault is None or latest.fault.code != Code.YAML_SYNTAX:
+        if latest.problem is None or latest.problem.code != Code.YAML_SYNTAX:
             break
-        opening = [other.span for other in latest.fault.related if other.span.text in "[{"]
-        line = document.line_at((opening[0] if opening else latest.fault.span).start)
+        opening = [other.span for other in latest.problem.related if other.span.text in "[{"]
+        line = document.line_at((opening[0] if opening else latest.problem.span).start)
         text = text[: line.start] + " " * (line.end - line.start) + text[line.end :]
         latest = _parse_text(document, text, flavour)
-    return Parsed(max(first.root, latest.root, key=lambda root: root.size), first.fault)
+    return ParsedFile(max(first.root, latest.root, key=lambda root: root.size), first.problem)
 
 
-def _parse_text(document: Document, text: str, flavour: Flavour) -> Parsed:
+def _parse_text(document: Document, text: str, flavour: ParserOptions) -> ParsedFile:
     if found := _UNPRINTABLE.search(text):
         if flavour.yaml_1_2 and "\0" not in text:
             lenient = _parse_text(document, _UNPRINTABLE.sub("\ufffd", text), flavour)
@@ -94,13 +94,13 @@ def _parse_text(document: Document, text: str, flavour: Flavour) -> Parsed:
         before = LINE_BREAK.split(text[: found.start()])[-1]
         cause = f"YAML does not allow the character U+{ord(found[0]):04X}"
         readable = _parse_text(document, text[: found.start() - len(before)], flavour)
-        return Parsed(readable.root, syntax_error(Span(document, *found.span()), cause, "Remove it."))
+        return ParsedFile(readable.root, syntax_error(Span(document, *found.span()), cause, "Remove it."))
     events = yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
     parsed = _read(document, text, flavour, events)
-    if parsed.fault and parsed.fault.code == Code.YAML_SYNTAX and flavour.yaml_1_2:
+    if parsed.problem and parsed.problem.code == Code.YAML_SYNTAX and flavour.yaml_1_2:
         spaced = _SEPARATING_TABS.sub(lambda found: found[0].replace("\t", " "), text)
         retried = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), flavour, yaml_events.pure_events)
-        return parsed if retried.fault else retried
+        return parsed if retried.problem else retried
     return parsed
 
 
@@ -118,7 +118,7 @@ def _refused_character(root: Node, text: str) -> re.Match[str] | None:
     return None
 
 
-def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str], Iterator[Any]]) -> Parsed:
+def _read(document: Document, text: str, flavour: ParserOptions, events: Callable[[str], Iterator[Any]]) -> ParsedFile:
     retries = 0
     while True:
         builder = _NodeBuilder(document, flavour, restore=retries > 0)
@@ -126,20 +126,20 @@ def _read(document: Document, text: str, flavour: Flavour, events: Callable[[str
             builder.consume(events(text))
         except _ParseError as stop:
             root = builder.finish()
-            return Parsed(_without_aliases(root) if stop.error.code == Code.LIMIT_EXCEEDED else root, stop.error)
+            return ParsedFile(_without_aliases(root) if stop.error.code == Code.LIMIT_EXCEEDED else root, stop.error)
         except MarkedYAMLError as error:
             hidden = yaml_events.hide_flow_indicators(text, error)
             if hidden is not None and retries == MAX_RETRIES and events is yaml_events.c_events:
                 return _read(document, text.translate(yaml_events.RESTORE), flavour, yaml_events.pure_events)
             if hidden is None or retries == MAX_RETRIES:
-                return Parsed(builder.finish(), syntax_faults.from_parser(document, error))
+                return ParsedFile(builder.finish(), syntax_errors.from_parser(document, error))
             text, retries = hidden, retries + 1
         except (ValueError, OverflowError, AssertionError):
             # The pure parser fails this way on an escape beyond Unicode or a version it doesn't know.
             line, advice = document.line_at(builder.reached), "Check its escapes and any `%YAML` line."
-            return Parsed(builder.finish(), syntax_error(line, "This is not valid YAML", advice))
+            return ParsedFile(builder.finish(), syntax_error(line, "This is not valid YAML", advice))
         else:
-            return Parsed(builder.finish())
+            return ParsedFile(builder.finish())
 
 
 def _without_aliases(node: Node) -> Node:
@@ -153,7 +153,7 @@ def _without_aliases(node: Node) -> Node:
 class _NodeBuilder:
     """Builds nodes from events. It counts them and does not recurse, so no input can exhaust the stack or memory."""
 
-    def __init__(self, document: Document, flavour: Flavour, restore: bool) -> None:
+    def __init__(self, document: Document, flavour: ParserOptions, restore: bool) -> None:
         self.document = document
         self.typed = flavour.typed
         self.reads_one_document = flavour.reads_one_document
@@ -184,9 +184,9 @@ class _NodeBuilder:
                 cause = "A second YAML document starts here, and the file may hold only one"
                 raise _ParseError(syntax_error(self.document.line_at(self.reached), cause))
             if self.count > limits.NODES:
-                raise _ParseError(syntax_faults.too_many_nodes(self._span(event)))
-            if not self.count % pause.STRIDE:
-                pause.point()
+                raise _ParseError(syntax_errors.too_many_nodes(self._span(event)))
+            if not self.count % cancellation.STRIDE:
+                cancellation.checkpoint()
 
     def finish(self) -> Node:
         while self.open:
@@ -209,7 +209,7 @@ class _NodeBuilder:
         value = self.typed(text, not style, tag)
         node = Scalar(self.document, start, end, text, value, style)
         if tag or text[:1] == "$" or text == "<<" or type(value) is Refused:
-            node.tag, node.marked = tag, True
+            node.tag, node.has_special_syntax = tag, True
         if event.anchor:
             self.anchors[event.anchor] = node
         self.siblings.append(node)
@@ -225,7 +225,7 @@ class _NodeBuilder:
 
     def _start(self, event: Any) -> None:
         if len(self.open) >= limits.NESTING:
-            raise _ParseError(syntax_faults.too_deep(self._span(event)))
+            raise _ParseError(syntax_errors.too_deep(self._span(event)))
         if event.anchor:
             self.anchors[event.anchor] = None
         self.open.append((event, self.siblings))
@@ -246,7 +246,7 @@ class _NodeBuilder:
         kind = "list" if type(event) is ev.SequenceStartEvent else "map"
         node = collection(kind, Span(self.document, start, end), children, flow)
         if event.tag:
-            node.tag, node.marked = event.tag, True
+            node.tag, node.has_special_syntax = event.tag, True
         if event.anchor and self.anchors[event.anchor] is None:
             self.anchors[event.anchor] = node
         self.siblings.append(node)
@@ -260,7 +260,7 @@ class _NodeBuilder:
             advice = "If it is text, put it in quotes."
             raise _ParseError(syntax_error(span, "This alias has no anchor earlier in the file", advice))
         if len(self.open) + anchored.height > limits.NESTING:
-            raise _ParseError(syntax_faults.too_deep(span))
+            raise _ParseError(syntax_errors.too_deep(span))
         self.aliased_text_length += self._text_length(anchored)
         if self.aliased_text_length > limits.CELL_TEXT_LENGTH:
             cause = f"With aliases expanded, this goes past the limit of {limits.CELL_TEXT_LENGTH >> 20} MiB of text"

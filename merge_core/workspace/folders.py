@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from merge_core.base.pause import Cancelled
+from merge_core.base.cancellation import Cancelled
 from merge_core.db.sources import Stamp
 from merge_core.workspace.workspace import Workspace, is_skipped
 
@@ -92,7 +92,7 @@ class FolderIndex:
         stamp = self._stamp(path)
         if self._is_unchanged(folder, stamp):
             return
-        real = self._workspace.files.refresh_folder(path)
+        real = self._workspace.db.refresh_folder(path)
         if self._workspace.may_hold_roots(real):
             self._candidates[path] = real
         else:

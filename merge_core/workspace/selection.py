@@ -21,7 +21,7 @@ def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None =
             found = workspace.roots_under(full) or workspace.roots_around(full)
         elif not (found := workspace.roots_reading(full)):
             nearby = workspace.roots_under(os.getcwd()) if nearby is None else nearby
-            found = [a.root for a in workspace.analyses(nearby) if workspace.files.real(full) in a.documents]
+            found = [a.root for a in workspace.analyses(nearby) if workspace.db.real(full) in a.documents]
             if not found and workspace.looks_like_a_plain_config(full):
                 found = [workspace.plain_config(full)]
         if profile is not None:

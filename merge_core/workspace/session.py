@@ -26,7 +26,7 @@ class Session:
         found = [analysis for analysis in self.workspace.analyses(roots) if path in analysis.documents]
 
         def has_schema(analysis: Analysis) -> bool:
-            return any(outline.node.document.path == path for outline in analysis.outlines)
+            return any(outline.node.document.path == path for outline in analysis.schema_roots)
 
         return sorted(found, key=has_schema, reverse=True)
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from merge_core.db.queries import QueryKey
+from merge_core.db.database import QueryKey
 from merge_core.db.sources import Stamp, entry_path
 from merge_core.model.analysis import Root, Settings
 from merge_core.workspace.folders import FolderIndex
@@ -71,7 +71,7 @@ class RootTracker:
 
     def changed_on_disk(self, changed: Sequence[str], created: Sequence[str] = (), deleted: Sequence[str] = ()) -> None:
         self.workspace.note_deleted(self._aliases(deleted))
-        self.workspace.files.refresh_under(self._aliases([*changed, *created, *deleted]))
+        self.workspace.db.refresh_under(self._aliases([*changed, *created, *deleted]))
         for path in self._aliases([*created, *deleted]):
             self.index.invalidate(path)
         self.invalidate_file_roots()

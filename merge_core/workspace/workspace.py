@@ -12,7 +12,7 @@ from merge_core.analysis import pipeline
 from merge_core.analysis.dialect import Dialect
 from merge_core.base.edits import Edit
 from merge_core.base.findings import Diagnostic
-from merge_core.db.queries import Files, QueryKey, is_content_query
+from merge_core.db.database import Database, QueryKey, is_content_query
 from merge_core.db.sources import Disk, Overlay, Source, entry_path
 from merge_core.dialects import registry
 from merge_core.dialects.customizer.plain import dialect as plain
@@ -29,47 +29,47 @@ _MAX_NAMED_IMAGES = 3
 _MAX_RELATED = 10
 
 
-def _dialects(files: Files, settings: Settings) -> dict[str, Dialect[Any]]:
+def _dialects(db: Database, settings: Settings) -> dict[str, Dialect[Any]]:
     """Set the dialects up by name. This is a query so that their methods can be the keys of other queries."""
     return {dialect.name: dialect(settings) for dialect in registry.DIALECTS}
 
 
-def _analyse(files: Files, root: Root, settings: Settings) -> Analysis | None:
-    return pipeline.analyse(files, files.ask(_dialects, settings)[root.dialect], root)
+def _analyse(db: Database, root: Root, settings: Settings) -> Analysis | None:
+    return pipeline.analyse(db, db.query(_dialects, settings)[root.dialect], root)
 
 
-def _roots_in(files: Files, folder: str, settings: Settings) -> list[Root]:
-    roots = (root for dialect in files.ask(_dialects, settings).values() for root in dialect.roots_in(files, folder))
-    return _standalone_roots(files, roots, settings)
+def _roots_in(db: Database, folder: str, settings: Settings) -> list[Root]:
+    roots = (root for dialect in db.query(_dialects, settings).values() for root in dialect.roots_in(db, folder))
+    return _standalone_roots(db, roots, settings)
 
 
-def _standalone_roots(files: Files, roots: Iterable[Root], settings: Settings) -> list[Root]:
+def _standalone_roots(db: Database, roots: Iterable[Root], settings: Settings) -> list[Root]:
     """Leave out the roots of fallback dialects whose file another root already reads."""
-    dialects = files.ask(_dialects, settings)
+    dialects = db.query(_dialects, settings)
     return [
         root
         for root in roots
-        if not dialects[root.dialect].is_fallback or not files.ask(_is_read_by_another_root, root.path, settings)
+        if not dialects[root.dialect].is_fallback or not db.query(_is_read_by_another_root, root.path, settings)
     ]
 
 
-def _is_read_by_another_root(files: Files, path: str, settings: Settings) -> bool:
-    dialects = (dialect for dialect in files.ask(_dialects, settings).values() if not dialect.is_fallback)
-    nearby = (root for dialect in dialects for roots in dialect.roots_near(files, path) for root in roots)
-    return any(root.path == path or path in files.ask(_paths_read_by, root, settings) for root in nearby)
+def _is_read_by_another_root(db: Database, path: str, settings: Settings) -> bool:
+    dialects = (dialect for dialect in db.query(_dialects, settings).values() if not dialect.is_fallback)
+    nearby = (root for dialect in dialects for roots in dialect.roots_near(db, path) for root in roots)
+    return any(root.path == path or path in db.query(_paths_read_by, root, settings) for root in nearby)
 
 
-def _paths_read_by(files: Files, root: Root, settings: Settings) -> frozenset[str]:
+def _paths_read_by(db: Database, root: Root, settings: Settings) -> frozenset[str]:
     """This is a query of its own so that discovery is not repeated after an edit that reads the same files."""
-    analysis = files.ask(_analyse, root, settings)
+    analysis = db.query(_analyse, root, settings)
     return frozenset(analysis.documents if analysis else ())
 
 
-def _roots_around(files: Files, folder: str, settings: Settings) -> list[Root]:
-    any_file_inside = os.path.join(files.real(folder), "-")
+def _roots_around(db: Database, folder: str, settings: Settings) -> list[Root]:
+    any_file_inside = os.path.join(db.real(folder), "-")
     roots: list[Root] = []
-    for dialect in files.ask(_dialects, settings).values():
-        roots += next(iter(dialect.roots_near(files, any_file_inside)), ())
+    for dialect in db.query(_dialects, settings).values():
+        roots += next(iter(dialect.roots_near(db, any_file_inside)), ())
     return roots
 
 
@@ -81,7 +81,7 @@ class Workspace:
     def __init__(self, settings: Settings | None = None, source: Source | None = None) -> None:
         self.settings = settings or Settings()
         self._overlay = Overlay(source or Disk())
-        self.files = Files(self._overlay)
+        self.db = Database(self._overlay)
 
     @property
     def source(self) -> Overlay:
@@ -92,25 +92,25 @@ class Workspace:
         return (_analyse, root, self.settings)
 
     def analysis(self, root: Root) -> Analysis | None:
-        return self.files.ask(_analyse, root, self.settings)
+        return self.db.query(_analyse, root, self.settings)
 
     def analyses(self, roots: Iterable[Root]) -> list[Analysis]:
         return [analysis for root in dict.fromkeys(roots) if (analysis := self.analysis(root))]
 
     def subfolders(self, folder: str) -> dict[str, bool]:
         """Map the name of each subfolder that is searched for roots to whether it is a link."""
-        listing = self.files.entries(folder)
+        listing = self.db.entries(folder)
         return {
             name: kind != "folder" for name, kind in listing.items() if kind != "file" and name not in _SKIPPED_FOLDERS
         }
 
     def roots_in(self, folder: str) -> list[Root]:
-        return self.files.ask(_roots_in, folder, self.settings)
+        return self.db.query(_roots_in, folder, self.settings)
 
     def may_hold_roots(self, folder: str) -> bool:
         """Return whether a folder holds a root, or could gain one while its listing stays the same."""
         key = (_roots_in, folder, self.settings)
-        return bool(self.roots_in(folder)) or not self.files.depends_only_on_listing(key, folder)
+        return bool(self.roots_in(folder)) or not self.db.depends_only_on_listing(key, folder)
 
     def roots_under(self, top: str) -> list[Root]:
         """Search a folder tree. A linked folder is searched but not descended into, which rules out cycles."""
@@ -118,7 +118,7 @@ class Workspace:
         pending = [(top, False)]
         while pending:
             path, is_link = pending.pop()
-            folder = self.files.real(path)
+            folder = self.db.real(path)
             roots += self.roots_in(folder)
             if not is_link:
                 pending += [(os.path.join(folder, name), link) for name, link in self.subfolders(folder).items()][::-1]
@@ -126,17 +126,17 @@ class Workspace:
 
     def roots_around(self, folder: str) -> list[Root]:
         """Return the roots that a folder lies inside."""
-        return self.files.ask(_roots_around, folder, self.settings)
+        return self.db.query(_roots_around, folder, self.settings)
 
     def roots_reading(self, path: str) -> list[Root]:
         """Search outwards from a file for the roots that read it, and stop at one that has it as a layer."""
-        real = self.files.real(path)
+        real = self.db.real(path)
         found: dict[Root, None] = {}
         # A link's own folder counts too, because a fragment can be a link to a shared file.
-        for start in dict.fromkeys([real, entry_path(self.files.real, path)]):
-            for dialect in self.files.ask(_dialects, self.settings).values():
-                for group in dialect.roots_near(self.files, start):
-                    nearby = self.analyses(_standalone_roots(self.files, group, self.settings))
+        for start in dict.fromkeys([real, entry_path(self.db.real, path)]):
+            for dialect in self.db.query(_dialects, self.settings).values():
+                for group in dialect.roots_near(self.db, start):
+                    nearby = self.analyses(_standalone_roots(self.db, group, self.settings))
                     readers = [analysis for analysis in nearby if real in analysis.documents]
                     found |= dict.fromkeys(analysis.root for analysis in readers)
                     if any(layer.path == start for analysis in readers for layer in analysis.layers):
@@ -145,33 +145,33 @@ class Workspace:
 
     def known_readers(self, real: str) -> list[Root]:
         """Return the roots whose last analysis read a file or tried to."""
-        return self._roots_among(self.files.readers(real))
+        return self._roots_among(self.db.readers(real))
 
     def roots_resting_on(self, paths: Iterable[str]) -> list[Root]:
         """Return the roots whose last analysis depends, however indirectly, on these files or folders."""
-        return self._roots_among(self.files.transitive_dependents(paths))
+        return self._roots_among(self.db.transitive_dependents(paths))
 
     def _roots_among(self, keys: Iterable[QueryKey]) -> list[Root]:
         return sorted(key[1] for key in keys if key[0] is _analyse and key[2] == self.settings)
 
     def profile(self, folder: str, name: str) -> Root:
-        return heretic.root_named(self.files, self.files.real(folder), name)
+        return heretic.root_named(self.db, self.db.real(folder), name)
 
     def plain_config(self, path: str) -> Root:
         """Return the root for a file as a standalone Image Customizer config, even if an image includes it."""
-        return plain.root_of(self.files.real(path))
+        return plain.root_of(self.db.real(path))
 
     def looks_like_a_plain_config(self, path: str) -> bool:
-        return plain.looks_like_a_config(self.files, self.files.real(path))
+        return plain.looks_like_a_config(self.db, self.db.real(path))
 
     def set_text(self, real: str, text: str | None) -> bool:
         """Overlay a file with a buffer, or remove that with None. Return whether a file appeared or disappeared."""
         was_unsaved = self._overlay.is_unsaved(real)
         self._overlay.set_text(real, text)
-        self.files.refresh_file(real)
+        self.db.refresh_file(real)
         if was_unsaved == self._overlay.is_unsaved(real):
             return False
-        self.files.refresh_parents([real])
+        self.db.refresh_parents([real])
         return True
 
     def note_deleted(self, paths: Iterable[str]) -> None:
@@ -180,17 +180,15 @@ class Workspace:
     def refresh(self, roots: Iterable[Root], transitively: bool = True) -> None:
         """Read the roots' inputs from disk again. Links are not resolved again, as that is slow and seldom matters."""
         keys = [self._analysis_key(root) for root in roots]
-        direct = (dependency for key in keys for dependency in self.files.dependencies(key))
-        self.files.refresh(
-            filter(is_content_query, self.files.transitive_dependencies(keys) if transitively else direct)
-        )
+        direct = (dependency for key in keys for dependency in self.db.dependencies(key))
+        self.db.refresh(filter(is_content_query, self.db.transitive_dependencies(keys) if transitively else direct))
 
     def keep_only(self, roots: Iterable[Root], holding: Iterable[str], inside: Iterable[str]) -> set[QueryKey]:
         """Evict all but these analyses and the discovery in and around these folders, and return the kept keys."""
         keys = [self._analysis_key(root) for root in roots]
         keys += [(_roots_in, folder, self.settings) for folder in holding]
         keys += [(_roots_around, folder, self.settings) for folder in inside]
-        return self.files.keep_only(keys)
+        return self.db.keep_only(keys)
 
     def with_edits(self, changes: Sequence[Edit]) -> Workspace:
         """Return a new workspace that shows the files as they would be after the edits."""

@@ -33,13 +33,13 @@ def test_a_sound_image_is_written_beside_a_faulty_one(project, run):
     project.put("b/image.yaml", "name: b\nbase: {path: b}\nconfig: {k: '${nothing}'}")
     status, _, err = run("render", "--out-dir", "out")
     assert (status, written(project), project.text("out/a_amd64_raw.yaml")) == (1, ["a_amd64_raw.yaml"], "{}\n")
-    assert "b is left out, because of a fault: b/image.yaml:3:14: " in err
+    assert "b is left out, because of a problem: b/image.yaml:3:14: " in err
 
 
 def test_the_first_of_several_faults_is_named(project, run):
     project.put("image.yaml", "name: b\nbase: {path: b}\nconfig: {k: '${one}', l: '${two}'}")
     last = run("render").err.splitlines()[-1]
-    assert "2 faults that `check` reports. The first: image.yaml:3:14: " in last
+    assert "2 problems that `check` reports. The first: image.yaml:3:14: " in last
     assert "`one`" in last or "${one}" in last
 
 

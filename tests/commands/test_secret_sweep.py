@@ -23,10 +23,10 @@ RUNS = {
 }
 
 
-@pytest.mark.parametrize("faulty", [False, True])
+@pytest.mark.parametrize("invalid", [False, True])
 @pytest.mark.parametrize("command", [name for name in COMMANDS if name != "serve"])
-def test_no_credential_is_printed(project, run, command, faulty):
-    workspace = SecretWorkspace(project, faulty)
+def test_no_credential_is_printed(project, run, command, invalid):
+    workspace = SecretWorkspace(project, invalid)
     if command == "diff":
         SecretWorkspace(project).write(4, 5, 6).project.commit()
     workspace.write(1, 2, 3)

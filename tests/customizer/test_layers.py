@@ -123,7 +123,7 @@ PARTITIONS = "partitions: [{id: esp, type: esp, size: 8M}, {id: root, size: 1G}]
 
 
 @pytest.mark.parametrize(
-    ("faulty", "mended"),
+    ("invalid", "fixed"),
     [
         (MOUNT % ("dta", "/a"), MOUNT % ("data", "/a")),
         (MOUNT % ("data", "a/b"), MOUNT % ("data", "/a/b")),
@@ -155,11 +155,11 @@ PARTITIONS = "partitions: [{id: esp, type: esp, size: 8M}, {id: root, size: 1G}]
     ],
     ids=lambda value: "",
 )
-def test_fixes(project, faulty, mended):
-    project.write(IMAGE).put(LARGE, faulty)
+def test_fixes(project, invalid, fixed):
+    project.write(IMAGE).put(LARGE, invalid)
     [found] = grave(project.diagnostics())
     apply_fix(project, found)
-    assert project.text(LARGE) == mended
+    assert project.text(LARGE) == fixed
     assert grave(project.diagnostics()) == []
 
 

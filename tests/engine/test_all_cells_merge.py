@@ -13,11 +13,11 @@ from tests.support.reference import Cell
 OF_VARIABLES = {"undefined-variable", "param-cycle"}
 
 
-@pytest.mark.parametrize("faulty", [False, True])
+@pytest.mark.parametrize("invalid", [False, True])
 @settings(max_examples=150)
 @given(data=st.data())
-def test_equals_a_plain_merge_of_each_cell(faulty, data):
-    layers = data.draw(images(faulty))
+def test_equals_a_plain_merge_of_each_cell(invalid, data):
+    layers = data.draw(images(invalid))
     analysis = workspace_of(layers).analysis(ROOT)
     errors = [found for found in analysis.diagnostics if found.severity == "error"]
     for cell, (axes, order) in zip(each(analysis.space.selected), cells_of(layers), strict=True):
@@ -26,7 +26,7 @@ def test_equals_a_plain_merge_of_each_cell(faulty, data):
             reference.add(name, layers[name])
         config, problems = reference.finish()
         own = [found for found in errors if found.mask >> cell & 1]
-        faults = {
+        reported = {
             (
                 found.code,
                 analysis.label(found.span.path),
@@ -35,7 +35,7 @@ def test_equals_a_plain_merge_of_each_cell(faulty, data):
             for found in own
             if found.code not in OF_VARIABLES
         }
-        assert faults == reference.faults
+        assert reported == reference.problems
         assert {found.code for found in own} & OF_VARIABLES == problems
         rendered = cell_json(analysis, cell)
         assert (rendered["axes"], rendered["order"]) == (axes, order)

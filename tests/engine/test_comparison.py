@@ -32,7 +32,7 @@ def reached(old, new):
 
 
 @settings(max_examples=60)
-@given(images(faulty=False), images(faulty=False), st.data())
+@given(images(invalid=False), images(invalid=False), st.data())
 def test_differences_reach_exactly_the_cells_that_render_differently(layers, other, data):
     name = data.draw(st.sampled_from([name for name in layers if name in other]))
     field = data.draw(st.sampled_from(["config", "params"]))

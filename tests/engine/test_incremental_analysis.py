@@ -104,7 +104,7 @@ def everything_in(analysis):
         [of_write(analysis, write) for write in analysis.writes],
         of_slot(analysis, analysis.tree),
         [(d.span.path, d.span.start, d.message, [r.span.start for r in d.related]) for d in analysis.diagnostics],
-        [(mention.symbol, mention.span.path, mention.span.start) for mention in analysis.mentions],
+        [(occurrence.symbol, occurrence.span.path, occurrence.span.start) for occurrence in analysis.occurrences],
     )
 
 
@@ -117,7 +117,12 @@ def of_node(analysis, node):
 
 def of_write(analysis, write):
     nodes = [of_node(analysis, node) for node in (write.key, write.node, write.value, *write.via)]
-    masks = (write.cells, write.survives, write.opens, [(culprit.order, cells) for culprit, cells in write.fates])
+    masks = (
+        write.cells,
+        write.effective_cells,
+        write.opens,
+        [(overrider.order, cells) for overrider, cells in write.overridden_by],
+    )
     layer = (write.layer.label, write.layer in analysis.layers)
     return write.order, write.slot.key_path(), nodes, masks, layer, write.verb, write.kind, write.template
 
@@ -162,7 +167,7 @@ def test_what_checks_remember_gives_the_diagnostics_of_a_fresh_analysis(project,
     for _ in range(40):
         path = rng.choice(sorted(clean))
         project.put(path, rng.choice([clean[path], mistyped(clean[path], rng)]))
-        workspace.files.refresh_file(path)
+        workspace.db.refresh_file(path)
         analysis = workspace.analysis(root)
         assert everything_in(analysis) == everything_in(Workspace().analysis(root))
 
@@ -201,7 +206,7 @@ def test_checks_see_the_new_wording(project):
         clean, messages = project.text(name), []
         for text in (clean, clean + "\n", clean.replace(old, new), clean + "\n", clean):
             project.put(name, text)
-            workspace.files.refresh_file(str(project.root / name))
+            workspace.db.refresh_file(str(project.root / name))
             assert everything_in(workspace.analysis(root)) == everything_in(Workspace().analysis(root))
             messages.append([found.message for found in workspace.analysis(root).diagnostics])
         assert messages[2] != messages[0] == messages[4]

@@ -284,18 +284,18 @@ _NO_INPUTS = {
 }
 
 
-def _text_fields(shape, key, seen):
-    for option in shape.options or (shape,):
+def _text_fields(schema, key, seen):
+    for option in schema.options or (schema,):
         if option in seen:
             continue
         for name, field in option.fields.items():
-            leaf = field.shape
+            leaf = field.schema
             while leaf.item:
                 leaf = leaf.item
             text = leaf.option("text", "string")
             if text and not text.choices and not text.pattern:
                 yield f"{key}.{name}", text, field.help
-            yield from _text_fields(field.shape, f"{key}.{name}", {*seen, option})
+            yield from _text_fields(field.schema, f"{key}.{name}", {*seen, option})
         if option.item:
             yield from _text_fields(option.item, key, {*seen, option})
 
@@ -304,8 +304,8 @@ def test_each_path_like_field_is_marked_or_known_to_be_no_input():
     """A new field that names an input needs `names="file"`. Without it, `diff` would miss changes to that file."""
     unmarked = {
         ".".join(key.split(".")[-2:])
-        for name, shape in {"image": tailor.IMAGE, "workspace": tailor.MANIFEST, "profile": heretic.GLOBAL}.items()
-        for key, text, help in _text_fields(shape, name, {tailor.IMAGE} - {shape})
+        for name, schema in {"image": tailor.IMAGE, "workspace": tailor.MANIFEST, "profile": heretic.GLOBAL}.items()
+        for key, text, help in _text_fields(schema, name, {tailor.IMAGE} - {schema})
         if not text.may_name_a_file and (_PATH_LIKE_NAME.search(key.rpartition(".")[2]) or _PATH_LIKE_HELP.search(help))
     }
     assert sorted(unmarked) == sorted(" ".join(_NO_INPUTS.values()).split())

@@ -88,7 +88,7 @@ def test_an_item_that_no_cell_keeps_belongs_with_its_namesakes(project):
     [analysis] = project.session().everything()
     [merged] = keys_of(analysis, analysis.tree.get("config", "os", "users").items[0].get("uid"))
     assert str(merged.at) == "config.os.users[name=a].uid"
-    assert [(write.value.text, bool(write.survives)) for write in merged.writes()] == [("1", False), ("2", True)]
+    assert [(write.value.text, bool(write.effective_cells)) for write in merged.writes()] == [("1", False), ("2", True)]
 
 
 def test_an_item_that_a_later_layer_merges_into_is_named_by_cell(project):
@@ -104,7 +104,7 @@ def test_an_item_that_a_later_layer_merges_into_is_named_by_cell(project):
     for slot, kind in ((item, "map"), (item.get("name"), "scalar")):
         slot.writes.append(Write(slot, later.key, later.value, later.layer, later.cells, later.order))
         slot.hold(slot.writes[-1], kind, later.cells)
-    item.get("name").writes[0].survives &= ~later.cells
+    item.get("name").writes[0].effective_cells &= ~later.cells
     assert {str(key.at): analysis.space.describe(key.cells) for key in find_keys(analysis, "os.users[].uid")} == {
         "config.os.users[name=a].uid": "tier=small",
         "config.os.users[name=b].uid": "tier=large",

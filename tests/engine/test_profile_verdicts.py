@@ -137,11 +137,11 @@ def test_local_settings_bring_in_only_the_profiles_that_use_them(project):
     assert [profile["name"] for profile in project.render()] == ["x"]
 
 
-@pytest.mark.parametrize("fault", ["image: [", "image: a\nimage: b", "image: !odd a"])
+@pytest.mark.parametrize("problem", ["image: [", "image: a\nimage: b", "image: !odd a"])
 @pytest.mark.parametrize("profile", ["x", None])
-def test_a_legacy_file_that_does_not_parse_is_skipped_with_a_warning(project, fault, profile):
+def test_a_legacy_file_that_does_not_parse_is_skipped_with_a_warning(project, problem, profile):
     project.put(GLOBAL, START)
-    project.put(".heretic/cli/agent.yaml", f"extends: x\n{fault}\n")
+    project.put(".heretic/cli/agent.yaml", f"extends: x\n{problem}\n")
     found = api.check(project.root, profile=profile)
     assert [item["severity"] for item in found] == ["warning", "warning"]
     assert found[0]["code"] == "ignored-file"

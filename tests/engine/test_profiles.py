@@ -165,9 +165,9 @@ def test_claude_settings(project):
     ],
 )
 def test_json_faults(text, underlined, cause):
-    fault = parse_json(Document("s.json", text)).fault
-    assert fault.span.text == underlined
-    assert cause in fault.cause
+    problem = parse_json(Document("s.json", text)).problem
+    assert problem.span.text == underlined
+    assert cause in problem.cause
 
 
 def test_json_positions():

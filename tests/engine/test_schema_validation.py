@@ -10,7 +10,7 @@ from merge_core.dialects.heretic.format.strict_json import parse_json
 from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.analysis import Analysis, Root
-from merge_core.model.shapes import INTEGER, STRING, Field, choice, list_of, map_of, open_record, record
+from merge_core.model.schema import INTEGER, STRING, Field, choice, list_of, map_of, open_record, record
 from merge_core.model.tree import Layer
 from merge_core.schema.tree_validator import validate_tree
 
@@ -24,7 +24,7 @@ VALUES = record(
 
 def problems(base, prod):
     analysis = Analysis(Root("test", "/"), "test", "/", CellSpace([Axis("env", ("dev", "prod"))]))
-    analysis.shape = record(config=Field(VALUES, ""))
+    analysis.schema = record(config=Field(VALUES, ""))
     for name, cells, data in (("base", 0b11, base), ("prod", 0b10, prod)):
         node = parse_json(Document(f"/{name}.json", json.dumps(data))).root
         layer = Layer(name, node.document.path, node, cells)

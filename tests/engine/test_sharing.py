@@ -30,7 +30,7 @@ def test_a_fault_that_comes_from_another_image_goes_with_it(project):
     [root] = workspace.roots_in(str(project.path("a")))
     assert [found.code for found in workspace.analysis(root).diagnostics] == ["unknown-reference"]
     project.put("b/image.yaml", "name: b\nbase: {path: b}\n")
-    workspace.files.refresh_file(str(project.path("b/image.yaml")))
+    workspace.db.refresh_file(str(project.path("b/image.yaml")))
     assert workspace.analysis(root).diagnostics == []
 
 
@@ -48,8 +48,8 @@ def test_only_the_images_on_a_circle_report_it(project):
     project.write(MANIFEST)
     for name, needed in needs.items():
         project.put(f"{name}/image.yaml", f"name: {name}\nbase: {{path: b}}\ndependsOn: [{needed}]\n")
-    circles = [found.cause.rpartition(": ")[2] for found in project.diagnostics()]
-    assert circles == ["a → b → c → a", "b → c → a → b", "c → a → b → c", "x → y → x", "y → x → y"]
+    cycles = [found.cause.rpartition(": ")[2] for found in project.diagnostics()]
+    assert cycles == ["a → b → c → a", "b → c → a → b", "c → a → b → c", "x → y → x", "y → x → y"]
 
 
 STORAGE = """\
@@ -92,7 +92,7 @@ def test_after_any_edits_the_result_is_that_of_a_fresh_analysis(project, seed):
         return (
             [(found.span.path, found.span.start, found.severity, found.message) for found in analysis.diagnostics],
             [(layer.label, layer.cells) for layer in analysis.layers],
-            [(mention.symbol, mention.span.start) for mention in analysis.mentions],
+            [(occurrence.symbol, occurrence.span.start) for occurrence in analysis.occurrences],
             [(link.path, link.span.start) for link in analysis.links],
             sorted(analysis.documents),
         )
@@ -105,7 +105,7 @@ def test_after_any_edits_the_result_is_that_of_a_fresh_analysis(project, seed):
     for _ in range(60):
         name = chance.choice(list(TEXTS))
         project.put(name, chance.choice([TEXTS[name][0], chance.choice(TEXTS[name])]))
-        edited.files.refresh_file(str(project.path(name)))
+        edited.db.refresh_file(str(project.path(name)))
         assert outcome(edited) == outcome(Workspace())
 
 

@@ -98,7 +98,7 @@ def test_members_inline_images_and_default_outputs(project):
 
 
 @pytest.mark.parametrize(
-    ("reference", "fault", "cells"),
+    ("reference", "problem", "cells"),
     [
         ("cell: {kind: min}", None, None),
         ("cell: {kind: full, arch: amd64}", None, None),
@@ -109,11 +109,11 @@ def test_members_inline_images_and_default_outputs(project):
         ("output: iso", "builds no `iso`", "all cells"),
     ],
 )
-def test_each_cell_pairs_with_one_of_the_producer(project, reference, fault, cells):
+def test_each_cell_pairs_with_one_of_the_producer(project, reference, problem, cells):
     project.write(f"{MANIFEST}{MAKER}== user/image.yaml\ninputs: [{{name: disk, image: maker, {reference}}}]\n")
     found = project.diagnostics()
-    assert [(item.code, item.cells) for item in found] == ([("producer-cell", cells)] if fault else [])
-    assert all(fault in item.message for item in found)
+    assert [(item.code, item.cells) for item in found] == ([("producer-cell", cells)] if problem else [])
+    assert all(problem in item.message for item in found)
 
 
 def test_inputs_and_cycles(project):

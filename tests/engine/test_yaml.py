@@ -21,7 +21,7 @@ def parser(request, monkeypatch):
 
 def read(text, flavour=FLAVOUR):
     parsed = parse(Document("f.yaml", text), flavour)
-    assert parsed.fault is None, parsed.fault
+    assert parsed.problem is None, parsed.problem
     return parsed.root
 
 
@@ -92,15 +92,15 @@ def test_reads_what_tailor_reads(text, value):
     ],
 )
 def test_a_syntax_error_names_its_cause(text, underlined, cause):
-    fault = parse(Document("f.yaml", text), FLAVOUR).fault
-    assert (fault.code, fault.span.text) == ("yaml-syntax", underlined)
-    assert cause in fault.cause
+    problem = parse(Document("f.yaml", text), FLAVOUR).problem
+    assert (problem.code, problem.span.text) == ("yaml-syntax", underlined)
+    assert cause in problem.cause
 
 
 @pytest.mark.parametrize("text", ["a: 'x'\n\t\nb: [1]\n", "a: 'x'\r\n\t# why\r\nb:\r\n-\t1\r\n"])
 def test_heretic_takes_tabs_that_tailor_refuses(text):
     assert plain(literal(None, read(text, js_yaml.FLAVOUR))) == {"a": "x", "b": [1]}
-    assert parse(Document("f.yaml", text), FLAVOUR).fault.code == "yaml-syntax"
+    assert parse(Document("f.yaml", text), FLAVOUR).problem.code == "yaml-syntax"
 
 
 @pytest.mark.parametrize(
@@ -114,14 +114,14 @@ def test_heretic_takes_tabs_that_tailor_refuses(text):
 )
 def test_heretic_takes_characters_and_versions_that_tailor_refuses(text, value):
     assert plain(literal(None, read(text, js_yaml.FLAVOUR))) == {"a": value}
-    assert parse(Document("f.yaml", text), FLAVOUR).fault.code == "yaml-syntax"
+    assert parse(Document("f.yaml", text), FLAVOUR).problem.code == "yaml-syntax"
 
 
 @pytest.mark.parametrize("text", ["a: x\x80\n", "# \x07\na: ['\x1b']\n", "a: |\n  # \x1b\n", "a: x # \0\n"])
 def test_heretic_refuses_unprintable_characters_in_values(text):
-    fault = parse(Document("f.yaml", text), js_yaml.FLAVOUR).fault
-    assert "does not allow the character" in fault.cause
-    assert fault.span.text != "\x07"
+    problem = parse(Document("f.yaml", text), js_yaml.FLAVOUR).problem
+    assert "does not allow the character" in problem.cause
+    assert problem.span.text != "\x07"
 
 
 def test_the_rest_of_a_broken_file_is_kept():

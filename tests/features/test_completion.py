@@ -264,7 +264,7 @@ config: {os: {users: [{name: a, password: {type: plain-text, value: swordfish1}}
 )
 def test_a_variable_typed_inside_brackets_has_a_fix(project, typed, fixed):
     project.write(f"== image.yaml\nconfig:\n  {typed}\n")
-    [fault] = [found for found in project.diagnostics() if found.severity == "error"]
-    project.apply(fault.fixes[0].edits)
+    [problem] = [found for found in project.diagnostics() if found.severity == "error"]
+    project.apply(problem.fixes[0].edits)
     assert project.text("image.yaml").endswith(f"  {fixed}\n")
     assert project.errors() == []

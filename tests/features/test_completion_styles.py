@@ -69,7 +69,7 @@ def test_each_leaves_valid_yaml_and_changes_only_its_own_word(project, seed):
             result, _ = accepted(item)
             parsed = load(path, Document(path, result))
             story = f"{label} at {text[:cursor]}|{text[cursor:]}\ngives\n{result}"
-            assert parsed.fault is None, story
+            assert parsed.problem is None, story
             assert styled.comments_in(result) == styled.comments_in(text), story
             assert not others - words(parsed.root), story
             if item.offer.kind in ("key", "directive"):

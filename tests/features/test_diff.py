@@ -11,7 +11,7 @@ from merge_core.base.cells import each, union
 from merge_core.ide.compare import Cell, compare
 from merge_core.ide.diff.review import Reviewer
 from merge_core.ide.diff.text import report
-from merge_core.model.paths import Item
+from merge_core.model.paths import ItemStep
 from merge_core.model.projection import plain
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, at_path, images, workspace_of
@@ -53,7 +53,7 @@ def assert_tell_the_difference(changes, before, after):
             told.subtract(leaves(plain(change.old), change.at.key))
         if change.new:
             told.update(leaves(plain(change.new), change.at.key))
-            if change.at.steps[-1] != Item():
+            if change.at.steps[-1] != ItemStep():
                 assert spelt(at_path(after, change.at)) == spelt([plain(change.new)])
     assert told == leaves(after)
 
@@ -75,7 +75,7 @@ def assert_review_is_exact(old_layers, new_layers):
 
 
 @settings(max_examples=80)
-@given(images(faulty=False), images(faulty=False), st.data())
+@given(images(invalid=False), images(invalid=False), st.data())
 def test_changes_to_any_layer(layers, other, data):
     name = data.draw(st.sampled_from([name for name in layers if name in other]))
     field = data.draw(st.sampled_from(["config", "params"]))
@@ -146,7 +146,7 @@ def test_slugs_to_rebuild_and_siblings_after_changes_to_the_matrix(old_matrix, n
 
 
 @settings(max_examples=60)
-@given(images(faulty=False), st.data())
+@given(images(invalid=False), st.data())
 def test_two_cells(layers, data):
     workspace = workspace_of(layers)
     analysis, rendered = workspace.analysis(ROOT), results(workspace)

@@ -28,7 +28,7 @@ def searched(value, query, key, name=None):
 
 
 @settings(max_examples=100)
-@given(images(faulty=False), st.sampled_from(["x", "1", "a2", "vb", "vk", "id", "l", "true"]), st.booleans())
+@given(images(invalid=False), st.sampled_from(["x", "1", "a2", "vb", "vk", "id", "l", "true"]), st.booleans())
 def test_hits_are_what_a_search_of_each_rendered_cell_gives(layers, text, exact):
     analysis, query = workspace_of(layers).analysis(ROOT), Query(text, exact)
     hits = [hit for hit in find(analysis, query, analysis.space.selected, 64) if hit.at.steps[0] == "config"]

@@ -1,4 +1,4 @@
-from merge_core.ide.matrix import MOST_COLUMNS, Filter, matrix, varying_axes
+from merge_core.ide.matrix import MAX_COLUMNS, Filter, matrix, varying_axes
 
 IMAGE = """
     == image.yaml
@@ -66,10 +66,10 @@ def test_an_included_script_is_named_by_its_include(project):
 
 def test_a_fault_marks_its_value_and_its_columns_only(project):
     _, found = drawn(project.write(IMAGE))
-    assert [len(column.faults) for column in found.columns] == [0, 1, 0, 1]
-    marked = {line.name: [len(box.faults) for box in line.boxes] for line in found.lines}
+    assert [len(column.problems) for column in found.columns] == [0, 1, 0, 1]
+    marked = {line.name: [len(box.problems) for box in line.boxes] for line in found.lines}
     assert marked == {"hostname": [0] * 4, "packages.install[=mesa]": [0] * 4, "selinux.mode": [0, 1, 0, 1]}
-    assert drawn(project, axes={"arch": ["amd64"]})[1].faults == []
+    assert drawn(project, axes={"arch": ["amd64"]})[1].problems == []
 
 
 def test_secrets_are_masked_and_still_told_apart(project):
@@ -94,4 +94,4 @@ def test_independent_axes_give_each_row_its_own_groups(project):
     line = next(line for line in found.lines if line.name == "packages.install[=a3]")
     assert [(box.label, analysis.space.describe(box.cells)) for box in line.boxes] == [("✓", "a3=y"), ("·", "a3=x")]
     _, narrowed = drawn(project, axes={axis: ["y"] for axis in axes[3:]})
-    assert len(narrowed.columns) == 8 <= MOST_COLUMNS
+    assert len(narrowed.columns) == 8 <= MAX_COLUMNS

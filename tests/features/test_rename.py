@@ -86,12 +86,16 @@ def test_a_refusal_gives_its_reason(project, marked, name, reason):
 
 @settings(max_examples=60)
 @given(
-    images(faulty=False), st.sampled_from(["a", "b", "a1", "a2", "a3", "b1", "p", "f"]), st.sampled_from(["Aq7", "zq7"])
+    images(invalid=False),
+    st.sampled_from(["a", "b", "a1", "a2", "a3", "b1", "p", "f"]),
+    st.sampled_from(["Aq7", "zq7"]),
 )
 def test_a_rename_changes_no_cell_beyond_the_renamed_text(layers, old, new):
     workspace = workspace_of(layers)
     before = workspace.analysis(ROOT)
-    span = next(mention.span for mention in before.mentions if mention.defines and mention.symbol.name == old)
+    span = next(
+        occurrence.span for occurrence in before.occurrences if occurrence.defines and occurrence.symbol.name == old
+    )
     try:
         changes = rename(Session(workspace, {ROOT: None}), span.path, span.start, new).edits
     except Refusal as refusal:
@@ -99,7 +103,7 @@ def test_a_rename_changes_no_cell_beyond_the_renamed_text(layers, old, new):
         return
     after = workspace.with_edits(changes).analysis(ROOT)
     assert not after.failed
-    assert old not in [mention.symbol.name for mention in [*after.mentions, *after.path_mentions]]
+    assert old not in [occurrence.symbol.name for occurrence in [*after.occurrences, *after.path_occurrences]]
     for cell in each(before.space.selected):
         ours, theirs = (cell_json(analysis, cell) for analysis in (after, before))
         assert json.dumps([ours["axes"], ours["config"]]).replace(new, old) == json.dumps(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from merge_core.base.cells import each
 from merge_core.ide.preview import preview
-from merge_core.ide.render import Manner, configs, results
+from merge_core.ide.render import RenderOptions, configs, results
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, images, workspace_of
 
@@ -16,16 +16,16 @@ from tests.support.images import ROOT, images, workspace_of
 def assert_same_as_each_cell(analysis, cells):
     assert not analysis.failed
     objects = [cell_json(analysis, cell) for cell in each(cells)]
-    assert list(results(analysis, cells, Manner(as_json=True))) == [json.dumps(one) for one in objects]
-    alone = [json.loads(text) for text in configs(analysis, cells, Manner(as_json=True))]
+    assert list(results(analysis, cells, RenderOptions(as_json=True))) == [json.dumps(one) for one in objects]
+    alone = [json.loads(text) for text in configs(analysis, cells, RenderOptions(as_json=True))]
     assert alone == [one["config"] or {} for one in objects]
     for annotate in (False, True):
         previews = [f"---\n{preview(analysis, cell, annotate=annotate).text}" for cell in each(cells)]
-        assert list(results(analysis, cells, Manner(annotate=annotate))) == previews
+        assert list(results(analysis, cells, RenderOptions(annotate=annotate))) == previews
 
 
 @settings(max_examples=60)
-@given(images(faulty=False), st.integers(1, 2**16))
+@given(images(invalid=False), st.integers(1, 2**16))
 def test_random_images(layers, wanted):
     analysis = workspace_of(layers).analysis(ROOT)
     analysis.failed = False  # what is left of a faulty image has a text too

@@ -151,7 +151,7 @@ def all_moved_to_top(fragment):
 
 
 # Each spoils a fragment in a way that its preferred fix must undo.
-FAULTS = {
+PROBLEMS = {
     "no $set": lambda data: at(data, "config", "os").update(hostname="two\n\n"),
     "misspelt $set": lambda data: rekeyed(at(data, "config", "os", "hostname"), "$set", "$sett"),
     "misspelt key": lambda data: rekeyed(at(data, "config", "os"), "packages", "pakages"),
@@ -180,15 +180,15 @@ MEANT = {
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_fixes_give_what_the_author_meant(tmp_path, fault):
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_fixes_give_what_the_author_meant(tmp_path, problem):
     for seed in range(8):
-        rng = random.Random(f"{fault} {seed}")
+        rng = random.Random(f"{problem} {seed}")
         project, name = Project(tmp_path / str(seed)), "by-arch/amd64.yaml"
         write_image(project, random_image(rng), rng).put(name, json.dumps(MEANT))
-        meant, faulty = configs(project), copy.deepcopy(MEANT)
-        FAULTS[fault](faulty)
-        project.put(name, styled(faulty, rng))
+        meant, invalid = configs(project), copy.deepcopy(MEANT)
+        PROBLEMS[problem](invalid)
+        project.put(name, styled(invalid, rng))
 
         saved, session = texts(project), project.session()
         fixes = [action for action in actions(session, str(project.path(name)), 0, 10**6) if action.diagnostic]

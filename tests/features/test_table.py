@@ -20,7 +20,7 @@ def spelt(value):
 
 
 @settings(max_examples=150)
-@given(images(faulty=False))
+@given(images(invalid=False))
 def test_the_table_is_what_render_gives(layers):
     analysis = workspace_of(layers).analysis(ROOT)
     found = table(analysis)

@@ -12,20 +12,20 @@ from tests.support.wire import TIMEOUT, WATCHING, Wire
 # An image with the word "slow" makes the file `merging`, and then takes until the test makes `released`.
 SLOWED = """
 import os, time
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.workspace import workspace
 from merge_ls.lsp import launch, progress
 
-def analyse(files, root, *rest, analyse=workspace._analyse):
-    analysis = analyse(files, root, *rest)
-    if "slow" in files.read(root.path).text and not os.path.exists("released"):
+def analyse(db, root, *rest, analyse=workspace._analyse):
+    analysis = analyse(db, root, *rest)
+    if "slow" in db.read(root.path).text and not os.path.exists("released"):
         open("merging", "w").close()
         while not os.path.exists("released"):
-            pause.point()
+            cancellation.checkpoint()
             time.sleep(0.002)
-    if "long" in files.read(root.path).text:
+    if "long" in db.read(root.path).text:
         for _ in range(60):
-            pause.point()
+            cancellation.checkpoint()
             time.sleep(0.005)
     return analysis
 

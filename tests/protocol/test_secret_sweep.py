@@ -39,9 +39,9 @@ def ask_all(wire, uri, text):
         yield wire.ask("textDocument/codeAction", params | {"context": {"diagnostics": []}})
 
 
-@pytest.mark.parametrize("faulty", [False, True])
-def test_no_answer_holds_a_credential(project, faulty):
-    workspace = SecretWorkspace(project, faulty).write(1, 2, 3)
+@pytest.mark.parametrize("invalid", [False, True])
+def test_no_answer_holds_a_credential(project, invalid):
+    workspace = SecretWorkspace(project, invalid).write(1, 2, 3)
     messages = []
     with Wire() as wire:
 

@@ -8,8 +8,8 @@ from merge_core.base.cells import Axis, CellSpace
 from merge_core.merge.merger import Contribution
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.analysis import Analysis, Root
-from merge_core.model.shapes import ANY, INTEGER, Field, open_record, record
-from merge_core.syntax.parse import Flavour, parse_file
+from merge_core.model.schema import ANY, INTEGER, Field, open_record, record
+from merge_core.syntax.parse import ParserOptions, parse_file
 from merge_core.syntax.scalar_types import typed_value
 
 POLICY = MergePolicy(maps="deep", lists="replace", nulls="delete")
@@ -20,7 +20,7 @@ VALUES = open_record(
     debug=Field(ANY, "The debugger's settings."),
     database=Field(ANY, "How to reach the database."),
 )
-FLAVOUR = Flavour(typed_value)
+FLAVOUR = ParserOptions(typed_value)
 
 
 class HelmDialect(Dialect):
@@ -36,7 +36,7 @@ class HelmDialect(Dialect):
         overrides = {match[1]: match[0] for match in matches if match}
         space = CellSpace([Axis("env", tuple(overrides))] if overrides else [])
         schema = record(config=Field(VALUES, "The chart's values."))
-        analysis = Analysis(root, os.path.basename(root.path), root.path, space, sections={"config": {}}, shape=schema)
+        analysis = Analysis(root, os.path.basename(root.path), root.path, space, sections={"config": {}}, schema=schema)
 
         contributions = []
         cells_by_file = {"values.yaml": space.every} | {
@@ -45,7 +45,7 @@ class HelmDialect(Dialect):
         for name, cells in cells_by_file.items():
             path = os.path.join(root.path, name)
             parsed = parse_file(files, path, FLAVOUR)
-            analysis.read(parsed.root, [parsed.fault] if parsed.fault else [], is_complete=not parsed.fault)
+            analysis.read(parsed.root, [parsed.problem] if parsed.problem else [], is_complete=not parsed.problem)
             layer = analysis.add_layer(name, path, parsed.root, cells, "config", VALUES)
             contributions.append(Contribution(layer, "config", parsed.root, POLICY))
         return LoadedRoot(analysis, contributions)

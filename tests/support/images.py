@@ -34,9 +34,9 @@ def _reordered(entries, rank):
 
 # Building and validating a strategy costs more than drawing from it.
 @cache
-def configs(faulty):
+def configs(invalid):
     """Keys named for a kind mostly hold it, so that many images merge without a fault."""
-    scalars = st.sampled_from([1, True, "1", "x", "x", "${a}", "v${p}", *(["${q}", 1.5, None] if faulty else [])])
+    scalars = st.sampled_from([1, True, "1", "x", "x", "${a}", "v${p}", *(["${q}", 1.5, None] if invalid else [])])
     items = st.lists(scalars | st.fixed_dictionaries({"id": scalars | st.just({"$set": "x"})}), max_size=3)
     unset = st.sampled_from(["$unset", {"$unset": True}])
     edits = st.dictionaries(st.sampled_from(["$remove", "$prepend", "$append"]), items, min_size=1)
@@ -45,10 +45,10 @@ def configs(faulty):
     wrong = st.sampled_from([{"$unset": False}, {"$set": 1, "$append": []}]) | scalars | lists
 
     def maps(inner):
-        keys = {"s": overriding | scalars if faulty else overriding, "t": overriding, "l": lists}
+        keys = {"s": overriding | scalars if invalid else overriding, "t": overriding, "l": lists}
         if inner is not None:
             keys["m"] = inner | inner | inner.map(lambda v: {"$set": v}) | unset
-        if faulty:
+        if invalid:
             keys["any"] = wrong | (inner if inner is not None else wrong)
         return st.builds(_reordered, st.fixed_dictionaries({}, optional=keys), st.integers(0, 119))
 
@@ -59,7 +59,7 @@ PARAMS = st.dictionaries(st.sampled_from("pq"), st.sampled_from(["k", "${b}", "$
 
 
 @st.composite
-def images(draw, faulty):
+def images(draw, invalid):
     layers = {
         "image.yaml": {
             "name": "demo",
@@ -67,13 +67,13 @@ def images(draw, faulty):
             "features": ["f"],
             "base": {"path": "b.img"},
             "selectors": {"exclude": draw(st.sampled_from([[], [{"a": "a3", "b": "b2"}]]))},
-            "params": draw(PARAMS) if faulty else {"p": draw(st.sampled_from(["k", "${b}"]))},
-            "config": draw(configs(faulty)),
+            "params": draw(PARAMS) if invalid else {"p": draw(st.sampled_from(["k", "${b}"]))},
+            "config": draw(configs(invalid)),
         }
     }
     for name in FRAGMENTS:
         if draw(st.booleans()):
-            layers[name] = {"config": draw(configs(faulty)), "params": draw(PARAMS) if faulty else {}}
+            layers[name] = {"config": draw(configs(invalid)), "params": draw(PARAMS) if invalid else {}}
             if name.startswith(("by-a/", "by-feature")) and draw(st.booleans()):
                 layers[name]["match"] = {"not": {"b": "b2"}}
     return layers

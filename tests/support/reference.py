@@ -21,17 +21,17 @@ def same(left, right):
 
 class Cell:
     def __init__(self, axes):
-        self.axes, self.config, self.params, self.faults, self.file = axes, {}, {}, set(), None
+        self.axes, self.config, self.params, self.problems, self.file = axes, {}, {}, set(), None
 
-    def fault(self, code, key, kept):
-        self.faults.add((code, self.file, key))
+    def problem(self, code, key, kept):
+        self.problems.add((code, self.file, key))
         return kept
 
     def add(self, file, layer):
         self.file = file
         for name, value in layer.get("params", {}).items():
             if self.params.setdefault(name, value) != value:
-                self.fault("param-conflict", name, None)
+                self.problem("param-conflict", name, None)
         self.config = self.entries(self.config, layer["config"])
 
     def entries(self, old, new):
@@ -40,7 +40,7 @@ class Cell:
             if value == "$unset" or same(value, {"$unset": True}):
                 merged.pop(key, None)
             elif isinstance(value, dict) and list(value) == ["$unset"]:
-                self.fault("invalid-unset", "$unset", None)
+                self.problem("invalid-unset", "$unset", None)
             elif (result := self.value(merged.get(key, NOTHING), value, key)) is not NOTHING:
                 merged[key] = result
         return merged
@@ -53,22 +53,22 @@ class Cell:
             return self.directives(old, new)
         if old is not NOTHING and kind(old) != kind(new):
             self.value(NOTHING, new, key)
-            return self.fault("type-conflict", key, old)
+            return self.problem("type-conflict", key, old)
         if isinstance(new, dict):
             return self.entries({} if old is NOTHING else old, new)
         if isinstance(new, list):
             return ([] if old is NOTHING else old) + self.items(new)
-        return new if old is NOTHING or same(old, new) else self.fault("scalar-conflict", key, old)
+        return new if old is NOTHING or same(old, new) else self.problem("scalar-conflict", key, old)
 
     def directives(self, old, new):
         names = list(new)
         if names in (["$set"], ["$replace"]):
             return self.value(NOTHING, new[names[0]], names[0])
         if not all(name in LIST_DIRECTIVES for name in names):
-            return self.fault("exclusive-directives", names[1], old)
+            return self.problem("exclusive-directives", names[1], old)
         front, back = self.items(new.get("$prepend", [])), self.items(new.get("$append", []))
         if old is not NOTHING and not isinstance(old, list):
-            return self.fault("misplaced-directive", names[0], old)
+            return self.problem("misplaced-directive", names[0], old)
         kept = [] if old is NOTHING else old
         return front + [item for item in kept if not any(same(item, gone) for gone in new.get("$remove", []))] + back
 

@@ -14,8 +14,8 @@ STEP = int(os.environ.get("MERGE_LS_SECRET_STEP", "67"))
 class SecretWorkspace:
     """A faulty workspace has diagnostics on its credentials."""
 
-    def __init__(self, project, faulty=False):
-        self.project, self.faulty = project, faulty
+    def __init__(self, project, invalid=False):
+        self.project, self.invalid = project, invalid
         self.editions = {edition: _masked(edition)[::STEP] for edition in EDITIONS}
         self.files = []
 
@@ -38,7 +38,7 @@ class SecretWorkspace:
         inherited = "image: a\nrunner: docker\nclaude_settings: ~/s.json\nmcp_file: mcp.json\n"
         inherited += f"secrets:\n  A: {first[0].secret}\n" + _fields(first)
         local = _fields(second[::2])
-        if self.faulty:
+        if self.invalid:
             local += "extra:\n  ports:\n" + _items(4, _texts(second))
         servers = {sample.name: {"command": "c", "args": sample.value} for sample in _commands(first)}
         return {
@@ -63,7 +63,7 @@ class SecretWorkspace:
         # What two fragments repeat can be moved, and what two of them set differently is a conflict.
         for arch in ("amd64", "arm64"):
             files[f"demo/by-arch/{arch}.yaml"] = f"config:\n{users.format('guest', first[2].secret)}"
-        if self.faulty:
+        if self.invalid:
             files["plain/small.yaml"] = files["plain/small.yaml"].replace(second[0].secret, f"{second[0].secret}: a", 1)
             files["demo/by-arch/arm64.yaml"] += f"params:\n  word: {second[1].secret}\n"
             for name, samples in (("demo/image.yaml", first), ("demo/by-tier/large.yaml", third)):

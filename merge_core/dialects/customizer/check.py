@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import cache
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.dialects.customizer.rules import RULES
 from merge_core.dialects.customizer.rules.registry import Rule
@@ -25,17 +25,17 @@ from merge_core.dialects.customizer.validation.unknown_keys import report_unknow
 from merge_core.dialects.customizer.view.context import RuleContext
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.model.analysis import Analysis
-from merge_core.model.shapes import Field, Shape
+from merge_core.model.schema import Field, Schema
 from merge_core.model.tree import Slot
 from merge_core.schema.tree_validator import TreeValidator
 
 
-def check_config(analysis: Analysis, files: Files, invocation: Invocation, *extra_rules: Rule) -> None:
+def check_config(analysis: Analysis, db: Database, invocation: Invocation, *extra_rules: Rule) -> None:
     """Add the config's problems to the analysis's findings. The extra rules run last, on the whole config."""
     context = RuleContext(analysis, invocation)
     config = analysis.tree.get("config")
     if config:
-        _ConfigValidator(context, config, pass_cache_of(files, analysis.root, invocation)).run()
+        _ConfigValidator(context, config, pass_cache_of(db, analysis.root, invocation)).run()
     whole = ConfigValue(context, analysis.tree, analysis.space.selected)["config"]
     for rule in (*RULES[CONFIG], *extra_rules):
         rule(whole)
@@ -56,13 +56,13 @@ class _ConfigValidator(TreeValidator):
     """Decodes each value, and then runs the rules of its schema: those of a map after those of all that it holds."""
 
     def __init__(self, context: RuleContext, config: Slot, passes: PassCache) -> None:
-        super().__init__(context.analysis.variables, context.analysis.findings, context.analysis.doubts)
+        super().__init__(context.analysis.variables, context.analysis.findings, context.analysis.suppressions)
         self.context = context
         self.config = config
         self.passes = passes
         self.generated = [config.get(*path.split(".")) for path in context.invocation.generated_keys]
         # Rules outside list items wait for the end of the walk, as a key that they miss may turn up misplaced.
-        self.deferred: list[tuple[Slot, Shape]] = []
+        self.deferred: list[tuple[Slot, Schema]] = []
         self.in_item = False
         # The list items of the current section that passed in the last analysis, and in this one.
         self.passed_before: set[Hashable] = set()
@@ -102,32 +102,32 @@ class _ConfigValidator(TreeValidator):
             passes.storage = content
             passes.variables = None if template_reads == context.template_reads else content_of_variables(variables)
 
-    def walk(self, value: Slot, schema: Shape, field: Field | None = None) -> None:
+    def walk(self, value: Slot, schema: Schema, field: Field | None = None) -> None:
         if not value.cells or value in self.generated or (_takes_any_scalar(schema) and _is_bare_scalar(value)):
             return
-        pause.point()
+        cancellation.checkpoint()
         super().walk(value, schema, field)
         if schema in RULES and self.in_item:
             self._apply_rules(value, schema)
         elif schema in RULES:
             self.deferred.append((value, schema))
 
-    def check_value(self, value: Slot, schema: Shape, nullable: bool) -> bool:
+    def check_value(self, value: Slot, schema: Schema, nullable: bool) -> bool:
         decode(self.context, value, schema)
         return True
 
-    def check_keys(self, record: Slot, schema: Shape, unknown: list[Slot]) -> None:
+    def check_keys(self, record: Slot, schema: Schema, unknown: list[Slot]) -> None:
         for slot in unknown:
             report_unknown_key(self.context, slot, schema)
 
-    def _apply_rules(self, slot: Slot, schema: Shape) -> None:
+    def _apply_rules(self, slot: Slot, schema: Schema) -> None:
         config_value = ConfigValue(self.context, slot, slot.cells, name=slot.name or "")
-        if cells := without(config_value.present, self.context.suppressions.lost_cells(slot)):
+        if cells := without(config_value.present, self.context.suppressions.suppressed_cells(slot)):
             config_value = config_value.only(cells)
             for rule in RULES[schema]:
                 rule(config_value)
 
-    def walk_items(self, value: Slot, item_schema: Shape) -> None:
+    def walk_items(self, value: Slot, item_schema: Schema) -> None:
         items = self.items(value)
         if _takes_any_scalar(item_schema):
             items = value.derive(_items_but_bare_scalars)
@@ -142,7 +142,7 @@ class _ConfigValidator(TreeValidator):
                 self.walk(item, item_schema)
         self.in_item = was_in_item
 
-    def _walk_item_unless_passed(self, item: Slot, schema: Shape) -> None:
+    def _walk_item_unless_passed(self, item: Slot, schema: Schema) -> None:
         """No layer reaches into a list item, so one that has passed on its own text passes wherever it stands."""
         key = _key_of(item, schema)
         if key not in self.passed_before and key not in self.passed_now:
@@ -153,11 +153,11 @@ class _ConfigValidator(TreeValidator):
         self.passed_now.add(key)
 
 
-def _key_of(item: Slot, schema: Shape) -> Hashable:
+def _key_of(item: Slot, schema: Schema) -> Hashable:
     return schema, item.writes[0].value.identity
 
 
-def _keys_of_items(slot: Slot, schema: Shape) -> set[Hashable]:
+def _keys_of_items(slot: Slot, schema: Schema) -> set[Hashable]:
     return {_key_of(item, schema) for item in slot.items or () if item.cells}
 
 
@@ -166,7 +166,7 @@ def _items_but_bare_scalars(slot: Slot) -> list[Slot]:
 
 
 @cache
-def _takes_any_scalar(schema: Shape) -> bool:
+def _takes_any_scalar(schema: Schema) -> bool:
     return schema.kind == "text" and not schema.choices and not schema.pattern and schema not in RULES
 
 

@@ -5,7 +5,7 @@ import os
 from merge_core.analysis.dialect import LoadedRoot
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.heretic.checks import named_files
 from merge_core.dialects.heretic.checks.claude_settings import check_settings
 from merge_core.dialects.heretic.checks.global_profile import check_global, missing_profile
@@ -33,19 +33,19 @@ from merge_core.dialects.heretic.merge.view import MergedView
 from merge_core.dialects.heretic.profile import CONFIG, SETTINGS, Profile
 from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import MergePolicy
-from merge_core.model.analysis import Link, Mention, Outline, Root, Symbol
+from merge_core.model.analysis import Link, Occurrence, Root, SchemaRoot, Symbol
+from merge_core.model.schema import Schema
 from merge_core.model.secrecy import Secrecy
-from merge_core.model.shapes import Shape
 from merge_core.syntax.nodes import Mapping, nothing, scalar_at
 
 _SECTIONS: dict[str, object] = {CONFIG: {}, SETTINGS: None}
 
 
-def load_profile(files: Files, root: Root, location: Location, show_secrets: bool) -> LoadedRoot:
-    reader = ProfileReader(files, Secrecy(show_secrets))
+def load_profile(db: Database, root: Root, location: Location, show_secrets: bool) -> LoadedRoot:
+    reader = ProfileReader(db, Secrecy(show_secrets))
     if root.name == UNUSED_FILES_ROOT:
         return LoadedRoot(_load_unused_files(reader, root, location))
-    inherited = reader.yaml(location.global_file) if location.name in profiles_in(files, location.agents) else None
+    inherited = reader.yaml(location.global_file) if location.name in profiles_in(db, location.agents) else None
     local, ignored = read_local(reader, location)
     profile = _new_profile(root, location, reader, local)
     layers = [source for source in (inherited, local) if source is not None]
@@ -55,13 +55,13 @@ def load_profile(files: Files, root: Root, location: Location, show_secrets: boo
 
     contributions = []
     if inherited is None:
-        profile.findings.take(missing_profile(files, location, local, profile.label(location.agents)))
+        profile.findings.take(missing_profile(db, location, local, profile.label(location.agents)))
     elif inherited.root:
         check_global(profile.findings, inherited.root)
         _record_profile_name(profile, inherited, local)
         contributions += _add_layer(profile, CONFIG, inherited, fields.GLOBAL, policy.PROFILE)
     if local and local.root:
-        quirks = LocalQuirks(local.root, profile.findings, profile.doubts)
+        quirks = LocalQuirks(local.root, profile.findings, profile.suppressions)
         contributions += _add_layer(profile, CONFIG, local, fields.LOCAL, policy.profile_policy(quirks))
     return LoadedRoot(profile, contributions, lambda: _load_named_files(profile, reader, all_parse))
 
@@ -81,21 +81,21 @@ def _load_named_files(profile: Profile, reader: ProfileReader, all_parse: bool) 
 
 def _load_unused_files(reader: ProfileReader, root: Root, location: Location) -> Profile:
     """Return an analysis without cells that reports the project's files which belong to no profile."""
-    files = reader.files
+    db = reader.db
     profile = _new_profile(root, location, reader, None)
     profile.space.selected, profile.sections = 0, {}
-    names = project_profile_names(files, location.local_folder, location.agents)
-    for file in files.entries(location.local_folder):
+    names = project_profile_names(db, location.local_folder, location.agents)
+    for file in db.entries(location.local_folder):
         path = location.local_file(file)
         stem, extension = os.path.splitext(file)
-        if file == LEGACY_FILE and stem not in names and not legacy_target(files, location.local_folder):
+        if file == LEGACY_FILE and stem not in names and not legacy_target(db, location.local_folder):
             source = read_ignored(reader, path, LEGACY_RULE)
-            profile.outlines.append(Outline(source.root or nothing(source.document), fields.LOCAL))
+            profile.schema_roots.append(SchemaRoot(source.root or nothing(source.document), fields.LOCAL))
         elif extension == ".yml" and stem not in (*names, "compose"):
             source = read_ignored(reader, path, EXTENSION_RULE)
         elif file == SETTINGS_FILE:
             source = read_settings_file(reader, path)
-            if source.root and not any(names) and profiles_in(files, location.agents):
+            if source.root and not any(names) and profiles_in(db, location.agents):
                 cause = "No profile uses this file, because none has `claude_settings` to merge it over"
                 source = source.with_problems(Finding(Code.IGNORED_FILE, source.document.line(0), cause))
         else:
@@ -110,7 +110,7 @@ def _new_profile(root: Root, location: Location, reader: ProfileReader, local: L
         location.name,
         location.project or location.agents,
         sections=_SECTIONS,
-        shape=fields.TREE,
+        schema=fields.TREE,
         secrecy=reader.secrecy,
         location=location,
         local=local,
@@ -120,30 +120,30 @@ def _new_profile(root: Root, location: Location, reader: ProfileReader, local: L
 def _record_profile_name(profile: Profile, inherited: LoadedFile, local: LoadedFile | None) -> None:
     """Record that the global file defines the profile's name, and that `extends` refers to it."""
     symbol = Symbol("profile", profile.name)
-    profile.recorded_mentions.append(Mention(symbol, inherited.document.line(0)._replace(end=0), defines=True))
+    profile.recorded_occurrences.append(Occurrence(symbol, inherited.document.line(0)._replace(end=0), defines=True))
     extends = scalar_at(local.root, "extends") if local else None
     if extends and extends.text == profile.name:
-        profile.recorded_mentions.append(Mention(symbol, extends.content))
+        profile.recorded_occurrences.append(Occurrence(symbol, extends.content))
         profile.links.append(Link(extends.content, inherited.document.path))
 
 
 def _add_layer(
-    profile: Profile, section: str, source: LoadedFile, shape: Shape, rules: MergePolicy
+    profile: Profile, section: str, source: LoadedFile, schema: Schema, rules: MergePolicy
 ) -> list[Contribution]:
     """Add a file as a layer. heretic merges it only if it holds a map."""
     assert source.root is not None
     label = profile.location.in_project(source.path) or os.path.normpath(source.path)
-    layer = profile.add_layer(label, source.path, source.root, profile.space.every, section, shape)
+    layer = profile.add_layer(label, source.path, source.root, profile.space.every, section, schema)
     return [Contribution(layer, section, source.root, rules)] if isinstance(source.root, Mapping) else []
 
 
-def check_profile(profile: Profile, files: Files) -> None:
+def check_profile(profile: Profile, db: Database) -> None:
     # With a layer missing, the merged result is not what the author intends.
     if profile.has_all_layers and (section := profile.tree.get(CONFIG)):
         config, location = MergedView(section), profile.location
-        has_compose_file = COMPOSE_FILE in files.entries(location.local_folder) if location.project else None
-        check_merged(profile.findings, profile.doubts, config, has_compose_file)
+        has_compose_file = COMPOSE_FILE in db.entries(location.local_folder) if location.project else None
+        check_merged(profile.findings, profile.suppressions, config, has_compose_file)
         check_likely_mistakes(profile, config)
-        named_files.check_secret_scripts(profile.findings, files, location, config)
+        named_files.check_secret_scripts(profile.findings, db, location, config)
     if section := profile.tree.get(SETTINGS):
         check_settings(profile, MergedView(section))

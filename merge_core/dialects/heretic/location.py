@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from merge_core.base import system
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.heretic.format.javascript import is_absolute
 
 PROJECT_FOLDER = (".heretic", "cli")
@@ -67,13 +67,13 @@ def path_below(folder: str, path: str) -> str | None:
     return PurePath(os.path.relpath(path, folder)).as_posix()
 
 
-def profiles_in(files: Files, agents: str) -> list[str]:
-    return [name.removesuffix(".yaml") for name in files.entries(agents) if name.endswith(".yaml") and name != ".yaml"]
+def profiles_in(db: Database, agents: str) -> list[str]:
+    return [name.removesuffix(".yaml") for name in db.entries(agents) if name.endswith(".yaml") and name != ".yaml"]
 
 
-def exists(files: Files, path: str) -> bool:
+def exists(db: Database, path: str) -> bool:
     """Look for a file in its folder's listing, so that a script is never opened."""
-    folder, name = os.path.split(files.real(path))
-    listing = files.entries(folder)
+    folder, name = os.path.split(db.real(path))
+    listing = db.entries(folder)
     ignores_case = system.platform() in ("win32", "darwin")
     return name in listing or (ignores_case and name.casefold() in map(str.casefold, listing))

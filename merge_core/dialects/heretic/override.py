@@ -18,7 +18,7 @@ from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.emit import USUAL_STYLE
 from merge_core.model.projection import Projection
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.secrets.names import is_reference
 from merge_core.syntax.nodes import Scalar
@@ -54,12 +54,12 @@ def override(analysis: Analysis, location: Location, local: LoadedFile | None, s
         return list(insertion.insert_at(local.root, keys[:-1], [entry]))
 
     title = f"Override {quoted('.'.join(keys))} in this project"
-    if not all(_is_harmless(analysis.shape, write) for write in writes):
+    if not all(_is_harmless(analysis.schema, write) for write in writes):
         title += " (copies its value: check that it holds no secret)"
     return [Fix(title, edits, NO_CHANGE)]
 
 
-def _is_harmless(shape: Shape, write: Write) -> bool:
+def _is_harmless(schema: Schema, write: Write) -> bool:
     """Return whether a value is known not to be a secret, which is stricter than not looking like one."""
     value = write.value
     if not isinstance(value, Scalar) or isinstance(value.value, bool | None):
@@ -69,7 +69,7 @@ def _is_harmless(shape: Shape, write: Write) -> bool:
     field = None  # The nearest key, unless it is a name that the user chose.
     for step in write.slot.lineage():
         if step.name is not None:
-            field = step.name if step.name in shape.fields else None
-        shape = shape.under(step.name)
-    has_fixed_form = shape.kind in ("integer", "number") or bool(shape.choices or shape.pattern or shape.names)
+            field = step.name if step.name in schema.fields else None
+        schema = schema.under(step.name)
+    has_fixed_form = schema.kind in ("integer", "number") or bool(schema.choices or schema.pattern or schema.names)
     return has_fixed_form or field in _DESCRIPTIVE_FIELDS

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from merge_core.base.edits import Fix
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.heretic.format.reading import LoadedFile
 from merge_core.dialects.heretic.location import Location, path_below, profiles_in
 from merge_core.dialects.heretic.merge import policy
 from merge_core.dialects.heretic.override import override
 from merge_core.model.analysis import Analysis, Caret, Symbol
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.tree import Slot
 from merge_core.syntax.nodes import nothing
 
@@ -39,15 +39,15 @@ class Profile(Analysis):
         below_home = path_below(os.path.realpath(os.path.expanduser("~")), path)
         return f"~/{below_home}" if below_home else path
 
-    def resolve_path(self, text: str, relative_to: str, files: Files) -> str | None:
+    def resolve_path(self, text: str, relative_to: str, db: Database) -> str | None:
         path = self.location.resolve(text)
-        return files.real(path) if path else None
+        return db.real(path) if path else None
 
     def key_path(self, slot: Slot) -> str:
         return super().key_path(slot).removeprefix(f"{CONFIG}.")
 
-    def spelt(self, at: At) -> At:
-        return At(at.steps[1:]) if at.steps[1:] and at.steps[0] == CONFIG else at
+    def spelt(self, at: KeyPath) -> KeyPath:
+        return KeyPath(at.steps[1:]) if at.steps[1:] and at.steps[0] == CONFIG else at
 
     def strategy(self, slot: Slot) -> str:
         path = policy.path_of(slot)
@@ -59,10 +59,10 @@ class Profile(Analysis):
             return "Only the global profile can set this."
         return policy.describe(policy.PROFILE, slot)
 
-    def symbols(self, kind: str, files: Files) -> list[Symbol]:
+    def symbols(self, kind: str, db: Database) -> list[Symbol]:
         if kind != "profile":
             return []
-        return [Symbol(kind, name) for name in profiles_in(files, self.location.agents)]
+        return [Symbol(kind, name) for name in profiles_in(db, self.location.agents)]
 
     def refactorings(self, caret: Caret) -> list[Fix]:
         if caret.write is None or self.location.project is None or caret.write.slot.lineage()[0].name != CONFIG:

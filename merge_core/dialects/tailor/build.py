@@ -5,7 +5,7 @@ import os
 from merge_core.analysis.dialect import LoadedRoot
 from merge_core.analysis.pipeline import load_and_merge
 from merge_core.base.cells import without
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.checks.lints import lint
 from merge_core.dialects.tailor.checks.param_cycles import check_param_cycles
@@ -15,7 +15,7 @@ from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.format.directives import DIRECTIVES
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers import fragment_paths
-from merge_core.dialects.tailor.layers.includes import report_include_faults
+from merge_core.dialects.tailor.layers.includes import report_include_problems
 from merge_core.dialects.tailor.layers.layers import read_head
 from merge_core.dialects.tailor.layers.stack import read_stack
 from merge_core.dialects.tailor.merge import params, text_length
@@ -25,7 +25,7 @@ from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.merge.targets import settle_targets
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.recognition import is_image
-from merge_core.model.analysis import Outline, Root
+from merge_core.model.analysis import Root, SchemaRoot
 from merge_core.syntax.nodes import Scalar
 
 _SECTIONS: dict[str, object] = {
@@ -38,35 +38,35 @@ _SECTIONS: dict[str, object] = {
 }
 
 
-def merged_image(files: Files, root: Root) -> Image | None:
+def merged_image(db: Database, root: Root) -> Image | None:
     """Return another image as it is before its checks. It is shared, so the caller must not change it."""
-    image = files.ask(load_and_merge, load_root, root)
+    image = db.query(load_and_merge, load_root, root)
     return image if isinstance(image, Image) else None
 
 
-def load_root(files: Files, root: Root) -> LoadedRoot | None:
+def load_root(db: Database, root: Root) -> LoadedRoot | None:
     folder, name = os.path.split(root.path)
     if name != fields.MANIFEST_FILE:
-        return _load_image(files, root) if is_image(files, folder) else None
-    if not manifests.exists(files, root.path):
+        return _load_image(db, root) if is_image(db, folder) else None
+    if not manifests.exists(db, root.path):
         return None
-    manifest = files.ask(manifests.load, root.path)
+    manifest = db.query(manifests.load, root.path)
     if root.name:
-        return _load_image(files, root) if int(root.name) < len(manifest.inline) else None
+        return _load_image(db, root) if int(root.name) < len(manifest.inline) else None
     # tailor.yaml by itself is analysed as an image without cells.
-    workspace = Image(root, name, folder, manifest=manifest, outlines=[Outline(manifest.root, fields.MANIFEST)])
+    workspace = Image(root, name, folder, manifest=manifest, schema_roots=[SchemaRoot(manifest.root, fields.MANIFEST)])
     workspace.space.selected = 0
     workspace.read(manifest.root)
     return LoadedRoot(workspace)
 
 
-def _load_image(files: Files, root: Root) -> LoadedRoot:
-    head = files.ask_as_part(read_head, root)
+def _load_image(db: Database, root: Root) -> LoadedRoot:
+    head = db.query_as_part(read_head, root)
     definition, matrix = head.definition, head.matrix
     notes = Notes.of(root)
     notes.take(head.notes)
-    layers, includes = read_stack(notes, files, head)
-    fragment_paths.report_ignored(notes, files, matrix)
+    layers, includes = read_stack(notes, db, head)
+    fragment_paths.report_ignored(notes, db, matrix)
     image = Image(
         root=root,
         name=definition.name,
@@ -74,28 +74,28 @@ def _load_image(files: Files, root: Root) -> LoadedRoot:
         space=matrix.space,
         layers=[read.layer for read in layers],
         sections=_SECTIONS,
-        shape=fields.MERGED,
+        schema=fields.MERGED,
         directives=DIRECTIVES,
-        recorded_mentions=notes.mentions,
-        path_mentions=notes.path_mentions,
+        recorded_occurrences=notes.occurrences,
+        path_occurrences=notes.path_occurrences,
         links=notes.links,
         documents=notes.documents,
         findings=notes.findings,
-        doubts=notes.doubts,
+        suppressions=notes.suppressions,
         manifest=definition.manifest,
         axes=matrix.axes,
         features=matrix.features,
-        loading_faults=definition.faults,
+        loading_problems=definition.problems,
     )
     if definition.manifest:
         image.read(definition.manifest.root)
-    image.outlines.append(Outline(definition.node, fields.IMAGE, image.tree))
-    image.outlines += [Outline(layer.node, fields.FRAGMENT, image.tree) for layer in image.layers[1:]]
+    image.schema_roots.append(SchemaRoot(definition.node, fields.IMAGE, image.tree))
+    image.schema_roots += [SchemaRoot(layer.node, fields.FRAGMENT, image.tree) for layer in image.layers[1:]]
     directives = DirectiveInterpreter(notes)
     policies = section_policies(notes, directives)
 
     def resolve() -> None:
-        report_include_faults(notes, includes, directives.placeholders)
+        report_include_problems(notes, includes, directives.placeholders)
         definitions = params.definitions_in(image.tree)
         image.variables = params.bind(notes, matrix, definitions)
         image.variables.too_long = text_length.cells_past_a_limit(notes, matrix, image.variables, image.log)
@@ -127,5 +127,5 @@ def _skipped_cells(image: Image) -> int:
     for write in slot.writes:
         is_heeded = write.layer is not image.layers[0] and fields.FEATURE not in write.layer.condition
         if not (is_heeded and isinstance(write.value, Scalar) and write.value.value is True):
-            cells = without(cells, write.survives)
+            cells = without(cells, write.effective_cells)
     return cells

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from functools import partial
 
 from merge_core.base.cells import Axis, lowest, union
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers.definition import is_skipped
@@ -14,7 +14,7 @@ from merge_core.dialects.tailor.needs import Need, needs_of
 from merge_core.dialects.tailor.unmerged_inputs import LOCK_FILE, signing_profile
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import BuildInputs, Producer, Setting
-from merge_core.model.paths import At, Item
+from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.projection import Projection
 from merge_core.query.frames import Renumbering
 from merge_core.query.values import identity_of
@@ -23,9 +23,9 @@ from merge_core.syntax.nodes import Node, Scalar, at, entries_of, items_of, scal
 _ARTIFACTS_FOLDER = "artifacts"
 
 
-def read_build_inputs(image: Image, files: Files) -> BuildInputs:
+def read_build_inputs(image: Image, db: Database) -> BuildInputs:
     every = image.space.selected
-    is_member = image.manifest is None or image.root in files.ask(manifests.member_roots, image.manifest.path)
+    is_member = image.manifest is None or image.root in db.query(manifests.member_roots, image.manifest.path)
     inputs = BuildInputs(
         files=list(image.inputs.files),
         skipped=image.skipped if is_member and not is_skipped(image.definition) else every,
@@ -36,9 +36,9 @@ def read_build_inputs(image: Image, files: Files) -> BuildInputs:
         inputs.settings += _flattened(path, node, every)
     operation = scalar_at(image.definition, "operation")
     if operation is None or operation.value is None:
-        inputs.settings.append(Setting(At(("operation",)), "operation", "customize", every))
+        inputs.settings.append(Setting(KeyPath(("operation",)), "operation", "customize", every))
     if image.manifest:
-        _add_from_manifest(inputs, image, image.manifest, files)
+        _add_from_manifest(inputs, image, image.manifest, db)
     return inputs
 
 
@@ -53,20 +53,23 @@ def _outputs(image: Image) -> dict[tuple[str, Hashable], int]:
     return found
 
 
-def _image_settings(image: Image) -> Iterator[tuple[At, Node | None]]:
+def _image_settings(image: Image) -> Iterator[tuple[KeyPath, Node | None]]:
     definition = image.definition
     defaults = at(image.manifest.root, "defaults") if image.manifest else None
-    yield At(("toolchain",)), _entry(image, "toolchain", at(definition, "toolchain") or _default(image, "toolchain"))
-    yield At(("toolsDir", "source")), _entry(image, "tools source", at(definition, "toolsDir", "source"))
-    yield At(("operation",)), at(definition, "operation")
-    yield At(("outputArtifacts",)), at(definition, "outputArtifacts") or at(defaults, "outputArtifacts")
-    yield At(("signing",)), signing_profile(definition, image.manifest)
+    yield (
+        KeyPath(("toolchain",)),
+        _entry(image, "toolchain", at(definition, "toolchain") or _default(image, "toolchain")),
+    )
+    yield KeyPath(("toolsDir", "source")), _entry(image, "tools source", at(definition, "toolsDir", "source"))
+    yield KeyPath(("operation",)), at(definition, "operation")
+    yield KeyPath(("outputArtifacts",)), at(definition, "outputArtifacts") or at(defaults, "outputArtifacts")
+    yield KeyPath(("signing",)), signing_profile(definition, image.manifest)
     for item in items_of(at(definition, "inputs")):
         if name := scalar_at(item, "name"):
-            yield At(("inputs", Item("name", name.text))), item
+            yield KeyPath(("inputs", ItemStep("name", name.text))), item
     for key in ("extraDependencies", "dependsOn"):
         for node in scalars_of(at(definition, key)):
-            yield At((key, Item("", node.text))), node
+            yield KeyPath((key, ItemStep("", node.text))), node
 
 
 def _default(image: Image, kind: str) -> Node | None:
@@ -80,7 +83,7 @@ def _entry(image: Image, kind: str, chosen: Node | None) -> Node | None:
     return None if kind == "toolchain" and string_of(chosen) == "ic" else chosen
 
 
-def _flattened(path: At, node: Node | None, cells: int) -> list[Setting]:
+def _flattened(path: KeyPath, node: Node | None, cells: int) -> list[Setting]:
     if isinstance(node, Scalar):
         topic = path.key if path.steps[0] == "baseImages" else str(path)
         affects_artifact = path.key not in ("toolchain.pull", "toolsDir.source.pull", "dependsOn[]")
@@ -94,25 +97,25 @@ def _flattened(path: At, node: Node | None, cells: int) -> list[Setting]:
     return found
 
 
-def _add_from_manifest(inputs: BuildInputs, image: Image, manifest: manifests.Manifest, files: Files) -> None:
+def _add_from_manifest(inputs: BuildInputs, image: Image, manifest: manifests.Manifest, db: Database) -> None:
     for _, name, cells in strings(image.variables, image.tree.get("base", "ref")):
         entry = manifest.named["base image"].get(name)
-        inputs.settings += _flattened(At(("baseImages", Item("name", name))), entry, cells)
-    if manifests.exists(files, os.path.join(manifest.folder, LOCK_FILE)):
+        inputs.settings += _flattened(KeyPath(("baseImages", ItemStep("name", name))), entry, cells)
+    if manifests.exists(db, os.path.join(manifest.folder, LOCK_FILE)):
         # The lock file pins a container by the name of its entry, so there the name does matter.
         for path, entry in _image_settings(image):
             if path.steps[0] in ("toolchain", "toolsDir"):
                 inputs.settings += _flattened(path.then("name"), at(entry, "name"), image.space.selected)
-    members = files.ask(manifests.members, manifest.path)
-    paths = {node: At(("dependsOn", Item())) for node in items_of(at(image.definition, "dependsOn"))}
+    members = db.query(manifests.members, manifest.path)
+    paths = {node: KeyPath(("dependsOn", ItemStep())) for node in items_of(at(image.definition, "dependsOn"))}
     for item in items_of(at(image.definition, "inputs")):
-        label = Item("name", string_of(at(item, "name")) or "")
-        paths[at(item, "image") or item] = At(("inputs", label, "image"))
+        label = ItemStep("name", string_of(at(item, "name")) or "")
+        paths[at(item, "image") or item] = KeyPath(("inputs", label, "image"))
     for need in needs_of(image):
         node, name = need.image
         if name in members:
             consumers = partial(_consumers, image, need)
-            where = paths.get(node, At(("base", "image")))
+            where = paths.get(node, KeyPath(("base", "image")))
             inputs.producers.append(Producer(members[name], where, node.span, need.cells, consumers))
 
 

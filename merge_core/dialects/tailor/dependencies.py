@@ -4,10 +4,10 @@ import os
 import re
 from collections import deque
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.graphs import needed_first
 from merge_core.base.text import Document
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import merged_image
 from merge_core.dialects.tailor.layers import fragment_paths
@@ -22,35 +22,35 @@ Graph = dict[str, list[str]]
 _IMAGE_KEY = re.compile(r"""\bimage["']?\s*:""")
 
 
-def _needed_names(files: Files, root: Root) -> list[str]:
-    if _may_name_a_producer(files, root):
-        image = merged_image(files, root)
+def _needed_names(db: Database, root: Root) -> list[str]:
+    if _may_name_a_producer(db, root):
+        image = merged_image(db, root)
         return sorted({need.image.text for need in needs_of(image)}) if image else []
-    return sorted({name.text for name in scalars_of(at(manifests.definition_of(files, root), "dependsOn"))})
+    return sorted({name.text for name in scalars_of(at(manifests.definition_of(db, root), "dependsOn"))})
 
 
-def _may_name_a_producer(files: Files, root: Root) -> bool:
+def _may_name_a_producer(db: Database, root: Root) -> bool:
     """Only a merge can tell what `base.image` comes to, and most images can be spared it by a look at their text."""
-    fragments = files.ask(fragment_paths.discover, os.path.dirname(root.path))
+    fragments = db.query(fragment_paths.discover, os.path.dirname(root.path))
     for path in (root.path, *fragments.values()):
-        read = files.read(path)
+        read = db.read(path)
         if isinstance(read, Document) and _IMAGE_KEY.search(read.text):
             return True
     return False
 
 
-def _graph(files: Files, manifest: str) -> Graph:
-    members = files.ask(manifests.members, manifest)
+def _graph(db: Database, manifest: str) -> Graph:
+    members = db.query(manifests.members, manifest)
     graph = {}
     for name, root in members.items():
-        pause.point()
-        graph[name] = [needed for needed in files.ask(_needed_names, root) if needed in members]
+        cancellation.checkpoint()
+        graph[name] = [needed for needed in db.query(_needed_names, root) if needed in members]
     return graph
 
 
-def circles(files: Files, manifest: str) -> Graph:
-    """The part of the graph that lies on a circle, or between two. It is nearly always empty."""
-    graph = files.ask(_graph, manifest)
+def cycles(db: Database, manifest: str) -> Graph:
+    """The part of the graph that lies on a cycle, or between two. It is nearly always empty."""
+    graph = db.query(_graph, manifest)
     users: Graph = {name: [] for name in graph}
     for name, needs in graph.items():
         for needed in needs:
@@ -78,16 +78,16 @@ def shortest_way(graph: Graph, start: str, goal: str) -> list[str]:
     return way[::-1]
 
 
-def _is_skipped(files: Files, root: Root) -> bool:
-    return is_skipped(manifests.definition_of(files, root))
+def _is_skipped(db: Database, root: Root) -> bool:
+    return is_skipped(manifests.definition_of(db, root))
 
 
-def wanted(files: Files, manifest: str) -> set[Root]:
+def wanted(db: Database, manifest: str) -> set[Root]:
     """The images that tailor works on when none is named: those not skipped, the exported, and all that they need."""
-    members = files.ask(manifests.members, manifest)
-    graph = files.ask(_graph, manifest)
-    exported = {name.text for name in scalars_of(at(files.ask(manifests.load, manifest).root, "export", "images"))}
-    pending = [name for name, root in members.items() if name in exported or not files.ask(_is_skipped, root)]
+    members = db.query(manifests.members, manifest)
+    graph = db.query(_graph, manifest)
+    exported = {name.text for name in scalars_of(at(db.query(manifests.load, manifest).root, "export", "images"))}
+    pending = [name for name, root in members.items() if name in exported or not db.query(_is_skipped, root)]
     found = set(pending)
     while pending:
         for needed in graph[pending.pop()]:

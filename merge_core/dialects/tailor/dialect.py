@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from merge_core.analysis.dialect import Dialect
-from merge_core.checking.missing_files import check_missing_files
-from merge_core.db.queries import Files
+from merge_core.analysis.missing_files import check_missing_files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import load_root
 from merge_core.dialects.tailor.checks.producers import check_exports, check_producers
@@ -16,7 +16,7 @@ from merge_core.dialects.tailor.checks.unused_files import check_unused_files
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.manifest import DIALECT
-from merge_core.dialects.tailor.names import mentions_of
+from merge_core.dialects.tailor.names import occurrences_of
 from merge_core.dialects.tailor.passed_over import diagnostics_as_tailor_sees_it
 from merge_core.dialects.tailor.recognition import is_image
 from merge_core.model.analysis import Root
@@ -29,52 +29,52 @@ class TailorDialect(Dialect[Image]):
     # This is a plain function so that the images which depend on another can ask for the same merge.
     load = staticmethod(load_root)
 
-    def roots_in(self, files: Files, folder: str) -> Iterator[Root]:
-        listing = files.entries(folder)
+    def roots_in(self, db: Database, folder: str) -> Iterator[Root]:
+        listing = db.entries(folder)
         if listing.get(MANIFEST_FILE) == "file":
             path = os.path.join(folder, MANIFEST_FILE)
             yield Root(DIALECT, path)
-            yield from manifests.inline_roots(files.ask(manifests.load, path))
-        if listing.get(IMAGE_FILE) == "file" and is_image(files, folder):
+            yield from manifests.inline_roots(db.query(manifests.load, path))
+        if listing.get(IMAGE_FILE) == "file" and is_image(db, folder):
             yield Root(DIALECT, os.path.join(folder, IMAGE_FILE))
 
-    def roots_near(self, files: Files, path: str) -> Iterator[Iterable[Root]]:
-        yield from super().roots_near(files, path)
-        yield self._neighbours(files, [str(folder) for folder in PurePath(path).parents])
+    def roots_near(self, db: Database, path: str) -> Iterator[Iterable[Root]]:
+        yield from super().roots_near(db, path)
+        yield self._neighbours(db, [str(folder) for folder in PurePath(path).parents])
 
-    def _neighbours(self, files: Files, above: list[str]) -> Iterator[Root]:
-        if above and (manifest := manifests.path_above(files, above[0])):
-            yield from files.ask(manifests.member_roots, manifest)
+    def _neighbours(self, db: Database, above: list[str]) -> Iterator[Root]:
+        if above and (manifest := manifests.path_above(db, above[0])):
+            yield from db.query(manifests.member_roots, manifest)
         for parent in above[:_NEIGHBOURHOOD]:
-            yield from self.roots_in(files, parent)
-            for name, kind in files.entries(parent).items():
-                if kind == "folder" and manifests.exists(files, os.path.join(parent, name, IMAGE_FILE)):
-                    yield from self.roots_in(files, os.path.join(parent, name))
+            yield from self.roots_in(db, parent)
+            for name, kind in db.entries(parent).items():
+                if kind == "folder" and manifests.exists(db, os.path.join(parent, name, IMAGE_FILE)):
+                    yield from self.roots_in(db, os.path.join(parent, name))
 
-    def index_names(self, analysis: Image, files: Files) -> None:
-        analysis.recorded_mentions += mentions_of(analysis, files)
+    def index_names(self, analysis: Image, db: Database) -> None:
+        analysis.recorded_occurrences += occurrences_of(analysis, db)
 
-    def check(self, analysis: Image, files: Files) -> None:
+    def check(self, analysis: Image, db: Database) -> None:
         if analysis.layers:
-            self._check_image(analysis, files)
+            self._check_image(analysis, db)
         else:
-            check_exports(analysis, files)
+            check_exports(analysis, db)
         # A problem in tailor.yaml stops every image under it.
         if analysis.manifest:
             analysis.findings.extend(analysis.manifest.findings)
 
-    def _check_image(self, image: Image, files: Files) -> None:
+    def _check_image(self, image: Image, db: Database) -> None:
         check_references(image)
-        check_producers(image, files)
-        check_missing_files(image, files)
-        check_unused_files(image, files)
+        check_producers(image, db)
+        check_missing_files(image, db)
+        check_unused_files(image, db)
         if self.settings.image_customizer:
             # The import is put off because `render` does not need the rules.
             from merge_core.dialects.tailor.checks.customizer_flags import check_with_customizer
 
-            check_with_customizer(image, files)
+            check_with_customizer(image, db)
         report_repeated_values(image)
 
-    def adjust_diagnostics(self, analysis: Image, files: Files) -> None:
+    def adjust_diagnostics(self, analysis: Image, db: Database) -> None:
         if analysis.layers:
-            analysis.diagnostics = diagnostics_as_tailor_sees_it(analysis, files)
+            analysis.diagnostics = diagnostics_as_tailor_sees_it(analysis, db)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from merge_core.base.cells import union
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.analysis import ConfigAnalysis
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.format.fields import INPUTS
@@ -34,7 +34,7 @@ class Image(ConfigAnalysis):
     architectures: dict[str, int] = field(default_factory=dict)  # each with its cells
     formats: list[tuple[str, int]] = field(default_factory=list)  # one for each output, with its cells
     skipped: int = 0  # the cells that a fragment leaves out of the build
-    loading_faults: Sequence[Finding] = ()  # those that tailor meets before it merges anything
+    loading_problems: Sequence[Finding] = ()  # those that tailor meets before it merges anything
 
     @property
     def definition(self) -> Node:
@@ -58,27 +58,27 @@ class Image(ConfigAnalysis):
             return union(self.architectures.get(value, 0) for value in values)
         return super().cells_with(axis, values)
 
-    def symbols(self, kind: str, files: Files) -> list[Symbol]:
+    def symbols(self, kind: str, db: Database) -> list[Symbol]:
         if kind == "image" and self.manifest:
-            return [self.manifest.symbol(kind, name) for name in files.ask(manifests.members, self.manifest.path)]
-        return super().symbols(kind, files)
+            return [self.manifest.symbol(kind, name) for name in db.query(manifests.members, self.manifest.path)]
+        return super().symbols(kind, db)
 
     def other_variables(self, section: str) -> dict[str, str]:
         if section == "base":
             return {}
-        return {INPUTS + m.symbol.name: "input" for m in self.mentions if m.defines and m.symbol.kind == "input"}
+        return {INPUTS + m.symbol.name: "input" for m in self.occurrences if m.defines and m.symbol.kind == "input"}
 
-    def include_steps(self, typed: str, files: Files) -> list[str] | None:
-        return pointers.next_steps(files, self.folder, typed)
+    def include_steps(self, typed: str, db: Database) -> list[str] | None:
+        return pointers.next_steps(db, self.folder, typed)
 
     def unmerged_inputs(self) -> Iterable[UnmergedFields | NamedFile]:
         return unmerged_inputs(self, self.manifest)
 
-    def build_inputs(self, files: Files) -> BuildInputs:
+    def build_inputs(self, db: Database) -> BuildInputs:
         from merge_core.dialects.tailor.build_inputs import read_build_inputs  # `check` does not need it
 
         # The analysis of a tailor.yaml has no layers, and builds nothing.
-        return read_build_inputs(self, files) if self.layers else BuildInputs(files=list(self.inputs.files))
+        return read_build_inputs(self, db) if self.layers else BuildInputs(files=list(self.inputs.files))
 
     def rename_rule(self, kind: str) -> RenameRule | None:
         if kind not in _NAMESPACES:

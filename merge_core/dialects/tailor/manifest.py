@@ -1,4 +1,4 @@
-"""tailor.yaml: its own faults, the names that it defines and the images that belong to it."""
+"""tailor.yaml: its own problems, the names that it defines and the images that belong to it."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from pathlib import PurePath
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Findings, Related
 from merge_core.base.words import listed, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.dialects.tailor.checks import field_check
 from merge_core.dialects.tailor.format import fields, reading
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
 from merge_core.editing import fixes
-from merge_core.model.analysis import Mention, Root, Symbol
-from merge_core.model.doubts import Doubts, Name
+from merge_core.model.analysis import Occurrence, Root, Symbol
+from merge_core.model.suppressions import Name, Suppressions
 from merge_core.syntax.nodes import Node, Scalar, at, entries_of, entry_of, items_of, narrowest, scalar_at, scalars_of
 
 DIALECT = "tailor"
@@ -35,13 +35,13 @@ class Manifest:
     path: str
     root: Node
     findings: list[Finding] = field(default_factory=list)
-    mentions: list[Mention] = field(default_factory=list)
+    occurrences: list[Occurrence] = field(default_factory=list)
     named: dict[str, dict[str, Node]] = field(default_factory=dict)  # by kind of symbol, then by name
-    doubts: Doubts = field(default_factory=Doubts)
+    suppressions: Suppressions = field(default_factory=Suppressions)
 
     @property
     def parses(self) -> bool:
-        return self.doubts.may_report(self.root.document)
+        return self.suppressions.may_report(self.root.document)
 
     @property
     def folder(self) -> str:
@@ -72,61 +72,61 @@ class Manifest:
     def excludes(self, folder: str) -> bool:
         return any(name == os.path.basename(folder) for _, name in self.folders("exclude"))
 
-    def lists(self, files: Files, folder: str) -> bool:
+    def lists(self, db: Database, folder: str) -> bool:
         named, scanned = self.places()
-        return os.path.dirname(folder) in map(files.real, scanned) or folder in map(files.real, named)
+        return os.path.dirname(folder) in map(db.real, scanned) or folder in map(db.real, named)
 
 
-def exists(files: Files, path: str) -> bool:
-    read = files.read(path)
+def exists(db: Database, path: str) -> bool:
+    read = db.read(path)
     return not (isinstance(read, Unreadable) and read.missing)
 
 
-def path_above(files: Files, folder: str) -> str | None:
+def path_above(db: Database, folder: str) -> str | None:
     candidates = (os.path.join(above, MANIFEST_FILE) for above in (folder, *map(str, PurePath(folder).parents)))
-    return next((path for path in candidates if exists(files, path)), None)
+    return next((path for path in candidates if exists(db, path)), None)
 
 
-def load(files: Files, path: str) -> Manifest:
-    parsed = reading.load(files.real(path), files.read(path))
-    manifest = Manifest(path, parsed.root, findings=list(reading.file_faults(parsed)))
-    if parsed.fault:
+def load(db: Database, path: str) -> Manifest:
+    parsed = reading.load(db.real(path), db.read(path))
+    manifest = Manifest(path, parsed.root, findings=list(reading.file_problems(parsed)))
+    if parsed.problem:
         # What could be read still serves hover and completion, but proves nothing.
-        manifest.doubts.lose(parsed.root.document)
+        manifest.suppressions.suppress(parsed.root.document)
         _read_names(manifest, Findings(), frozenset())
         return manifest
 
     findings = Findings()
     checked = field_check.check(parsed.root, fields.MANIFEST, "tailor.yaml")
     findings.extend(checked.findings)
-    _read_names(manifest, findings, checked.faulty_fields)
-    findings.extend(_folder_faults(manifest, files))
+    _read_names(manifest, findings, checked.invalid_fields)
+    findings.extend(_folder_problems(manifest, db))
     entry = entry_of(at(manifest.root, "images"), "inline")
     if entry and manifest.inline:
         cause = "`images.inline` works in no release of tailor yet: 1.2 looks for an image.yaml beside tailor.yaml"
         findings.add(Code.UNRELEASED_SYNTAX, entry[0].span, cause)
     # tailor looks these up only for an image that uses them; the image's analysis then makes them errors.
-    for fault in (
-        default_fault(manifest, "toolchain"),
-        default_fault(manifest, "signing profile"),
-        *(profile_fault(manifest, name) for name in manifest.named["signing profile"]),
+    for problem in (
+        default_problem(manifest, "toolchain"),
+        default_problem(manifest, "signing profile"),
+        *(profile_problem(manifest, name) for name in manifest.named["signing profile"]),
     ):
-        if fault:
-            fault.severity = "warning"
-            findings.take(fault)
+        if problem:
+            problem.severity = "warning"
+            findings.take(problem)
     manifest.findings.extend(findings.listed())
     return manifest
 
 
-def _read_names(manifest: Manifest, findings: Findings, faulty: frozenset[str]) -> None:
+def _read_names(manifest: Manifest, findings: Findings, invalid: frozenset[str]) -> None:
     for kind, keys in _CATALOGUES.items():
         named = manifest.named[kind] = {}
         entries = items_of(at(manifest.root, *keys))
-        if keys[0] in faulty and not (entries and all(scalar_at(entry, "name") for entry in entries)):
-            manifest.doubts.lose(Name(kind))
+        if keys[0] in invalid and not (entries and all(scalar_at(entry, "name") for entry in entries)):
+            manifest.suppressions.suppress(Name(kind))
         for entry in entries:
             if name := scalar_at(entry, "name"):
-                manifest.mentions.append(Mention(manifest.symbol(kind, name.text), name.content, defines=True))
+                manifest.occurrences.append(Occurrence(manifest.symbol(kind, name.text), name.content, defines=True))
                 if (first := named.setdefault(name.text, entry)) is not entry:
                     related = [Related(first.span.first_line(), "it is first here")]
                     findings.add(
@@ -134,27 +134,29 @@ def _read_names(manifest: Manifest, findings: Findings, faulty: frozenset[str]) 
                     )
     profiles = entries_of(at(manifest.root, "signing", "profiles"))
     manifest.named["signing profile"] = {key.label: value for key, value in profiles}
-    if "signing" in faulty and not profiles:
-        manifest.doubts.lose(Name("signing profile"))
+    if "signing" in invalid and not profiles:
+        manifest.suppressions.suppress(Name("signing profile"))
     for key, _ in profiles:
-        manifest.mentions.append(Mention(manifest.symbol("signing profile", key.label), key.content, defines=True))
+        manifest.occurrences.append(
+            Occurrence(manifest.symbol("signing profile", key.label), key.content, defines=True)
+        )
     for kind in ("toolchain", "signing profile"):
         if default := default_of(manifest, kind):
-            manifest.mentions.append(Mention(manifest.symbol(kind, default.text), default.content))
+            manifest.occurrences.append(Occurrence(manifest.symbol(kind, default.text), default.content))
 
 
 def default_of(manifest: Manifest, kind: str) -> Scalar | None:
     return scalar_at(manifest.root, "toolchains" if kind == "toolchain" else "signing", "default")
 
 
-def default_fault(manifest: Manifest, kind: str) -> Finding | None:
+def default_problem(manifest: Manifest, kind: str) -> Finding | None:
     default = default_of(manifest, kind)
-    if default is None or default.text in manifest.named[kind] or not manifest.doubts.may_report(Name(kind)):
+    if default is None or default.text in manifest.named[kind] or not manifest.suppressions.may_report(Name(kind)):
         return None
     return unknown_name(default, default.text, kind, list(manifest.named[kind]))
 
 
-def profile_fault(manifest: Manifest, name: str) -> Finding | None:
+def profile_problem(manifest: Manifest, name: str) -> Finding | None:
     profile = manifest.named["signing profile"].get(name)
     backend = scalar_at(profile, "backend")
     if backend and (missing := [key for key in _BACKEND_NEEDS.get(backend.text, ()) if not at(profile, key)]):
@@ -180,29 +182,29 @@ def _escapes(name: str) -> bool:
     return not name.strip() or name.startswith("/") or ".." in name.split("/")
 
 
-def _folder_faults(manifest: Manifest, files: Files) -> Iterator[Finding]:
+def _folder_problems(manifest: Manifest, db: Database) -> Iterator[Finding]:
     for node, name in manifest.folders("autoDiscover"):
         above, last = os.path.split(os.path.normpath(os.path.join(manifest.folder, name.strip())))
         if _escapes(name):
             yield Finding(
                 Code.INVALID_FIELD, node.span, "`autoDiscover` takes only folders inside the workspace, without `..`"
             )
-        elif files.entries(above).get(last, "file") == "file":
+        elif db.entries(above).get(last, "file") == "file":
             yield Finding(Code.INVALID_FIELD, node.span, f"The folder {quoted(name)} does not exist")
     for node, name in manifest.folders("members"):
         folder = os.path.join(manifest.folder, name)
-        if name != "*" and IMAGE_FILE not in files.entries(folder):
+        if name != "*" and IMAGE_FILE not in db.entries(folder):
             cause = f"tailor skips {quoted(name)}, because it has no {IMAGE_FILE}"
             yield Finding(Code.UNKNOWN_REFERENCE, node.span, cause, severity="warning")
 
 
-def member_roots(files: Files, path: str) -> list[Root]:
-    manifest = files.ask(load, path)
+def member_roots(db: Database, path: str) -> list[Root]:
+    manifest = db.query(load, path)
     folders, scanned = manifest.places()
     for parent in scanned:
-        folders += [os.path.join(parent, name) for name, kind in files.entries(parent).items() if kind != "file"]
-    kept = (folder for folder in folders if not manifest.excludes(folder) and IMAGE_FILE in files.entries(folder))
-    roots = [Root(DIALECT, os.path.join(files.real(folder), IMAGE_FILE)) for folder in kept]
+        folders += [os.path.join(parent, name) for name, kind in db.entries(parent).items() if kind != "file"]
+    kept = (folder for folder in folders if not manifest.excludes(folder) and IMAGE_FILE in db.entries(folder))
+    roots = [Root(DIALECT, os.path.join(db.real(folder), IMAGE_FILE)) for folder in kept]
     return [*dict.fromkeys(roots), *inline_roots(manifest)]
 
 
@@ -210,21 +212,21 @@ def inline_roots(manifest: Manifest) -> list[Root]:
     return [Root(DIALECT, manifest.path, str(index)) for index in range(len(manifest.inline))]
 
 
-def definition_of(files: Files, root: Root) -> Node | None:
+def definition_of(db: Database, root: Root) -> Node | None:
     if not root.name:
-        return reading.load(root.path, files.read(root.path)).root
-    inline = files.ask(load, root.path).inline
+        return reading.load(root.path, db.read(root.path)).root
+    inline = db.query(load, root.path).inline
     return inline[int(root.name)] if int(root.name) < len(inline) else None
 
 
-def _name_of(files: Files, root: Root) -> str:
-    name = scalar_at(definition_of(files, root), "name")
+def _name_of(db: Database, root: Root) -> str:
+    name = scalar_at(definition_of(db, root), "name")
     return name.text if name else NAMELESS
 
 
-def members(files: Files, path: str) -> dict[str, Root]:
+def members(db: Database, path: str) -> dict[str, Root]:
     """The workspace's images by name. Of two with one name, tailor finds the first."""
     found: dict[str, Root] = {}
-    for root in files.ask(member_roots, path):
-        found.setdefault(files.ask(_name_of, root), root)
+    for root in db.query(member_roots, path):
+        found.setdefault(db.query(_name_of, root), root)
     return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.checks.variables import template_nodes
 from merge_core.dialects.tailor.format.fields import INPUTS
@@ -10,7 +10,7 @@ from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.manifest import Manifest
 from merge_core.dialects.tailor.merge.targets import strings
 from merge_core.dialects.tailor.needs import needs_of
-from merge_core.model.analysis import Mention, Symbol
+from merge_core.model.analysis import Occurrence, Symbol
 from merge_core.model.template_syntax import DOLLAR_BRACES
 from merge_core.syntax.nodes import at, items_of, scalar_at, scalars_of, string_of
 
@@ -21,24 +21,24 @@ _MANIFEST_REFERENCES = {
 }
 
 
-def mentions_of(image: Image, files: Files) -> Iterator[Mention]:
+def occurrences_of(image: Image, db: Database) -> Iterator[Occurrence]:
     """Yield the occurrences that loading the layers has not recorded."""
     manifest = image.manifest
     if manifest:
-        yield from manifest.mentions
+        yield from manifest.occurrences
     if image.layers:
-        yield from _variable_mentions(image)
+        yield from _variable_occurrences(image)
         if manifest:
-            yield from _manifest_mentions(image, manifest, files)
+            yield from _manifest_occurrences(image, manifest, db)
     elif manifest:
         for node in scalars_of(at(manifest.root, "export", "images")):
-            yield Mention(manifest.symbol("image", node.text), node.content)
+            yield Occurrence(manifest.symbol("image", node.text), node.content)
 
 
-def _variable_mentions(image: Image) -> Iterator[Mention]:
+def _variable_occurrences(image: Image) -> Iterator[Occurrence]:
     for item in items_of(at(image.definition, "inputs")):
         if declared := scalar_at(item, "name"):
-            yield Mention(image.symbol("input", declared.text), declared.content, defines=True)
+            yield Occurrence(image.symbol("input", declared.text), declared.content, defines=True)
     for node in template_nodes(image.tree, image.log):
         for reference in DOLLAR_BRACES.references(node):
             if not reference.closed:
@@ -48,24 +48,24 @@ def _variable_mentions(image: Image) -> Iterator[Mention]:
                 kind = "axis"
             elif name.startswith(INPUTS) and name not in image.variables.params:
                 kind, name = "input", name.removeprefix(INPUTS)
-            yield Mention(image.symbol(kind, name), reference.name_span)
+            yield Occurrence(image.symbol(kind, name), reference.name_span)
 
 
-def _manifest_mentions(image: Image, manifest: Manifest, files: Files) -> Iterator[Mention]:
+def _manifest_occurrences(image: Image, manifest: Manifest, db: Database) -> Iterator[Occurrence]:
     """Yield the names that tailor.yaml defines. A name that a template gives is not written, and so is left out."""
     for kind, keys in _MANIFEST_REFERENCES.items():
         node = at(image.definition, *keys)
         if node and string_of(node) is not None:
-            yield Mention(manifest.symbol(kind, node.label), node.content)
+            yield Occurrence(manifest.symbol(kind, node.label), node.content)
     for write, name, _ in strings(image.variables, image.tree.get("base", "ref")):
         if write.value.label == name:
-            yield Mention(manifest.symbol("base image", name), write.value.content)
+            yield Occurrence(manifest.symbol("base image", name), write.value.content)
     for need in needs_of(image):
         node, name = need.image
         if node.label == name:
-            yield Mention(manifest.symbol("image", name), node.content)
-        if need.pins and (producer := files.ask(manifests.members, manifest.path).get(name)):
+            yield Occurrence(manifest.symbol("image", name), node.content)
+        if need.pins and (producer := db.query(manifests.members, manifest.path).get(name)):
             for axis, (key, (value, text)) in need.pins.items():
-                yield Mention(Symbol("axis", axis, producer), key.content)
+                yield Occurrence(Symbol("axis", axis, producer), key.content)
                 if value.label == text:
-                    yield Mention(Symbol("value", text, producer, axis), value.content)
+                    yield Occurrence(Symbol("value", text, producer, axis), value.content)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from merge_core.base.cells import without
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.targets import strings
-from merge_core.model.doubts import Name
+from merge_core.model.suppressions import Name
 from merge_core.model.tree import Slot
 from merge_core.syntax.nodes import Node, at, entries_of, items_of, scalar_at, scalars_of, string_of
 
@@ -37,7 +37,7 @@ def needs_of(image: Image) -> list[Need]:
             need = Need(
                 image=Choice(name, name.text),
                 cells=every,
-                paired=image.doubts.may_report(Name("field", "inputs")),
+                paired=image.suppressions.may_report(Name("field", "inputs")),
                 output=Choice(output, output.text) if output else None,
                 pins={key.label: (key, Choice(value, value.label)) for key, value in entries_of(at(item, "cell"))},
             )
@@ -59,7 +59,7 @@ def _base_needs(image: Image) -> list[Need]:
         needs = _split(image, needs, pin, is_pin=True)
         for write in pin.writes:
             if string_of(write.value) is None:
-                malformed |= write.survives
+                malformed |= write.effective_cells
     return [replace(need, paired=False) if need.cells & malformed else need for need in needs]
 
 

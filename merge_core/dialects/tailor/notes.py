@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.text import Span
-from merge_core.model.analysis import Link, Mention, PathMention, Root, Symbol, relative_label
-from merge_core.model.doubts import Doubts
+from merge_core.model.analysis import Link, Occurrence, PathOccurrence, Root, Symbol, relative_label
+from merge_core.model.suppressions import Suppressions
 from merge_core.model.tree import Layer
 from merge_core.syntax.nodes import Node
 
@@ -24,7 +24,7 @@ _MALFORMED = {
     Code.RESERVED_DIRECTIVE,
     Code.LIMIT_EXCEEDED,
 }
-# These are faults of a file as such, so their messages name no cells.
+# These are problems of a file as such, so their messages name no cells.
 _OF_THE_FILE = {
     Code.YAML_SYNTAX,
     Code.DUPLICATE_KEY,
@@ -43,10 +43,10 @@ class Notes:
     root: Root
     folder: str
     findings: Findings = field(default_factory=Findings)
-    doubts: Doubts = field(default_factory=Doubts)
+    suppressions: Suppressions = field(default_factory=Suppressions)
     documents: dict[str, Node] = field(default_factory=dict)
-    mentions: list[Mention] = field(default_factory=list)
-    path_mentions: list[PathMention] = field(default_factory=list)
+    occurrences: list[Occurrence] = field(default_factory=list)
+    path_occurrences: list[PathOccurrence] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
     @staticmethod
@@ -57,10 +57,10 @@ class Notes:
         """Adds those of a step whose result is kept from one analysis to the next."""
         if other.findings:
             self.findings.extend(other.findings.listed())
-        self.doubts.take(other.doubts)
+        self.suppressions.take(other.suppressions)
         self.documents.update(other.documents)
-        self.mentions.extend(other.mentions)
-        self.path_mentions.extend(other.path_mentions)
+        self.occurrences.extend(other.occurrences)
+        self.path_occurrences.extend(other.path_occurrences)
         self.links.extend(other.links)
 
     def read(self, root: Node) -> None:
@@ -69,11 +69,11 @@ class Notes:
     def label(self, path: str) -> str:
         return relative_label(path, self.folder)
 
-    def mention(self, kind: str, name: str, span: Span, *, axis: str = "", defines: bool = False) -> None:
-        self.mentions.append(Mention(Symbol(kind, name, self.root, axis), span, defines))
+    def occurrence(self, kind: str, name: str, span: Span, *, axis: str = "", defines: bool = False) -> None:
+        self.occurrences.append(Occurrence(Symbol(kind, name, self.root, axis), span, defines))
 
     def report_in(self, layer: Layer, finding: Finding) -> None:
-        """A fault that tailor meets only when a cell uses the layer."""
+        """A problem that tailor meets only when a cell uses the layer."""
         if layer.cells and finding.code not in _OF_THE_FILE:
             finding = replace(finding, cells=layer.cells)
         if not layer.cells and finding.is_error and finding.code not in _MALFORMED:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Diagnostic, Finding, diagnostic_of, is_silenced, is_silenced_at
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor import dependencies
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.image import Image
@@ -14,16 +14,16 @@ from merge_core.dialects.tailor.manifest import Manifest
 from merge_core.syntax.nodes import at
 
 
-def diagnostics_as_tailor_sees_it(image: Image, files: Files) -> list[Diagnostic]:
+def diagnostics_as_tailor_sees_it(image: Image, db: Database) -> list[Diagnostic]:
     manifest = image.manifest
     if manifest and manifest.parses and os.path.basename(image.root.path) == IMAGE_FILE:
         if manifest.excludes(image.folder):
             return _of_an_image_never_loaded(image, manifest)
-        if not manifest.lists(files, image.folder):
+        if not manifest.lists(db, image.folder):
             return [*_of_an_image_never_loaded(image, manifest), *_no_member(image, manifest)]
     if not image.failed or not is_skipped(image.definition):
         return image.diagnostics
-    if manifest and image.root in files.ask(dependencies.wanted, manifest.path):
+    if manifest and image.root in db.query(dependencies.wanted, manifest.path):
         return image.diagnostics
     return _of_an_image_never_rendered(image)
 
@@ -35,8 +35,8 @@ def _of_an_image_never_loaded(image: Image, manifest: Manifest) -> list[Diagnost
 
 def _of_an_image_never_rendered(image: Image) -> list[Diagnostic]:
     """tailor still reads the fields of image.yaml and tailor.yaml."""
-    on_loading = [*image.loading_faults, *(image.manifest.findings if image.manifest else ())]
-    refused = {(fault.code, fault.span) for fault in on_loading if fault.is_error}
+    on_loading = [*image.loading_problems, *(image.manifest.findings if image.manifest else ())]
+    refused = {(problem.code, problem.span) for problem in on_loading if problem.is_error}
     kept = [found for found in image.diagnostics if (found.code, found.span) in refused]
     others = [found for found in image.diagnostics if (found.code, found.span) not in refused]
     return kept + _as_warnings(others, "tailor skips this image, and refuses this only when it is asked for by name.")

@@ -5,7 +5,7 @@ import re
 
 from merge_core.base.text import Document
 from merge_core.base.words import nearest
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.format import fields, reading
@@ -20,20 +20,20 @@ _DISK_IMAGE = re.compile(r"\.(vhdx?|qcow2|raw|img|iso|cosi)$")
 _KEY_AT_THE_MARGIN = re.compile(r"(?:^|[\r\n])([\w$-]+):")
 
 
-def is_image(files: Files, folder: str) -> bool:
+def is_image(db: Database, folder: str) -> bool:
     path = os.path.join(folder, fields.IMAGE_FILE)
-    if not manifests.exists(files, path):
+    if not manifests.exists(db, path):
         return False
-    if any(name.startswith(PREFIX) and kind != "file" for name, kind in files.entries(folder).items()):
+    if any(name.startswith(PREFIX) and kind != "file" for name, kind in db.entries(folder).items()):
         return True
-    if manifests.path_above(files, folder) is not None:
+    if manifests.path_above(db, folder) is not None:
         return True
-    read = files.read(path)
+    read = db.read(path)
     # A file that cannot be read may be ours, and to pass over it would hide that it was never checked.
-    return not isinstance(read, Document) or read.derive(_has_our_shape, read)
+    return not isinstance(read, Document) or read.derive(_has_our_schema, read)
 
 
-def _has_our_shape(document: Document) -> bool:
+def _has_our_schema(document: Document) -> bool:
     """An image of ours may be broken in any way, so what counts is whether more speaks for it than against."""
     # Without its NULs, UTF-16 is still recognised, and can be reported.
     text = document.text.replace("\0", "").lstrip("\ufffd")
@@ -42,7 +42,7 @@ def _has_our_shape(document: Document) -> bool:
     parsed = reading.load(document.path, document)
     root = parsed.root
     keys = {key.label for key, _ in entries_of(root)}
-    if parsed.fault:
+    if parsed.problem:
         keys.update(_KEY_AT_THE_MARGIN.findall(text))
     if keys.isdisjoint(_CORE_KEYS):
         return False
@@ -50,7 +50,7 @@ def _has_our_shape(document: Document) -> bool:
         return True
     against = sum(1 for key in keys if not _is_or_resembles(key, [*fields.IMAGE.fields, *CONFIG.fields]))
     # In a file that does not parse, a value may be cut short.
-    if not parsed.fault:
+    if not parsed.problem:
         against += _foreign_values(root)
     return _signs_for(root) >= against
 

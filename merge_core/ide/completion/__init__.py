@@ -11,8 +11,8 @@ from merge_core.base.edits import Replace
 from merge_core.base.text import Span
 from merge_core.ide.completion.directives import directives, overriding
 from merge_core.ide.completion.keys import keys
-from merge_core.ide.completion.offers import Offer, Source, Text, has_offers
-from merge_core.ide.completion.place import Place
+from merge_core.ide.completion.offers import Offer, RawYaml, Text, has_offers
+from merge_core.ide.completion.place import CompletionTarget
 from merge_core.ide.completion.repair import MARKER
 from merge_core.ide.completion.values import inherited_items, values
 from merge_core.ide.completion.variables import variables
@@ -22,22 +22,22 @@ from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis
 from merge_core.workspace.session import Session
 
-_MOST_ITEMS = 500
-_MOST_READERS = 3  # of a file that many images share, since each is analysed again
+_MAX_ITEMS = 500
+_MAX_READERS = 3  # of a file that many images share, since each is analysed again
 
 
-class Item(NamedTuple):
+class CompletionItem(NamedTuple):
     offer: Offer
     insertion: Insertion
 
 
 class Completions(NamedTuple):
-    items: list[Item]
+    items: list[CompletionItem]
     cut_short: bool = False  # typing on may bring up others
 
 
 def complete(session: Session, path: str, offset: int) -> Completions | None:
-    readers = session.readers(path)[:_MOST_READERS]
+    readers = session.readers(path)[:_MAX_READERS]
     if not readers or path.endswith(".json"):
         return None
     for word in words_at(readers[0].documents[path].document, offset, readers[0].variables.syntax):
@@ -50,25 +50,27 @@ def complete(session: Session, path: str, offset: int) -> Completions | None:
 def _for_word(session: Session, readers: Sequence[Analysis], word: Word) -> Completions:
     document = word.span.document
     trial = session.workspace.with_edits([Replace(Span(document, 0, len(document.text)), word.trial)])
-    offered: dict[str, tuple[Place, Offer]] = {}
+    offered: dict[str, tuple[CompletionTarget, Offer]] = {}
     for analysis in trial.analyses(reader.root for reader in readers):
         if document.path not in analysis.documents:
             continue
         site = Site(analysis, document.path, word.span.start + 1)
         if site.subject is None or site.subject.label != MARKER:
             continue
-        place = Place(site, word, trial.files)
+        place = CompletionTarget(site, word, trial.db)
         for offer in _offers(place):
             if not word.joined or _starts_as_typed(offer):
                 offered.setdefault(offer.label, (place, offer))
 
     chosen = list(offered.values())
-    cut_short = len(chosen) > _MOST_ITEMS
+    cut_short = len(chosen) > _MAX_ITEMS
     if cut_short:
         chosen = [
             (place, offer) for place, offer in chosen if _typed_of(word, offer).casefold() in offer.label.casefold()
         ]
-    return Completions([Item(offer, insertion(place, offer)) for place, offer in chosen[:_MOST_ITEMS]], cut_short)
+    return Completions(
+        [CompletionItem(offer, insertion(place, offer)) for place, offer in chosen[:_MAX_ITEMS]], cut_short
+    )
 
 
 def _typed_of(word: Word, offer: Offer) -> str:
@@ -79,13 +81,13 @@ def _starts_as_typed(offer: Offer) -> bool:
     return isinstance(offer.content, Text) and offer.content.text.startswith(offer.content.typed)
 
 
-def _offers(place: Place) -> Iterator[Offer]:
+def _offers(place: CompletionTarget) -> Iterator[Offer]:
     if place.word.variable is None:
         yield from _whole_words(place)
     yield from variables(place)
 
 
-def _whole_words(place: Place) -> Iterator[Offer]:
+def _whole_words(place: CompletionTarget) -> Iterator[Offer]:
     if not place.is_under_remove:
         if place.may_be_value:
             yield from (overriding(place, offer) for offer in values(place, place.context))
@@ -99,7 +101,7 @@ def _whole_words(place: Place) -> Iterator[Offer]:
             yield offer._replace(starts_list=True)
 
 
-def _first_items(place: Place) -> Iterator[Offer]:
+def _first_items(place: CompletionTarget) -> Iterator[Offer]:
     """Where a list belongs and has not begun: what its first item may be."""
     context, directive = place.context, place.context.directive
     if directive and directive.names_inherited:
@@ -108,8 +110,8 @@ def _first_items(place: Place) -> Iterator[Offer]:
     if directive and directive.includes:
         return
     inherits_list = any(write.kind == "list" for write in place.inherited(context.slot))
-    if context.shape.kind == "list" or inherits_list or (directive and directive.on_lists):
+    if context.schema.kind == "list" or inherits_list or (directive and directive.on_lists):
         item = context.under(None, None)
-        yield Offer("-", "value", Source(""), "a list item", goes_on=has_offers(item.shape))
+        yield Offer("-", "value", RawYaml(""), "a list item", goes_on=has_offers(item.schema))
         yield from values(place, item)
         yield from keys(place, item)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from merge_core.base.cells import without
-from merge_core.ide.completion.offers import Key, Offer, Source, Text, has_offers
-from merge_core.ide.completion.place import Place
+from merge_core.ide.completion.offers import Key, Offer, RawYaml, Text, has_offers
+from merge_core.ide.completion.place import CompletionTarget
 from merge_core.model.analysis import Directive
 
 
-def directives(place: Place) -> Iterator[Offer]:
+def directives(place: CompletionTarget) -> Iterator[Offer]:
     context = place.context
     if not context.directives or (context.directive and context.directive.includes):
         return
@@ -16,19 +16,19 @@ def directives(place: Place) -> Iterator[Offer]:
         if not _may_join(place, directive) or not _works_here(place, directive):
             continue
         if directive.as_value and place.may_be_value:
-            yield Offer(directive.name, "directive", Source(directive.name), "directive", directive.help)
+            yield Offer(directive.name, "directive", RawYaml(directive.name), "directive", directive.help)
         elif not directive.as_value and place.may_be_key:
             key = Key(directive.name, "list" if directive.on_lists else "value")
             yield Offer(directive.name, "directive", key, "directive", directive.help, _goes_on(place, directive))
 
 
-def overriding(place: Place, offer: Offer) -> Offer:
+def overriding(place: CompletionTarget, offer: Offer) -> Offer:
     """A value that would conflict with an inherited one comes with the directive that makes it win."""
     context = place.context
     winner = next((directive for directive in place.analysis.directives if directive.overrides), None)
     if winner is None or not context.directives or place.is_in_item or context.directive:
         return offer
-    if not isinstance(offer.content, Text | Source) or offer.kind not in ("value", "file"):
+    if not isinstance(offer.content, Text | RawYaml) or offer.kind not in ("value", "file"):
         return offer
     text = offer.content.text if isinstance(offer.content, Text) else offer.content.yaml
     cells = place.cells  # those for which the latest inherited value is still to be found
@@ -39,7 +39,7 @@ def overriding(place: Place, offer: Offer) -> Offer:
     return offer
 
 
-def _may_join(place: Place, directive: Directive) -> bool:
+def _may_join(place: CompletionTarget, directive: Directive) -> bool:
     """Whether it may stand beside the keys that the map has already."""
     if not place.other_keys:
         return True
@@ -47,7 +47,7 @@ def _may_join(place: Place, directive: Directive) -> bool:
     return directive.combines and directive.name not in place.other_keys and place.other_keys <= combining
 
 
-def _works_here(place: Place, directive: Directive) -> bool:
+def _works_here(place: CompletionTarget, directive: Directive) -> bool:
     context = place.context
     if directive.includes:
         return context.includes
@@ -60,15 +60,15 @@ def _works_here(place: Place, directive: Directive) -> bool:
     return _is_list(place) or not directive.on_lists
 
 
-def _is_list(place: Place) -> bool:
+def _is_list(place: CompletionTarget) -> bool:
     kinds = {write.kind for write in place.writes_of_others(place.context.slot) if write.cells & place.cells}
     if kinds:
         return kinds == {"list"}
-    return place.context.shape.option("list", "any") is not None
+    return place.context.schema.option("list", "any") is not None
 
 
-def _goes_on(place: Place, directive: Directive) -> bool:
+def _goes_on(place: CompletionTarget, directive: Directive) -> bool:
     if directive.includes or directive.names_inherited:
         return True
-    shape = place.context.shape
-    return has_offers(shape.under(None) if directive.on_lists else shape)
+    schema = place.context.schema
+    return has_offers(schema.under(None) if directive.on_lists else schema)

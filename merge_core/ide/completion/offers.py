@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 
 Kind = Literal["directive", "key", "value", "variable", "file", "folder"]
 # What the cursor is led to after a key. "block" is an indented line that may become a map or a list.
@@ -23,7 +23,7 @@ class Text(NamedTuple):
     unfinished: bool = False  # the cursor stays inside the quotes
 
 
-class Source(NamedTuple):
+class RawYaml(NamedTuple):
     """YAML that is written as it is: a value that is no string, or none at all."""
 
     yaml: str
@@ -32,7 +32,7 @@ class Source(NamedTuple):
 class Offer(NamedTuple):
     label: str
     kind: Kind
-    content: Key | Text | Source
+    content: Key | Text | RawYaml
     detail: str = ""
     help: str = ""  # Markdown
     goes_on: bool = False  # there is more to offer once it is accepted
@@ -40,8 +40,8 @@ class Offer(NamedTuple):
     directive: str = ""  # it brings this, as it would conflict without
 
 
-def has_offers(shape: Shape) -> bool:
-    """Whether a value of this shape is more than free text."""
-    if shape.options:
-        return any(map(has_offers, shape.options))
-    return bool(shape.choices or shape.names) or shape.kind in ("record", "map", "list", "boolean")
+def has_offers(schema: Schema) -> bool:
+    """Whether a value of this schema is more than free text."""
+    if schema.options:
+        return any(map(has_offers, schema.options))
+    return bool(schema.choices or schema.names) or schema.kind in ("record", "map", "list", "boolean")

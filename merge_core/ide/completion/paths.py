@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from merge_core.base.words import printable
 from merge_core.ide.completion.offers import Offer, Text
-from merge_core.ide.completion.place import Place
+from merge_core.ide.completion.place import CompletionTarget
 
 _INCLUDABLE = (".yaml", ".yml", ".json")
 
 
-def paths(place: Place, is_include: bool) -> Iterator[Offer]:
-    word, files = place.word, place.files
+def paths(place: CompletionTarget, is_include: bool) -> Iterator[Offer]:
+    word, db = place.word, place.db
     parent, slash, typed = word.before.rpartition("/")
-    steps = place.analysis.include_steps(word.before, files) if is_include else None
+    steps = place.analysis.include_steps(word.before, db) if is_include else None
     if steps is not None:
         for step in steps:
             yield Offer(printable(step), "key", Text(step, typed, word.after))
@@ -21,7 +21,7 @@ def paths(place: Place, is_include: bool) -> Iterator[Offer]:
 
     folder = os.path.join(place.analysis.folder, os.path.expanduser(parent + slash))
     rest_of_name, next_slash, _ = word.after.partition("/")
-    for name, kind in files.entries(folder).items():
+    for name, kind in db.entries(folder).items():
         if name.startswith(".") and not typed.startswith("."):
             continue
         if kind != "file":
@@ -31,5 +31,5 @@ def paths(place: Place, is_include: bool) -> Iterator[Offer]:
             yield Offer(printable(name), "file", Text(name, typed, word.after))
 
 
-def _may_include(place: Place, path: str) -> bool:
-    return path.endswith(_INCLUDABLE) and place.files.real(path) != place.site.path
+def _may_include(place: CompletionTarget, path: str) -> bool:
+    return path.endswith(_INCLUDABLE) and place.db.real(path) != place.site.path

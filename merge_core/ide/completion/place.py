@@ -1,6 +1,6 @@
 """Where the word stands in the merged tree, and what other layers have put there."""
 
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.ide.completion.repair import MARKER
 from merge_core.ide.completion.word import Word
 from merge_core.ide.cursor import Context, Site
@@ -8,13 +8,13 @@ from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import entries_of
 
 
-class Place:
+class CompletionTarget:
     """A value that is being written: the word itself or, if the word is a key, the map around it."""
 
-    def __init__(self, site: Site, word: Word, files: Files) -> None:
+    def __init__(self, site: Site, word: Word, db: Database) -> None:
         self.site = site
         self.word = word
-        self.files = files
+        self.db = db
         self.analysis = site.analysis
         self.on_key = site.on_key
         self.depth = len(site.steps) - 2 if site.on_key else len(site.steps) - 1

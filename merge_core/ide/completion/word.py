@@ -9,9 +9,9 @@ from merge_core.editing.layout import layout_of
 from merge_core.ide.completion.repair import MARKER, RESTORE, Attempt, attempts
 from merge_core.model.template_syntax import TemplateSyntax
 from merge_core.syntax.nodes import Mapping, Node, Scalar
-from merge_core.syntax.parse import Flavour, parse
+from merge_core.syntax.parse import ParserOptions, parse
 
-_STRUCTURE = Flavour(lambda text, plain, tag: text if text or not plain else None)
+_STRUCTURE = ParserOptions(lambda text, plain, tag: text if text or not plain else None)
 _ANCHOR_AND_TAG = re.compile(r"([&!]\S*(\s+#.*)*\s+)*")
 _STARTS_NO_WORD = re.compile(r"""[\s&*!|>\[{"'#]|[-?](\s|$)|---|\.\.\.""")
 
@@ -52,10 +52,10 @@ def words_at(document: Document, cursor: int, syntax: TemplateSyntax) -> Iterato
 
 
 def _word_at(document: Document, cursor: int, syntax: TemplateSyntax, joined_from: int | None) -> Word | None:
-    is_broken = parse(document, _STRUCTURE).fault is not None
+    is_broken = parse(document, _STRUCTURE).problem is not None
     for attempt in attempts(document.line_at(cursor), cursor, is_broken, joined_from):
         parsed = parse(Document(document.path, attempt.text), _STRUCTURE)
-        if parsed.fault:
+        if parsed.problem:
             continue
         node, value = _scalar_at(parsed.root, cursor)
         if node is None or MARKER not in node.text:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from merge_core.base.text import Span
 from merge_core.editing import strings
-from merge_core.ide.completion.offers import Key, Offer, Source, Text
-from merge_core.ide.completion.place import Place
+from merge_core.ide.completion.offers import Key, Offer, RawYaml, Text
+from merge_core.ide.completion.place import CompletionTarget
 from merge_core.ide.completion.word import Word
 
 _FLOW_OPENINGS = {"value": ("", ""), "block": ("", ""), "map": ("{", "}"), "list": ("[", "]")}
@@ -18,7 +18,7 @@ class Insertion(NamedTuple):
     match: str  # what the text from the span's start to the cursor is compared with, to narrow the list
 
 
-def insertion(place: Place, offer: Offer) -> Insertion:
+def insertion(place: CompletionTarget, offer: Offer) -> Insertion:
     word, content = place.word, offer.content
     if isinstance(content, Text) and not offer.starts_list and not offer.directive:
         return _in_string(word, content)
@@ -41,7 +41,7 @@ def _in_flow(word: Word, offer: Offer, needs_map: bool) -> Insertion:
     return Insertion(word.span, head, tail, word.style + offer.label)
 
 
-def _in_block(place: Place, offer: Offer, needs_map: bool) -> Insertion:
+def _in_block(place: CompletionTarget, offer: Offer, needs_map: bool) -> Insertion:
     word, span, lead = place.word, place.word.span, ""
     column = _column(span)
     if place.key is not None and not place.on_key and (needs_map or offer.starts_list):
@@ -71,7 +71,7 @@ def _after_key(key: Key, inner_column: int) -> str:
 def _spelt(word: Word, offer: Offer) -> str:
     content = offer.content
     lead = f"{offer.directive}: " if offer.directive else ""
-    if isinstance(content, Source):
+    if isinstance(content, RawYaml):
         return lead + content.yaml
     return lead + _whole_string(word, content.name if isinstance(content, Key) else _with(word, content))
 

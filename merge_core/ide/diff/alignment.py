@@ -7,12 +7,12 @@ from merge_core.base.cells import Axis, lowest, without
 from merge_core.base.words import joined, quoted, shorten
 from merge_core.ide.diff.changes import Notice
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.tree import Slot
 from merge_core.query.frames import Renumbering
 
 # So many values of an axis are held against each other, to find the one whose cells are most alike.
-MOST_CANDIDATES = 64
+MAX_CANDIDATES = 64
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Alignment:
         order = [self.old_names.get(name, name) for name in new]
         if order != list(old) and set(order) == set(old):
             message = f"the axes are now in the order {joined(list(new))}, which changes the slugs"
-            yield Notice("setting-changed", message, at=At(("matrix",)))
+            yield Notice("setting-changed", message, at=KeyPath(("matrix",)))
 
 
 def align(old: Analysis, new: Analysis) -> Alignment:
@@ -87,7 +87,7 @@ def _pins(old: Analysis, new: Analysis, gone: list[str], old_names: dict[str, st
     pins: dict[str, str] = {}
     for name in gone:
         distances = {}
-        for value in dict(old.space.axes)[name][:MOST_CANDIDATES]:
+        for value in dict(old.space.axes)[name][:MAX_CANDIDATES]:
             cell = old.space.nearest({**pins, name: value, **wanted})
             distances[old.space.value(name, cell)] = len(traits ^ traits_of(old, cell))
         pins[name] = min(distances, key=distances.__getitem__)
@@ -102,7 +102,7 @@ def traits_of(analysis: Analysis, cell: int) -> set[Hashable]:
     while pending:
         slot, keys = pending.pop()
         for write in slot.writes:
-            if write.kind == "scalar" and write.survives & own:
+            if write.kind == "scalar" and write.effective_cells & own:
                 traits.add((keys, write.value.identity))
         pending += [(below, (*keys, below.name)) for below in slot.below() if below.cells & own]
     return traits

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from merge_core.base.cells import CellSpace, each, union, without
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.query.changes import ValueChanges
 
 
@@ -31,7 +31,9 @@ class SiblingDiff(NamedTuple):
     sibling: str  # what is different about those, such as "tier=small"
     is_gone: bool  # they are cells of the old revision, as when a value is renamed
     values: ValueChanges
-    lacks: list[tuple[At, int]]  # the whole maps and lists that those have and some of these don't, with their cells
+    lacks: list[
+        tuple[KeyPath, int]
+    ]  # the whole maps and lists that those have and some of these don't, with their cells
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Notice:
     ]
     message: str
     reach: Reach = field(default_factory=Reach)
-    at: At | None = None
+    at: KeyPath | None = None
     old: str | None = None
     new: str | None = None
     source: Span | None = None
@@ -99,6 +101,6 @@ class Review:
 
 
 def error_notice(analysis: Analysis) -> Notice:
-    faults = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
-    where = f": {analysis.place(faults[0].span)}: {faults[0].cause}" if faults else ""
+    problems = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
+    where = f": {analysis.place(problems[0].span)}: {problems[0].cause}" if problems else ""
     return Notice("error", f"cannot be compared, because it has errors{where}")

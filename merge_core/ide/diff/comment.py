@@ -10,8 +10,8 @@ from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.text import review_lines, revision_words
 
 # GitHub takes 65,536 characters. Bytes are counted, which is on the safe side, and room is left to add a line.
-_MOST_BYTES = 62_000
-_MOST_IN_SUMMARY = 50
+_MAX_BYTES = 62_000
+_MAX_IN_SUMMARY = 50
 _MAX_OMISSIONS = 20
 _LEAST_SHARE = 1_500  # in fewer bytes, little can be said of an image
 _LINE_WIDTH = 1_000
@@ -26,7 +26,7 @@ def comment(
     if not reviews:
         return f"{title}Nothing differs from {revision_words(against, md.code)}.\n{omissions}"
     head = title + _summary(reviews, against, shown) + omissions
-    room = _MOST_BYTES - _size(head)
+    room = _MAX_BYTES - _size(head)
     told = reviews[: room // _LEAST_SHARE]
     lines = [list(review_lines(review)) for review in told]
     parts = [""] * len(told)
@@ -56,14 +56,14 @@ def _summary(reviews: Sequence[Review], against: str, shown: Callable[[str], str
     lines = [f"Compared with {revision_words(against, md.code)}: **{counted(total, 'cell')} to rebuild**.", ""]
     lines += ["| Name | Changes | To rebuild |", "| --- | --- | --- |"]
     namesakes = Counter(review.analysis.name for review in reviews)
-    for review in reviews[:_MOST_IN_SUMMARY]:
+    for review in reviews[:_MAX_IN_SUMMARY]:
         name = review.analysis.name
         if namesakes[name] > 1:
             name = f"{name} ({shown(review.analysis.folder)})"
         changes = "**has errors**" if review.has_errors else f"{review.change_count:,}"
         lines.append(f"| {md.table_code(name)} | {changes} | {_to_rebuild(review)} |")
-    if len(reviews) > _MOST_IN_SUMMARY:
-        lines.append(f"| … and {len(reviews) - _MOST_IN_SUMMARY:,} more | | |")
+    if len(reviews) > _MAX_IN_SUMMARY:
+        lines.append(f"| … and {len(reviews) - _MAX_IN_SUMMARY:,} more | | |")
     return "".join(f"{line}\n" for line in lines)
 
 

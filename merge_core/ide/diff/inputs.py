@@ -10,7 +10,7 @@ from merge_core.base.cells import CellSpace, without
 from merge_core.ide.diff.changes import Notice, Reach
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import BuildInputs, NamedFile, Setting
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.secrecy import Secrecy
 from merge_core.secrets.search import masked
 
@@ -41,10 +41,10 @@ def skip_changes(old: BuildInputs, new: BuildInputs, space: CellSpace, cells: in
     """A cell that was left out of the build has no artifact yet, even if nothing else about it has changed."""
     if built := without(old.skipped & cells, new.skipped):
         message = "is built now, and was skipped or no member of the workspace"
-        yield Notice("setting-changed", message, Reach.of(space, built), At(("skip",)), "true", "false"), built
+        yield Notice("setting-changed", message, Reach.of(space, built), KeyPath(("skip",)), "true", "false"), built
     if dropped := without(new.skipped & cells, old.skipped):
         message = "is no longer built, as it is skipped or no member of the workspace"
-        yield Notice("setting-changed", message, Reach.of(space, dropped), At(("skip",)), "false", "true"), 0
+        yield Notice("setting-changed", message, Reach.of(space, dropped), KeyPath(("skip",)), "false", "true"), 0
 
 
 def setting_changes(
@@ -90,7 +90,7 @@ def file_changes(
 ) -> Iterator[tuple[Notice, int]]:
     """Only for cells that named the file before. In the others, that they now do is the change."""
     named_before = _cells_by_path(old)
-    found: dict[tuple[str, str], tuple[At, int]] = {}
+    found: dict[tuple[str, str], tuple[KeyPath, int]] = {}
     for file in new:
         for path, verb in changes_at(file.path).items():
             if file.only_forces_rebuild and path in analysis.documents:

@@ -20,16 +20,16 @@ def review_session(session: Session, folders: Sequence[str], against: str) -> tu
     new = session.workspace
     homes = {analysis.root: analysis.folder for analysis in session.everything()}
     revisions: list[Revision] = []
-    faults: dict[str, str] = {}
+    problems: dict[str, str] = {}
     # A folder that is in no repository may hold some.
     for folder in dict.fromkeys([*folders, *homes.values()]):
         if not any(lies_in(folder, revision.top) for revision in revisions):
             try:
                 revisions.append(Revision(folder, against, new.source))
             except UsageError as error:
-                faults[folder] = str(error)
+                problems[folder] = str(error)
     if not revisions:
-        raise UsageError(next(iter(faults.values()), "no folder is open, and no file of an image or a profile"))
+        raise UsageError(next(iter(problems.values()), "no folder is open, and no file of an image or a profile"))
     reviews = []
     not_compared: dict[str, str] = {}
     for revision in sorted(revisions, key=lambda revision: revision.top, reverse=True):  # the inner of two first
@@ -42,5 +42,5 @@ def review_session(session: Session, folders: Sequence[str], against: str) -> tu
         reviews += reviewer.reviews(roots)
         not_compared |= reviewer.not_compared
     reviews.sort(key=lambda review: review.analysis.root.path)
-    reasons = dict.fromkeys(faults[home] for home in homes.values() if home in faults)
+    reasons = dict.fromkeys(problems[home] for home in homes.values() if home in problems)
     return reviews, [*reasons, *(f"{path} ({reason})" for path, reason in not_compared.items())]

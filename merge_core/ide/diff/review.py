@@ -68,7 +68,7 @@ class Reviewer:
         if root not in self._inputs:
             analysis = self.new.analysis(root)
             is_sound = analysis is not None and analysis.sections and not analysis.failed
-            self._inputs[root] = analysis.build_inputs(self.new.files) if analysis and is_sound else BuildInputs()
+            self._inputs[root] = analysis.build_inputs(self.new.db) if analysis and is_sound else BuildInputs()
         return self._inputs[root]
 
     def _review(self, root: Root, choice: CellChoice) -> Review | None:
@@ -125,7 +125,7 @@ class Reviewer:
     def _compare_builds(self, review: Review, alignment: Alignment, space: CellSpace, cells: int) -> None:
         """Mark what is stale among the cells that both revisions have, and add the notices that say why."""
         old, new = alignment.old, alignment.new
-        before = renumbered(old.build_inputs(self.old.files), Renumbering(old.space, alignment.frame))
+        before = renumbered(old.build_inputs(self.old.db), Renumbering(old.space, alignment.frame))
         after = self._inputs_of(new.root)
         changes = review.values.changes if review.values else []
         review.stale |= union(change.cells for change in changes if change.at.steps[0] != after.outputs_section)
@@ -159,7 +159,7 @@ class Reviewer:
         for path in [analysis.folder, *analysis.documents]:
             found |= {changed: (reason, cells) for changed, reason in self.revision.unreadable_changes(path).items()}
         for file in self._inputs_of(analysis.root).files:
-            read = self.new.files.read(file.path) if file.field.is_config else None
+            read = self.new.db.read(file.path) if file.field.is_config else None
             if isinstance(read, Unreadable) and not read.missing:
                 reason, known = found.get(file.path, (f"it {read.reason}, so the files that it names are unknown", 0))
                 found[file.path] = reason, known | file.cells & cells

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from merge_core.base.cells import Axis, lowest, without
 from merge_core.base.words import shorten
-from merge_core.ide.diff.alignment import MOST_CANDIDATES, Alignment, traits_of
+from merge_core.ide.diff.alignment import MAX_CANDIDATES, Alignment, traits_of
 from merge_core.ide.diff.changes import SiblingDiff
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.tree import Slot
 from merge_core.query.changes import value_changes
 from merge_core.query.frames import reframed
 from merge_core.query.keys import MergedKey, sections
 
 # So many groups of new cells are looked at. The others are only counted.
-_MOST_GROUPS = 12
+_MAX_GROUPS = 12
 
 
 class _Sibling(NamedTuple):
@@ -31,7 +31,7 @@ class _Sibling(NamedTuple):
 def sibling_diffs(alignment: Alignment, added: int, known: int) -> Iterator[SiblingDiff]:
     """`known` has the cells that were there before. Those that have been told count as known from then on."""
     new = alignment.new
-    for _ in range(_MOST_GROUPS):
+    for _ in range(_MAX_GROUPS):
         if not added:
             return
         cell = lowest(added)
@@ -58,7 +58,7 @@ def sibling_diffs(alignment: Alignment, added: int, known: int) -> Iterator[Sibl
         known |= cells
 
 
-def _lacks(theirs: MergedKey, our_parent: Slot | None, cells: int) -> Iterator[tuple[At, int]]:
+def _lacks(theirs: MergedKey, our_parent: Slot | None, cells: int) -> Iterator[tuple[KeyPath, int]]:
     """The widest maps and lists that are missing. A section is told by its keys, as that says more."""
     [(slot, own)] = theirs.parts
     cells &= own & (slot.maps | slot.lists)
@@ -81,12 +81,12 @@ def _siblings(alignment: Alignment, cell: int, known: int) -> Iterator[_Sibling]
     for position, (name, values) in enumerate(new.space.axes):
         old_name = alignment.old_names.get(name, name)
         gone = [value for value in old_values.get(old_name, ()) if value not in values]
-        for value in gone[:MOST_CANDIDATES]:
+        for value in gone[:MAX_CANDIDATES]:
             if found := _cell_at(old, earlier | {old_name: value}) & old.space.selected:
                 yield _Sibling(old, lowest(found), position, value)
         # Of equally near ones the first is taken, so they are tried from the cell's own value backwards.
         index = values.index(coordinates[name])
-        for value in [*reversed(values[:index]), *values[index + 1 :]][:MOST_CANDIDATES]:
+        for value in [*reversed(values[:index]), *values[index + 1 :]][:MAX_CANDIDATES]:
             if found := _cell_at(new, coordinates | {name: value}) & known:
                 yield _Sibling(new, lowest(found), position, value)
 

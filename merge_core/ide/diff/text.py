@@ -9,14 +9,14 @@ from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
 from merge_core.ide.diff.long_values import around_difference, changed_lines, shown_lines
 from merge_core.model import emit
 from merge_core.model.projection import Value
-from merge_core.query.changes import Move, ValueChange, ValueChanges
+from merge_core.query.changes import ItemMove, ValueChange, ValueChanges
 from merge_core.query.provenance import origin
 from merge_core.query.summarize import item_name, summarize
 
 _SIGNS = {"added": "+", "removed": "-", "unknown": "?"}
 _ITEM_WIDTH = 100  # a longer item is written out as a block
-_MOST_NEIGHBOURS = 3
-_MOST_MOVES = 10
+_MAX_NEIGHBOURS = 3
+_MAX_MOVES = 10
 _MAX_ORIGINS = 4
 
 
@@ -178,13 +178,13 @@ def _position(change: ValueChange) -> str:
     words = ["first"] if len(items) < len(change.after) else []
     if items:
         names = [item_name(item, change.named_by) for item in items]
-        words.append(f"after {joined(names, 'or', _MOST_NEIGHBOURS)}")
+        words.append(f"after {joined(names, 'or', _MAX_NEIGHBOURS)}")
     return f"({', or '.join(words)})"
 
 
 def _reordering(values: ValueChanges, change: ValueChange, start: str) -> list[str]:
     """Items that have moved together take one line."""
-    runs: list[list[Move]] = []
+    runs: list[list[ItemMove]] = []
     for move in change.moves:
         if runs and move.stays_with_previous:
             runs[-1].append(move)
@@ -192,7 +192,7 @@ def _reordering(values: ValueChanges, change: ValueChange, start: str) -> list[s
             runs.append([move])
     lines = []
     for run in runs:
-        first, names = run[0], joined([item_name(move.item, change.named_by) for move in run], most=_MOST_MOVES)
+        first, names = run[0], joined([item_name(move.item, change.named_by) for move in run], most=_MAX_MOVES)
         now, was = (_after(item, change.named_by) for item in (first.after, first.was_after))
         lines.append(f"{start} moved {names}: now {now}, was {was}{_note(values, origin(first.item.write))}")
     return lines or [f"{start} items reordered, in too many ways to list{_note(values, source_of(change))}"]

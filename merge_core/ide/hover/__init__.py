@@ -15,14 +15,14 @@ from merge_core.ide.hover import keys, symbols
 from merge_core.ide.page import Address, Page
 from merge_core.ide.preview import Row
 from merge_core.model.analysis import Analysis, Directive
-from merge_core.model.conform import expected
 from merge_core.model.tree import Write
 from merge_core.query.values import Focus
+from merge_core.schema.validation import expected
 from merge_core.syntax.nodes import items_of
 from merge_core.workspace.session import Session, cells_at
 
-_MOST_READERS = 3
-_MOST_USES = 3  # of one text that is included, or aliased, in several places
+_MAX_READERS = 3
+_MAX_USES = 3  # of one text that is included, or aliased, in several places
 _INCLUDED_LINES = 10
 
 
@@ -46,7 +46,7 @@ def hover(session: Session, path: str, offset: int, address: Address, matrix: Ad
         if found := _hover(session, site, page):
             readers.setdefault(found.markdown, analysis.name)
             span = span or found.span
-        if len(readers) == _MOST_READERS:
+        if len(readers) == _MAX_READERS:
             break
     if span is None:
         return None
@@ -70,13 +70,13 @@ def _joined(paragraphs: Iterable[str]) -> str:
 
 
 def _hover(session: Session, site: Site, page: Page) -> Hover | None:
-    mention, subject = site.mention(), site.subject
-    if mention and not (mention.defines and mention.symbol.kind == "param"):
-        paragraphs = list(symbols.paragraphs(session, page, mention))
+    occurrence, subject = site.occurrence(), site.subject
+    if occurrence and not (occurrence.defines and occurrence.symbol.kind == "param"):
+        paragraphs = list(symbols.paragraphs(session, page, occurrence))
         # A name that is a value of the result, such as a partition's id, is also that key's value.
-        if mention.symbol.kind != "param" and any(map(_in_item, site.writes())):
+        if occurrence.symbol.kind != "param" and any(map(_in_item, site.writes())):
             paragraphs += _subject(site, page)
-        return Hover(_joined(paragraphs), mention.span)
+        return Hover(_joined(paragraphs), occurrence.span)
     if subject is None:
         return _on_dash(site, page)
     text = _joined(_subject(site, page))
@@ -110,7 +110,7 @@ def _subject(site: Site, page: Page) -> Iterator[str]:
         writes.setdefault(write.slot, write)
     # Uses in several layers may be the same item, of which there is one thing to say.
     told: dict[str, list[str]] = {}
-    for write in list(writes.values())[:_MOST_USES]:
+    for write in list(writes.values())[:_MAX_USES]:
         if paragraphs := list(keys.paragraphs(page, write)):
             told.setdefault(paragraphs[0], paragraphs)
     for paragraphs in told.values():
@@ -119,8 +119,8 @@ def _subject(site: Site, page: Page) -> Iterator[str]:
     if not writes and context.field:
         yield f"**{md.code('.'.join(step.key.label for step in site.steps if step.key))}**"
         yield keys.field_help(context.field)
-        if context.shape.choices:
-            yield f"One of {expected(context.shape)}."
+        if context.schema.choices:
+            yield f"One of {expected(context.schema)}."
 
 
 def _removals(site: Site) -> list[Write]:

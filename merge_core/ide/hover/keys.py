@@ -12,9 +12,9 @@ from merge_core.ide import markdown as md
 from merge_core.ide.cursor import context_of
 from merge_core.ide.hover import lists_and_maps
 from merge_core.ide.page import Page
-from merge_core.model.paths import Item
+from merge_core.model.paths import ItemStep
 from merge_core.model.projection import written
-from merge_core.model.shapes import Field
+from merge_core.model.schema import Field
 from merge_core.model.tables import Table
 from merge_core.model.tree import Write
 from merge_core.query.keys import MergedKey, joined_parts, keys_of
@@ -96,7 +96,9 @@ def _values(page: Page, key: MergedKey, hovered: Write) -> list[str]:
     collections = without(key.cells, scalars)
     if not collections:
         return [md.bullets(rows)]
-    cell = lowest(collections & page.focus.chosen or collections & hovered.survives or page.focus.narrowed(collections))
+    cell = lowest(
+        collections & page.focus.chosen or collections & hovered.effective_cells or page.focus.narrowed(collections)
+    )
     if collections & page.focus.narrowed(key.scope):
         return lists_and_maps.paragraphs(page, key.within(collections), cell, rows)
     return [md.bullets(rows), *lists_and_maps.paragraphs(page, key.within(collections), cell, [])]
@@ -123,7 +125,7 @@ def _with_equal_items(page: Page, item: Write) -> list[MergedKey]:
     own = {key.item_step.value for key in keys if key.item_step and key.parent is holder} - {None}
     equal = [key for key in holder.items(item.slot) if key.item_step and key.item_step.value in own] or keys
     parts = joined_parts([part for key in equal for part in key.parts])
-    return [replace(keys[0], at=holder.at.then(Item()), parts=parts)]
+    return [replace(keys[0], at=holder.at.then(ItemStep()), parts=parts)]
 
 
 def _plain_item(page: Page, key: MergedKey) -> str:

@@ -7,7 +7,7 @@ from merge_core.base.words import counted
 from merge_core.ide import markdown as md
 from merge_core.ide.page import Page
 from merge_core.model import emit
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value
 from merge_core.model.tree import Write
 from merge_core.query.cell_differences import CellDifference, differences_from
@@ -129,7 +129,7 @@ def _clause(page: Page, top: MergedKey, alike: list[CellDifference], cause: Writ
 def _path(top: MergedKey, key: MergedKey) -> str:
     """Return a key's path from the hovered key on. It starts with the list's name where `[0]` would stand alone."""
     steps = key.at.steps[len(top.at.steps) :]
-    return At(steps if steps and isinstance(steps[0], str) else (top.at.steps[-1], *steps)).brief()
+    return KeyPath(steps if steps and isinstance(steps[0], str) else (top.at.steps[-1], *steps)).brief()
 
 
 def _subject(top: MergedKey, difference: CellDifference) -> str:

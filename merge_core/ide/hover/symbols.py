@@ -9,7 +9,7 @@ from merge_core.ide.cursor import Site
 from merge_core.ide.hover.keys import MAX_VALUES, value_rows
 from merge_core.ide.navigation import definitions_of
 from merge_core.ide.page import Page
-from merge_core.model.analysis import Mention, Symbol
+from merge_core.model.analysis import Occurrence, Symbol
 from merge_core.model.tree import Layer
 from merge_core.query.keys import keys_of
 from merge_core.query.values import param_values, values_by_cell
@@ -18,8 +18,8 @@ from merge_core.workspace.session import Session
 _MAX_DEFINITIONS = 3
 
 
-def paragraphs(session: Session, page: Page, mention: Mention) -> Iterator[str]:
-    analysis, symbol = page.analysis, mention.symbol
+def paragraphs(session: Session, page: Page, occurrence: Occurrence) -> Iterator[str]:
+    analysis, symbol = page.analysis, occurrence.symbol
     if symbol.kind == "param":
         yield f"**{md.code(f'${{{symbol.name}}}')}** param"
         groups = param_values(analysis, symbol.name, MAX_VALUES, page.focus)
@@ -30,8 +30,8 @@ def paragraphs(session: Session, page: Page, mention: Mention) -> Iterator[str]:
     if symbol.kind == "axis" and symbol.owner == analysis.root:
         yield _axis_values(page, symbol.name)
     if symbol.kind == "value":
-        yield _fragments(page, [found.layer for found in analysis.path_mentions if found.symbol == symbol])
-    if mention.defines:
+        yield _fragments(page, [found.layer for found in analysis.path_occurrences if found.symbol == symbol])
+    if occurrence.defines:
         if symbol.kind not in ("axis", "value"):
             yield from _uses(page, symbol)
         return
@@ -43,7 +43,7 @@ def paragraphs(session: Session, page: Page, mention: Mention) -> Iterator[str]:
 
 
 def _uses(page: Page, symbol: Symbol) -> Iterator[str]:
-    uses = [found.span for found in page.analysis.mentions if found.symbol == symbol and not found.defines]
+    uses = [found.span for found in page.analysis.occurrences if found.symbol == symbol and not found.defines]
     if uses:
         yield f"Used in {page.links(uses, _MAX_DEFINITIONS)}"
 

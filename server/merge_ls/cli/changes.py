@@ -7,7 +7,7 @@ from merge_core.base.cells import CellSpace
 from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
 from merge_core.ide.diff.text import source_of
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import At
+from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value, plain
 from merge_core.query.changes import ValueChange, ValueChanges
 from merge_core.workspace.reports import Json, place_json, shown_path
@@ -40,7 +40,7 @@ def _reach_json(reach: Reach) -> Json:
     return {"cells": reach.words, "cellCount": reach.cell_count}
 
 
-def _path_json(analysis: Analysis, at: At) -> Json:
+def _path_json(analysis: Analysis, at: KeyPath) -> Json:
     at = analysis.spelt(at)
     return {"key": at.key, "at": str(at)}
 
@@ -56,11 +56,11 @@ def _notice_json(analysis: Analysis, notice: Notice) -> Json:
     if notice.path:
         result["file"] = shown_path(notice.path)
     if notice.sibling_diffs:
-        result["siblings"] = [_kinship_json(sibling_diff) for sibling_diff in notice.sibling_diffs]
+        result["siblings"] = [_sibling_diff_json(sibling_diff) for sibling_diff in notice.sibling_diffs]
     return result
 
 
-def _kinship_json(sibling_diff: SiblingDiff) -> Json:
+def _sibling_diff_json(sibling_diff: SiblingDiff) -> Json:
     changes = [change_json(sibling_diff.values, change) for change in sibling_diff.values.changes]
     space, analysis = sibling_diff.values.space, sibling_diff.values.new
     lacks = [_path_json(analysis, at) | _reach_json(Reach.of(space, cells)) for at, cells in sibling_diff.lacks]

@@ -166,11 +166,11 @@ class _Explanation:
         return result
 
     def _write_json(self, write: Write) -> Json:
-        displaced = [
+        overridden = [
             {**place_json(by.span), "verb": verb, "cells": self._words(cells)}
             for verb, by, cells in overrides_of(write, self.key.scope)
         ]
-        return {**_place_json(write), "verb": write.verb, "cells": self._words(write.cells), "displaced": displaced}
+        return {**_place_json(write), "verb": write.verb, "cells": self._words(write.cells), "displaced": overridden}
 
 
 def _note(note: Diagnostic) -> str:

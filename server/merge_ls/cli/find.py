@@ -17,7 +17,7 @@ from merge_ls.cli import arguments, scope
 from merge_ls.cli.terminal import Painter, place
 
 # A template with more values than this is listed as it is written.
-_MOST_VALUES = {"text": 8, "json": 256}
+_MAX_VALUES = {"text": 8, "json": 256}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
         raise UsageError("TEXT is empty; to find empty values, add --exact")
     analyses, choice = scope.analyse(options, [options.path])
     scope.note_errors(analyses)
-    query, most = Query(options.text, options.exact, options.ignore_case), _MOST_VALUES[options.format]
+    query, most = Query(options.text, options.exact, options.ignore_case), _MAX_VALUES[options.format]
     hits = []
     for analysis in analyses:
         hits += find(analysis, query, choice.cells(analysis), most)

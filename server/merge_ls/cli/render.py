@@ -11,8 +11,8 @@ from itertools import chain
 from merge_core.base.cells import each
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, printable, quoted
-from merge_core.db.queries import Files
-from merge_core.ide.render import Manner, configs, results
+from merge_core.db.database import Database
+from merge_core.ide.render import RenderOptions, configs, results
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import cells_with_secrets, secret_writes
 from merge_core.workspace.reports import diagnostics_of, shown_path
@@ -36,8 +36,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    manner = Manner(options.format == "json", options.annotate)
-    if manner.annotate and manner.as_json:
+    layout = RenderOptions(options.format == "json", options.annotate)
+    if layout.annotate and layout.as_json:
         raise UsageError("--annotate writes comments, which JSON does not have")
     options.no_config_checks = True  # they give only warnings, which are not printed here
     analyses, choice = scope.analyse(options, [options.path])
@@ -48,13 +48,13 @@ def run(options: Namespace) -> int:
         if analysis.failed and analysis.sections:
             print(f"merge-ls: {_why_left_out(analysis)}", file=sys.stderr)
     if options.out_dir is None:
-        _print(chosen, manner)
+        _print(chosen, layout)
         _report_masked(chosen)
     elif not options.show_secrets and any(cells_with_secrets(*choice) for choice in chosen):
         print("merge-ls: nothing is written, because a config holds a credential; use --show-secrets", file=sys.stderr)
         return 1
     else:
-        _write_files(chosen, manner, options.out_dir, _inputs(analyses, scope.open_workspace(options).files))
+        _write_files(chosen, layout, options.out_dir, _inputs(analyses, scope.open_workspace(options).db))
     return int(bool(errors))
 
 
@@ -72,22 +72,23 @@ def _report_masked(chosen: Chosen) -> None:
 
 def _why_left_out(analysis: Analysis) -> str:
     found = diagnostics_of([analysis])
-    # In an image that tailor never loads, the faults that would be errors are warnings.
-    faults = [fault for fault in found if fault.severity == "error"]
-    faults = faults or [fault for fault in found if fault.code.severity == "error"]
+    # In an image that tailor never loads, the problems that would be errors are warnings.
+    problems = [problem for problem in found if problem.severity == "error"]
+    problems = problems or [problem for problem in found if problem.code.severity == "error"]
     name = printable(analysis.name)
-    if not faults:
-        return f"{name} is left out, because of faults that comments silence"
-    cause = "a fault" if len(faults) == 1 else f"{len(faults):,} faults that `check` reports. The first"
-    return f"{name} is left out, because of {cause}: {place_and_column(faults[0].span)}: {printable(faults[0].message)}"
+    if not problems:
+        return f"{name} is left out, because of problems that comments silence"
+    cause = "a problem" if len(problems) == 1 else f"{len(problems):,} problems that `check` reports. The first"
+    first = problems[0]
+    return f"{name} is left out, because of {cause}: {place_and_column(first.span)}: {printable(first.message)}"
 
 
-def _print(chosen: Chosen, manner: Manner) -> None:
-    texts: Iterable[str] = chain.from_iterable(results(analysis, cells, manner) for analysis, cells in chosen)
+def _print(chosen: Chosen, options: RenderOptions) -> None:
+    texts: Iterable[str] = chain.from_iterable(results(analysis, cells, options) for analysis, cells in chosen)
     # Results that scroll by on the same terminal are progress enough.
     if not sys.stdout.isatty():
         texts = _with_progress(texts, chosen)
-    if not manner.as_json:
+    if not options.as_json:
         sys.stdout.writelines(texts)
         return
     opening = "["
@@ -97,18 +98,18 @@ def _print(chosen: Chosen, manner: Manner) -> None:
     print("[]" if opening == "[" else "\n]")
 
 
-def _inputs(analyses: list[Analysis], files: Files) -> Iterator[str]:
+def _inputs(analyses: list[Analysis], db: Database) -> Iterator[str]:
     """Yield every file and folder that is read, also by the cells and images that are not rendered."""
     for analysis in analyses:
         yield from analysis.documents
-        yield from (file.path for file in analysis.build_inputs(files).files)
+        yield from (file.path for file in analysis.build_inputs(db).files)
 
 
-def _write_files(chosen: Chosen, manner: Manner, folder: str, inputs: Iterable[str]) -> None:
-    paths_by_cell = _paths(chosen, folder, ".json" if manner.as_json else ".yaml")
+def _write_files(chosen: Chosen, options: RenderOptions, folder: str, inputs: Iterable[str]) -> None:
+    paths_by_cell = _paths(chosen, folder, ".json" if options.as_json else ".yaml")
     if found := find_overwritten_input(chain.from_iterable(paths_by_cell), inputs):
         raise UsageError(f"nothing is written, because {found[0]} would change the input {shown_path(found[1])}")
-    texts = _with_progress(chain.from_iterable(configs(analysis, cells, manner) for analysis, cells in chosen), chosen)
+    texts = _with_progress(chain.from_iterable(configs(analysis, cells, options) for analysis, cells in chosen), chosen)
     try:
         os.makedirs(folder or os.curdir, exist_ok=True)
         for paths, text, mode in zip(paths_by_cell, texts, _modes(chosen), strict=True):

@@ -1,4 +1,4 @@
-"""Text for people: colour, places, and source lines with the fault underlined."""
+"""Text for people: colour, places, and source lines with the problem underlined."""
 
 import os
 import unicodedata
@@ -16,8 +16,8 @@ from merge_core.workspace.reports import shown_path
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "info": "1;34", "hint": "1;36", "bold": "1", "faint": "2"}
 _COLOURS |= {"added": "32", "removed": "31", "changed": "33", "reordered": "33"}
-_MARGIN = 60  # how much of a long line is shown on each side of the fault
-_MOST_RELATED = 3
+_MARGIN = 60  # how much of a long line is shown on each side of the problem
+_MAX_RELATED = 3
 
 Secrets = Callable[[Document], list[Span] | None]  # what must be hidden in a file, or None if it must not be quoted
 
@@ -54,7 +54,7 @@ def _describe(diagnostic: Diagnostic, paint: Painter, secrets: Secrets) -> Itera
     heading = paint(diagnostic.severity, f"{diagnostic.severity}[{diagnostic.code}]")
     yield f"{paint('bold', place_and_column(span))}: {heading}: {printable(diagnostic.message)}"
     yield from _excerpt(span, "^", diagnostic.severity, paint, secrets)
-    for other in diagnostic.related[:_MOST_RELATED]:
+    for other in diagnostic.related[:_MAX_RELATED]:
         yield f"  {place_and_column(other.span)}: {printable(other.message)}"
         yield from _excerpt(other.span, "-", "info", paint, secrets)
 

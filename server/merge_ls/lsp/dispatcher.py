@@ -16,8 +16,8 @@ from typing import Any
 
 from lsprotocol import types
 
-from merge_core.base import pause
-from merge_core.db.queries import Files
+from merge_core.base import cancellation
+from merge_core.db.database import Database
 from merge_ls.lsp.client import Client
 from merge_ls.lsp.options import get_nested
 from merge_ls.lsp.protocol import Protocol
@@ -44,10 +44,10 @@ class _Job:
 
 
 class Dispatcher:
-    def __init__(self, protocol: Protocol, client: Client, files: Files) -> None:
+    def __init__(self, protocol: Protocol, client: Client, db: Database) -> None:
         self._protocol = protocol
         self._client = client
-        self._files = files
+        self._db = db
         self.is_indexed: Callable[[], bool] = lambda: True  # The scheduler replaces this when it starts.
         self._receive: Callable[[], bytes | None] = bytes
         self._unparsed = bytearray()
@@ -113,16 +113,16 @@ class Dispatcher:
         def should_cancel() -> bool:
             nonlocal next_check
             # Only the workspace's queries are cancelled: they have no side effects, and keep their finished parts.
-            if time.monotonic() < next_check or not self._files.is_computing:
+            if time.monotonic() < next_check or not self._db.is_computing:
                 return False
             next_check = time.monotonic() + _INPUT_CHECK_SECONDS
             self._read_input()
             return bool(self._queue) or self._input_ended
 
         try:
-            with pause.cancel_when(should_cancel):
+            with cancellation.cancel_when(should_cancel):
                 job.work()
-        except pause.Cancelled:
+        except cancellation.Cancelled:
             job.time_slice *= 2
             self._jobs[key] = job
             return False

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from merge_core.db.queries import QueryKey, is_content_query, is_real_path_query
+from merge_core.db.database import QueryKey, is_content_query, is_real_path_query
 from merge_core.model.analysis import Root
 from merge_core.secrets.search import compile_patterns
 from merge_core.workspace.tracker import RootTracker
@@ -177,7 +177,7 @@ class Scheduler:
         keys = list(filter(is_wanted, self._tracker.evict_unused_queries()))
         changed = False
         for start in range(0, len(keys), _POLL_BATCH_SIZE):
-            changed |= self._session.workspace.files.refresh(keys[start : start + _POLL_BATCH_SIZE])
+            changed |= self._session.workspace.db.refresh(keys[start : start + _POLL_BATCH_SIZE])
             yield
         if changed:
             self._tracker.invalidate_file_roots()

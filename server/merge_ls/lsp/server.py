@@ -38,7 +38,7 @@ class Server(LanguageServer):
         self.convert = Converter(self.uri_map, self.client)
         self.publisher = Publisher(self.client, self.convert)
         self.previews = PreviewDocuments(self.client, self.session, self.uri_map)
-        self.dispatcher = Dispatcher(self.protocol, self.client, self.session.workspace.files)
+        self.dispatcher = Dispatcher(self.protocol, self.client, self.session.workspace.db)
         self.scheduler = Scheduler(self.client, self.dispatcher, self.tracker, self.publisher, self.previews)
 
     def document(self, uri: str) -> Document | None:

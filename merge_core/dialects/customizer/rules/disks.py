@@ -156,9 +156,9 @@ def _bios_partition_is_first(extent: Extent) -> None:
         return
     one = layout.constant(1, partition)
     cells &= extent.start.exceeds(one) | one.exceeds(extent.start)
-    culprit = partition["start"] if partition["start"].present else partition["type"]
-    report(culprit, cells, Problem("A `bios-grub` partition must start at 1M", "Make it the first partition."))
-    culprit.suppress(cells)
+    overrider = partition["start"] if partition["start"].present else partition["type"]
+    report(overrider, cells, Problem("A `bios-grub` partition must start at 1M", "Make it the first partition."))
+    overrider.suppress(cells)
 
 
 def _partitions_do_not_overlap(disk: ConfigValue, before: Extent, after: Extent) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from merge_core.dialects.customizer.view.values import ConfigValue
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 
 Rule = Callable[[ConfigValue], None]
 
-RULES: dict[Shape, list[Rule]] = {}
+RULES: dict[Schema, list[Rule]] = {}
 
 
-def rule(*shapes: Shape) -> Callable[[Rule], Rule]:
+def rule(*schemas: Schema) -> Callable[[Rule], Rule]:
     """Register a function to run on every value of these schemas, after the rules above it in its file.
 
     A pass is remembered, so a rule inside a list item must look at that item alone, and one under `storage` at
@@ -18,7 +18,7 @@ def rule(*shapes: Shape) -> Callable[[Rule], Rule]:
     """
 
     def register(function: Rule) -> Rule:
-        for schema in shapes:
+        for schema in schemas:
             RULES.setdefault(schema, []).append(function)
         return function
 

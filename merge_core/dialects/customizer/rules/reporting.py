@@ -12,9 +12,9 @@ from merge_core.base.words import quoted
 from merge_core.dialects.customizer.view.text_index import Duplicate
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes
-from merge_core.model.conform import subject_of
 from merge_core.model.template_texts import Abstraction
 from merge_core.model.tree import Slot, Write
+from merge_core.schema.validation import subject_of
 from merge_core.syntax.nodes import Scalar
 
 # It takes the write that the problem is shown on.
@@ -213,29 +213,29 @@ def report_missing(value: ConfigValue, cells: int, problem: Problem, lost: Itera
     if not cells:
         return
     cells = value.context.reportable(cells, value.slot, merge_errors_only=True)
-    removals = [(culprit, taken) for write in lost for culprit, taken in write.fates]
+    removals = [(overrider, taken) for write in lost for overrider, taken in write.overridden_by]
     removals.sort(key=lambda removal: -removal[0].order)
     for write, own in value.writes(cells):
-        for culprit, taken in removals:
+        for overrider, taken in removals:
             if not taken & own:
                 continue
-            if _is_later(culprit, write):
-                _report_removal(value, write, culprit, taken & own, problem)
+            if _is_later(overrider, write):
+                _report_removal(value, write, overrider, taken & own, problem)
             else:
-                related = [Related(culprit.span, "what it needs is removed here")]
+                related = [Related(overrider.span, "what it needs is removed here")]
                 _add(value, write, _span_of(write), taken & own, problem, related)
             own = without(own, taken)
         if own:
             _add(value, write, _span_of(write), own, problem)
 
 
-def _report_removal(value: ConfigValue, write: Write, culprit: Write, cells: int, problem: Problem) -> None:
+def _report_removal(value: ConfigValue, write: Write, overrider: Write, cells: int, problem: Problem) -> None:
     place = value.context.analysis.place(write.span)
     advice = f"This removes what {place} needs."
     # To add again what a layer removes on purpose would be no fix.
-    fix = problem.fix if culprit.verb in ("set", "replace") and not problem.topic else None
+    fix = problem.fix if overrider.verb in ("set", "replace") and not problem.topic else None
     related = [Related(_span_of(write), "it is needed here")]
-    _add(value, culprit, culprit.span, cells, problem._replace(advice=advice, fix=fix), related)
+    _add(value, overrider, overrider.span, cells, problem._replace(advice=advice, fix=fix), related)
 
 
 def report_missing_key(value: ConfigValue, key: ConfigValue, cells: int, problem: Problem) -> None:

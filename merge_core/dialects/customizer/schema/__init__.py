@@ -10,7 +10,7 @@ from merge_core.dialects.customizer.schema.inputs import INPUT
 from merge_core.dialects.customizer.schema.outputs import ISO, OUTPUT, PXE
 from merge_core.dialects.customizer.schema.storage import STORAGE
 from merge_core.dialects.customizer.schema.system import OS, SCRIPTS
-from merge_core.model.shapes import FileField, Shape, choice, list_of
+from merge_core.model.schema import FileField, Schema, choice, list_of
 
 VERSION: str = "v1.6.0+b80d352"
 
@@ -35,12 +35,12 @@ PREVIEW_FEATURE = choice(
 BASE_CONFIG = page(
     "baseConfig",
     path=(
-        Shape("text", names="file", file=FileField(is_config=True)),
+        Schema("text", names="file", file=FileField(is_config=True)),
         "The configuration file to build on, absolute or relative to this one.",
     ),
 )
 
-CONFIG: Shape = page(
+CONFIG: Schema = page(
     "config",
     input=(INPUT, "The image that the build starts from."),
     storage=(STORAGE, "The disk's layout: partitions, file systems and dm-verity."),

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from merge_core.model.shapes import TEXT, Field, Shape, list_of, record
+from merge_core.model.schema import TEXT, Field, Schema, list_of, record
 
 DOCS = "https://microsoft.github.io/azure-linux-image-tools/imagecustomizer/api/configuration"
 
-# A shape and its help, then the type named in the key's heading if the shape doesn't imply it.
-Entry = tuple[Shape, str] | tuple[Shape, str, str]
+# A schema and its help, then the type named in the key's heading if the schema doesn't imply it.
+Entry = tuple[Schema, str] | tuple[Schema, str, str]
 
 _HEADING_TYPES = {"text": "string", "integer": "int", "boolean": "bool", "map": "mapstring-string"}
 
 
-def page(name: str, /, **entries: Entry) -> Shape:
+def page(name: str, /, **entries: Entry) -> Schema:
     """Build the record that one documentation page describes, with each key linked to its heading."""
     return record(
         **{key: Field(entry[0], entry[1], link=_link(name, key, entry)) for key, entry in entries.items()},
@@ -21,17 +21,17 @@ def page(name: str, /, **entries: Entry) -> Shape:
 
 def _link(name: str, key: str, entry: Entry) -> str:
     # Headings read "key [type]", and a record's type is usually named after its key.
-    shape = entry[0].under(None) if entry[0].kind == "list" else entry[0]
-    heading_type = entry[2] if len(entry) == 3 else _HEADING_TYPES.get(shape.kind, key)
+    schema = entry[0].under(None) if entry[0].kind == "list" else entry[0]
+    heading_type = entry[2] if len(entry) == 3 else _HEADING_TYPES.get(schema.kind, key)
     return f"{DOCS}/{name}.html#{key.lower()}-{heading_type.lower()}"
 
 
 TEXTS = list_of(TEXT)
 NAMES = list_of(TEXT, unordered=True)
-HOST_PATH = Shape("text", names="file")
+HOST_PATH = Schema("text", names="file")
 UNORDERED_PATHS = list_of(HOST_PATH, unordered=True)
 
-PERMISSIONS = Shape("text", pattern="0*[0-7]{1,3}", expects='octal permissions up to 777, such as "644"')
+PERMISSIONS = Schema("text", pattern="0*[0-7]{1,3}", expects='octal permissions up to 777, such as "644"')
 
 KERNEL_COMMAND_LINE = page(
     "kernelcommandline",
@@ -48,6 +48,6 @@ ADDITIONAL_FILE = page(
 ADDITIONAL_FILES = list_of(ADDITIONAL_FILE, named_by=("destination",))
 
 
-def suggesting(*choices: str) -> Shape:
+def suggesting(*choices: str) -> Schema:
     """Build the schema of a field whose validation takes any text, although only these choices work."""
-    return Shape("text", pattern="(?s).*", choices=choices)
+    return Schema("text", pattern="(?s).*", choices=choices)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from merge_core.dialects.customizer.schema.common import page
-from merge_core.model.shapes import TEXT, FileField, Shape, either
+from merge_core.model.schema import TEXT, FileField, Schema, either
 
 # A base image is downloaded or built, and is too large to check in, so a sound checkout lacks it.
 BASE_IMAGE_FILE = FileField(report_missing=False)
 
 OCI_PLATFORM = either(
-    Shape("text", pattern="[^/]*(?:/[^/]*)?", expects="a platform such as linux or linux/amd64"),
+    Schema("text", pattern="[^/]*(?:/[^/]*)?", expects="a platform such as linux or linux/amd64"),
     page(
         "ociplatform",
         os=(TEXT, "Operating system to pick, usually `linux`."),
@@ -33,7 +33,7 @@ OCI_IMAGE = either(
 AZURE_LINUX_IMAGE = page(
     "azurelinuximage",
     version=(
-        Shape("text", pattern=r"[0-9]+\.[0-9]+(?:\.[0-9]+)?", expects="a version such as 3.0 or 3.0.20250910"),
+        Schema("text", pattern=r"[0-9]+\.[0-9]+(?:\.[0-9]+)?", expects="a version such as 3.0 or 3.0.20250910"),
         "A release such as 3.0 for its newest build, or with a date appended for a fixed one.",
     ),
     variant=(TEXT, "Which of the published images to take, such as `minimal-os`."),
@@ -41,7 +41,7 @@ AZURE_LINUX_IMAGE = page(
 
 INPUT_IMAGE = page(
     "inputImage",
-    path=(Shape("text", names="file", file=BASE_IMAGE_FILE), "A vhd, vhdx, qcow2 or raw file on the build host."),
+    path=(Schema("text", names="file", file=BASE_IMAGE_FILE), "A vhd, vhdx, qcow2 or raw file on the build host."),
     oci=(OCI_IMAGE, "An image pulled from an OCI registry. Needs the `input-image-oci` preview feature.", "ociImage"),
     azureLinux=(
         AZURE_LINUX_IMAGE,

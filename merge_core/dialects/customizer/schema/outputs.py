@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILES, KERNEL_COMMAND_LINE, Entry, page
-from merge_core.model.shapes import TEXT, Shape, choice, list_of
+from merge_core.model.schema import TEXT, Schema, choice, list_of
 
 COSI_COMPRESSION = page(
     "cosiCompression",
     level=(
-        Shape("integer", minimum=1, maximum=22),
+        Schema("integer", minimum=1, maximum=22),
         "zstd level: higher is smaller and slower to build. Defaults to 9, or 22 for `baremetal-image`.",
     ),
 )

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from merge_core.dialects.customizer.schema.common import page, suggesting
-from merge_core.model.shapes import TEXT, Shape, choice, either, list_of
+from merge_core.model.schema import TEXT, Schema, choice, either, list_of
 
 _SIZE = "[0-9]+[KMGT]"
 _UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
-SIZE = Shape("text", pattern=_SIZE, expects="a size such as 512M (the unit is K, M, G or T)")
-PARTITION_SIZE = Shape("text", pattern=f"(?:{_SIZE}|grow)?", expects="a size such as 512M, or grow", choices=("grow",))
+SIZE = Schema("text", pattern=_SIZE, expects="a size such as 512M (the unit is K, M, G or T)")
+PARTITION_SIZE = Schema("text", pattern=f"(?:{_SIZE}|grow)?", expects="a size such as 512M, or grow", choices=("grow",))
 
 PARTITION_TYPE_NAMES = (
     "esp",
@@ -27,7 +27,7 @@ PARTITION_TYPE_NAMES = (
     "xbootldr",
 )
 # Not a choice, because any UUID is accepted too.
-PARTITION_TYPE = Shape(
+PARTITION_TYPE = Schema(
     "text",
     pattern=f"(?:{'|'.join(PARTITION_TYPE_NAMES)}|{_UUID})?",
     expects=f"a partition type UUID or one of {', '.join(PARTITION_TYPE_NAMES)}",
@@ -36,9 +36,9 @@ PARTITION_TYPE = Shape(
 
 MOUNT_ID_TYPES = ("uuid", "part-uuid", "part-label")
 DEVICE = "device"  # The kind of symbol for the id of a partition or a verity device.
-DEVICE_REFERENCE = Shape("text", names=DEVICE)
+DEVICE_REFERENCE = Schema("text", names=DEVICE)
 PARTITION_ONLY = "partition"  # The kind for a field that takes only the id of a partition.
-PARTITION_REFERENCE = Shape("text", names=PARTITION_ONLY)
+PARTITION_REFERENCE = Schema("text", names=PARTITION_ONLY)
 
 PARTITION = page(
     "partition",
@@ -106,7 +106,7 @@ EXISTING_PARTITION = page(
     id=(TEXT, "Label of the base image's partition."),
 )
 
-VERITY_NAME = Shape("text", pattern="[a-z]+", choices=("root", "usr"))
+VERITY_NAME = Schema("text", pattern="[a-z]+", choices=("root", "usr"))
 
 VERITY = page(
     "verity",

@@ -12,9 +12,9 @@ from merge_core.dialects.customizer.schema.common import (
     UNORDERED_PATHS,
     page,
 )
-from merge_core.model.shapes import BOOLEAN, TEXT, FileField, Shape, choice, list_of, map_of
+from merge_core.model.schema import BOOLEAN, TEXT, FileField, Schema, choice, list_of, map_of
 
-ACCOUNT_ID = Shape("integer", minimum=0, maximum=60000)
+ACCOUNT_ID = Schema("integer", minimum=0, maximum=60000)
 
 PACKAGES = page(
     "packages",
@@ -65,7 +65,7 @@ PASSWORD = page(
         "How to read `value`. Official builds of Image Customizer accept only `locked`.",
     ),
     value=(
-        Shape("text", secret=True, file=FileField(only_if=("type", ("plain-text-file", "hashed-file")))),
+        Schema("text", secret=True, file=FileField(only_if=("type", ("plain-text-file", "hashed-file")))),
         "The password, its hash, or the path of a file with either, as `type` says. Empty for `locked`.",
     ),
 )
@@ -76,7 +76,7 @@ USER = page(
     uid=(ACCOUNT_ID, "Numeric user ID. Only an account that doesn't exist yet can be given one."),
     password=(PASSWORD, "Password login, meant for debugging. Locked by default."),
     passwordExpiresDays=(
-        Shape("integer", minimum=-1, maximum=99999),
+        Schema("integer", minimum=-1, maximum=99999),
         "How many days the password stays valid, or -1 for no limit.",
     ),
     sshPublicKeyPaths=(UNORDERED_PATHS, "Public key files on the build host to add to the user's authorized_keys."),

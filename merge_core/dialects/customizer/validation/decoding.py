@@ -13,29 +13,29 @@ from merge_core.dialects.customizer.validation import releases
 from merge_core.dialects.customizer.view.context import RuleContext
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing.fixes import suggestion
-from merge_core.model.conform import expected, fitting, subject_of, takes_text
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
+from merge_core.schema.validation import expected, fitting, subject_of, takes_text
 from merge_core.syntax.nodes import Primitive, Scalar, type_name
 
 
-def decode(context: RuleContext, slot: Slot, schema: Shape) -> None:
+def decode(context: RuleContext, slot: Slot, schema: Schema) -> None:
     """Check a slot's own values, but not what they contain."""
     has_texts = False
     for write in slot.writes:
         node = write.value
-        if not write.survives or (type(node) is Scalar and node.value is None):
+        if not write.effective_cells or (type(node) is Scalar and node.value is None):
             continue
         if node.tag.startswith("!"):
             # Go ignores tags that it doesn't know, and no layer merges into a tagged value, so nothing is certain.
-            context.suppress(slot, write.survives)
+            context.suppress(slot, write.effective_cells)
         elif type(node) is Scalar and schema.kind == "boolean":
             _decode_boolean(context, write, node, schema)
         elif type(node) is Scalar and schema.kind == "integer":
             _decode_integer(context, write, node, schema)
         elif fitting(schema, node) is None:
             _report_invalid(
-                context, write, write.survives, f"{_requirement(write, schema)}, but it is {type_name(node)}"
+                context, write, write.effective_cells, f"{_requirement(write, schema)}, but it is {type_name(node)}"
             )
         elif type(node) is Scalar:
             has_texts = True
@@ -44,7 +44,7 @@ def decode(context: RuleContext, slot: Slot, schema: Shape) -> None:
         _check_texts(ConfigValue(context, slot, slot.cells), option)
 
 
-def _requirement(write: Write, schema: Shape) -> str:
+def _requirement(write: Write, schema: Schema) -> str:
     return f"{subject_of(write.slot)} must be {expected(schema)}"
 
 
@@ -66,7 +66,7 @@ def _report_invalid(
         context.suppress(write.slot, cells)
 
 
-def _report_invalid_scalar(context: RuleContext, write: Write, node: Scalar, schema: Shape, cells: int) -> None:
+def _report_invalid_scalar(context: RuleContext, write: Write, node: Scalar, schema: Schema, cells: int) -> None:
     if write.template is not None:
         advice = context.invocation.template_advice
         _report_invalid(context, write, cells, f"{_requirement(write, schema)}, but it is a string", advice)
@@ -79,21 +79,21 @@ def _report_invalid_scalar(context: RuleContext, write: Write, node: Scalar, sch
         _report_invalid(context, write, cells, f"{_requirement(write, schema)}, not {quoted(node.text)}")
 
 
-def _decode_boolean(context: RuleContext, write: Write, node: Scalar, schema: Shape) -> None:
+def _decode_boolean(context: RuleContext, write: Write, node: Scalar, schema: Schema) -> None:
     if isinstance(node.value, bool):
         return
-    wrong = ConfigValue(context, write.slot, write.survives).where(lambda text: boolean_of(text) is None)
+    wrong = ConfigValue(context, write.slot, write.effective_cells).where(lambda text: boolean_of(text) is None)
     if wrong:
         _report_invalid_scalar(context, write, node, schema, wrong)
 
 
-def _decode_integer(context: RuleContext, write: Write, node: Scalar, schema: Shape) -> None:
+def _decode_integer(context: RuleContext, write: Write, node: Scalar, schema: Schema) -> None:
     assert schema.minimum is not None and schema.maximum is not None
     if write.template is not None and context.invocation.is_expanded_later(write.template):
         return
     number = _whole_number(context.invocation.value_of(node))
     if number is None or not schema.minimum <= number <= schema.maximum:
-        _report_invalid_scalar(context, write, node, schema, write.survives)
+        _report_invalid_scalar(context, write, node, schema, write.effective_cells)
 
 
 def _whole_number(value: Primitive) -> int | None:
@@ -103,7 +103,7 @@ def _whole_number(value: Primitive) -> int | None:
     return int(value)
 
 
-def _check_texts(value: ConfigValue, schema: Shape) -> None:
+def _check_texts(value: ConfigValue, schema: Schema) -> None:
     """Check a scalar against its field's choices or pattern."""
     context = value.context
     wrong: dict[Write, int] = {}

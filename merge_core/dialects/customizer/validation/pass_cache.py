@@ -6,7 +6,7 @@ Only passes are kept, and by content, so nothing here can go stale or point into
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.model.analysis import Root
 from merge_core.model.tree import Slot
@@ -22,11 +22,11 @@ class PassCache:
     variables: Content | None = None  # The variables with which `storage` passed, if it uses any.
 
 
-def pass_cache_of(files: Files, root: Root, invocation: Invocation) -> PassCache:
-    return files.ask(_blank, root, invocation.version)
+def pass_cache_of(db: Database, root: Root, invocation: Invocation) -> PassCache:
+    return db.query(_blank, root, invocation.version)
 
 
-def _blank(files: Files, root: Root, version: object) -> PassCache:
+def _blank(db: Database, root: Root, version: object) -> PassCache:
     """This query reads nothing, so `files` keeps its one result for as long as it keeps the analysis."""
     return PassCache()
 
@@ -36,7 +36,7 @@ def content_of(slot: Slot) -> Content:
     content: Content = [slot.name]
     for write in slot.writes:
         value = write.value.identity if write.kind == "scalar" else write.kind
-        content.append((value, write.template, write.survives))
+        content.append((value, write.template, write.effective_cells))
     content += [(item.writes[0].value.identity, item.cells) for item in slot.items or ()]
     content += [content_of(child) for child in slot.keyed()]
     return content

@@ -15,10 +15,10 @@ from merge_core.dialects.customizer.validation import releases
 from merge_core.dialects.customizer.view.context import RuleContext
 from merge_core.dialects.customizer.view.values import MISPLACED_KEY
 from merge_core.editing import fixes
-from merge_core.model.conform import fitting
-from merge_core.model.doubts import MapKey, Name
-from merge_core.model.shapes import ANY, INTEGER, TEXT, Shape, map_of
+from merge_core.model.schema import ANY, INTEGER, TEXT, Schema, map_of
+from merge_core.model.suppressions import MapKey, Name
 from merge_core.model.tree import Slot, Write
+from merge_core.schema.validation import fitting
 from merge_core.syntax.nodes import is_null
 
 # Fields that Image Customizer fills in itself. Nothing hides them from its YAML library, so it takes them.
@@ -47,7 +47,7 @@ class _Diagnosis(NamedTuple):
     hides_keys: bool = False  # What it holds was meant to be part of this map.
 
 
-def report_unknown_key(context: RuleContext, slot: Slot, holder: Shape) -> None:
+def report_unknown_key(context: RuleContext, slot: Slot, holder: Schema) -> None:
     name = slot.name or ""
     assert slot.parent is not None
     if context.invocation.reports_key(name):
@@ -56,33 +56,33 @@ def report_unknown_key(context: RuleContext, slot: Slot, holder: Shape) -> None:
         return
     holder_path = context.analysis.key_path(slot.parent).removeprefix("config.")
     cause = f"Image Customizer {releases.DESCRIBED} has no key {quoted(name)} {_where(context, holder_path)}"
-    for write in slot.survivors(slot.cells):
+    for write in slot.effective_writes(slot.cells):
         diagnosis = _diagnose(context, write, holder, holder_path)
         if diagnosis.severity is None:
             continue
         offers = []
         if diagnosis.meant:
-            context.suppress(MapKey(slot.parent, diagnosis.meant), write.survives)
+            context.suppress(MapKey(slot.parent, diagnosis.meant), write.effective_cells)
             if write.key and not _has_key(write, diagnosis.meant):
                 offers = [fixes.change_to(write.key, diagnosis.meant)]
         if diagnosis.hides_keys:
-            context.suppress(MapKey(slot.parent), write.survives)
+            context.suppress(MapKey(slot.parent), write.effective_cells)
         if diagnosis.is_misplaced:
-            context.suppress(Name(MISPLACED_KEY, name), write.survives)
+            context.suppress(Name(MISPLACED_KEY, name), write.effective_cells)
         context.findings.append(
             Finding(
                 Code.UNKNOWN_CONFIG_KEY,
                 write.span,
                 cause,
                 diagnosis.advice,
-                write.survives,
+                write.effective_cells,
                 fixes=offers,
                 severity=diagnosis.severity,
             )
         )
 
 
-def _diagnose(context: RuleContext, write: Write, holder: Shape, holder_path: str) -> _Diagnosis:
+def _diagnose(context: RuleContext, write: Write, holder: Schema, holder_path: str) -> _Diagnosis:
     name = write.slot.name or ""
     if last := releases.last_with_key(write.slot):
         severity = releases.severity_of_retired(context.invocation, last)
@@ -97,7 +97,7 @@ def _diagnose(context: RuleContext, write: Write, holder: Shape, holder_path: st
     if name.startswith("$"):
         return _Diagnosis("Directives do not work in a plain config file.", "warning", hides_keys=True)
     meant = _likely(name, holder)
-    if meant and name in _homes() and not fitting(holder.fields[meant].shape, write.value):
+    if meant and name in _homes() and not fitting(holder.fields[meant].schema, write.value):
         meant = None  # It is spelt correctly, and its value would not fit that other key.
     home = _likely_home(write, holder_path)
     if meant and (not home or meant.casefold() == name.casefold()):
@@ -121,7 +121,7 @@ def _has_key(write: Write, name: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _likely(name: str, holder: Shape) -> str | None:
+def _likely(name: str, holder: Schema) -> str | None:
     return nearest(name, holder.fields)
 
 
@@ -150,18 +150,18 @@ def _parent_path(path: str) -> str:
 
 
 @cache
-def _homes() -> dict[str, dict[str, Shape]]:
+def _homes() -> dict[str, dict[str, Schema]]:
     """Return the paths that each key can stand under, with its schema there."""
-    homes: dict[str, dict[str, Shape]] = {}
+    homes: dict[str, dict[str, Schema]] = {}
     for name, path, schema in _keys_under(CONFIG, ""):
         homes.setdefault(name, {})[path or "config"] = schema
     return homes
 
 
-def _keys_under(schema: Shape, path: str) -> Iterator[tuple[str, str, Shape]]:
+def _keys_under(schema: Schema, path: str) -> Iterator[tuple[str, str, Schema]]:
     for option in schema.options or (schema,):
         if option.kind == "list" and option.item:
             yield from _keys_under(option.item, f"{path}[]")
         for name, known in option.fields.items():
-            yield name, path, known.shape
-            yield from _keys_under(known.shape, f"{path}.{name}".removeprefix("."))
+            yield name, path, known.schema
+            yield from _keys_under(known.schema, f"{path}.{name}".removeprefix("."))

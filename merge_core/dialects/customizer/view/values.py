@@ -11,10 +11,10 @@ from typing import NamedTuple
 from merge_core.base.cells import common, union, without
 from merge_core.dialects.customizer.go_scalars import boolean_of
 from merge_core.dialects.customizer.view.context import RuleContext
-from merge_core.model.conform import subject_of
-from merge_core.model.doubts import MapKey, Name
+from merge_core.model.suppressions import MapKey, Name
 from merge_core.model.template_texts import Abstraction
 from merge_core.model.tree import Slot, Write
+from merge_core.schema.validation import subject_of
 from merge_core.syntax.nodes import Scalar
 
 # The kind of name that is suppressed when a key stands in the wrong map, so that it is not missed in the right one.
@@ -97,7 +97,7 @@ class ConfigValue:
         cells = common(self.slot.cells, self.within)
         for write in self.slot.writes:
             if _is_null(write):
-                cells = without(cells, write.survives)
+                cells = without(cells, write.effective_cells)
         return cells
 
     @property
@@ -109,8 +109,8 @@ class ConfigValue:
         for write in self.slot.writes:
             if write.template is None:
                 if type(write.value) is Scalar and not write.value.text:
-                    cells = without(cells, write.survives)
-            elif write.survives and not self.context.analysis.variables.syntax.literal_text(write.template):
+                    cells = without(cells, write.effective_cells)
+            elif write.effective_cells and not self.context.analysis.variables.syntax.literal_text(write.template):
                 cells = without(cells, self.context.template_texts(write, _empty_or_not).get("", 0))
         if self.slot.items:
             filled = {id(item.cells): item.cells for item in self.slot.items if not _is_null(item.writes[0])}
@@ -132,10 +132,10 @@ class ConfigValue:
         if self.slot is None:
             return []
         context = self.context
-        valid = without(self.within, context.suppressions.lost_cells(self.slot))
+        valid = without(self.within, context.suppressions.suppressed_cells(self.slot))
         found = []
         for write in self.slot.writes:
-            cells = common(write.survives, valid)
+            cells = common(write.effective_cells, valid)
             node = write.value
             if not cells or type(node) is not Scalar or node.value is None:
                 continue
@@ -185,7 +185,7 @@ class ConfigValue:
             if self.parent.slot:
                 cells = self.context.reportable(cells, MapKey(self.parent.slot, self.name))
         misplaced = Name(MISPLACED_KEY, self.name)
-        if not self.context.suppressions.lost_cells(misplaced):
+        if not self.context.suppressions.suppressed_cells(misplaced):
             return cells
         written = cells & self.slot.cells if self.slot else 0
         return written | self.context.reportable(without(cells, written), misplaced)
@@ -209,10 +209,10 @@ class ConfigValue:
 
     def writes(self, cells: int) -> Iterator[tuple[Write, int]]:
         """Yield the first effective write in each of the cells, with its cells. Lists that add no item come last."""
-        writes = self.slot.survivors(cells) if self.slot else []
+        writes = self.slot.effective_writes(cells) if self.slot else []
         adding = {item.first_write.layer for item in self.only(cells).items()}
         for write in sorted(writes, key=lambda write: write.layer not in adding):
-            if own := write.survives & cells:
+            if own := write.effective_cells & cells:
                 yield write, own
                 cells = without(cells, own)
 

@@ -15,10 +15,10 @@ from merge_core.dialects.heretic.merge.view import MergedView, effective_write, 
 from merge_core.editing import splice
 from merge_core.editing.fixes import change_to
 from merge_core.model.analysis import Analysis
-from merge_core.model.conform import subject_of
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.tree_validator import TreeValidator
+from merge_core.schema.validation import subject_of
 from merge_core.syntax.nodes import Node, Sequence, at, entry_of, is_null, items_of, string_of
 
 _RULE_LISTS = ("allow", "ask", "deny")
@@ -26,7 +26,9 @@ MAX_TYPOS = 2  # This counts letters that were added or left out. A wrong letter
 
 
 def check_settings(analysis: Analysis, settings: MergedView) -> None:
-    _SettingsValidator(analysis.variables, analysis.findings, analysis.doubts).walk(settings.slot, CLAUDE_SETTINGS)
+    _SettingsValidator(analysis.variables, analysis.findings, analysis.suppressions).walk(
+        settings.slot, CLAUDE_SETTINGS
+    )
     for name in ("ask", "deny"):
         if rules := settings.slot.get("permissions", name):
             _check_lost_rules(analysis, rules)
@@ -37,7 +39,7 @@ def check_settings(analysis: Analysis, settings: MergedView) -> None:
 
 
 class _SettingsValidator(TreeValidator):
-    def report_invalid(self, write: Write, schema: Shape) -> None:
+    def report_invalid(self, write: Write, schema: Schema) -> None:
         # A null is the only way for a project to take a global key away.
         if is_null(write.value) and write.key:
             return
@@ -47,7 +49,7 @@ class _SettingsValidator(TreeValidator):
             fixes = [Fix("Put it in a list", _enclosed(write.value.span, "[", "]"))]
         self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes, severity="warning")
 
-    def report_unknown_key(self, slot: Slot, record_schema: Shape) -> None:
+    def report_unknown_key(self, slot: Slot, record_schema: Schema) -> None:
         write = effective_write(slot)
         if write is None or write.key is None:
             return
@@ -83,8 +85,8 @@ def _local_over_global(slot: Slot) -> tuple[Write, list[Node]] | None:
     inherited = slot.writes[0]
     if len(slot.writes) > 1:
         local = slot.writes[-1]
-    elif inherited.fates:  # The whole map around it was replaced.
-        local = inherited.fates[0][0]
+    elif inherited.overridden_by:  # The whole map around it was replaced.
+        local = inherited.overridden_by[0][0]
     else:
         return None
     repeated = {item.identity for item in items_of(local.value)}
@@ -100,7 +102,7 @@ def _check_lost_rules(analysis: Analysis, rules: Slot) -> None:
     left_out = [item for item in left_out if string_of(item) is not None]
     if not left_out:
         return
-    is_united = bool(rules.writes[0].survives)
+    is_united = bool(rules.writes[0].effective_cells)
     who = "Some builds of heretic replace" if is_united else "heretic replaces"
     which = listed((item.label for item in left_out), "and")
     analysis.findings.add(

@@ -5,16 +5,16 @@ from merge_core.base.edits import Fix, Move
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.text import start_of
 from merge_core.base.words import nearest, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.heretic.format import fields, ports
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.messages import complaint
 from merge_core.dialects.heretic.format.reading import LoadedFile
 from merge_core.dialects.heretic.format.variables import has_variable
 from merge_core.dialects.heretic.location import Location, profiles_in
-from merge_core.model.conform import conforms
-from merge_core.model.shapes import Field, Shape
+from merge_core.model.schema import Field, Schema
 from merge_core.schema.file_validator import FileValidator, FileValue
+from merge_core.schema.validation import is_valid_value
 from merge_core.syntax.nodes import (
     Entry,
     Mapping,
@@ -37,20 +37,20 @@ _NOT_BLANK = {"mcp_file", "secrets.*"}
 _PORT_READERS = {"extra.ports[]": ports.read_spec, "extra.port_presets[]": ports.read_presets}
 
 
-def missing_profile(files: Files, location: Location, local: LoadedFile | None, folder_label: str) -> Finding:
+def missing_profile(db: Database, location: Location, local: LoadedFile | None, folder_label: str) -> Finding:
     extends = scalar_at(local.root, "extends") if local else None
     if extends:
         span = extends.span
     elif local:
         span = local.document.line(0)
     else:
-        span = start_of(files.real(location.global_file))
+        span = start_of(db.real(location.global_file))
     cause = f"There is no global profile {quoted(location.name)} in {folder_label}"
-    meant = nearest(location.name, profiles_in(files, location.agents))
+    meant = nearest(location.name, profiles_in(db, location.agents))
     if meant is None:
         return Finding(Code.PROFILE_NOT_FOUND, span, cause, "A local override cannot stand alone." if local else "")
     file, fixes = f"{meant}.yaml", []
-    if local and not extends and file not in files.entries(location.local_folder):
+    if local and not extends and file not in db.entries(location.local_folder):
         fixes.append(Fix(f"Rename to {quoted(file)}", [Move(local.path, location.local_file(file))]))
     return Finding(Code.PROFILE_NOT_FOUND, span, cause, f"Did you mean {quoted(meant)}?", fixes=fixes)
 
@@ -60,21 +60,21 @@ def check_global(findings: Findings, root: Node) -> None:
 
 
 class _GlobalProfileValidator(FileValidator):
-    def walk(self, value: FileValue, schema: Shape, field: Field | None = None) -> None:
+    def walk(self, value: FileValue, schema: Schema, field: Field | None = None) -> None:
         is_required = (field and field.required) or value.path in _REQUIRED_IF_READ
         if is_required and string_of(value.node) == "":
             self.error(value.span, f"{value.subject} must not be blank")
         elif value.path not in _CHECKED_AFTER_MERGE and not (is_null(value.node) and value.path in _MAY_BE_NULL):
             super().walk(value, schema, field)
 
-    def check_value(self, value: FileValue, schema: Shape, nullable: bool) -> bool:
+    def check_value(self, value: FileValue, schema: Schema, nullable: bool) -> bool:
         node, path = value.node, value.path
         # Of `ssh`, only the types are checked at this point.
-        required = Shape("number" if schema.kind == "integer" else schema.kind) if path.startswith("ssh.") else schema
+        required = Schema("number" if schema.kind == "integer" else schema.kind) if path.startswith("ssh.") else schema
         if path == "extra.ports_offset":
             if not has_variable(node) and ports.offset_of(node) is None:
                 self.error(value.span, f"{value.subject} must be a whole number")
-        elif not conforms(required, node):
+        elif not is_valid_value(required, node):
             cause, advice, fixes = complaint(value.subject, schema, node)
             if has_variable(node):
                 advice = "The global profile is checked before `${...}` is replaced."
@@ -85,13 +85,13 @@ class _GlobalProfileValidator(FileValidator):
             self.error(value.span, cause)
         return True
 
-    def loaded_entries(self, node: Mapping, schema: Shape) -> list[Entry]:
+    def loaded_entries(self, node: Mapping, schema: Schema) -> list[Entry]:
         if schema is not fields.MCP_SERVER:
             return node.entries
         unused = ("command", "args") if _is_http(node) else ("url", "headers")
         return [(key, value) for key, value in node.entries if key.label not in unused]
 
-    def check_keys(self, record: FileValue, schema: Shape, unknown: list[FileValue]) -> None:
+    def check_keys(self, record: FileValue, schema: Schema, unknown: list[FileValue]) -> None:
         address = ["url" if _is_http(record.node) else "command"] if schema is fields.MCP_SERVER else []
         self.check_required_keys(record, schema, address, "" if record.path else "A local override cannot supply it.")
 

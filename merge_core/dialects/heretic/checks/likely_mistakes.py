@@ -14,10 +14,10 @@ from merge_core.dialects.heretic.format.variables import has_variable
 from merge_core.dialects.heretic.merge.policy import is_overridable
 from merge_core.dialects.heretic.merge.view import MergedView, effective_write, parent_of
 from merge_core.dialects.heretic.profile import Profile
-from merge_core.model.conform import subject_of
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.tree_validator import TreeValidator
+from merge_core.schema.validation import subject_of
 from merge_core.syntax.nodes import is_null, string_of
 
 # These uses of `${...}` work in a shell or in Compose, but not in heretic. Each has a cause and advice.
@@ -37,7 +37,7 @@ _ROOT_USERS = ("root", "0", "root:root", "0:0")
 
 
 def check_likely_mistakes(profile: Profile, config: MergedView) -> None:
-    _TypeValidator(profile.variables, profile.findings, profile.doubts).walk(config.slot, fields.GLOBAL)
+    _TypeValidator(profile.variables, profile.findings, profile.suppressions).walk(config.slot, fields.GLOBAL)
     _check_contradictions(profile.findings, config)
     _check_placeholders(profile.findings, config)
 
@@ -45,12 +45,12 @@ def check_likely_mistakes(profile: Profile, config: MergedView) -> None:
 class _TypeValidator(TreeValidator):
     """Reports schema violations as warnings. An error that another check reports at the same span takes precedence."""
 
-    def check_write(self, write: Write, schema: Shape) -> None:
+    def check_write(self, write: Write, schema: Schema) -> None:
         # heretic treats these as not set.
         if not is_null(write.value) and string_of(write.value) != "":
             super().check_write(write, schema)
 
-    def report_invalid(self, write: Write, schema: Shape) -> None:
+    def report_invalid(self, write: Write, schema: Schema) -> None:
         cause, advice, fixes = complaint(subject_of(write.slot), schema, write.value)
         if schema.kind == "boolean" and string_of(write.value):
             advice = "heretic treats any text, even `no`, as true."
@@ -60,10 +60,10 @@ class _TypeValidator(TreeValidator):
             advice = ALWAYS_A_STRING
         self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes, severity="warning")
 
-    def check_required_keys(self, record: Slot, schema: Shape, cells: int) -> None:
+    def check_required_keys(self, record: Slot, schema: Schema, cells: int) -> None:
         """A missing key is an error, which the checks of the global and of the merged profile report."""
 
-    def report_unknown_key(self, slot: Slot, record_schema: Shape) -> None:
+    def report_unknown_key(self, slot: Slot, record_schema: Schema) -> None:
         write = effective_write(slot)
         if write is None or write.key is None or is_intentional_key(write.key, write.node):
             return

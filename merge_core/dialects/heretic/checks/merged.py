@@ -10,10 +10,10 @@ from merge_core.dialects.heretic.format import fields, ports
 from merge_core.dialects.heretic.format.javascript import is_falsy, to_string
 from merge_core.dialects.heretic.format.variables import has_variable, without_variables
 from merge_core.dialects.heretic.merge.view import MergedView
-from merge_core.model.conform import takes_text
-from merge_core.model.doubts import Doubts, Name
-from merge_core.model.shapes import STRING
+from merge_core.model.schema import STRING
+from merge_core.model.suppressions import Name, Suppressions
 from merge_core.model.tree import Write
+from merge_core.schema.validation import takes_text
 from merge_core.syntax.nodes import is_null, string_of
 
 _STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?\.?[0-9]")
@@ -24,7 +24,9 @@ _BANNED_COMMANDS = {
 }
 
 
-def check_merged(findings: Findings, doubts: Doubts, config: MergedView, has_compose_file: bool | None) -> None:
+def check_merged(
+    findings: Findings, suppressions: Suppressions, config: MergedView, has_compose_file: bool | None
+) -> None:
     """Check the merged profile. `has_compose_file` is None without a project, which could still change the runner."""
     checker = ValueChecker(findings)
     _check_basics(checker, config)
@@ -33,7 +35,7 @@ def check_merged(findings: Findings, doubts: Doubts, config: MergedView, has_com
     if extra := config.map("extra"):
         _check_ports(checker, extra)
     _check_ssh(checker, config)
-    _check_sidecars(checker, doubts, config)
+    _check_sidecars(checker, suppressions, config)
     for server in config.records("mcp"):
         _check_mcp_server(checker, server)
     runner = config.text("runner") or "docker"
@@ -153,15 +155,15 @@ def _is_accepted_as_list(write: Write, name: str, runner: str | None) -> bool:
 
 
 def _check_item(checker: ValueChecker, item: Write, name: str) -> None:
-    shape = fields.SSH.under(name).under(None)
+    schema = fields.SSH.under(name).under(None)
     # A pattern is tested on any value's text, so `123` will do as a command, but not as a variable's name.
-    if not shape.pattern or not takes_text(shape, to_string(item.value)):
-        checker.check_schema(item, shape)
+    if not schema.pattern or not takes_text(schema, to_string(item.value)):
+        checker.check_schema(item, schema)
     elif name == "commands" and string_of(item.value) in _BANNED_COMMANDS:
         checker.refuse(item, f"heretic does not let {quoted(item.value.label)} run over ssh")
 
 
-def _check_sidecars(checker: ValueChecker, doubts: Doubts, config: MergedView) -> None:
+def _check_sidecars(checker: ValueChecker, suppressions: Suppressions, config: MergedView) -> None:
     """Check `tool_backends`, which heretic reads only if there is a sidecar."""
     holder, sidecars = config.write("tool_backends", "sidecars"), config.records("tool_backends", "sidecars")
     if holder is None or not sidecars:
@@ -177,7 +179,7 @@ def _check_sidecars(checker: ValueChecker, doubts: Doubts, config: MergedView) -
             cause = f"Another sidecar serves {quoted(runtime.value.label)}"
             findings.add(Code.INVALID_FIELD, runtime.value_span, cause, related=[Related(first.span, "the other one")])
     checker.check_range(config.write("tool_backends", "ready_timeout"), fields.TOOL_BACKENDS.under("ready_timeout"))
-    if doubts.may_report(Name("field", "volumes")):
+    if suppressions.may_report(Name("field", "volumes")):
         _check_workspace_volume(findings, config, holder)
     if config.text("runner") == "custom":
         findings.add(Code.INVALID_FIELD, holder.span, "Sidecars cannot be used with `runner: custom`")

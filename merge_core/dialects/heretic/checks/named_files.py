@@ -6,7 +6,7 @@ from merge_core.base.codes import Code, Severity
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.words import quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.reading import LoadedFile, ProfileReader
 from merge_core.dialects.heretic.format.variables import has_variable, secret_kind
@@ -19,7 +19,7 @@ from merge_core.syntax.nodes import Mapping, Node, at, entries_of, string_of
 _SERVER_MAPS = ("mcpServers", "servers")
 
 
-def check_secret_scripts(findings: Findings, files: Files, location: Location, config: MergedView) -> None:
+def check_secret_scripts(findings: Findings, db: Database, location: Location, config: MergedView) -> None:
     for secret in config.values("secrets"):
         if secret_kind(string_of(secret.value) or "") != "script":
             continue
@@ -28,7 +28,7 @@ def check_secret_scripts(findings: Findings, files: Files, location: Location, c
         if "${" in script:
             cause = "heretic looks for a secret's script before it replaces `${...}`, and will not find this one"
             findings.add(Code.INVALID_FIELD, secret.value_span, cause, "Start the path with `~`.")
-        elif path and not exists(files, path):
+        elif path and not exists(db, path):
             findings.add(Code.INVALID_FIELD, secret.value_span, f"The script {quoted(script)} does not exist")
         elif _is_bare_name(script):
             findings.take(_found_on_path(secret, script))
@@ -57,7 +57,7 @@ def read_mcp_file(
     path = location.resolve(text) if text and text.strip() else None
     if write is None or path is None:
         return []
-    if not exists(reader.files, path):
+    if not exists(reader.db, path):
         severity: Severity = "warning" if has_variable(write.value) else "error"
         cause = f"{quoted(write.value.label)} does not exist"
         findings.add(Code.UNREADABLE_FILE, write.value_span, cause, severity=severity)

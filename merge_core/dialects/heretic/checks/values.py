@@ -11,9 +11,9 @@ from merge_core.dialects.heretic.format.messages import complaint
 from merge_core.dialects.heretic.format.variables import has_variable
 from merge_core.dialects.heretic.location import on_windows
 from merge_core.dialects.heretic.merge.view import MergedView
-from merge_core.model.conform import conforms, subject_of
-from merge_core.model.shapes import STRING, Shape
+from merge_core.model.schema import STRING, Schema
 from merge_core.model.tree import Write
+from merge_core.schema.validation import is_valid_value, subject_of
 from merge_core.syntax.nodes import narrowest, string_of
 
 # A variable expands to a string, so it can never be one of these.
@@ -30,23 +30,23 @@ class ValueChecker:
     def refuse(self, write: Write, cause: str, advice: str = "", severity: Severity = "error") -> None:
         self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, severity=severity)
 
-    def check_schema(self, write: Write | None, shape: Shape) -> bool:
+    def check_schema(self, write: Write | None, schema: Schema) -> bool:
         """Report an invalid value, and return whether there is a value that is known to be valid."""
-        if write is None or (has_variable(write.value) and shape.kind not in _NEVER_STRINGS):
+        if write is None or (has_variable(write.value) and schema.kind not in _NEVER_STRINGS):
             return False
-        if conforms(shape, write.value):
+        if is_valid_value(schema, write.value):
             return True
-        cause, advice, fixes = complaint(subject_of(write.slot), shape, write.value)
+        cause, advice, fixes = complaint(subject_of(write.slot), schema, write.value)
         if has_variable(write.value):
             advice = ALWAYS_A_STRING
         self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes)
         return False
 
-    def check_range(self, write: Write | None, shape: Shape) -> None:
+    def check_range(self, write: Write | None, schema: Schema) -> None:
         """Check bounds as JavaScript compares: null is 0, and a value that is not numeric is never out of range."""
         value = to_number(write.value) if write else math.nan
-        if value < (shape.minimum or 0) or value > (shape.maximum or math.inf):
-            self.check_schema(write, shape)
+        if value < (schema.minimum or 0) or value > (schema.maximum or math.inf):
+            self.check_schema(write, schema)
 
     def check_not_blank(self, write: Write | None) -> bool:
         if write is None or not self.check_schema(write, STRING):

@@ -1,6 +1,6 @@
 """The schema of Claude's settings, as far as it is known. Claude gains keys often, so an unknown key may be valid."""
 
-from merge_core.model.shapes import ANY, BOOLEAN, NUMBER, STRING, Field, Shape, list_of, map_of, open_record
+from merge_core.model.schema import ANY, BOOLEAN, NUMBER, STRING, Field, Schema, list_of, map_of, open_record
 
 _RULES = list_of(STRING, unordered=True)
 
@@ -10,13 +10,13 @@ PERMISSIONS = open_record(
     deny=Field(_RULES, "What Claude may never do."),
     additionalDirectories=Field(_RULES, "Further folders that Claude may work in."),
     defaultMode=Field(
-        Shape("string", choices=("default", "acceptEdits", "plan", "bypassPermissions"), pattern="(?s).*"),
+        Schema("string", choices=("default", "acceptEdits", "plan", "bypassPermissions"), pattern="(?s).*"),
         "The permission mode that a session starts in.",
     ),
     disableBypassPermissionsMode=Field(STRING, "`disable` forbids the mode that skips all checks."),
 )
 HOOK = open_record(
-    type=Field(Shape("string", choices=("command", "prompt"), pattern="(?s).*"), "What kind of hook it is."),
+    type=Field(Schema("string", choices=("command", "prompt"), pattern="(?s).*"), "What kind of hook it is."),
     command=Field(STRING, "The shell command to run."),
     prompt=Field(STRING, "The question to put to a model."),
     timeout=Field(NUMBER, "Seconds to wait for it."),

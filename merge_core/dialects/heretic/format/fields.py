@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
 from merge_core.dialects.heretic.format.variables import secret_kind
-from merge_core.model.shapes import (
+from merge_core.model.schema import (
     ANY,
     BOOLEAN,
     INTEGER,
@@ -12,7 +12,7 @@ from merge_core.model.shapes import (
     STRING,
     Field,
     FileField,
-    Shape,
+    Schema,
     either,
     list_of,
     map_of,
@@ -20,19 +20,19 @@ from merge_core.model.shapes import (
 )
 
 
-def _one_of(*values: str) -> Shape:
-    return Shape("string", choices=values)
+def _one_of(*values: str) -> Schema:
+    return Schema("string", choices=values)
 
 
 _STRINGS = list_of(STRING)
 # A profile's paths start from the project that uses it, so a move can't rewrite them. Their absence has other checks.
-_SECRET = Shape("string", secret=True, is_secret_reference=lambda text: secret_kind(text) != "literal")
-_PATH = Shape("string", names="file", file=FileField(report_missing=False, follows_moves=False))
+_SECRET = Schema("string", secret=True, is_secret_reference=lambda text: secret_kind(text) != "literal")
+_PATH = Schema("string", names="file", file=FileField(report_missing=False, follows_moves=False))
 _LAYER = replace(_PATH, file=replace(_PATH.file, is_layer=True))
-PORT = Shape("number", minimum=1, maximum=65535)
+PORT = Schema("number", minimum=1, maximum=65535)
 PORT_PRESETS = ("dev", "all", "web", "debug", "db", "supabase", "mail")
 _RUNTIMES = ("node", "python", "java", "go", "rust")
-_SIZE = Shape("string", pattern=r"[0-9]+(\.[0-9]+)?[bkmgBKMG]?", expects="a size such as `512m` or `4g`")
+_SIZE = Schema("string", pattern=r"[0-9]+(\.[0-9]+)?[bkmgBKMG]?", expects="a size such as `512m` or `4g`")
 
 VOLUME = open_record(
     source=Field(STRING, "An absolute path on the host. `~` is not expanded: use `${HOME}`.", required=True),
@@ -50,7 +50,7 @@ EXTRA = open_record(
     run_as_root=Field(BOOLEAN, "Runs the agent as root."),
     ports=Field(_STRINGS, "PortSpec to publish, in quotes: `C`, `H:C` or `IP:H:C`, with an optional `/udp`."),
     port_presets=Field(
-        list_of(Shape("string", choices=PORT_PRESETS, pattern="(?s).*")), "Named groups of ports to publish."
+        list_of(Schema("string", choices=PORT_PRESETS, pattern="(?s).*")), "Named groups of ports to publish."
     ),
     ports_host_ip=Field(STRING, "The host address to publish ports on."),
     ports_offset=Field(either(INTEGER, STRING), "Added to each host port."),
@@ -65,20 +65,20 @@ SSH = open_record(
     known_hosts=Field(STRING, "A known_hosts file, as an absolute path."),
     host_cwd=Field(STRING, "The working folder on that machine."),
     host_path=Field(STRING, "The PATH on that machine."),
-    connect_timeout=Field(Shape("integer", minimum=1), "Seconds to wait for a connection. Default: 10."),
-    control_persist=Field(Shape("integer", minimum=0), "Seconds to keep an idle connection. Default: 60."),
-    max_sessions=Field(Shape("integer", minimum=1, maximum=64), "Sessions at one time. Default: 8."),
+    connect_timeout=Field(Schema("integer", minimum=1), "Seconds to wait for a connection. Default: 10."),
+    control_persist=Field(Schema("integer", minimum=0), "Seconds to keep an idle connection. Default: 60."),
+    max_sessions=Field(Schema("integer", minimum=1, maximum=64), "Sessions at one time. Default: 8."),
     login_shell=Field(BOOLEAN, "Runs commands in a login shell. Default: on, unless `host_path` is set."),
     probe=Field(BOOLEAN, "Tests the connection at the start. Default: on."),
     tty=Field(BOOLEAN, "Gives remote commands a terminal."),
     mount_client=Field(BOOLEAN, "Mounts the SSH client into the container. Default: on."),
     host_run=Field(BOOLEAN, "Lets the agent run commands on that machine. Default: on."),
     commands=Field(
-        list_of(Shape("string", pattern=r"[A-Za-z0-9._+-]+", expects="a command name of letters, digits and `._+-`")),
+        list_of(Schema("string", pattern=r"[A-Za-z0-9._+-]+", expects="a command name of letters, digits and `._+-`")),
         "Commands that run on that machine.",
     ),
     env_passthrough=Field(
-        list_of(Shape("string", pattern=r"[A-Za-z_][A-Za-z0-9_]*", expects="a variable's name")),
+        list_of(Schema("string", pattern=r"[A-Za-z_][A-Za-z0-9_]*", expects="a variable's name")),
         "Variables to pass along.",
     ),
     presets=Field(
@@ -97,7 +97,7 @@ SIDECAR = open_record(
 )
 TOOL_BACKENDS = open_record(
     workspace_target=Field(STRING, "The volume target that sidecars share. Default: /workspace."),
-    ready_timeout=Field(Shape("number", minimum=1), "Seconds to wait for sidecars. Default: 60."),
+    ready_timeout=Field(Schema("number", minimum=1), "Seconds to wait for sidecars. Default: 60."),
     run_as_caller_uid=Field(BOOLEAN, "Runs sidecars as the calling user. Default: on."),
     sidecars=Field(list_of(SIDECAR, named_by=("runtime",)), "One container for each toolchain."),
 )
@@ -111,7 +111,7 @@ MCP_SERVER = open_record(
     env=Field(map_of(ANY), "Its environment."),
 )
 GIT = open_record(
-    token=Field(Shape("string", secret=True), "The access token."),
+    token=Field(Schema("string", secret=True), "The access token."),
     author_name=Field(STRING, "The author of the agent's commits."),
     author_email=Field(STRING, "That author's address."),
 )
@@ -156,7 +156,7 @@ GLOBAL = open_record(
     enabled=Field(BOOLEAN, "A note for listings; heretic never enforces it."),
 )
 LOCAL = open_record(
-    extends=Field(Shape("string", names="profile"), "Confirms which global profile this file overrides."), **_MERGED
+    extends=Field(Schema("string", names="profile"), "Confirms which global profile this file overrides."), **_MERGED
 )
 TREE = open_record(
     config=Field(GLOBAL, "The merged profile."), claudeSettings=Field(CLAUDE_SETTINGS, "The merged Claude settings.")

@@ -23,9 +23,9 @@ from merge_core.syntax.nodes import (
     entries_of,
     is_null,
 )
-from merge_core.syntax.parse import Flavour
+from merge_core.syntax.parse import ParserOptions
 from merge_core.syntax.scalar_types import KEYWORDS, NOT_FINITE
-from merge_core.syntax.syntax_faults import repeated
+from merge_core.syntax.syntax_errors import repeated
 
 _RADIX = re.compile(r"[-+]?0(x[0-9a-fA-F_]*[0-9a-fA-F]|o[0-7_]*[0-7]|b[01_]*[01])")
 _DECIMAL = re.compile(r"([-+]?[0-9][0-9_]*(\.[0-9_]*)?|\._*[0-9][0-9_]*)([eE][-+]?[0-9]+)?(?<!_)")
@@ -95,7 +95,7 @@ def _typed(text: str, plain: bool, tag: str) -> Primitive:
     return value if has_right_type and is_spelt_right else Refused(f"This is not a valid `!!{name}`")
 
 
-FLAVOUR = Flavour(_typed, yaml_1_2=True)
+FLAVOUR = ParserOptions(_typed, yaml_1_2=True)
 
 
 def _without_colon(key: Node, value: Node) -> Node:

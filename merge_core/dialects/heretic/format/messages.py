@@ -3,7 +3,7 @@
 from merge_core.base.edits import Fix
 from merge_core.base.words import quoted
 from merge_core.editing import fixes
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.schema import messages
 from merge_core.syntax.nodes import Node, entry_of, string_of
 
@@ -12,23 +12,23 @@ _BOOLEAN_SPELLINGS = dict.fromkeys(("true", "yes", "y", "on", "1"), "true")
 _BOOLEAN_SPELLINGS |= dict.fromkeys(("false", "no", "n", "off", "0"), "false")
 
 
-def complaint(subject: str, shape: Shape, node: Node) -> tuple[str, str, list[Fix]]:
+def complaint(subject: str, schema: Schema, node: Node) -> tuple[str, str, list[Fix]]:
     """Return the cause, the advice and the fixes for an invalid node."""
-    cause, advice, offered = messages.complaint(subject, shape, node)
-    meant = _intended_value(shape, node)
+    cause, advice, offered = messages.complaint(subject, schema, node)
+    meant = _intended_value(schema, node)
     if meant is None:
         return cause, advice, offered
     return cause, f"Write `{meant}`.", [fixes.replace_scalar(node, meant)]
 
 
-def _intended_value(shape: Shape, node: Node) -> str | None:
+def _intended_value(schema: Schema, node: Node) -> str | None:
     """Return the boolean or number that the author probably meant."""
     if node.kind != "scalar" or node.origin or node.tag:
         return None
-    if shape.kind == "boolean":
+    if schema.kind == "boolean":
         return _BOOLEAN_SPELLINGS.get(node.label.lower())
     text = string_of(node) or ""
-    if shape.kind in ("integer", "number") and text.isascii() and text.isdigit():
+    if schema.kind in ("integer", "number") and text.isascii() and text.isdigit():
         return text
     return None
 
@@ -44,8 +44,8 @@ def _holds_anchor(node: Node) -> bool:
     return not node.origin and any(map(_holds_anchor, node.children()))
 
 
-def unknown_key_advice(key: Node, holder: Shape, parent: Node) -> tuple[str, list[Fix]]:
+def unknown_key_advice(key: Node, holder: Schema, parent: Node) -> tuple[str, list[Fix]]:
     """Suggest where the key belongs, or how it is spelled. `parent` is the map that it is written in."""
-    if home := next((name for name, field in holder.fields.items() if key.label in field.shape.fields), None):
+    if home := next((name for name, field in holder.fields.items() if key.label in field.schema.fields), None):
         return f"It belongs under {quoted(home)}.", []
     return fixes.suggestion(key, [name for name in holder.fields if not entry_of(parent, name)])

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from merge_core.analysis.secret_finder import secrets_in_file
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.text import Document
 from merge_core.base.words import quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.dialects.heretic.format import fields
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
 from merge_core.dialects.heretic.format.js_yaml import FLAVOUR, JsYamlLoader
 from merge_core.dialects.heretic.format.strict_json import parse_json
+from merge_core.model.schema import Schema
 from merge_core.model.secrecy import Secrecy
-from merge_core.model.secret_fields import secrets_in_file
-from merge_core.model.shapes import Shape
 from merge_core.secrets.search import ranges_in
 from merge_core.syntax.nodes import Mapping, Node, Scalar, entries_of, entry_of, string_of
-from merge_core.syntax.parse import Parsed, parse_file, unread
-from merge_core.syntax.syntax_faults import not_utf8, repeated
+from merge_core.syntax.parse import ParsedFile, parse_file, unread
+from merge_core.syntax.syntax_errors import not_utf8, repeated
 
 _TAILOR_DIRECTIVES = {"$set", "$replace", "$remove", "$prepend", "$append", "$unset", "$include", "$select"}
 
@@ -42,11 +42,11 @@ class LoadedFile(NamedTuple):
 class ProfileReader:
     """Reads the YAML and JSON files of one profile."""
 
-    files: Files
+    db: Database
     secrecy: Secrecy  # It sees each file before its keys are converted, because a key may hold a secret.
 
     def yaml(self, path: str) -> LoadedFile:
-        parsed = parse_file(self.files, path, FLAVOUR)
+        parsed = parse_file(self.db, path, FLAVOUR)
         source = self._source(path, parsed, fields.GLOBAL)
         if source.root is None:
             return source
@@ -60,15 +60,15 @@ class ProfileReader:
         )
 
     def json(self, path: str) -> LoadedFile:
-        read = self.files.read(path)
-        parsed = unread(self.files.real(path), read) if isinstance(read, Unreadable) else parse_json(read)
+        read = self.db.read(path)
+        parsed = unread(self.db.real(path), read) if isinstance(read, Unreadable) else parse_json(read)
         source = self._source(path, parsed, CLAUDE_SETTINGS)
         if source.root is None or not source.parses:
             return source
         return source.with_problems(*_repeated_keys(source.root))
 
-    def _source(self, path: str, parsed: Parsed, shape: Shape) -> LoadedFile:
-        document, problem = parsed.root.document, parsed.fault
+    def _source(self, path: str, parsed: ParsedFile, schema: Schema) -> LoadedFile:
+        document, problem = parsed.root.document, parsed.problem
         problems = []
         if document.undecodable:
             # Node replaces bytes that it cannot decode, and continues. If the file is then broken, they are the cause.
@@ -78,8 +78,8 @@ class ProfileReader:
             problems.append(problem)
         if problem and problem.code in (Code.LIMIT_EXCEEDED, Code.UNREADABLE_FILE):
             return LoadedFile(path, document, None, False, problems)
-        self.secrecy.as_written[document] = parsed.root, shape
-        self.secrecy.update(secrets_in_file(parsed.root, shape, parses=problem is None))
+        self.secrecy.as_written[document] = parsed.root, schema
+        self.secrecy.update(secrets_in_file(parsed.root, schema, parses=problem is None))
         return LoadedFile(path, document, parsed.root, problem is None, problems)
 
     def _key_name(self, key: Node, name: str) -> str:
@@ -88,9 +88,9 @@ class ProfileReader:
         return name
 
 
-def peek(files: Files, path: str) -> tuple[Node | None, bool]:
+def peek(db: Database, path: str) -> tuple[Node | None, bool]:
     """Return as much of a YAML file as can be read, and whether heretic can read it. Nothing is recorded."""
-    source = ProfileReader(files, Secrecy(True)).yaml(path)
+    source = ProfileReader(db, Secrecy(True)).yaml(path)
     return source.root, not any(problem.is_error for problem in source.problems)
 
 
@@ -98,7 +98,7 @@ def _maps_with_special_syntax(node: Node) -> Iterator[Mapping]:
     if isinstance(node, Mapping):
         yield node
     for child in node.children():
-        if child.marked and not child.origin:
+        if child.has_special_syntax and not child.origin:
             yield from _maps_with_special_syntax(child)
 
 

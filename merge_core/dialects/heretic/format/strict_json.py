@@ -8,16 +8,16 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import Document, Span
 from merge_core.dialects.heretic.format.javascript import number
-from merge_core.syntax import syntax_faults
+from merge_core.syntax import syntax_errors
 from merge_core.syntax.nodes import Node, Scalar, collection, nothing
-from merge_core.syntax.parse import Parsed
+from merge_core.syntax.parse import ParsedFile
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
 _TRAILING_COMMA = re.compile(r",\s*[\]}]")
 _DECODER = json.JSONDecoder(parse_int=float)
 
 
-def parse_json(document: Document) -> Parsed:
+def parse_json(document: Document) -> ParsedFile:
     text = document.text
     problem, end = None, len(text)
     try:
@@ -26,11 +26,11 @@ def parse_json(document: Document) -> Parsed:
         problem, end = _syntax_error(document, error), error.pos
     except RecursionError:
         pass  # The scan finds where the nesting gets too deep.
-    if document.marked:
+    if document.has_byte_order_mark:
         cause = "heretic cannot read JSON that starts with a byte-order mark"
         problem = Finding(Code.JSON_SYNTAX, document.line(0), cause, "Save the file as UTF-8 without one.")
     root, found = _scan(document, end)
-    return Parsed(root, found or problem)
+    return ParsedFile(root, found or problem)
 
 
 def _syntax_error(document: Document, error: json.JSONDecodeError) -> Finding:
@@ -67,10 +67,10 @@ def _scan(document: Document, end: int) -> tuple[Node, Finding | None]:
             if starts:
                 close(span.end)
         elif count > limits.NODES:
-            return nothing(document), syntax_faults.too_many_nodes(span)
+            return nothing(document), syntax_errors.too_many_nodes(span)
         elif token[0] in ("[", "{"):
             if len(starts) >= limits.NESTING:
-                return nothing(document), syntax_faults.too_deep(span)
+                return nothing(document), syntax_errors.too_deep(span)
             starts.append(span.start)
             levels.append([])
         elif token[0] in ("NaN", "Infinity", "-Infinity"):  # Python accepts these, but JavaScript does not.

@@ -8,7 +8,7 @@ from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Intent, Move
 from merge_core.base.findings import Finding
 from merge_core.base.words import quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.reading import LoadedFile, ProfileReader, peek
 from merge_core.dialects.heretic.location import COMPOSE_FILE, LEGACY_FILE, SETTINGS_FILE, Location, profiles_in
@@ -21,9 +21,9 @@ EXTENSION_RULE = "it reads only files whose name ends in `.yaml`"
 UNUSED_FILES_ROOT = ""  # This root reports a project's files that belong to no profile.
 
 
-def legacy_target(files: Files, folder: str) -> str | None:
+def legacy_target(db: Database, folder: str) -> str | None:
     """Return the profile that agent.yaml overrides. heretic skips the file if it does not parse."""
-    root, parses = peek(files, os.path.join(folder, LEGACY_FILE))
+    root, parses = peek(db, os.path.join(folder, LEGACY_FILE))
     return (string_of(at(root, "extends")) or None) if parses else None
 
 
@@ -31,7 +31,7 @@ def read_local(reader: ProfileReader, location: Location) -> tuple[LoadedFile | 
     """Return the file that overrides the profile, and those that seem meant to but that heretic skips."""
     if location.project is None:
         return None, []
-    listing = reader.files.entries(location.local_folder)
+    listing = reader.db.entries(location.local_folder)
     own_name, short_name = f"{location.name}.yaml", f"{location.name}.yml"
     own, legacy = location.local_file(own_name), location.local_file(LEGACY_FILE)
     used, ignored = None, []
@@ -43,7 +43,7 @@ def read_local(reader: ProfileReader, location: Location) -> tuple[LoadedFile | 
         short = location.local_file(short_name)
         fixes = [] if used else [Fix(f"Rename to {quoted(own_name)}", [Move(short, own)], Intent(files=[short, own]))]
         ignored.append(read_ignored(reader, short, EXTENSION_RULE, *fixes))
-    legacy_root, legacy_parses = peek(reader.files, legacy)
+    legacy_root, legacy_parses = peek(reader.db, legacy)
     if own != legacy and string_of(at(legacy_root, "extends")) == location.name:
         if not legacy_parses:
             ignored.append(read_ignored(reader, legacy, LEGACY_RULE))
@@ -87,26 +87,26 @@ def _not_a_map(root: Scalar) -> Finding:
     return Finding(Code.INVALID_FIELD, document.line_at(root.start), cause, "Set a field, or write `{}`.", fixes=fixes)
 
 
-def project_profile_names(files: Files, folder: str, agents: str) -> list[str]:
+def project_profile_names(db: Database, folder: str, agents: str) -> list[str]:
     """Return the profiles that the files in a project's `.heretic/cli` folder are meant for."""
-    listing, known = files.entries(folder), profiles_in(files, agents)
+    listing, known = db.entries(folder), profiles_in(db, agents)
     names = []
     for file in listing:
         stem, extension = os.path.splitext(file)
         if file == LEGACY_FILE and stem not in known:
-            names.append(legacy_target(files, folder) or UNUSED_FILES_ROOT)
+            names.append(legacy_target(db, folder) or UNUSED_FILES_ROOT)
         elif extension == ".yaml" and (file != COMPOSE_FILE or stem in known):
             names.append(stem)
         elif extension == ".yml" and stem != "compose":
             names.append(stem if stem in known or f"{stem}.yaml" in listing else UNUSED_FILES_ROOT)
     if SETTINGS_FILE in listing and not any(names):
         # The other profiles may never be run here, and their problems are not this project's.
-        names += [name for name in known if _uses_claude_settings(files, agents, name)] or [UNUSED_FILES_ROOT]
+        names += [name for name in known if _uses_claude_settings(db, agents, name)] or [UNUSED_FILES_ROOT]
     return list(dict.fromkeys(names))
 
 
-def _uses_claude_settings(files: Files, agents: str, name: str) -> bool:
-    root, parses = peek(files, os.path.join(agents, f"{name}.yaml"))
+def _uses_claude_settings(db: Database, agents: str, name: str) -> bool:
+    root, parses = peek(db, os.path.join(agents, f"{name}.yaml"))
     if not parses:
         return True
     return bool(string_of(at(root, "claude_settings"))) and string_of(at(root, "runner")) != "custom"

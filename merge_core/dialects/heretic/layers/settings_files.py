@@ -15,7 +15,7 @@ from merge_core.syntax.nodes import Mapping, is_null, string_of
 def read_settings(profile: Profile, reader: ProfileReader, config: MergedView, all_parse: bool) -> list[LoadedFile]:
     """Add the settings files to the profile, and return those that heretic merges, in order."""
     location, local = profile.location, []
-    if location.project and exists(reader.files, location.local_file(SETTINGS_FILE)):
+    if location.project and exists(reader.db, location.local_file(SETTINGS_FILE)):
         local.append(read_settings_file(reader, location.local_file(SETTINGS_FILE)))
     write = config.write("claude_settings")
     named = string_of(write.value) if write else None
@@ -27,7 +27,7 @@ def read_settings(profile: Profile, reader: ProfileReader, config: MergedView, a
             profile.findings.add(Code.IGNORED_FILE, local[0].document.line(0), cause)
         return []
     path = location.resolve(named)
-    if path and not exists(reader.files, path):
+    if path and not exists(reader.db, path):
         profile.add_files(local)
         cause = f"{quoted(named)} does not exist, so heretic writes no Claude settings"
         advice = f"The project's {SETTINGS_FILE} is not used either." if _objects(local) else ""

@@ -14,8 +14,8 @@ from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.messages import complaint, is_intentional_key, unknown_key_advice
 from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable, path_of
 from merge_core.dialects.heretic.merge.view import effective_write
-from merge_core.model.doubts import Doubts, Name
-from merge_core.model.shapes import STRING
+from merge_core.model.schema import STRING
+from merge_core.model.suppressions import Name, Suppressions
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, Timestamp, is_null, narrowest, string_of, type_name
 
@@ -34,7 +34,7 @@ class LocalQuirks:
 
     root: Node  # The root of the local file.
     findings: Findings
-    doubts: Doubts
+    suppressions: Suppressions
 
     def __call__(self, holder: Slot, key: Node | None, node: Node) -> Node | None:
         """Return the value that heretic merges in place of the written one, or None if it merges nothing."""
@@ -85,7 +85,7 @@ class LocalQuirks:
         if text is not None and _accepts_characters(path, text):
             self._report(path, key, node, "heretic splits a string into its characters.", "warning")
         else:
-            self.doubts.lose(Name("field", ".".join(path)))
+            self.suppressions.suppress(Name("field", ".".join(path)))
             advice = "Write `[]` to clear it." if is_null(node) else "Write its items as `- item`."
             self._report(path, key, node, advice, "error")
         return None
@@ -120,10 +120,10 @@ class LocalQuirks:
             self.findings.add(Code.IGNORED_KEY, key.span, cause, advice, related=related)
 
     def _report(self, path: Path, key: Node, node: Node, advice: str, severity: Severity) -> None:
-        shape = fields.LOCAL
+        schema = fields.LOCAL
         for name in path:
-            shape = shape.under(name)
-        cause, _, _ = complaint(quoted(".".join(path)), shape, node)
+            schema = schema.under(name)
+        cause, _, _ = complaint(quoted(".".join(path)), schema, node)
         self.findings.add(Code.INVALID_FIELD, narrowest(key, node), cause, advice, severity=severity)
 
 

@@ -11,7 +11,7 @@ from merge_core.syntax.nodes import Node
 
 def effective_write(slot: Slot | None) -> Write | None:
     """Return the last write that is in effect at a slot."""
-    return next((write for write in reversed(slot.writes) if write.survives), None) if slot else None
+    return next((write for write in reversed(slot.writes) if write.effective_cells), None) if slot else None
 
 
 def parent_of(write: Write) -> Node:

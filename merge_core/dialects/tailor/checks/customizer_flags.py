@@ -6,7 +6,7 @@ from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Related
 from merge_core.base.words import quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.check import check_config
 from merge_core.dialects.customizer.rules.outputs import check_format_keeps_package_manager
 from merge_core.dialects.customizer.rules.previews import cells_without_feature, report_missing_feature
@@ -21,7 +21,7 @@ _LATER = Code.CONFIG_FAILS_LATER
 _COMPRESSION_LEVELS = range(1, 23)
 
 
-def check_with_customizer(image: Image, files: Files) -> None:
+def check_with_customizer(image: Image, db: Database) -> None:
     invocation = read_invocation(image.definition, image.manifest.root if image.manifest else None)
     if invocation is None:
         return
@@ -41,7 +41,7 @@ def check_with_customizer(image: Image, files: Files) -> None:
             for output in _beside(config, "outputs").items():
                 check_format_keeps_package_manager(config, output["format"], advice)
 
-    check_config(image, files, invocation, check_flags)
+    check_config(image, db, invocation, check_flags)
 
 
 def _beside(config: ConfigValue, name: str) -> ConfigValue:
@@ -128,11 +128,11 @@ def _report_setting(config: ConfigValue, setting: Node, cells: int, problem: Pro
     """Report that a field of image.yaml, which is not merged and so has no write, needs what the `lost` writes gave."""
     findings = config.context.findings
     for write in lost:
-        for culprit, taken in write.fates:
+        for overrider, taken in write.overridden_by:
             if taken & cells:
                 related = [Related(setting.span, "it is needed here")]
                 findings.append(
-                    Finding(problem.code, culprit.span, problem.cause, problem.advice, taken & cells, related)
+                    Finding(problem.code, overrider.span, problem.cause, problem.advice, taken & cells, related)
                 )
                 cells = without(cells, taken)
     if cells:

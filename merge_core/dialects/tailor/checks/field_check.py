@@ -9,12 +9,12 @@ from merge_core.dialects.tailor.checks import stray_keys
 from merge_core.dialects.tailor.format import fields, reading
 from merge_core.dialects.tailor.format.directives import UNSET, is_directive
 from merge_core.editing import fixes
-from merge_core.model.conform import conforms
-from merge_core.model.shapes import Field, Shape
+from merge_core.model.schema import Field, Schema
 from merge_core.schema.file_validator import FileValidator, FileValue
 from merge_core.schema.messages import complaint
+from merge_core.schema.validation import is_valid_value
 from merge_core.syntax.nodes import Entry, Mapping, Node, Refused, Scalar, entries_of, entry_of, is_null, string_of
-from merge_core.syntax.syntax_faults import repeated
+from merge_core.syntax.syntax_errors import repeated
 
 # These are free-form when a file is loaded, and are validated where they are used.
 _VALIDATED_ELSEWHERE = (fields.MATCH, fields.IMAGE, fields.FRAGMENT)
@@ -22,15 +22,15 @@ _VALIDATED_ELSEWHERE = (fields.MATCH, fields.IMAGE, fields.FRAGMENT)
 
 class Checked(NamedTuple):
     findings: list[Finding]
-    faulty_fields: frozenset[str]  # The top-level fields that are invalid or misspelt.
+    invalid_fields: frozenset[str]  # The top-level fields that are invalid or misspelt.
 
 
-def check(node: Node, schema: Shape, subject: str) -> Checked:
+def check(node: Node, schema: Schema, subject: str) -> Checked:
     """Validate the root of an image, a fragment or a manifest."""
     return node.document.derive(_check, node, schema, subject)
 
 
-def _check(node: Node, schema: Shape, subject: str) -> Checked:
+def _check(node: Node, schema: Schema, subject: str) -> Checked:
     validator, root = _Validator(), FileValue(node, subject)
     if validator.check_value(root, schema, nullable=False):
         validator.walk_contents(root, schema)
@@ -43,12 +43,12 @@ class _Validator(FileValidator):
         super().__init__(Findings())
         self.invalid_fields: set[str] = set()
 
-    def walk(self, value: FileValue, schema: Shape, field: Field | None = None) -> None:
+    def walk(self, value: FileValue, schema: Schema, field: Field | None = None) -> None:
         errors_before = self.error_count
         if field and field.directives:  # Its type is known only after the merge.
-            self.findings.extend(reading.value_faults(value.node))
+            self.findings.extend(reading.value_problems(value.node))
         elif schema is fields.BASE:
-            for problem in reading.value_faults(value.node):
+            for problem in reading.value_problems(value.node):
                 self.report(problem)
             if self.error_count == errors_before and not is_null(value.node):
                 self._check_alternatives(value, schema)
@@ -59,7 +59,7 @@ class _Validator(FileValidator):
         if self.error_count > errors_before and value.key and value.path == value.key.label:
             self.invalid_fields.add(value.path)
 
-    def check_value(self, value: FileValue, schema: Shape, nullable: bool) -> bool:
+    def check_value(self, value: FileValue, schema: Schema, nullable: bool) -> bool:
         node = value.node
         if nullable and is_null(node):
             return False
@@ -67,13 +67,13 @@ class _Validator(FileValidator):
             self._check_alternatives(value, schema)
         elif isinstance(node, Scalar) and node.blank and schema.kind in ("list", "map", "record"):
             self.check_required_keys(value, schema)
-        elif not conforms(schema, node) or (schema.options and node.tag.startswith("!")):
+        elif not is_valid_value(schema, node) or (schema.options and node.tag.startswith("!")):
             self._report_invalid(value, schema)
         else:
             return not isinstance(node, Scalar)
         return False
 
-    def _report_invalid(self, value: FileValue, schema: Shape) -> None:
+    def _report_invalid(self, value: FileValue, schema: Schema) -> None:
         node = value.node
         directive = next((key for key, _ in entries_of(node) if is_directive(key)), None)
         if directive or string_of(node) == UNSET:
@@ -87,24 +87,24 @@ class _Validator(FileValidator):
         advice = "They work under `config`, and in a fragment's `base` and `outputs`."
         self.error(directive.span.first_line(), f"{subject} takes no directives", advice, code=Code.MISPLACED_DIRECTIVE)
 
-    def _check_map_entry(self, key: Node, value: FileValue, schema: Shape) -> None:
+    def _check_map_entry(self, key: Node, value: FileValue, schema: Schema) -> None:
         """Check an entry of a map with free keys, in which tailor takes a directive for ordinary text."""
         if not isinstance(key, Scalar):
             self.error(key.span.first_line(), "A key here must be a single value")
-        elif is_directive(key) and not conforms(schema, value.node):
+        elif is_directive(key) and not is_valid_value(schema, value.node):
             self._report_misplaced_directive(key, "This field")
         else:
             super().walk(value, schema)
             if is_directive(key):
                 self._report_ordinary_text(key)
-            if string_of(value.node) == UNSET and conforms(schema, value.node):
+            if string_of(value.node) == UNSET and is_valid_value(schema, value.node):
                 self._report_ordinary_text(value.node)
 
     def _report_ordinary_text(self, word: Node) -> None:
         cause = f"{quoted(word.label)} is ordinary text here, not a directive"
         self.findings.add(Code.MISPLACED_DIRECTIVE, word.span, cause, severity="warning")
 
-    def loaded_entries(self, node: Mapping, schema: Shape) -> list[Entry]:
+    def loaded_entries(self, node: Mapping, schema: Schema) -> list[Entry]:
         last: dict[str, Entry] = {}
         for key, value in node.written():
             if key.label in last:
@@ -113,7 +113,7 @@ class _Validator(FileValidator):
         # In a map with free keys, tailor reads a value even if its key comes again.
         return node.written() if schema.item else list(last.values())
 
-    def check_keys(self, record: FileValue, schema: Shape, unknown: list[FileValue]) -> None:
+    def check_keys(self, record: FileValue, schema: Schema, unknown: list[FileValue]) -> None:
         keys = [value.key for value in unknown if value.key]
         misspelt = {name for key in keys if (name := self._report_unknown_key(record, key, schema))}
         if not misspelt and not any(map(is_directive, keys)):
@@ -122,7 +122,7 @@ class _Validator(FileValidator):
         if not record.path and not schema.open:
             self.invalid_fields |= misspelt
 
-    def _report_unknown_key(self, record: FileValue, key: Node, schema: Shape) -> str | None:
+    def _report_unknown_key(self, record: FileValue, key: Node, schema: Schema) -> str | None:
         """Report the key, and return the field that it is probably a misspelling of."""
         assert isinstance(record.node, Mapping)
         is_whole_file = schema in (fields.IMAGE, fields.FRAGMENT)
@@ -140,7 +140,7 @@ class _Validator(FileValidator):
             self.error(key.span, f"{quoted(key.label)} is not a known field", advice, offered, Code.UNKNOWN_FIELD)
         return meant
 
-    def _check_alternatives(self, value: FileValue, schema: Shape) -> None:
+    def _check_alternatives(self, value: FileValue, schema: Schema) -> None:
         """Check a base or a base image's source. tailor tries each kind in turn, and takes the first that is valid."""
         node = value.node
         further_keys = fields.BASE_KINDS if schema is fields.BASE else fields.SOURCE_KINDS

@@ -15,8 +15,8 @@ from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Mapping, Scalar, type_name
 
-_MOST_SEARCHED = 500
-_MOST_TEXTS = 16
+_MAX_SEARCHED = 500
+_MAX_TEXTS = 16
 
 
 class _Reason(NamedTuple):
@@ -57,7 +57,7 @@ def _could_be_meant(sibling: Slot, unset: Write) -> bool:
     """It is inherited, and the layer says nothing else of it."""
     if any(write.layer is unset.layer for write in sibling.writes):
         return False
-    return any(old.order < unset.order and old.survives & unset.cells for old in sibling.writes)
+    return any(old.order < unset.order and old.effective_cells & unset.cells for old in sibling.writes)
 
 
 def _why_not_removed(variables: Variables, removal: Write) -> _Reason:
@@ -72,13 +72,13 @@ def _why_not_removed(variables: Variables, removal: Write) -> _Reason:
             return _Reason(f"{item.layer.label} adds it only afterwards. Fragments of more axes come later.", item)
         return _Reason("An earlier layer has removed it already.", item)
 
-    inherited = [item for item in items if item.order < removal.order and item.survives & removal.cells]
+    inherited = [item for item in items if item.order < removal.order and item.effective_cells & removal.cells]
     if not inherited:
         return _Reason("No earlier layer has items here.")
     if isinstance(node, Mapping):
-        return _similar_map(node, inherited[:_MOST_SEARCHED])
+        return _similar_map(node, inherited[:_MAX_SEARCHED])
     if isinstance(node, Scalar):
-        return _similar_scalar(variables, node, removal.cells, inherited[:_MOST_SEARCHED])
+        return _similar_scalar(variables, node, removal.cells, inherited[:_MAX_SEARCHED])
     return _Reason()
 
 
@@ -88,13 +88,13 @@ def _similar_map(node: Mapping, inherited: list[Write]) -> _Reason:
         other = item.value
         if isinstance(other, Mapping) and any((key.identity, value.identity) in wanted for key, value in other.entries):
             advice = "An item must be repeated whole, with all of its keys."
-            return _Reason(advice, item, can_be_copied=not other.marked)
+            return _Reason(advice, item, can_be_copied=not other.has_special_syntax)
     return _Reason()
 
 
 def _similar_scalar(variables: Variables, node: Scalar, cells: int, inherited: list[Write]) -> _Reason:
     def texts(template: str) -> set[str]:
-        return {text for text, _ in islice(variables.expand(template, cells), _MOST_TEXTS)}
+        return {text for text, _ in islice(variables.expand(template, cells), _MAX_TEXTS)}
 
     by_text = {item.value.text: item for item in inherited if isinstance(item.value, Scalar)}
     if twin := by_text.get(node.text):

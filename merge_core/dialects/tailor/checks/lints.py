@@ -4,26 +4,26 @@ from collections.abc import Iterable
 
 from merge_core.base.cells import union
 from merge_core.base.codes import Code
-from merge_core.base.findings import MOST_RELATED, Related
+from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.text import Span
 from merge_core.dialects.tailor.checks import idle_removals
 from merge_core.dialects.tailor.layers.layers import ReadLayer
 from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.file_uses import FileUses
-from merge_core.model.merge_log import MergeLog, Override, RepeatedItem
+from merge_core.model.merge_log import ForcedWrite, MergeLog, RepeatedItem
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Mapping
 
 # Finding out why a removal finds nothing takes a search of the list.
-_MOST_EXPLAINED = 20
+_MAX_EXPLAINED = 20
 
 
 def lint(notes: Notes, layers: list[ReadLayer], merged: Merged) -> None:
     log = merged.log
     removals = _without_effect(notes, [(write, hits != 0) for write, hits in log.removals])
     for count, write in enumerate(removals):
-        notes.findings.take(idle_removals.finding(merged.variables, write, explain=count < _MOST_EXPLAINED))
+        notes.findings.take(idle_removals.finding(merged.variables, write, explain=count < _MAX_EXPLAINED))
     for write in _without_effect(notes, [(override.write, _changes_a_value(override)) for override in log.overrides]):
         span = write.node.entries[0][0].span if isinstance(write.node, Mapping) else write.span
         cause = "`$set` changes nothing here: no earlier layer gives this key another value"
@@ -38,14 +38,14 @@ def _without_effect(notes: Notes, writes: Iterable[tuple[Write, bool]]) -> list[
     idle: dict[Span, Write] = {}
     useful: set[Span] = set()
     for write, has_effect in writes:
-        if has_effect or notes.doubts.reportable(write.cells, write.slot) != write.cells:
+        if has_effect or notes.suppressions.reportable(write.cells, write.slot) != write.cells:
             useful.add(write.span)
         elif write.cells:
             idle.setdefault(write.span, write)
     return [write for span, write in idle.items() if span not in useful]
 
 
-def _changes_a_value(override: Override) -> bool:
+def _changes_a_value(override: ForcedWrite) -> bool:
     value = override.write.value
     return any(old.kind != "scalar" or old.value.identity != value.identity for old in override.overridden)
 
@@ -53,7 +53,7 @@ def _changes_a_value(override: Override) -> bool:
 def _report_repeats(notes: Notes, repeats: list[RepeatedItem]) -> None:
     twins: dict[Write, list[Related]] = {}
     for item, inherited, cells in repeats:
-        if both := cells & item.survives & inherited.survives:
+        if both := cells & item.effective_cells & inherited.effective_cells:
             twins.setdefault(item, []).append(Related(inherited.source, "the inherited item", both))
     for item, related in twins.items():
         first = related[0].span
@@ -76,13 +76,13 @@ def _overridden_everywhere(notes: Notes, layers: list[ReadLayer], log: MergeLog)
     # take a tenth of the whole analysis, so their starts are compared first.
     starts = {span.start for span in spans}
     near = [write for write in log.writes if write.kind and (write.key or write.node).start in starts]
-    return _without_effect(notes, [(write, write.survives != 0) for write in near if write.span in spans])
+    return _without_effect(notes, [(write, write.effective_cells != 0) for write in near if write.span in spans])
 
 
 def _report_overridden(notes: Notes, write: Write) -> None:
     span = write.span
     if write.node.document is span.document and not write.node.via:
         span = span._replace(end=write.node.end)
-    related = [Related(culprit.span, "displaced here") for culprit, _ in write.fates[:MOST_RELATED]]
+    related = [Related(overrider.span, "overridden here") for overrider, _ in write.overridden_by[:MAX_RELATED]]
     cause = "Later layers override or remove this in every cell"
     notes.findings.add(Code.OVERRIDDEN_VALUE, span, cause, related=related)

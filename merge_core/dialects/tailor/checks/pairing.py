@@ -27,20 +27,20 @@ class _Candidates(NamedTuple):
     twice: int  # those of them that list it more than once
 
 
-def pairing_faults(image: Image, need: Need, product: Product) -> list[Finding]:
+def pairing_problems(image: Image, need: Need, product: Product) -> list[Finding]:
     if product.failed:
         return []
     formats = list(dict.fromkeys(name for name, _ in product.formats))
-    if fault := _format_fault(need, formats):
-        return [fault]
+    if problem := _format_problem(need, formats):
+        return [problem]
 
     space = CellSpace(product.axes)
     built = product.architectures["amd64"] | product.architectures["arm64"]
     values = {axis.name: space.values_in(axis.name, built) for axis in space.axes}
     # tailor gives every cell an `arch`, whether or not the matrix has that axis.
     values.setdefault("arch", [arch for arch, cells in product.architectures.items() if cells])
-    if faults := _pin_faults(need, values):
-        return faults
+    if problems := _pin_problems(need, values):
+        return problems
 
     # For each set of candidates, the image's cells that are left with it. The axes narrow them one by one. Cells
     # that are left with the same candidates stay together, so that two equal matrices do not cost their product.
@@ -63,11 +63,11 @@ def pairing_faults(image: Image, need: Need, product: Product) -> list[Finding]:
             advice = f"Pin {listed(free_axes, 'and')} under `cell`." if free_axes else "It lists that format twice."
         else:
             continue
-        faults.append(Finding(Code.PRODUCER_CELL, need.image.node.span, cause, advice, cells))
-    return faults
+        problems.append(Finding(Code.PRODUCER_CELL, need.image.node.span, cause, advice, cells))
+    return problems
 
 
-def _format_fault(need: Need, formats: list[str]) -> Finding | None:
+def _format_problem(need: Need, formats: list[str]) -> Finding | None:
     name = quoted(need.image.text)
     advice = f"Set `output` to {listed(formats)}." if formats else ""
     if need.output and need.output.text not in formats:
@@ -79,19 +79,19 @@ def _format_fault(need: Need, formats: list[str]) -> Finding | None:
     return None
 
 
-def _pin_faults(need: Need, values: dict[str, list[str]]) -> list[Finding]:
-    faults = []
+def _pin_problems(need: Need, values: dict[str, list[str]]) -> list[Finding]:
+    problems = []
     for axis, (key, (node, text)) in need.pins.items():
         if axis not in values:
-            culprit, known, lacking = key, list(values), f"axis {quoted(axis)}"
+            overrider, known, lacking = key, list(values), f"axis {quoted(axis)}"
         elif text not in values[axis]:
-            culprit, known, lacking = node, values[axis], f"cell with {quoted(f'{axis}={text}')}"
+            overrider, known, lacking = node, values[axis], f"cell with {quoted(f'{axis}={text}')}"
         else:
             continue
-        advice, offered = fixes.suggestion(culprit, known, f"It has {listed(known, 'and')}.")
+        advice, offered = fixes.suggestion(overrider, known, f"It has {listed(known, 'and')}.")
         cause = f"{quoted(need.image.text)} has no {lacking}"
-        faults.append(Finding(Code.PRODUCER_CELL, culprit.span, cause, advice, need.cells, fixes=offered))
-    return faults
+        problems.append(Finding(Code.PRODUCER_CELL, overrider.span, cause, advice, need.cells, fixes=offered))
+    return problems
 
 
 def _building(product: Product, wanted_format: str) -> _Candidates:

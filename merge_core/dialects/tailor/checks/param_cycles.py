@@ -1,10 +1,10 @@
 """Params that refer to each other in a cycle. A cycle counts only in the cells that have all of its definitions."""
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.cells import lowest, without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Findings, Related
-from merge_core.base.graphs import circle_in_words
+from merge_core.base.graphs import describe_cycle
 from merge_core.model.template_syntax import TemplateSyntax
 from merge_core.model.variables import Binding, Variables
 from merge_core.syntax.nodes import Scalar
@@ -44,7 +44,7 @@ class _Waiting:
 
     def _narrow(self, pending: set[str]) -> None:
         while pending:
-            pause.point()
+            cancellation.checkpoint()
             name = pending.pop()
             still = 0  # the cells in which it uses a param that waits
             for binding in self.variables.params[name]:
@@ -78,6 +78,6 @@ def _report(findings: Findings, syntax: TemplateSyntax, cycle: dict[str, Binding
     *others, last = cycle.values()
     assert isinstance(last.write.value, Scalar)
     span = next(found.span for found in syntax.references(last.write.value) if found.name == names[0])
-    cause = f"Params refer to each other in a cycle: {circle_in_words(names)}"
+    cause = f"Params refer to each other in a cycle: {describe_cycle(names)}"
     related = [Related(binding.write.value_span, "the cycle runs through here") for binding in others]
     findings.add(Code.PARAM_CYCLE, span, cause, cells=cells, related=related)

@@ -5,7 +5,7 @@ from merge_core.base.findings import Finding
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.targets import strings
-from merge_core.model.doubts import Name
+from merge_core.model.suppressions import Name
 from merge_core.syntax.nodes import Mapping, Node, at, entry_of, items_of, scalar_at, scalars_of, string_of
 
 # Without a tailor.yaml there is one toolchain.
@@ -18,14 +18,14 @@ def check_references(image: Image) -> None:
         return
     for kind, keys in (("toolchain", ("toolchain",)), ("tools source", ("toolsDir", "source"))):
         node = at(definition, *keys)
-        if node and (name := string_of(node)) is not None and (fault := _look_up(image, node, name, kind)):
-            image.findings.take(fault)
-    if manifest and not at(definition, "toolchain") and (fault := manifests.default_fault(manifest, "toolchain")):
-        image.findings.take(fault)
+        if node and (name := string_of(node)) is not None and (problem := _look_up(image, node, name, kind)):
+            image.findings.take(problem)
+    if manifest and not at(definition, "toolchain") and (problem := manifests.default_problem(manifest, "toolchain")):
+        image.findings.take(problem)
     for write, name, cells in strings(image.variables, image.tree.get("base", "ref")):
-        if fault := _look_up(image, write.value, name, "base image"):
-            fault.cells, fault.related = cells, image.variables.params_behind(write, cells)
-            image.findings.take(fault)
+        if problem := _look_up(image, write.value, name, "base image"):
+            problem.cells, problem.related = cells, image.variables.params_behind(write, cells)
+            image.findings.take(problem)
     _check_signing(image)
     _check_tools_dir(image)
 
@@ -33,12 +33,12 @@ def check_references(image: Image) -> None:
 def _look_up(image: Image, node: Node, name: str, kind: str) -> Finding | None:
     manifest = image.manifest
     known = list(manifest.named[kind]) if manifest else _BUILT_IN.get(kind, [])
-    if name in known or (manifest and not manifest.doubts.may_report(Name(kind))):
+    if name in known or (manifest and not manifest.suppressions.may_report(Name(kind))):
         return None
-    fault = manifests.unknown_name(node, name, kind, known)
+    problem = manifests.unknown_name(node, name, kind, known)
     if manifest is None:
-        fault.advice = "There is no tailor.yaml above this image to define it."
-    return fault
+        problem.advice = "There is no tailor.yaml above this image to define it."
+    return problem
 
 
 def _check_signing(image: Image) -> None:
@@ -54,17 +54,19 @@ def _check_signing(image: Image) -> None:
         return
     default = manifests.default_of(manifest, "signing profile")
     if node.value is not True:
-        fault = _look_up(image, node, node.text, "signing profile") or manifests.profile_fault(manifest, node.text)
+        problem = _look_up(image, node, node.text, "signing profile") or manifests.profile_problem(manifest, node.text)
     elif default:
-        fault = manifests.default_fault(manifest, "signing profile") or manifests.profile_fault(manifest, default.text)
-    elif not manifest.doubts.may_report(Name("signing profile")):
+        problem = manifests.default_problem(manifest, "signing profile") or manifests.profile_problem(
+            manifest, default.text
+        )
+    elif not manifest.suppressions.may_report(Name("signing profile")):
         return
     else:
-        fault = Finding(
+        problem = Finding(
             Code.UNKNOWN_REFERENCE, node.span, "tailor.yaml has no `signing.default`", "Set it, or name a profile."
         )
-    if fault:
-        image.findings.take(fault)
+    if problem:
+        image.findings.take(problem)
 
 
 def _check_tools_dir(image: Image) -> None:

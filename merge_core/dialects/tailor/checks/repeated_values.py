@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 from merge_core.base.codes import Code
-from merge_core.base.findings import MOST_RELATED, Related
+from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.text import Span
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND
 from merge_core.dialects.tailor.refactor.move_checker import is_plain
@@ -13,18 +13,18 @@ from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import entries_of, items_of
 
-# This runs on every keystroke. Once the first repeats are mended, the next ones get their turn.
-_MOST_TRIES = 100
+# This runs on every keystroke. Once the first repeats are fixed, the next ones get their turn.
+_MAX_TRIES = 100
 
 
 def report_repeated_values(image: Analysis) -> None:
     if len(image.layers) > 1 and not image.findings.has_errors:
-        search = _Search(image)
+        search = _RepeatSearch(image)
         for slot in image.tree.keyed():
             search.visit(slot, set())
 
 
-class _Search:
+class _RepeatSearch:
     def __init__(self, image: Analysis) -> None:
         self.image = image
         self.statements = StatementIndex(image)
@@ -34,7 +34,7 @@ class _Search:
     def visit(self, slot: Slot, told: set[Layer]) -> None:
         """`told` has the layers whose text around the slot is reported already."""
         writes = [write for write in slot.writes if write.layer not in told] if told else slot.writes
-        if len(writes) < 2 or self.tries >= _MOST_TRIES:
+        if len(writes) < 2 or self.tries >= _MAX_TRIES:
             return
         groups = _equal_keys(writes) if told else slot.derive(_all_equal_keys)
         if groups:
@@ -55,7 +55,7 @@ class _Search:
                 continue
             served: set[Layer] = set()
             for copy in copies:
-                if copy.layer in served or self.tries >= _MOST_TRIES:
+                if copy.layer in served or self.tries >= _MAX_TRIES:
                     continue
                 self.tries += 1
                 hoist = self.repeats.hoist_of(copy)
@@ -76,7 +76,7 @@ class _Search:
         else:
             advice = "Move it up to say it only there."
         cause = f"{self.statements.name(first)} {'are' if len(first.items) > 1 else 'is'} the same in {places}"
-        related = [Related(self._span(copy), "the same here") for copy in others[:MOST_RELATED]]
+        related = [Related(self._span(copy), "the same here") for copy in others[:MAX_RELATED]]
         self.image.findings.add(Code.REPEATED_VALUE, self._span(first), cause, advice, related=related)
 
     def _span(self, statement: Statement) -> Span:

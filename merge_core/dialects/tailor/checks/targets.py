@@ -14,11 +14,11 @@ from merge_core.dialects.tailor.merge.targets import cells_that_read, kind_that_
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
 from merge_core.editing import fixes
-from merge_core.model.conform import subject_of
-from merge_core.model.doubts import Name
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
+from merge_core.model.suppressions import Name
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.tree_validator import TreeValidator
+from merge_core.schema.validation import subject_of
 from merge_core.syntax.nodes import entry_of
 
 _UNCOMPRESSIBLE = ("cosi", "iso", "pxe-dir", "pxe-tar")
@@ -35,7 +35,7 @@ def check_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: 
         _check_architectures(notes, definition, matrix, merged)
     if outputs := merged.tree.get("outputs"):
         field = fields.FRAGMENT.fields["outputs"]
-        _TargetValidator(merged.variables, notes.findings, notes.doubts).walk(outputs, field.shape, field)
+        _TargetValidator(merged.variables, notes.findings, notes.suppressions).walk(outputs, field.schema, field)
         for output in outputs.items or ():
             _check_compression(notes, merged, output)
     if flags := merged.tree.get("extraParams"):
@@ -44,9 +44,13 @@ def check_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: 
 
 
 class _TargetValidator(TreeValidator):
-    def check_required_keys(self, record: Slot, schema: Shape, cells: int) -> None:
+    def check_required_keys(self, record: Slot, schema: Schema, cells: int) -> None:
         # A layer's `base` that could not be loaded may be the reason why a key is missing.
-        if not record.name or not record.parent or self.doubts.may_report(Name("field", record.parent.name or "")):
+        if (
+            not record.name
+            or not record.parent
+            or self.suppressions.may_report(Name("field", record.parent.name or ""))
+        ):
             super().check_required_keys(record, schema, cells)
 
 
@@ -58,7 +62,7 @@ def _check_base(notes: Notes, definition: Definition, matrix: Matrix, merged: Me
     for child in kinds:
         with_several |= with_a_kind & child.cells
         with_a_kind |= child.cells
-    if notes.doubts.may_report(Name("field", "base")):
+    if notes.suppressions.may_report(Name("field", "base")):
         _report_missing(notes, definition, base, without(matrix.space.selected, with_a_kind))
     if with_several:
         _report_ambiguous(notes, kinds, with_several)
@@ -69,15 +73,15 @@ def _check_base(notes: Notes, definition: Definition, matrix: Matrix, merged: Me
         _report_unread(notes, child, without(with_a_kind, read))
         if read:
             known = fields.BASE.fields[child.name or ""]
-            faults = Findings()
-            _TargetValidator(merged.variables, faults, notes.doubts).walk(child, known.shape, known)
-            for fault in faults.listed():
-                if cells := (fault.cells or 0) & read:
-                    notes.findings.take(replace(fault, cells=cells))
+            problems = Findings()
+            _TargetValidator(merged.variables, problems, notes.suppressions).walk(child, known.schema, known)
+            for problem in problems.listed():
+                if cells := (problem.cells or 0) & read:
+                    notes.findings.take(replace(problem, cells=cells))
 
 
 def _report_missing(notes: Notes, definition: Definition, base: Slot, cells: int) -> None:
-    cells = notes.doubts.reportable(cells, base, deep=True)
+    cells = notes.suppressions.reportable(cells, base, deep=True)
     if not cells:
         return
     advice = f"A base is a map with one of {listed(fields.BASE_KINDS)}."
@@ -85,24 +89,24 @@ def _report_missing(notes: Notes, definition: Definition, base: Slot, cells: int
         entry = entry_of(definition.node, "name")
         span = (entry[0] if entry else definition.node).span.first_line()
         notes.findings.add(Code.MISSING_BASE, span, "No layer gives the image a `base`", advice, cells=bare)
-    # Each cell's fault goes to the last layer that writes its base.
+    # Each cell's problem goes to the last layer that writes its base.
     for write in reversed(base.writes):
-        if own := write.survives & cells:
+        if own := write.effective_cells & cells:
             cause = "This `base` names no image to start from"
             notes.findings.add(Code.MISSING_BASE, write.span, cause, advice, cells=own)
             cells = without(cells, own)
 
 
 def _report_ambiguous(notes: Notes, kinds: list[Slot], cells: int) -> None:
-    writes = sorted((write for slot in kinds for write in slot.survivors(cells)), key=lambda write: write.order)
+    writes = sorted((write for slot in kinds for write in slot.effective_writes(cells)), key=lambda write: write.order)
     earlier: dict[Slot, list[Write]] = {slot: [] for slot in kinds}
     for write in writes:
-        # A write that only adds to a kind that the base had already is not the one at fault.
-        introduced = write.survives if write.verb == "set" else write.survives & write.opens
+        # A write that only adds to a kind that the base had already is not the one at problem.
+        introduced = write.effective_cells if write.verb == "set" else write.effective_cells & write.opens
         for slot in kinds:
             if slot is not write.slot:
                 for old in earlier[slot]:
-                    _report_second_kind(notes, write, old, introduced & old.survives)
+                    _report_second_kind(notes, write, old, introduced & old.effective_cells)
         earlier[write.slot].append(write)
 
 
@@ -115,9 +119,9 @@ def _report_second_kind(notes: Notes, write: Write, old: Write, cells: int) -> N
 
 
 def _report_unread(notes: Notes, child: Slot, unread: int) -> None:
-    for write in child.survivors(unread):
+    for write in child.effective_writes(unread):
         # A key that serves other cells, or did before it was overridden there, is no mistake.
-        if without(write.survives, unread) or write.fates:
+        if without(write.effective_cells, unread) or write.overridden_by:
             continue
         kind = kind_that_reads(child.name)
         if kind is None:
@@ -125,7 +129,7 @@ def _report_unread(notes: Notes, child: Slot, unread: int) -> None:
         else:
             advice, offered = f"It counts only beside {quoted(kind)}.", []
         cause = f"tailor ignores {quoted(child.name or '')} in this base"
-        notes.findings.add(Code.IGNORED_KEY, write.span, cause, advice, cells=write.survives, fixes=offered)
+        notes.findings.add(Code.IGNORED_KEY, write.span, cause, advice, cells=write.effective_cells, fixes=offered)
 
 
 def _check_architectures(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> None:
@@ -163,5 +167,5 @@ def _check_flag(notes: Notes, merged: Merged, item: Slot) -> None:
         flag = text.partition("=")[0]
         if flag in _RESERVED_FLAGS:
             cause = f"tailor sets {quoted(flag)} itself, and refuses to build with it here"
-            fault = Finding(Code.INVALID_FIELD, write.value_span, cause, cells=cells)
-            notes.findings.take(softened_in_skipped_cells(fault, merged.skipped))
+            problem = Finding(Code.INVALID_FIELD, write.value_span, cause, cells=cells)
+            notes.findings.take(softened_in_skipped_cells(problem, merged.skipped))

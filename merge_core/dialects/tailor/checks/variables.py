@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Replace
-from merge_core.base.findings import MOST_RELATED, Finding, Related
+from merge_core.base.findings import MAX_RELATED, Finding, Related
 from merge_core.base.words import listed, nearest, quoted, shorten
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.layers.axes import Matrix
@@ -17,14 +17,14 @@ from merge_core.dialects.tailor.merge.params import definitions_in
 from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
-from merge_core.model.doubts import Name
 from merge_core.model.merge_log import MergeLog
+from merge_core.model.suppressions import Name
 from merge_core.model.template_syntax import DOLLAR_BRACES, Reference
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Node, Scalar, at, entries_of, items_of, scalar_at
 
 # Looking for the name that was meant is slow.
-_MOST_SUGGESTIONS = 100
+_MAX_SUGGESTIONS = 100
 _SHELL_VARIABLE = re.compile(r"[A-Z_0-9]+($|[:#%/\[])")
 
 
@@ -35,9 +35,9 @@ def check_variables(notes: Notes, definition: Definition, matrix: Matrix, merged
     nodes = template_nodes(merged.tree, merged.log)
     used = {reference.name for node in nodes for reference in DOLLAR_BRACES.references(node) if reference.closed}
 
-    # Text that was lost to a fault may use any param.
+    # Text that was lost to a problem may use any param.
     every = matrix.space.every
-    if notes.doubts.reportable(every, merged.tree, deep=True) != every:
+    if notes.suppressions.reportable(every, merged.tree, deep=True) != every:
         return
     for write in merged.params:
         name = write.slot.name or ""
@@ -81,27 +81,27 @@ class _Uses:
         self.variables = merged.variables
         self.inputs = _read_inputs(notes, definition.node)
         # `params` is misspelt or no map, so there is no telling which names it defines.
-        self.lacks_params = "params" in definition.faulty_fields and not entries_of(at(definition.node, "params"))
+        self.lacks_params = "params" in definition.invalid_fields and not entries_of(at(definition.node, "params"))
 
     def check(self, write: Write) -> None:
         node = write.value
         if not isinstance(node, Scalar) or "${" not in node.text:
             return
-        pause.point()
+        cancellation.checkpoint()
         # tailor never looks at a param that an axis hides.
-        if not write.survives or (write.slot.name in self.matrix.axes and _field_of(write) == "params"):
+        if not write.effective_cells or (write.slot.name in self.matrix.axes and _field_of(write) == "params"):
             return
         for reference in DOLLAR_BRACES.references(node):
             if not reference.closed:
                 cause = "This `${` has no closing `}`"
-                self.notes.findings.add(Code.UNTERMINATED_VARIABLE, reference.span, cause, cells=write.survives)
+                self.notes.findings.add(Code.UNTERMINATED_VARIABLE, reference.span, cause, cells=write.effective_cells)
                 continue
-            undefined = write.survives & self.variables.undefined(reference.name)
+            undefined = write.effective_cells & self.variables.undefined(reference.name)
             if not undefined:
                 continue
             if reference.name.startswith(INPUTS):
                 self._check_input(write, reference, undefined)
-            elif self.notes.doubts.may_report(Name("param", reference.name)) and not self.lacks_params:
+            elif self.notes.suppressions.may_report(Name("param", reference.name)) and not self.lacks_params:
                 self._report_undefined(reference, undefined)
 
     @cached_property
@@ -109,7 +109,7 @@ class _Uses:
         """For each name, the cells in which its text ends up somewhere under `config`."""
         reach: dict[str, int] = {}
         templates = [write for write in self.merged.log.templates if _field_of(write) == "config"]
-        pending = [(write.template or "", write.survives) for write in templates]
+        pending = [(write.template or "", write.effective_cells) for write in templates]
         while pending:
             template, cells = pending.pop()
             for name in DOLLAR_BRACES.names_in(template):
@@ -126,7 +126,7 @@ class _Uses:
         if field == "params":
             cells &= self._reaching_config.get(write.slot.name or "", 0)
         name = reference.name.removeprefix(INPUTS)
-        if not cells or name in self.inputs or not self.notes.doubts.may_report(Name("field", "inputs")):
+        if not cells or name in self.inputs or not self.notes.suppressions.may_report(Name("field", "inputs")):
             return
         if not self.inputs:
             self._report_left_as_text(reference, cells, "the image declares no `inputs`")
@@ -134,8 +134,8 @@ class _Uses:
         advice, fixes = _suggestion(reference, [INPUTS + known for known in self.inputs])
         advice = advice or f"The inputs are {listed(sorted(self.inputs), 'and')}."
         cause = f"The image has no input {quoted(name)}"
-        fault = Finding(Code.UNDEFINED_VARIABLE, reference.span, cause, advice, cells, fixes=fixes)
-        self.notes.findings.take(softened_in_skipped_cells(fault, self.merged.skipped))
+        problem = Finding(Code.UNDEFINED_VARIABLE, reference.span, cause, advice, cells, fixes=fixes)
+        self.notes.findings.take(softened_in_skipped_cells(problem, self.merged.skipped))
 
     def _report_left_as_text(self, reference: Reference, cells: int, reason: str) -> None:
         cause = f"This reaches the result as text, because {reason}"
@@ -146,13 +146,13 @@ class _Uses:
         bindings = self.variables.params.get(name, [])
         related = [
             Related(bound.write.span, f"defined for {self.matrix.space.describe(bound.cells)} here")
-            for bound in bindings[:MOST_RELATED]
+            for bound in bindings[:MAX_RELATED]
         ]
         advice = ""
         fixes: list[Fix] = []
         if bindings:
             advice = "Define it under `params` for these cells too."
-        elif len(self.notes.findings) < _MOST_SUGGESTIONS:
+        elif len(self.notes.findings) < _MAX_SUGGESTIONS:
             advice, fixes = _suggestion(reference, [*self.matrix.axes, *self.variables.params])
         if not advice and _SHELL_VARIABLE.match(name):
             advice = f"For a shell variable, write `${{dollar}}{{{shorten(name, 30)}}}` with the param `dollar: $`."

@@ -63,7 +63,7 @@ def not_sole(node: Mapping, key: Node) -> Finding:
 
 
 def malformed(node: Mapping, used: list[Entry]) -> Finding | None:
-    """The fault in the keys of a map with these directives."""
+    """The problem in the keys of a map with these directives."""
     first = used[0][0]
     if len(used) < len(node.entries):
         return not_sole(node, first)

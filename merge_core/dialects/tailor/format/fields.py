@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.schema.inputs import BASE_IMAGE_FILE
-from merge_core.model.shapes import (
+from merge_core.model.schema import (
     BOOLEAN,
     NUMBER,
     STRING,
     TEXT,
     Field,
     FileField,
-    Shape,
+    Schema,
     choice,
     either,
     list_of,
@@ -36,27 +36,27 @@ BASE_KINDS: dict[str, tuple[str, ...]] = {
 }
 
 
-def _required(shape: Shape, help: str) -> Field:
-    return Field(shape, help, required=True)
+def _required(schema: Schema, help: str) -> Field:
+    return Field(schema, help, required=True)
 
 
-def _defaulted(shape: Shape, help: str) -> Field:
+def _defaulted(schema: Schema, help: str) -> Field:
     """A field that may be left out, but not be null. A list or map may still have nothing after its colon."""
-    return Field(shape, help, nullable=False)
+    return Field(schema, help, nullable=False)
 
 
-def _naming(shape: Shape, kind: str) -> Shape:
-    return replace(shape, names=kind)
+def _naming(schema: Schema, kind: str) -> Schema:
+    return replace(schema, names=kind)
 
 
-def _path(shape: Shape, use: FileField) -> Shape:
-    return replace(shape, names="file", file=use)
+def _path(schema: Schema, use: FileField) -> Schema:
+    return replace(schema, names="file", file=use)
 
 
 _NUMBER = "(0|[1-9][0-9]{0,19})"
 _PRE_RELEASE_PART = "(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
 _BUILD_PART = "[0-9A-Za-z-]+"
-_SEMVER = Shape(
+_SEMVER = Schema(
     "text",
     pattern=(
         rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}"
@@ -68,7 +68,7 @@ _ARTIFACTS = choice("managed", "scratch", "strip")
 
 
 # Where a field has several forms, tailor types its scalars first, so text must be a real string.
-def _container(text: Shape) -> dict[str, Field]:
+def _container(text: Schema) -> dict[str, Field]:
     return {
         "container": _required(text, "The container image, without its tag."),
         "tag": Field(text, "The tag to pull."),
@@ -76,7 +76,7 @@ def _container(text: Shape) -> dict[str, Field]:
     }
 
 
-def _toolchain(text: Shape) -> Shape:
+def _toolchain(text: Schema) -> Schema:
     return record(
         name=_required(text, "The name that images choose it by."),
         version=Field(_SEMVER, "The Image Customizer version, and the tag if there is no `tag`."),
@@ -84,11 +84,11 @@ def _toolchain(text: Shape) -> Shape:
     )
 
 
-def _outputs(text: Shape) -> Shape:
+def _outputs(text: Schema) -> Schema:
     return list_of(
         record(
             format=_required(FORMAT, "The file format to build."),
-            cosiCompressionLevel=Field(Shape("integer", minimum=0, maximum=255), "How hard to compress a COSI file."),
+            cosiCompressionLevel=Field(Schema("integer", minimum=0, maximum=255), "How hard to compress a COSI file."),
             name=Field(text, "A name for the artifact."),
             compression=Field(choice("zstd"), "Compresses the built file. Not for cosi, iso or pxe formats."),
         )
@@ -129,9 +129,9 @@ OUTPUTS = _outputs(STRING)
 
 _VALUE = _naming(STRING, "value")
 _VALUES = either(_VALUE, list_of(_VALUE))
-_SELECTORS = list_of(Shape("map", item=_VALUES, names="axis"))
+_SELECTORS = list_of(Schema("map", item=_VALUES, names="axis"))
 _match_fields: dict[str, Field] = {}
-MATCH = Shape("record", fields=_match_fields, item=_VALUES, names="axis")
+MATCH = Schema("record", fields=_match_fields, item=_VALUES, names="axis")
 _match_fields |= {
     "all": Field(list_of(MATCH), "Holds if every condition in the list does."),
     "any": Field(list_of(MATCH), "Holds if a condition in the list does."),
@@ -268,7 +268,7 @@ _SIGNING_PROFILE = record(
     publishCaCert=Field(TEXT, "Where to write the test CA's certificate."),
 )
 MANIFEST = record(
-    schemaVersion=_required(Shape("integer", minimum=1, maximum=1), "The version of this file's format."),
+    schemaVersion=_required(Schema("integer", minimum=1, maximum=1), "The version of this file's format."),
     previewFeatures=_defaulted(list_of(choice("signing")), "tailor features that must be asked for."),
     toolchains=_required(
         record(

@@ -10,32 +10,32 @@ from merge_core.dialects.tailor.format.scalars import FLAVOUR
 from merge_core.editing import fixes
 from merge_core.syntax.merge_keys import is_merge_key
 from merge_core.syntax.nodes import Mapping, Node, Refused, Scalar
-from merge_core.syntax.parse import Parsed, parse, unread
-from merge_core.syntax.syntax_faults import not_utf8, repeated
+from merge_core.syntax.parse import ParsedFile, parse, unread
+from merge_core.syntax.syntax_errors import not_utf8, repeated
 
 _JUMPS = 100
 
 
-def load(path: str, read: Document | Unreadable) -> Parsed:
+def load(path: str, read: Document | Unreadable) -> ParsedFile:
     if isinstance(read, Unreadable):
         return unread(path, read)
     return read.derive(_load, read)
 
 
-def _load(document: Document) -> Parsed:
+def _load(document: Document) -> ParsedFile:
     parsed = parse(document, FLAVOUR)
     if document.undecodable:
-        return Parsed(parsed.root, not_utf8(document, "tailor"))
-    if parsed.fault is None and (alias := _runaway_alias(parsed.root)):
+        return ParsedFile(parsed.root, not_utf8(document, "tailor"))
+    if parsed.problem is None and (alias := _runaway_alias(parsed.root)):
         cause = f"Aliases here are followed more than {_JUMPS} times for each part of the file, which is tailor's limit"
-        return Parsed(parsed.root, Finding(Code.LIMIT_EXCEEDED, alias.span, cause))
+        return ParsedFile(parsed.root, Finding(Code.LIMIT_EXCEEDED, alias.span, cause))
     return parsed
 
 
-def file_faults(parsed: Parsed) -> Iterator[Finding]:
-    if parsed.fault:
-        yield parsed.fault
-    elif parsed.root.document.marked:
+def file_problems(parsed: ParsedFile) -> Iterator[Finding]:
+    if parsed.problem:
+        yield parsed.problem
+    elif parsed.root.document.has_byte_order_mark:
         cause = "The file starts with a byte-order mark, which makes tailor refuse most files"
         yield Finding(Code.BYTE_ORDER_MARK, parsed.root.document.line(0), cause, "Save it as UTF-8 without one.")
 
@@ -62,23 +62,23 @@ def _runaway_alias(root: Node) -> Node | None:
     return max((node for node in jumps if node.origin), key=jumps.__getitem__)
 
 
-def value_faults(root: Node) -> Iterator[Finding]:
-    """Faults in a part that tailor takes as free-form YAML."""
+def value_problems(root: Node) -> Iterator[Finding]:
+    """Problems in a part that tailor takes as free-form YAML."""
     pending, seen = [root], set()
     while pending:
         node = pending.pop()
         node = node.origin or node
-        if not node.marked or id(node) in seen:
+        if not node.has_special_syntax or id(node) in seen:
             continue
         seen.add(id(node))
         pending += node.children()
         if isinstance(node, Scalar) and isinstance(node.value, Refused):
             yield Finding(Code.YAML_SYNTAX, node.span, node.value.reason, fixes=fixes.quoting(node))
         elif isinstance(node, Mapping):
-            yield from _key_faults(node)
+            yield from _key_problems(node)
 
 
-def _key_faults(node: Mapping) -> Iterator[Finding]:
+def _key_problems(node: Mapping) -> Iterator[Finding]:
     firsts: dict[object, Node] = {}
     for key, value in node.written():
         first = firsts.setdefault(key.identity, key)

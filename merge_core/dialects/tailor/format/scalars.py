@@ -4,10 +4,10 @@ import math
 from decimal import Decimal
 
 from merge_core.syntax.nodes import Scalar
-from merge_core.syntax.parse import Flavour
+from merge_core.syntax.parse import ParserOptions
 from merge_core.syntax.scalar_types import typed_value
 
-FLAVOUR = Flavour(typed_value)
+FLAVOUR = ParserOptions(typed_value)
 
 
 def param_text(node: Scalar) -> str:

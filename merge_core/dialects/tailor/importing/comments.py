@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from merge_core.base.text import Span
 from merge_core.base.words import printable
 from merge_core.dialects.tailor.importing.drafts import DraftNode
-from merge_core.dialects.tailor.importing.values import ConfigValue
+from merge_core.dialects.tailor.importing.values import SourceValue
 from merge_core.editing.layout import Layout, layout_of
 from merge_core.editing.members import Member, members_of, parse_as_written
 from merge_core.model.emit import Comment
@@ -16,19 +16,19 @@ from merge_core.model.emit import Comment
 _DISABLED_YAML = re.compile(r"#\s*(- |[\w.-]+:( \S+)?$)")
 
 
-def attach(root: ConfigValue) -> None:
+def attach(root: SourceValue) -> None:
     """Store the comments and blank lines of a file in the values that they belong to."""
     document = root.node.document
     layout = layout_of(document)
     members = list(_preorder(members_of(parse_as_written(document))))
     starts = [member.start for member in members]
     # An alias repeats the nodes of its anchor, which comes first and keeps the comments.
-    values: dict[tuple[bool, int], ConfigValue] = {}
+    values: dict[tuple[bool, int], SourceValue] = {}
     for value in root.walk():
         if value is not root:
             values.setdefault((value.key is None, (value.key or value.node).start), value)
 
-    def value_of(member: Member | None) -> ConfigValue:
+    def value_of(member: Member | None) -> SourceValue:
         if member is None:
             return root
         return values.get((member.key is None, (member.key or member.value).start)) or value_of(member.parent)
@@ -93,7 +93,7 @@ def distribute(drafts: Iterable[DraftNode]) -> None:
     It goes to the widest layer whose files all have the comment, or else to the narrowest layer.
     """
     widest_first = sorted((inner for draft in drafts for inner in draft.walk()), key=lambda draft: -len(draft.sources))
-    placed: set[tuple[ConfigValue, Comment]] = set()
+    placed: set[tuple[SourceValue, Comment]] = set()
     for draft in widest_first:
         for comment in _unplaced(draft, placed):
             if all(comment in source.comments for source in draft.sources):
@@ -105,7 +105,7 @@ def distribute(drafts: Iterable[DraftNode]) -> None:
             placed.update((source, comment) for source in draft.sources)
 
 
-def _unplaced(draft: DraftNode, placed: set[tuple[ConfigValue, Comment]]) -> list[Comment]:
+def _unplaced(draft: DraftNode, placed: set[tuple[SourceValue, Comment]]) -> list[Comment]:
     pairs = [(source, comment) for source in draft.sources for comment in source.comments]
     return list(dict.fromkeys(comment for source, comment in pairs if (source, comment) not in placed))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from merge_core.dialects.tailor.format.scalars import FLAVOUR
-from merge_core.dialects.tailor.importing.values import ConfigValue, value_of
+from merge_core.dialects.tailor.importing.values import SourceValue, value_of
 from merge_core.editing import strings
 from merge_core.editing.snippets import flow_text
 from merge_core.model import emit
@@ -27,7 +27,7 @@ class DraftNode:
     block_text: str = ""  # a string that is written as a literal block scalar instead
     entries: dict[Hashable, DraftNode] = field(default_factory=dict)
     items: list[DraftNode] = field(default_factory=list)
-    sources: list[ConfigValue] = field(default_factory=list)  # the values of the source files that it renders to
+    sources: list[SourceValue] = field(default_factory=list)  # the values of the source files that it renders to
     is_layer: bool = False
     comments: list[emit.Comment] = field(default_factory=list)
 
@@ -68,7 +68,7 @@ def from_data(data: object) -> DraftNode:
     return from_value(value_of(data), [])
 
 
-def from_value(example: ConfigValue, sources: Sequence[ConfigValue]) -> DraftNode:
+def from_value(example: SourceValue, sources: Sequence[SourceValue]) -> DraftNode:
     """Return a draft with the example's spelling. The sources are values equal to it, which supply the comments."""
     draft = DraftNode(key=key_source(example.key) if example.key else "", sources=list(sources))
     for key, inner in example.entries.items():
@@ -83,9 +83,9 @@ def from_value(example: ConfigValue, sources: Sequence[ConfigValue]) -> DraftNod
     return draft
 
 
-def align_items(examples: Sequence[ConfigValue], items: Sequence[ConfigValue]) -> list[ConfigValue]:
+def align_items(examples: Sequence[SourceValue], items: Sequence[SourceValue]) -> list[SourceValue]:
     """Reorder the items to match the examples. Equal unordered lists may have their items in different orders."""
-    by_identity: dict[Hashable, list[ConfigValue]] = {}
+    by_identity: dict[Hashable, list[SourceValue]] = {}
     for item in reversed(items):
         by_identity.setdefault(item.identity, []).append(item)
     return [by_identity[example.identity].pop() for example in examples]

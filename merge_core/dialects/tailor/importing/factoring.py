@@ -11,7 +11,7 @@ from merge_core.dialects.tailor.importing.drafts import DraftNode
 from merge_core.dialects.tailor.importing.layers import CandidateLayer, CandidateLayers
 from merge_core.dialects.tailor.importing.operations import ListModel, Operation, OperationModel, State, WholeValueModel
 from merge_core.dialects.tailor.importing.search import Plan, Subproblem, solve
-from merge_core.dialects.tailor.importing.values import ConfigValue, Kind, ValuesByFile
+from merge_core.dialects.tailor.importing.values import Kind, SourceValue, ValuesByFile
 
 _PREPEND_COST = 1.5
 # A list of names is usually sorted, and readers do not expect its start in a later layer.
@@ -49,7 +49,7 @@ class Factoring:
         self.layers = layers
         self._problems: list[_KeyProblem] = []
         self._value_ids: dict[Hashable, int] = {}
-        self._examples: list[ConfigValue] = []  # indexed by value ID
+        self._examples: list[SourceValue] = []  # indexed by value ID
         self._sizes: list[int] = []
 
     def add_config(self, configs: ValuesByFile) -> None:
@@ -97,7 +97,7 @@ class Factoring:
         if example.is_unordered:
             subproblems = self._subproblems_by_item(targets)
         else:
-            prepend_cost = _PREPEND_NAMES_COST if example.shape.unordered else _PREPEND_COST
+            prepend_cost = _PREPEND_NAMES_COST if example.schema.unordered else _PREPEND_COST
             split_cost = _SPLIT_STORAGE_COST if key.path[:2] == ["config", "storage"] else 0
             subproblems = [
                 self._subproblem(ListModel(self._sizes, prepend_cost, split_cost, frozenset(targets.values())), targets)
@@ -124,7 +124,7 @@ class Factoring:
             files[target] = files.get(target, 0) | 1 << file
         return Subproblem(model, files, self._sizes)
 
-    def _value_id(self, value: ConfigValue) -> int:
+    def _value_id(self, value: SourceValue) -> int:
         if value.identity not in self._value_ids:
             self._value_ids[value.identity] = len(self._examples)
             self._examples.append(value)
@@ -173,13 +173,13 @@ class Factoring:
 
     def _sources(
         self, problem: _KeyProblem, operations: Mapping[CandidateLayer, Operation]
-    ) -> dict[CandidateLayer, list[list[ConfigValue]]]:
+    ) -> dict[CandidateLayer, list[list[SourceValue]]]:
         """For each value that a layer adds, return the values of the source files that it renders to."""
-        sources: dict[CandidateLayer, list[list[ConfigValue]]] = {
+        sources: dict[CandidateLayer, list[list[SourceValue]]] = {
             layer: [[] for _ in _added(operation)] for layer, operation in operations.items()
         }
         for file, value in problem.values.items():
-            result: list[tuple[int, list[ConfigValue]]] = []
+            result: list[tuple[int, list[SourceValue]]] = []
             for layer, operation in operations.items():
                 if layer.files >> file & 1:
                     new = list(zip(_added(operation), sources[layer], strict=True))
@@ -191,7 +191,7 @@ class Factoring:
                 own.append(source)
         return sources
 
-    def _draft(self, value_id: int, sources: Sequence[ConfigValue]) -> DraftNode:
+    def _draft(self, value_id: int, sources: Sequence[SourceValue]) -> DraftNode:
         return drafts.from_value(sources[0] if sources else self._examples[value_id], sources)
 
     def _list_draft(self, operation: Operation, added: list[DraftNode]) -> DraftNode:
@@ -237,7 +237,7 @@ def _sort_keys(draft: DraftNode) -> None:
         _sort_keys(inner)
 
 
-def _values_in_layer(values: ValuesByFile, layer: CandidateLayer) -> list[ConfigValue]:
+def _values_in_layer(values: ValuesByFile, layer: CandidateLayer) -> list[SourceValue]:
     return [value for file, value in values.items() if layer.files >> file & 1]
 
 

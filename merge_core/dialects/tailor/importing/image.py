@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from merge_core.base.words import joined, printable
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.importing import comments, includes
@@ -16,7 +16,7 @@ from merge_core.dialects.tailor.importing.selectors import selectors_for
 from merge_core.dialects.tailor.importing.targets import PLACEHOLDER_BASE, BuildTarget
 from merge_core.dialects.tailor.importing.values import ConfigReader, SourceConfig, node_of, value_of
 from merge_core.model.emit import Comment
-from merge_core.model.shapes import ANY
+from merge_core.model.schema import ANY
 
 _TODO = {
     "base": f"# TODO: Set `base`. {PLACEHOLDER_BASE} is only a placeholder for the base image of",
@@ -25,7 +25,7 @@ _TODO = {
 
 
 def image_texts(
-    files: Files,
+    db: Database,
     configs: Sequence[SourceConfig],
     targets: Sequence[BuildTarget],
     folder: str,
@@ -37,7 +37,7 @@ def image_texts(
     dollar = unused_name("dollar", list(cells[0]))
     values, bases, outputs = {}, {}, {}
     for file, (config, target) in enumerate(zip(configs, targets, strict=True)):
-        reader = ConfigReader(files, config.folder, folder, unordered, dollar)
+        reader = ConfigReader(db, config.folder, folder, unordered, dollar)
         values[file] = reader.read(config.root, CONFIG)
         comments.attach(values[file])
         bases[file] = reader.read(node_of(target.base or {"path": PLACEHOLDER_BASE}), ANY)

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, Self
 
+from merge_core.analysis.secret_messages import masked_diagnostics
 from merge_core.base.cells import CellSpace
 from merge_core.base.edits import Create, Edit, Refusal
 from merge_core.base.errors import UsageError
 from merge_core.base.findings import Diagnostic, Findings, diagnostic_of
 from merge_core.base.words import counted, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.db.sources import FOLDER, MISSING
 from merge_core.dialects.customizer.plain import go_yaml, recognition
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
@@ -20,14 +21,13 @@ from merge_core.dialects.tailor.importing.targets import PLACEHOLDER_BASE, Build
 from merge_core.dialects.tailor.importing.values import SourceConfig, import_errors, real_parent
 from merge_core.dialects.tailor.manifest import DIALECT
 from merge_core.model.analysis import Analysis, Root
-from merge_core.model.secret_messages import masked_diagnostics
 from merge_core.syntax.nodes import at
 
 
 class Analyzer(Protocol):
     """The part of a workspace that an import needs."""
 
-    files: Files
+    db: Database
 
     def analyses(self, roots: Iterable[Root]) -> list[Analysis]: ...
 
@@ -59,13 +59,13 @@ class ImportResult(NamedTuple):
 
 def import_configs(workspace: Analyzer, inputs: Sequence[InputFile], options: ImportOptions) -> ImportResult:
     """Return the files of the new image. Raise Refusal if it would not build the same as the input files."""
-    folder = workspace.files.real(options.into)
+    folder = workspace.db.real(options.into)
     name = axes.image_name(options.name, folder)
-    _require_free_path(workspace.files, options.into, IMAGE_FILE)
+    _require_free_path(workspace.db, options.into, IMAGE_FILE)
     configs = _read_configs(workspace, inputs)
-    targets = build_targets(workspace.files, configs, options, folder)
-    texts = image_texts(workspace.files, configs, targets, folder, name, options.unordered)
-    files = [Create(_require_free_path(workspace.files, options.into, label), text) for label, text in texts.items()]
+    targets = build_targets(workspace.db, configs, options, folder)
+    texts = image_texts(workspace.db, configs, targets, folder, name, options.unordered)
+    files = [Create(_require_free_path(workspace.db, options.into, label), text) for label, text in texts.items()]
 
     edited = workspace.with_edits(files)
     [image] = edited.analyses([Root(DIALECT, os.path.join(folder, IMAGE_FILE))])
@@ -73,23 +73,23 @@ def import_configs(workspace: Analyzer, inputs: Sequence[InputFile], options: Im
     if image.failed:
         first = min(image.diagnostics, key=lambda found: found.severity != "error")
         raise Refusal(f"tailor would refuse the image, at {image.place(first.span)}: {first.message}")
-    cells = proof.verify(edited.files, image, configs, targets, options.unordered)
+    cells = proof.verify(edited.db, image, configs, targets, options.unordered)
     assumptions = [_assumptions(image, cell, target) for cell, target in zip(cells, targets, strict=True)]
     warnings = [text for pair in zip(configs, targets, strict=True) for text in _file_warnings(*pair)]
     return ImportResult(files, image, cells, assumptions, [*dict.fromkeys(warnings), *_image_warnings(image)])
 
 
 def _read_configs(workspace: Analyzer, inputs: Sequence[InputFile]) -> list[SourceConfig]:
-    files, configs, findings = workspace.files, [], Findings()
+    db, configs, findings = workspace.db, [], Findings()
     for path, given_axes in inputs:
-        read = files.read(files.real(path))
+        read = db.read(db.real(path))
         if read is MISSING or read is FOLDER:
             raise UsageError(f"{path} {read.reason}")
         if not given_axes and [os.path.abspath(other) for other, _ in inputs].count(os.path.abspath(path)) > 1:
             raise UsageError(f"{path} is named twice")
-        file = go_yaml.load(files.real(path), read)
+        file = go_yaml.load(db.real(path), read)
         findings.extend(import_errors(file))
-        configs.append(SourceConfig(path, file.root, real_parent(files, path), given_axes))
+        configs.append(SourceConfig(path, file.root, real_parent(db, path), given_axes))
     if findings:
         analyses = workspace.analyses(workspace.plain_config(path) for path, _ in inputs)
         diagnostics = [diagnostic_of(finding, CellSpace()) for finding in findings.listed()]
@@ -99,17 +99,17 @@ def _read_configs(workspace: Analyzer, inputs: Sequence[InputFile]) -> list[Sour
     return configs
 
 
-def _require_free_path(files: Files, into: str, label: str) -> str:
+def _require_free_path(db: Database, into: str, label: str) -> str:
     """Return the real path of a new file of the image. Raise UsageError if a file or a link is in the way."""
-    path, shown = os.path.join(files.real(into), *label.split("/")), os.path.join(into, *label.split("/"))
+    path, shown = os.path.join(db.real(into), *label.split("/")), os.path.join(into, *label.split("/"))
     folder, name = os.path.split(path)
-    if name in files.entries(folder) or files.read(path) is not MISSING:
+    if name in db.entries(folder) or db.read(path) is not MISSING:
         raise UsageError(f"{shown} already exists, and no file is overwritten; choose another folder")
-    if files.real(folder) != folder:
+    if db.real(folder) != folder:
         raise UsageError(f"{os.path.dirname(shown)} is a link, and no file is written through one")
-    while files.read(folder) is MISSING and folder != os.path.dirname(folder):
+    while db.read(folder) is MISSING and folder != os.path.dirname(folder):
         folder = os.path.dirname(folder)
-    if files.read(folder) is not FOLDER:
+    if db.read(folder) is not FOLDER:
         raise UsageError(f"cannot create {shown}, because {os.path.basename(folder)} is not a folder")
     return path
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from merge_core.dialects.tailor.format.directives import INCLUDE, REMOVE, UNSET
 from merge_core.dialects.tailor.importing.axes import ASCII_WORD, Coordinates, matrix_of, unused_name
 from merge_core.dialects.tailor.importing.drafts import DraftNode, from_data
-from merge_core.dialects.tailor.importing.values import ConfigValue
+from merge_core.dialects.tailor.importing.values import SourceValue
 
 FOLDER = "shared"
 
@@ -30,7 +30,7 @@ class _Block(NamedTuple):
     size: int
 
 
-def extract(configs: Sequence[DraftNode], cell_of: Mapping[ConfigValue, Coordinates]) -> dict[str, DraftNode]:
+def extract(configs: Sequence[DraftNode], cell_of: Mapping[SourceValue, Coordinates]) -> dict[str, DraftNode]:
     """Replace repeated blocks of the drafts with `$include`, and return the included files by their paths."""
     files: dict[str, DraftNode] = {}
     roots: list[tuple[DraftNode, tuple[str, ...]]] = [(config, ("config",)) for config in configs]
@@ -94,7 +94,7 @@ def _merge_sources(kept: DraftNode, duplicate: DraftNode) -> None:
         _merge_sources(child, other)
 
 
-def _name(keys: tuple[str, ...], block: DraftNode, cell_of: Mapping[ConfigValue, Coordinates]) -> str:
+def _name(keys: tuple[str, ...], block: DraftNode, cell_of: Mapping[SourceValue, Coordinates]) -> str:
     """Name a file after its key and the axis values that its cells share, or else a word that only it has."""
     key = re.sub("(?<=[a-z])(?=[A-Z])", "-", keys[-1])
     if keys[-2:-1] in (("packages",), ("services",)):
@@ -112,7 +112,7 @@ def _shared_values(cells: Sequence[Coordinates], all_cells: Sequence[Coordinates
 
 
 def _distinctive_word(
-    block: DraftNode, cells: Sequence[Coordinates], cell_of: Mapping[ConfigValue, Coordinates]
+    block: DraftNode, cells: Sequence[Coordinates], cell_of: Mapping[SourceValue, Coordinates]
 ) -> list[str]:
     """Return an item's name, or else a size, that occurs in the block and in no other cell."""
     elsewhere = {value.template for value, cell in cell_of.items() if cell not in cells}

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from merge_core.dialects.tailor.importing.axes import ASCII_WORD, Coordinates, unused_name
-from merge_core.dialects.tailor.importing.values import ConfigValue, ValuesByFile
+from merge_core.dialects.tailor.importing.values import SourceValue, ValuesByFile
 
 NamePath = tuple[str, ...]  # keys and the names of items
 
@@ -71,7 +71,7 @@ class Parameterizer:
             if len({string.template for string in strings.values()}) > 1 and not self._use_axes(strings):
                 differing.append((column[0][0], strings))
         # Paths stay in place, where readers and editors can follow them.
-        if any(string.shape.names == "file" for _, strings in differing for string in strings.values()):
+        if any(string.schema.names == "file" for _, strings in differing for string in strings.values()):
             return
         copies = len({tuple(strings[file].template for _, strings in differing) for file in lists})
         size = next(iter(lists.values())).size
@@ -81,8 +81,8 @@ class Parameterizer:
         for location, strings in differing:
             name = self._name(location, strings)
             for file, string in strings.items():
-                self.values.setdefault(name, {})[file] = ConfigValue(
-                    string.node, string.shape, template=string.template
+                self.values.setdefault(name, {})[file] = SourceValue(
+                    string.node, string.schema, template=string.template
                 )
                 string.template = f"${{{name}}}"
 
@@ -97,7 +97,7 @@ class Parameterizer:
         return self._names[path]
 
 
-def _keyed_children(value: ConfigValue) -> Iterator[tuple[tuple[Hashable, int], ConfigValue]]:
+def _keyed_children(value: SourceValue) -> Iterator[tuple[tuple[Hashable, int], SourceValue]]:
     """Yield each entry with its key and each map item with its name. Items of the same name are numbered."""
     for key, inner in value.entries.items():
         yield (key, 0), inner
@@ -109,15 +109,15 @@ def _keyed_children(value: ConfigValue) -> Iterator[tuple[tuple[Hashable, int], 
             yield (name, counts[name]), item
 
 
-def _can_be_param(key: Hashable, value: ConfigValue, parent_list: ConfigValue | None) -> bool:
+def _can_be_param(key: Hashable, value: SourceValue, parent_list: SourceValue | None) -> bool:
     """Return whether a param may replace a value. The name of a list item is never replaced."""
     text = value.template
     if text is None or len(text) > _MAX_VALUE_LENGTH or not text.isprintable():
         return False
-    return parent_list is None or key not in parent_list.shape.named_by
+    return parent_list is None or key not in parent_list.schema.named_by
 
 
-def _structure(value: ConfigValue, parent_list: ConfigValue | None = None) -> Hashable:
+def _structure(value: SourceValue, parent_list: SourceValue | None = None) -> Hashable:
     """Return a key that is equal for values that differ only in strings that params may replace."""
     if value.items:
         return list, *(_structure(item, value) for item in value.items)
@@ -130,8 +130,8 @@ def _structure(value: ConfigValue, parent_list: ConfigValue | None = None) -> Ha
 
 
 def _param_candidates(
-    value: ConfigValue, path: NamePath, parent_list: ConfigValue | None = None
-) -> Iterator[tuple[NamePath, ConfigValue]]:
+    value: SourceValue, path: NamePath, parent_list: SourceValue | None = None
+) -> Iterator[tuple[NamePath, SourceValue]]:
     """Yield the strings that params may replace, in the same order for all values of one structure."""
     for item in value.items:
         yield from _param_candidates(item, (*path, item.item_name(value) or ""), value)

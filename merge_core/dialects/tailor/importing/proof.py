@@ -8,27 +8,27 @@ from dataclasses import dataclass
 from merge_core.base.edits import Refusal
 from merge_core.base.text import Document, Span
 from merge_core.base.words import joined, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.importing.targets import BuildTarget
-from merge_core.dialects.tailor.importing.values import SourceConfig, relative_path, value_shape
+from merge_core.dialects.tailor.importing.values import SourceConfig, relative_path, value_schema
 from merge_core.editing.layout import layout_of
-from merge_core.model.paths import At, Item
+from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.projection import Projection, Value, plain
-from merge_core.model.shapes import Shape
+from merge_core.model.schema import Schema
 from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, entries_of, is_null
 
 
 def verify(
-    files: Files, image: Image, configs: list[SourceConfig], targets: list[BuildTarget], unordered: bool
+    db: Database, image: Image, configs: list[SourceConfig], targets: list[BuildTarget], unordered: bool
 ) -> list[int]:
     """Return the cell of each config. Raise Refusal if a cell builds something else or a comment is lost."""
     cells = [image.space.nearest(target.cell) for target in targets]
     if image.space.selected != sum(1 << cell for cell in cells):
         raise Refusal("The image would not have exactly one cell for each file.")
     for config, target, cell in zip(configs, targets, cells, strict=True):
-        differences = map(str, ConfigComparer(files, image, config, unordered).differences(cell))
+        differences = map(str, ConfigComparer(db, image, config, unordered).differences(cell))
         if keys := [quoted(key) for key in (*differences, *_target_differences(image, cell, target))]:
             raise Refusal(f"The cell for {config.path} would differ from it at {joined(keys, most=3)}.")
     kept = _comments(root.document for root in image.documents.values())
@@ -49,59 +49,59 @@ def _target_differences(image: Image, cell: int, target: BuildTarget) -> Iterato
 
 @dataclass
 class ConfigComparer:
-    files: Files
+    db: Database
     image: Image
     config: SourceConfig
     unordered: bool
 
-    def differences(self, cell: int) -> Iterator[At]:
+    def differences(self, cell: int) -> Iterator[KeyPath]:
         """Yield the key paths at which a cell's config differs from the source file."""
         value = Projection(self.image, cell, masked=False).value(self.image.tree.get("config"))
-        root, top = self.config.root, At(("config",))
+        root, top = self.config.root, KeyPath(("config",))
         if is_null(root) or value is None:
             if value is not None or entries_of(root):
                 yield top
             return
         yield from self._compare(top, root, value, CONFIG)
 
-    def _compare(self, at: At, node: Node, value: Value, shape: Shape) -> Iterator[At]:
+    def _compare(self, at: KeyPath, node: Node, value: Value, schema: Schema) -> Iterator[KeyPath]:
         if isinstance(node, Mapping) and value.entries is not None:
             rendered = {key.identity: (key, inner) for key, inner in value.entries}
             for key, inner in node.entries:
                 if key.identity in rendered:
                     _, rendered_value = rendered.pop(key.identity)
-                    yield from self._compare(at.then(key.label), inner, rendered_value, value_shape(node, shape, key))
+                    yield from self._compare(at.then(key.label), inner, rendered_value, value_schema(node, schema, key))
                 else:
                     yield at.then(key.label)
             yield from (at.then(key.label) for key, _ in rendered.values())
         elif isinstance(node, Sequence) and value.items is not None and len(node.items) == len(value.items):
-            yield from self._compare_items(at, node.items, value.items, shape)
-        elif node.kind != "scalar" or self._written(node, shape) != self._rendered(value, shape):
+            yield from self._compare_items(at, node.items, value.items, schema)
+        elif node.kind != "scalar" or self._written(node, schema) != self._rendered(value, schema):
             yield at
 
-    def _compare_items(self, at: At, nodes: list[Node], values: list[Value], shape: Shape) -> Iterator[At]:
-        inner = shape.under(None)
-        if self.unordered and shape.unordered:
+    def _compare_items(self, at: KeyPath, nodes: list[Node], values: list[Value], schema: Schema) -> Iterator[KeyPath]:
+        inner = schema.under(None)
+        if self.unordered and schema.unordered:
             written = Counter(self._written(node, inner) for node in nodes)
             if written != Counter(self._rendered(value, inner) for value in values):
                 yield at
             return
         for position, (node, value) in enumerate(zip(nodes, values, strict=True)):
-            yield from self._compare(at.then(Item(position=position)), node, value, inner)
+            yield from self._compare(at.then(ItemStep(position=position)), node, value, inner)
 
-    def _written(self, node: Node, shape: Shape) -> Hashable:
-        return self._identity(node, shape, self.config.folder)
+    def _written(self, node: Node, schema: Schema) -> Hashable:
+        return self._identity(node, schema, self.config.folder)
 
-    def _rendered(self, value: Value, shape: Shape) -> Hashable:
+    def _rendered(self, value: Value, schema: Schema) -> Hashable:
         node = value.write.value
         if isinstance(value.scalar, str):
             node = Scalar(node.document, node.start, node.end, value.scalar, value.scalar)
-        return self._identity(node, shape, self.image.folder)
+        return self._identity(node, schema, self.image.folder)
 
-    def _identity(self, node: Node, shape: Shape, folder: str) -> Hashable:
+    def _identity(self, node: Node, schema: Schema, folder: str) -> Hashable:
         """Return the key by which a leaf is compared. A path is compared by the file that it names."""
-        path = relative_path(node, shape)
-        return node.identity if path is None else self.files.real(os.path.join(folder, path))
+        path = relative_path(node, schema)
+        return node.identity if path is None else self.db.real(os.path.join(folder, path))
 
 
 def _comments(documents: Iterable[Document]) -> dict[str, Span]:

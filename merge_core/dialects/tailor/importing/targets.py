@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from merge_core.base.errors import UsageError
 from merge_core.base.words import listed, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.plain import go_yaml
 from merge_core.dialects.tailor.format.fields import FORMAT
 from merge_core.dialects.tailor.importing import axes
@@ -53,11 +53,11 @@ class BuildTarget(NamedTuple):
 
 
 def build_targets(
-    files: Files, configs: Sequence[SourceConfig], options: ImportOptions, image_folder: str
+    db: Database, configs: Sequence[SourceConfig], options: ImportOptions, image_folder: str
 ) -> list[BuildTarget]:
     """Return the target of each config. The options win over the config, and the config over its base configs."""
-    chains = [list(_config_chain(files, config)) for config in configs]
-    bases = [next(filter(None, (_base(files, link, image_folder) for link in chain)), {}) for chain in chains]
+    chains = [list(_config_chain(db, config)) for config in configs]
+    bases = [next(filter(None, (_base(db, link, image_folder) for link in chain)), {}) for chain in chains]
     shared_bases = [path for condition, path in options.bases if not condition]
     named = [axes.named_architecture(config.path, config.axes) for config in configs]
     architectures = [name or _base_architecture(base, shared_bases) for name, base in zip(named, bases, strict=True)]
@@ -76,23 +76,23 @@ def build_targets(
         if len(paths) > 1:
             raise UsageError(f"--base gives {config.path} several base images: {listed(paths, 'and')}")
         if paths:
-            path = os.path.join(real_parent(files, paths[0]), os.path.basename(paths[0]))
+            path = os.path.join(real_parent(db, paths[0]), os.path.basename(paths[0]))
             base = {"path": relative_label(path, image_folder)}
         targets.append(BuildTarget(cell, architecture, base, _outputs(chain, _most_specific(options.outputs, cell))))
     return targets
 
 
-def _config_chain(files: Files, config: SourceConfig) -> Iterator[SourceConfig]:
+def _config_chain(db: Database, config: SourceConfig) -> Iterator[SourceConfig]:
     """Yield a config and all its base configs, each before those that it overrides."""
     pending, seen = [config], set()
     while pending:
         yield (link := pending.pop())
         for item in items_of(at(link.root, "baseConfigs")):
             path = os.path.normpath(os.path.join(link.folder, _text(item, "path")))
-            if (real := files.real(path)) not in seen:
+            if (real := db.real(path)) not in seen:
                 seen.add(real)
-                root = go_yaml.load(real, files.read(real)).root
-                pending.append(SourceConfig(path, root, real_parent(files, path), {}))
+                root = go_yaml.load(real, db.read(real)).root
+                pending.append(SourceConfig(path, root, real_parent(db, path), {}))
 
 
 def _text(node: Node | None, *keys: str) -> str:
@@ -100,11 +100,11 @@ def _text(node: Node | None, *keys: str) -> str:
     return "" if scalar is None or is_null(scalar) else scalar.text
 
 
-def _base(files: Files, config: SourceConfig, image_folder: str) -> dict[str, object]:
+def _base(db: Database, config: SourceConfig, image_folder: str) -> dict[str, object]:
     """Translate a config's own `input.image` into tailor's `base`."""
     image = at(config.root, "input", "image")
     if path := _text(image, "path"):
-        return {"path": rebased_path(files, path, config.folder, image_folder)}
+        return {"path": rebased_path(db, path, config.folder, image_folder)}
     if uri := _text(image, "oci") or _text(image, "oci", "uri"):
         platform = _text(image, "oci", "platform")
         if architecture := _text(image, "oci", "platform", "architecture"):

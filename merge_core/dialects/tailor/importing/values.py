@@ -17,14 +17,14 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import Document
 from merge_core.base.words import quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
 from merge_core.dialects.customizer.schema.common import HOST_PATH
 from merge_core.dialects.tailor.format.directives import INCLUDE, UNSET, is_directive
 from merge_core.dialects.tailor.importing.axes import Coordinates
 from merge_core.model import emit
 from merge_core.model.analysis import relative_label
-from merge_core.model.shapes import ANY, Shape
+from merge_core.model.schema import ANY, Schema
 from merge_core.syntax.nodes import (
     Mapping,
     Node,
@@ -58,15 +58,15 @@ class SourceConfig(NamedTuple):
 
 
 @dataclass(eq=False)
-class ConfigValue:
+class SourceValue:
     """One value of one source file. Its templates may be changed until its `identity` is first read."""
 
     node: Node
-    shape: Shape
+    schema: Schema
     key: Node | None = None
     template: str | None = None  # for a string, the text that tailor expands to it
-    entries: dict[Hashable, ConfigValue] = field(default_factory=dict)
-    items: list[ConfigValue] = field(default_factory=list)
+    entries: dict[Hashable, SourceValue] = field(default_factory=dict)
+    items: list[SourceValue] = field(default_factory=list)
     is_unordered: bool = False  # its items may be put in any order
     comments: list[emit.Comment] = field(default_factory=list)
     follows_blank_line: bool = False
@@ -78,7 +78,7 @@ class ConfigValue:
         return "list" if self.items else "leaf"
 
     @property
-    def children(self) -> list[ConfigValue]:
+    def children(self) -> list[SourceValue]:
         return self.items or list(self.entries.values())
 
     @cached_property
@@ -96,38 +96,38 @@ class ConfigValue:
         """The number of leaves at or below this value."""
         return sum(child.size for child in self.children) or 1
 
-    def walk(self) -> Iterator[ConfigValue]:
+    def walk(self) -> Iterator[SourceValue]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def item_name(self, parent: ConfigValue) -> str | None:
+    def item_name(self, parent: SourceValue) -> str | None:
         """Return the name that identifies this value as an item of the given list, if it has one."""
-        for label in parent.shape.named_by:
+        for label in parent.schema.named_by:
             if label in self.entries and self.entries[label].node.kind == "scalar":
                 return self.entries[label].node.label
         return None
 
 
-ValuesByFile = dict[int, ConfigValue]
+ValuesByFile = dict[int, SourceValue]
 
 
-def value_shape(parent: Node, shape: Shape, key: Node) -> Shape:
-    inner = shape.under(key.label)
+def value_schema(parent: Node, schema: Schema, key: Node) -> Schema:
+    inner = schema.under(key.label)
     condition = inner.file.only_if
     return HOST_PATH if condition and string_of(at(parent, condition[0])) in condition[1] else inner
 
 
-def relative_path(node: Node, shape: Shape) -> str | None:
+def relative_path(node: Node, schema: Schema) -> str | None:
     """Return a scalar's text if it is a path relative to the config's folder."""
-    if shape.names != "file" or not isinstance(node, Scalar) or is_null(node):
+    if schema.names != "file" or not isinstance(node, Scalar) or is_null(node):
         return None
     return node.text if node.text and not posixpath.isabs(node.text) else None
 
 
 def import_errors(file: ConfigFile) -> Iterator[Finding]:
     """Yield the errors that prevent a file from being imported."""
-    yield from file.faults
+    yield from file.problems
     if not file.is_complete or is_null(file.root):
         return
     if file.root.kind == "map":
@@ -151,22 +151,22 @@ def _directive_errors(node: Node, is_top: bool = False) -> Iterator[Finding]:
 
 @dataclass
 class ConfigReader:
-    files: Files
+    db: Database
     source_folder: str
     image_folder: str
     unordered: bool
     dollar_param: str  # the name of the param that stands for `$`, since tailor has no escape
 
-    def read(self, node: Node, shape: Shape, key: Node | None = None) -> ConfigValue:
-        value = ConfigValue(node, shape, key)
+    def read(self, node: Node, schema: Schema, key: Node | None = None) -> SourceValue:
+        value = SourceValue(node, schema, key)
         if isinstance(node, Mapping):
             for name, inner in node.entries:
-                value.entries[name.identity] = self.read(inner, value_shape(node, shape, name), name)
+                value.entries[name.identity] = self.read(inner, value_schema(node, schema, name), name)
         elif isinstance(node, Sequence):
-            value.items = [self.read(item, shape.under(None)) for item in node.items]
-            value.is_unordered = self.unordered and shape.unordered
-        elif path := relative_path(node, shape):
-            value.template = self._escaped(rebased_path(self.files, path, self.source_folder, self.image_folder))
+            value.items = [self.read(item, schema.under(None)) for item in node.items]
+            value.is_unordered = self.unordered and schema.unordered
+        elif path := relative_path(node, schema):
+            value.template = self._escaped(rebased_path(self.db, path, self.source_folder, self.image_folder))
         elif (text := string_of(node)) is not None:
             value.template = self._escaped(text)
         return value
@@ -177,18 +177,18 @@ class ConfigReader:
         return text.replace("${", f"${{{self.dollar_param}}}{{")
 
 
-def real_parent(files: Files, path: str) -> str:
+def real_parent(db: Database, path: str) -> str:
     """Return the real path of a file's folder. The file itself may be a link, which is not followed."""
-    return files.real(os.path.dirname(path) or os.curdir)
+    return db.real(os.path.dirname(path) or os.curdir)
 
 
-def rebased_path(files: Files, path: str, old_folder: str, new_folder: str) -> str:
+def rebased_path(db: Database, path: str, old_folder: str, new_folder: str) -> str:
     """Rewrite a path so that it names the same file from another folder."""
     if old_folder == new_folder or posixpath.isabs(path):
         return path
     target = os.path.join(old_folder, path)
     short = relative_label(target, new_folder)
-    if files.real(os.path.join(new_folder, short)) == files.real(target):
+    if db.real(os.path.join(new_folder, short)) == db.real(target):
         return short
     # A `..` that follows a link cannot be cancelled out.
     return f"{relative_label(old_folder, new_folder)}/{path}"
@@ -204,11 +204,11 @@ def node_of(data: object) -> Node:
     return Scalar(_NO_FILE, 0, 0, str(data), data, "" if emit.scalar(data) == str(data) else '"')
 
 
-def value_of(data: object) -> ConfigValue:
+def value_of(data: object) -> SourceValue:
     """Convert plain data to a value whose strings are written as they are."""
     return _unescaped(node_of(data), None)
 
 
-def _unescaped(node: Node, key: Node | None) -> ConfigValue:
+def _unescaped(node: Node, key: Node | None) -> SourceValue:
     entries = {name.identity: _unescaped(inner, name) for name, inner in entries_of(node)}
-    return ConfigValue(node, ANY, key, string_of(node), entries, [_unescaped(item, None) for item in items_of(node)])
+    return SourceValue(node, ANY, key, string_of(node), entries, [_unescaped(item, None) for item in items_of(node)])

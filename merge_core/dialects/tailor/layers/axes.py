@@ -11,7 +11,7 @@ from merge_core.base.words import listed, quoted
 from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.editing import fixes
-from merge_core.model.doubts import Name
+from merge_core.model.suppressions import Name
 from merge_core.syntax.nodes import Node, Scalar, Sequence, entries_of, scalars_of
 
 
@@ -44,31 +44,31 @@ def one_or_many(node: Node) -> list[Node]:
 
 
 def conjunction(notes: Notes, matrix: Matrix, node: Node, with_features: bool) -> tuple[int, list[Finding]]:
-    """The cells that a map from axis to values matches, and the faults of its names that are not declared."""
+    """The cells that a map from axis to values matches, and the problems of its names that are not declared."""
     cells = matrix.space.every
-    faults: list[Finding] = []
+    problems: list[Finding] = []
     for key, allowed in entries_of(node):
         axis = key.label
         values = [value for value in scalars_of(allowed) if isinstance(value.value, str)]
         is_feature = with_features and axis == FEATURE
         declared = matrix.declared(FEATURE) if is_feature else matrix.positions.get(axis)
         if not is_feature:
-            notes.mention("axis", axis, key.content)
+            notes.occurrence("axis", axis, key.content)
         for value in values:
-            notes.mention("value", value.text, value.content, axis=axis)
+            notes.occurrence("value", value.text, value.content, axis=axis)
 
-        if notes.doubts.may_report(Name("axis", axis)):
+        if notes.suppressions.may_report(Name("axis", axis)):
             if declared is None:
-                faults.append(_unknown_axis(matrix, key))
+                problems.append(_unknown_axis(matrix, key))
             else:
-                faults += [_unknown_value(axis, value, declared) for value in values if value.text not in declared]
+                problems += [_unknown_value(axis, value, declared) for value in values if value.text not in declared]
 
         known = [value.text for value in values if declared and value.text in declared]
         if not is_feature:
             cells &= matrix.space.where(axis, *known)
         elif not known:
             cells = 0
-    return cells, faults
+    return cells, problems
 
 
 def _unknown_axis(matrix: Matrix, key: Node) -> Finding:

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.checks import field_check
 from merge_core.dialects.tailor.format import fields, reading
 from merge_core.dialects.tailor.manifest import Manifest
 from merge_core.dialects.tailor.notes import Notes
-from merge_core.model.analysis import Mention, Symbol
-from merge_core.model.doubts import Name
+from merge_core.model.analysis import Occurrence, Symbol
+from merge_core.model.suppressions import Name
 from merge_core.syntax.nodes import Node, nothing, scalar_at
-from merge_core.syntax.parse import Parsed
+from merge_core.syntax.parse import ParsedFile
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Definition:
     node: Node
     manifest: Manifest | None  # the nearest one above it
     is_whole: bool  # it parses, and is a map
-    faulty_fields: frozenset[str]  # misspelt, or of the wrong type
-    faults: list[Finding]  # those that tailor meets when it loads the workspace, before any merge
+    invalid_fields: frozenset[str]  # misspelt, or of the wrong type
+    problems: list[Finding]  # those that tailor meets when it loads the workspace, before any merge
 
 
 def is_skipped(definition: Node | None) -> bool:
@@ -32,35 +32,35 @@ def is_skipped(definition: Node | None) -> bool:
     return skip is not None and skip.value is True
 
 
-def read_definition(notes: Notes, files: Files) -> Definition:
+def read_definition(notes: Notes, db: Database) -> Definition:
     root = notes.root
-    manifest_path = manifests.path_above(files, notes.folder)
-    manifest = files.ask(manifests.load, manifest_path) if manifest_path else None
-    parsed = reading.load(files.real(root.path), files.read(root.path))
+    manifest_path = manifests.path_above(db, notes.folder)
+    manifest = db.query(manifests.load, manifest_path) if manifest_path else None
+    parsed = reading.load(db.real(root.path), db.read(root.path))
     if root.name and manifest:
-        parsed = Parsed(manifest.inline[int(root.name)], parsed.fault)
+        parsed = ParsedFile(manifest.inline[int(root.name)], parsed.problem)
     node = parsed.root
     notes.read(node)
-    if parsed.fault:
-        notes.doubts.lose(node.document)
-        if parsed.fault.code == Code.LIMIT_EXCEEDED:
+    if parsed.problem:
+        notes.suppressions.suppress(node.document)
+        if parsed.problem.code == Code.LIMIT_EXCEEDED:
             node = nothing(node.document)
 
     checked = field_check.check(node, fields.IMAGE, "An image")
-    faults = [*reading.file_faults(parsed), *checked.findings]
-    notes.findings.extend(faults)
-    for field in checked.faulty_fields:
-        notes.doubts.lose(Name("field", field))
+    problems = [*reading.file_problems(parsed), *checked.findings]
+    notes.findings.extend(problems)
+    for field in checked.invalid_fields:
+        notes.suppressions.suppress(Name("field", field))
 
     name = scalar_at(node, "name")
     if name:
         symbol = manifest.symbol("image", name.text) if manifest else Symbol("image", name.text, root)
-        notes.mentions.append(Mention(symbol, name.content, defines=True))
+        notes.occurrences.append(Occurrence(symbol, name.content, defines=True))
     return Definition(
         name=name.text if name else os.path.basename(notes.folder),
         node=node,
         manifest=manifest,
-        is_whole=parsed.fault is None and node.kind == "map",
-        faulty_fields=checked.faulty_fields,
-        faults=faults,
+        is_whole=parsed.problem is None and node.kind == "map",
+        invalid_fields=checked.invalid_fields,
+        problems=problems,
     )

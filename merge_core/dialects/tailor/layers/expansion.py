@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence
 
 # The includes that lead to a node, the outermost first.
@@ -16,11 +16,11 @@ class Hole(Scalar):
 
     def __init__(self, include: Node) -> None:
         super().__init__(include.document, include.start, include.end, "", None)
-        self.marked = True
+        self.has_special_syntax = True
 
 
 def may_hold_includes(node: Node) -> bool:
-    return node.marked and node.kind != "scalar" and not node.tag.startswith("!")
+    return node.has_special_syntax and node.kind != "scalar" and not node.tag.startswith("!")
 
 
 def _is_plain_list(node: Node) -> bool:
@@ -49,7 +49,7 @@ class Expander:
         """The node itself if it holds no include."""
         if not self.contents or not may_hold_includes(node):
             return node
-        pause.point()
+        cancellation.checkpoint()
         rebuilt: Node
         if isinstance(node, Mapping):
             if node in self.contents:
@@ -95,6 +95,8 @@ class Expander:
         if not isinstance(included, Sequence) or not _is_plain_list(included):
             items.append(included)
             return
-        for start in range(0, len(included.items), pause.STRIDE):
-            pause.point()
-            items += [item.reached_through(included.via) for item in included.items[start : start + pause.STRIDE]]
+        for start in range(0, len(included.items), cancellation.STRIDE):
+            cancellation.checkpoint()
+            items += [
+                item.reached_through(included.via) for item in included.items[start : start + cancellation.STRIDE]
+            ]

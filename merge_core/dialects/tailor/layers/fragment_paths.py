@@ -8,13 +8,13 @@ from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Move
 from merge_core.base.text import Document
 from merge_core.base.words import counted, nearest, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.layers.axes import Matrix, declared_words, undeclared_value
 from merge_core.dialects.tailor.layers.order import PREFIX, SUFFIX, fragment_rank
 from merge_core.dialects.tailor.notes import Notes
-from merge_core.model.analysis import PathMention, Root, Symbol
-from merge_core.model.doubts import Name
+from merge_core.model.analysis import PathOccurrence, Root, Symbol
+from merge_core.model.suppressions import Name
 from merge_core.model.tree import Condition, Layer, Rank
 from merge_core.syntax.nodes import nothing
 
@@ -52,23 +52,23 @@ class FragmentPath(NamedTuple):
         return os.path.join(image_folder, self.folder, self.name)
 
 
-class Fault(NamedTuple):
+class PathProblem(NamedTuple):
     code: Code
     cause: str
     advice: str = ""
 
 
-def _listed(files: Files, image_folder: str) -> Iterator[FragmentPath]:
+def _listed(db: Database, image_folder: str) -> Iterator[FragmentPath]:
     """All that lies in the `by-*` folders, whether or not it is a fragment."""
-    for folder, kind in files.entries(image_folder).items():
+    for folder, kind in db.entries(image_folder).items():
         if folder.startswith(PREFIX) and kind != "file":
-            for name in files.entries(os.path.join(image_folder, folder)):
+            for name in db.entries(os.path.join(image_folder, folder)):
                 yield FragmentPath(folder, name)
 
 
-def discover(files: Files, image_folder: str) -> dict[FragmentPath, str]:
+def discover(db: Database, image_folder: str) -> dict[FragmentPath, str]:
     """The fragment files, each with its whole path."""
-    found = (path for path in _listed(files, image_folder) if path.name.endswith(SUFFIX) and path.name != SUFFIX)
+    found = (path for path in _listed(db, image_folder) if path.name.endswith(SUFFIX) and path.name != SUFFIX)
     return {path: path.inside(image_folder) for path in found}
 
 
@@ -76,9 +76,9 @@ def rank_of(matrix: Matrix, path: FragmentPath) -> Rank:
     return fragment_rank(path.condition, list(matrix.axes), matrix.features)
 
 
-def misnamed(files: Files, image_folder: str) -> list[FragmentPath]:
+def misnamed(db: Database, image_folder: str) -> list[FragmentPath]:
     """The files that would be fragments but for their extension."""
-    others = (path for path in _listed(files, image_folder) if not path.name.endswith(SUFFIX))
+    others = (path for path in _listed(db, image_folder) if not path.name.endswith(SUFFIX))
     return [path for path in others if os.path.splitext(path.name)[1].lower() in (".yml", SUFFIX)]
 
 
@@ -91,28 +91,28 @@ def cells_of(matrix: Matrix, path: FragmentPath) -> int:
     return cells
 
 
-def fault_of(matrix: Matrix, path: FragmentPath) -> Fault | None:
+def problem_of(matrix: Matrix, path: FragmentPath) -> PathProblem | None:
     axes, values = path.axes, path.values
     is_composite = len(axes) > 1
     if is_composite and FEATURE in axes:
         advice = "Narrow the fragment with `match`."
-        return Fault(Code.FRAGMENT_PATH, "`feature` cannot be combined with an axis", advice)
+        return PathProblem(Code.FRAGMENT_PATH, "`feature` cannot be combined with an axis", advice)
     if is_composite and len(axes) != len(values):
         cause = f"The folder names {len(axes)} axes, but the file names {counted(len(values), 'value')}"
-        return Fault(Code.FRAGMENT_PATH, cause, "Name one value for each axis.")
+        return PathProblem(Code.FRAGMENT_PATH, cause, "Name one value for each axis.")
     for axis, value in path.pairs:
         declared = matrix.declared(axis)
         if declared is None:
             cause = f"The matrix has no axis {quoted(axis)}, which this file's folder names"
-            return Fault(Code.UNKNOWN_AXIS, cause, declared_words("axes", matrix.axes))
+            return PathProblem(Code.UNKNOWN_AXIS, cause, declared_words("axes", matrix.axes))
         if value not in declared:
             cause = f"{undeclared_value(axis, value)}, which this file's name holds"
-            return Fault(Code.UNKNOWN_AXIS_VALUE, cause, declared_words("values", declared))
+            return PathProblem(Code.UNKNOWN_AXIS_VALUE, cause, declared_words("values", declared))
     if len(values) == 1 or path == _in_order(matrix, path.pairs, is_composite):
         return None
     if is_composite:
-        return Fault(Code.FRAGMENT_PATH, "The folder must name distinct axes in the order of the matrix")
-    return Fault(Code.FRAGMENT_PATH, f"The file must name distinct values in the order of {quoted(axes[0])}")
+        return PathProblem(Code.FRAGMENT_PATH, "The folder must name distinct axes in the order of the matrix")
+    return PathProblem(Code.FRAGMENT_PATH, f"The file must name distinct values in the order of {quoted(axes[0])}")
 
 
 def _in_order(matrix: Matrix, pairs: list[tuple[str, str]], is_composite: bool) -> FragmentPath:
@@ -128,12 +128,12 @@ def _in_order(matrix: Matrix, pairs: list[tuple[str, str]], is_composite: bool) 
     return FragmentPath(PREFIX + "+".join(axes), "+".join(values) + SUFFIX)
 
 
-def report_fault(
-    notes: Notes, files: Files, matrix: Matrix, path: FragmentPath, fault: Fault, document: Document
+def report_problem(
+    notes: Notes, db: Database, matrix: Matrix, path: FragmentPath, problem: PathProblem, document: Document
 ) -> None:
-    if all(notes.doubts.may_report(Name("axis", axis)) for axis in path.axes):
-        advice, fixes = _renaming(files, notes.folder, path, _corrected(matrix, path))
-        notes.findings.add(fault.code, document.line(0), fault.cause, advice or fault.advice, fixes=fixes)
+    if all(notes.suppressions.may_report(Name("axis", axis)) for axis in path.axes):
+        advice, fixes = _renaming(db, notes.folder, path, _corrected(matrix, path))
+        notes.findings.add(problem.code, document.line(0), problem.cause, advice or problem.advice, fixes=fixes)
 
 
 def _corrected(matrix: Matrix, path: FragmentPath) -> FragmentPath | None:
@@ -154,35 +154,35 @@ def _corrected(matrix: Matrix, path: FragmentPath) -> FragmentPath | None:
     return _in_order(matrix, pairs, is_composite)
 
 
-def _renaming(files: Files, image_folder: str, old: FragmentPath, new: FragmentPath | None) -> tuple[str, list[Fix]]:
+def _renaming(db: Database, image_folder: str, old: FragmentPath, new: FragmentPath | None) -> tuple[str, list[Fix]]:
     """The advice and the fix, unless the new name is taken."""
-    if new is None or new.name in files.entries(os.path.join(image_folder, new.folder)):
+    if new is None or new.name in db.entries(os.path.join(image_folder, new.folder)):
         return "", []
     move = Move(old.inside(image_folder), new.inside(image_folder))
     return f"Rename it to {quoted(new.label)}.", [Fix(f"Rename to {quoted(new.label)}", [move])]
 
 
-def report_ignored(notes: Notes, files: Files, matrix: Matrix) -> None:
+def report_ignored(notes: Notes, db: Database, matrix: Matrix) -> None:
     """Files that look like fragments but are not read, unless something includes them."""
-    for path in files.ask(misnamed, notes.folder):
+    for path in db.query(misnamed, notes.folder):
         stem, _ = os.path.splitext(path.name)
-        real = files.real(path.inside(notes.folder))
-        document = files.read(real)
+        real = db.real(path.inside(notes.folder))
+        document = db.read(real)
         if real in notes.documents or not isinstance(document, Document):
             continue
         notes.read(nothing(document))
         meant = _corrected(matrix, FragmentPath(path.folder, stem + SUFFIX))
-        advice, fixes = _renaming(files, notes.folder, path, meant)
+        advice, fixes = _renaming(db, notes.folder, path, meant)
         cause = "tailor ignores this file, because a fragment's name must end in `.yaml`"
         notes.findings.add(Code.IGNORED_FILE, document.line(0), cause, advice, fixes=fixes)
 
 
-def mentions(root: Root, path: FragmentPath, layer: Layer) -> Iterator[PathMention]:
+def occurrences(root: Root, path: FragmentPath, layer: Layer) -> Iterator[PathOccurrence]:
     position = len(layer.path) - len(path.label) + len(PREFIX)
     for axis in path.axes:
         if axis != FEATURE:
-            yield PathMention(Symbol("axis", axis, root), layer, position, position + len(axis))
+            yield PathOccurrence(Symbol("axis", axis, root), layer, position, position + len(axis))
         position += len(axis) + 1
     for axis, value in path.pairs:
-        yield PathMention(Symbol("value", value, root, axis), layer, position, position + len(value))
+        yield PathOccurrence(Symbol("value", value, root, axis), layer, position, position + len(value))
         position += len(value) + 1

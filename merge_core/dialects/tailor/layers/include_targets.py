@@ -1,4 +1,4 @@
-"""What an `$include` names: a file or a part of one, or the fault that keeps it from being found."""
+"""What an `$include` names: a file or a part of one, or the problem that keeps it from being found."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.words import nearest, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.db.sources import FOLDER, MISSING, Unreadable
 from merge_core.dialects.tailor.format import directives, reading
 from merge_core.dialects.tailor.notes import Notes
@@ -29,68 +29,68 @@ class Address(NamedTuple):
 class Target:
     address: Address | None = None
     node: Node | None = None  # None if the include fails
-    faults: list[Finding] = field(default_factory=list)
-    can_be_created: bool = False  # its last fault is that the file is missing, and a fix can create it
+    problems: list[Finding] = field(default_factory=list)
+    can_be_created: bool = False  # its last problem is that the file is missing, and a fix can create it
 
 
 class TargetFinder:
-    def __init__(self, notes: Notes, files: Files) -> None:
+    def __init__(self, notes: Notes, db: Database) -> None:
         self.notes = notes
-        self.files = files
-        self._file_faults: dict[str, list[Finding]] = {}
+        self.db = db
+        self._file_problems: dict[str, list[Finding]] = {}
 
     def find(self, include: Mapping, entry: Entry) -> Target:
         key, body = entry
         if len(include.entries) > 1:
-            return Target(faults=[directives.not_sole(include, key)])
+            return Target(problems=[directives.not_sole(include, key)])
         written = string_of(body)
         if written is None:
             cause = f"`$include` takes a file's path, but this is {type_name(body)}"
-            return Target(faults=[Finding(Code.DIRECTIVE_VALUE, narrowest(key, body), cause)])
+            return Target(problems=[Finding(Code.DIRECTIVE_VALUE, narrowest(key, body), cause)])
 
         name, pointer = _split(written)
-        faults = []
+        problems = []
         if name != written:
             cause = "A `#` pointer in an include is in no release of tailor yet: 1.2 refuses it"
-            faults.append(Finding(Code.UNRELEASED_SYNTAX, body.span, cause))
+            problems.append(Finding(Code.UNRELEASED_SYNTAX, body.span, cause))
             if not name or _BAD_ESCAPE.search(pointer):
                 cause = "A pointer needs a file before its `#`, and takes `~` only as `~0` or `~1`"
-                return Target(faults=[*faults, Finding(Code.DIRECTIVE_VALUE, body.span, cause)])
+                return Target(problems=[*problems, Finding(Code.DIRECTIVE_VALUE, body.span, cause)])
 
-        address = Address(self.files.real(os.path.join(self.notes.folder, name)), pointer)
+        address = Address(self.db.real(os.path.join(self.notes.folder, name)), pointer)
         target = self._read(body, name, address)
-        target.faults[:0] = faults
+        target.problems[:0] = problems
         span = target.node.span if target.node else None
         self.notes.links.append(Link(body.content, address.path, span, self.notes.root.path))
         return target
 
     def _read(self, body: Node, name: str, address: Address) -> Target:
-        read = self.files.read(address.path) if self._is_reachable(name) else MISSING
+        read = self.db.read(address.path) if self._is_reachable(name) else MISSING
         if isinstance(read, Unreadable):
             creatable = read is MISSING and name == body.label and name.isprintable() and "${" not in name
-            fault = self._unreadable(body, name, read)
-            return Target(address, faults=[fault], can_be_created=creatable and self._is_reachable(name))
+            problem = self._unreadable(body, name, read)
+            return Target(address, problems=[problem], can_be_created=creatable and self._is_reachable(name))
 
         parsed = reading.load(address.path, read)
-        if address.path not in self._file_faults:
+        if address.path not in self._file_problems:
             self.notes.read(parsed.root)
-            refused = [fault for fault in reading.value_faults(parsed.root) if fault.is_error]
-            self._file_faults[address.path] = [*reading.file_faults(parsed), *refused]
-        faults = list(self._file_faults[address.path])
-        if parsed.fault:
-            self.notes.doubts.lose(read)
-            if parsed.fault.code == Code.LIMIT_EXCEEDED:
-                return Target(address, faults=faults)
+            refused = [problem for problem in reading.value_problems(parsed.root) if problem.is_error]
+            self._file_problems[address.path] = [*reading.file_problems(parsed), *refused]
+        problems = list(self._file_problems[address.path])
+        if parsed.problem:
+            self.notes.suppressions.suppress(read)
+            if parsed.problem.code == Code.LIMIT_EXCEEDED:
+                return Target(address, problems=problems)
 
         node = parsed.root
         for token in address.pointer.split("/")[1:]:
             inner = _step_into(node, token.replace("~1", "/").replace("~0", "~"))
             if inner is None:
-                if not parsed.fault:
-                    faults.append(_bad_pointer(body, name, node, token))
-                return Target(address, faults=faults)
+                if not parsed.problem:
+                    problems.append(_bad_pointer(body, name, node, token))
+                return Target(address, problems=problems)
             node = inner
-        return Target(address, node, faults)
+        return Target(address, node, problems)
 
     def _is_reachable(self, name: str) -> bool:
         """A real path forgets the folders before `..` and a final `/`, but the system does not."""
@@ -98,40 +98,40 @@ class TargetFinder:
         for count in range(1, len(steps)):
             if steps[count] in ("", ".", ".."):
                 folder = os.path.join(self.notes.folder, "/".join(steps[:count]) or "/")
-                if self.files.read(folder) is not FOLDER:
+                if self.db.read(folder) is not FOLDER:
                     return False
         return True
 
     def _unreadable(self, body: Node, name: str, read: Unreadable) -> Finding:
         code = Code.INCLUDE_NOT_FOUND if read.missing else read.code
-        fault = Finding(code, body.span.first_line(), f"{quoted(name)} {read.reason}")
+        problem = Finding(code, body.span.first_line(), f"{quoted(name)} {read.reason}")
         if "${" in name:
-            fault.advice = "`${...}` is not replaced in an include's path: include each file from its own fragment."
+            problem.advice = "`${...}` is not replaced in an include's path: include each file from its own fragment."
         elif read is MISSING:
-            fault.advice = "The path starts from the image's folder."
+            problem.advice = "The path starts from the image's folder."
             if meant := self._likely_path(name, body.document.path):
-                fault.advice += f" Did you mean {quoted(meant)}?"
+                problem.advice += f" Did you mean {quoted(meant)}?"
                 pointer = body.label[len(name) :]
-                fault.fixes = [fixes.replace_text(body.content, meant + pointer, meant)]
-        return fault
+                problem.fixes = [fixes.replace_text(body.content, meant + pointer, meant)]
+        return problem
 
     def _likely_path(self, name: str, includer: str) -> str | None:
         """The file beside the includer that has this name, or else the path with its misspellings corrected."""
         beside = os.path.join(os.path.dirname(includer), name)
-        if os.path.basename(beside) in self.files.entries(os.path.dirname(beside)):
+        if os.path.basename(beside) in self.db.entries(os.path.dirname(beside)):
             return self.notes.label(os.path.normpath(beside))
         corrected: list[str] = []
         steps = name.replace("\\", "/").split("/")
         for count, step in enumerate(steps, start=1):
             wants_file = count == len(steps)
-            listing = self.files.entries(os.path.join(self.notes.folder, *corrected))
+            listing = self.db.entries(os.path.join(self.notes.folder, *corrected))
             fitting = [entry for entry, kind in listing.items() if (kind == "file") == wants_file]
             meant = step if step in (".", "..", *fitting) else nearest(step, fitting)
             if meant is None:
                 return None
             corrected.append(meant)
         found = "/".join(corrected)
-        if found == name or self.files.real(os.path.join(self.notes.folder, found)) == includer:
+        if found == name or self.db.real(os.path.join(self.notes.folder, found)) == includer:
             return None
         return found
 

@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from merge_core.base import limits, pause
+from merge_core.base import cancellation, limits
 from merge_core.base.codes import Code
 from merge_core.base.edits import Create, Fix
 from merge_core.base.findings import Finding, Related
 from merge_core.base.text import Span
 from merge_core.base.words import quoted, shorten
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.format import reading
 from merge_core.dialects.tailor.format.directives import INCLUDE
 from merge_core.dialects.tailor.layers.expansion import Expander, Hole, may_hold_includes
@@ -19,11 +19,11 @@ from merge_core.dialects.tailor.layers.layers import ReadLayer
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.analysis import Root
 from merge_core.model.tree import Layer
-from merge_core.syntax import syntax_faults
+from merge_core.syntax import syntax_errors
 from merge_core.syntax.nodes import Entry, Mapping, Node, Sequence, at, entries_of, entry_of, items_of
 
-# Faults by their id. The same one is met on many ways, and a Finding cannot be hashed.
-_Faults = dict[int, Finding]
+# Problems by their id. The same one is met on many ways, and a Finding cannot be hashed.
+_Problems = dict[int, Finding]
 
 
 @dataclass(eq=False)
@@ -33,8 +33,8 @@ class Includes:
     growth: dict[Layer, int] = field(default_factory=dict)  # how many nodes its includes add to each layer
     too_deep: set[Layer] = field(default_factory=set)
     too_large_at: Span | None = None  # where they alone go past the limit on nodes
-    faults: list[tuple[Layer, Finding]] = field(default_factory=list)
-    missing_files: dict[int, tuple[Span, str]] = field(default_factory=dict)  # by a fault's id: the include, the path
+    problems: list[tuple[Layer, Finding]] = field(default_factory=list)
+    missing_files: dict[int, tuple[Span, str]] = field(default_factory=dict)  # by a problem's id: the include, the path
 
     def config_of(self, layer: Layer) -> Node | None:
         """With its includes expanded. Ask only once the image is known to be within the limit on nodes."""
@@ -46,7 +46,7 @@ class Includes:
 
 def has_includes(read: ReadLayer) -> bool:
     root = read.layer.node
-    return "config" not in read.faulty_fields and root.document.derive(_config_holds_an_include, root)
+    return "config" not in read.invalid_fields and root.document.derive(_config_holds_an_include, root)
 
 
 def _config_holds_an_include(root: Node) -> bool:
@@ -64,22 +64,22 @@ def _config_holds_an_include(root: Node) -> bool:
     return False
 
 
-def follow_includes(files: Files, root: Root, layers: list[Layer]) -> Includes:
+def follow_includes(db: Database, root: Root, layers: list[Layer]) -> Includes:
     notes = Notes.of(root)
-    walk = _Walk(notes, files)
+    walk = _Walk(notes, db)
     includes = Includes(notes, Expander(walk.contents, walk.uses), missing_files=walk.missing_files)
     added = 0
     for layer in layers:
         config = at(layer.node, "config")
         assert config is not None
         try:
-            size, faults = walk.measure_config(config)
+            size, problems = walk.measure_config(config)
         except _TooManyNodes as stop:
             includes.too_large_at = stop.span
             break
         except _TooDeep as stop:
-            notes.findings.take(syntax_faults.too_deep(stop.span))
-            notes.doubts.lose_cells(layer.cells)
+            notes.findings.take(syntax_errors.too_deep(stop.span))
+            notes.suppressions.suppress_cells(layer.cells)
             includes.too_deep.add(layer)
             continue
         includes.growth[layer] = size - config.size
@@ -87,20 +87,20 @@ def follow_includes(files: Files, root: Root, layers: list[Layer]) -> Includes:
         if added > limits.NODES:
             includes.too_large_at = config.span.first_line()
             break
-        includes.faults += [(layer, fault) for fault in faults]
-        if not all(notes.doubts.may_report(fault.span.document) for fault in faults):
-            notes.doubts.lose_cells(layer.cells)
+        includes.problems += [(layer, problem) for problem in problems]
+        if not all(notes.suppressions.may_report(problem.span.document) for problem in problems):
+            notes.suppressions.suppress_cells(layer.cells)
     return includes
 
 
-def report_include_faults(notes: Notes, includes: Includes, fillings: dict[Span, str]) -> None:
+def report_include_problems(notes: Notes, includes: Includes, fillings: dict[Span, str]) -> None:
     """After the merge, which knows for each failed include what a new file must hold to fit in there."""
-    for layer, fault in includes.faults:
-        if id(fault) in includes.missing_files:
-            include, path = includes.missing_files[id(fault)]
+    for layer, problem in includes.problems:
+        if id(problem) in includes.missing_files:
+            include, path = includes.missing_files[id(problem)]
             create = Create(path, fillings.get(include, "{}") + "\n")
-            fault = replace(fault, fixes=[*fault.fixes, Fix(f"Create {quoted(notes.label(path))}", [create])])
-        notes.report_in(layer, fault)
+            problem = replace(problem, fixes=[*problem.fixes, Fix(f"Create {quoted(notes.label(path))}", [create])])
+        notes.report_in(layer, problem)
 
 
 class _PastALimit(Exception):
@@ -127,36 +127,36 @@ class _Extent(NamedTuple):
 class _Walk:
     """Each target is measured once, however often it is included, so a bomb costs no more than its text."""
 
-    def __init__(self, notes: Notes, files: Files) -> None:
+    def __init__(self, notes: Notes, db: Database) -> None:
         self.notes = notes
         self.contents: dict[Node, Node] = {}  # for each include, what it names, or a Hole
         self.uses: Counter[Node] = Counter()  # how many includes name each of those
         self.missing_files: dict[int, tuple[Span, str]] = {}
-        self._finder = TargetFinder(notes, files)
+        self._finder = TargetFinder(notes, db)
         self._targets: dict[Node, Target] = {}  # by include
-        self._measured: dict[Address, tuple[_Extent, _Faults]] = {}
+        self._measured: dict[Address, tuple[_Extent, _Problems]] = {}
         self._open: dict[Address, Node] = {}  # the targets that are being measured, each with the path that names it
 
     def measure_config(self, config: Node) -> tuple[int, list[Finding]]:
         self._open.clear()
-        faults: _Faults = {}
-        size = self._measure(config, 1, faults).size
-        return size, list(faults.values())
+        problems: _Problems = {}
+        size = self._measure(config, 1, problems).size
+        return size, list(problems.values())
 
-    def _measure(self, node: Node, depth: int, faults: _Faults) -> _Extent:
+    def _measure(self, node: Node, depth: int, problems: _Problems) -> _Extent:
         if not may_hold_includes(node):
             return _Extent(node.size, node.height, isinstance(node, Sequence) and not node.tag.startswith("!"))
         if depth > limits.NESTING:
             raise _TooDeep(node.span.first_line())
         if isinstance(node, Mapping) and (entry := node.entry(INCLUDE)):
-            return self._measure_include(node, entry, depth, faults)
+            return self._measure_include(node, entry, depth, problems)
 
-        pause.point()
+        cancellation.checkpoint()
         is_list = isinstance(node, Sequence)
         size, height = node.size, 1
         children = items_of(node) if is_list else [value for _, value in entries_of(node)]
         for child in children:
-            inner = self._measure(child, depth + 1, faults)
+            inner = self._measure(child, depth + 1, problems)
             if is_list and inner.is_list and child in self.contents:
                 # Its items are spliced in, and the list around them is left out.
                 inner = _Extent(inner.size - 1, inner.height - 1)
@@ -166,15 +166,15 @@ class _Walk:
                 raise _TooManyNodes((child if is_list else node).span.first_line())
         return _Extent(size, height, is_list)
 
-    def _measure_include(self, include: Mapping, entry: Entry, depth: int, faults: _Faults) -> _Extent:
+    def _measure_include(self, include: Mapping, entry: Entry, depth: int, problems: _Problems) -> _Extent:
         body = entry[1]
         target = self._target_of(include, entry)
-        faults.update((id(fault), fault) for fault in target.faults)
+        problems.update((id(problem), problem) for problem in target.problems)
         if target.address is None or target.node is None:
             return self._fail(include)
         if target.address in self._open:
             cycle = self._cycle(body, target.address)
-            faults[id(cycle)] = cycle
+            problems[id(cycle)] = cycle
             return self._fail(include)
 
         self.contents.setdefault(include, target.node)
@@ -183,12 +183,14 @@ class _Walk:
             if len(self._open) >= limits.NESTING:
                 raise _TooDeep(body.span)
             # tailor reads the whole file, but only this part of it can do something unmeant.
-            inner_faults = {id(fault): fault for fault in reading.value_faults(target.node) if not fault.is_error}
+            inner_problems = {
+                id(problem): problem for problem in reading.value_problems(target.node) if not problem.is_error
+            }
             self._open[target.address] = body
-            self._measured[target.address] = (self._measure(target.node, depth, inner_faults), inner_faults)
+            self._measured[target.address] = (self._measure(target.node, depth, inner_problems), inner_problems)
             del self._open[target.address]
-        extent, inner_faults = self._measured[target.address]
-        faults.update(inner_faults)
+        extent, inner_problems = self._measured[target.address]
+        problems.update(inner_problems)
         if depth + extent.height > limits.NESTING:
             raise _TooDeep(body.span)
         return extent
@@ -197,7 +199,7 @@ class _Walk:
         if include not in self._targets:
             target = self._targets[include] = self._finder.find(include, entry)
             if target.can_be_created and target.address:
-                self.missing_files[id(target.faults[-1])] = (include.span, target.address.path)
+                self.missing_files[id(target.problems[-1])] = (include.span, target.address.path)
         return self._targets[include]
 
     def _fail(self, include: Mapping) -> _Extent:

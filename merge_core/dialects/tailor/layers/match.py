@@ -10,7 +10,7 @@ from merge_core.dialects.tailor.layers.axes import Matrix, conjunction, one_or_m
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.schema.messages import complaint
 from merge_core.syntax.nodes import Mapping, Node, Sequence, at, entries_of, narrowest, string_of
-from merge_core.syntax.syntax_faults import repeated
+from merge_core.syntax.syntax_errors import repeated
 
 _OPERATORS = ("all", "any", "not")
 _PLAIN = "plain"  # a map from axis to values
@@ -26,7 +26,7 @@ class Match:
         self._forms: dict[Node, str | None] = {}
 
     def cells(self, key: Node | None, node: Node) -> int | None:
-        """None, with the fault reported, if the condition is malformed."""
+        """None, with the problem reported, if the condition is malformed."""
         if self._form(node) is None:
             self._refuse(key, node)
             return None
@@ -52,8 +52,8 @@ class Match:
             is_refused = form != _PLAIN and key.label == form
             self.notes.findings.take(repeated(last[0] if last else key, key, is_refused))
         if form == _PLAIN:
-            cells, faults = conjunction(self.notes, self.matrix, node, with_features=True)
-            self.undeclared += faults
+            cells, problems = conjunction(self.notes, self.matrix, node, with_features=True)
+            self.undeclared += problems
             return cells
 
         for key, _ in node.entries:
@@ -86,10 +86,10 @@ class Match:
                     self._refuse(None, operand)
 
     def _refuse_non_strings(self, name: Node, value: Node) -> None:
-        shape = fields.MATCH.under(name.label)
+        schema = fields.MATCH.under(name.label)
         for part in (name, *one_or_many(value)):
             if string_of(part) is None:
-                cause, advice, fixes = complaint(quoted(name.label), shape, part)
+                cause, advice, fixes = complaint(quoted(name.label), schema, part)
                 has_directive = any(is_directive(key) for key, _ in entries_of(part))
                 code = Code.MISPLACED_DIRECTIVE if has_directive else Code.INVALID_FIELD
                 self.notes.findings.add(code, narrowest(name, part), cause, advice, fixes=fixes)

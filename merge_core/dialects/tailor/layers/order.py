@@ -27,5 +27,5 @@ def fragment_rank(condition: Condition, axes: Sequence[str], features: Sequence[
     if list(condition) == [FEATURE] and values[0] in features:
         return Rank(2, 1, (len(axes) + features.index(values[0]),), -1, values)
     if not all(axis in axes for axis in condition):
-        return Rank(3, values=values)  # it is at fault, and applies to no cell
+        return Rank(3, values=values)  # it is at problem, and applies to no cell
     return Rank(2, len(condition), tuple(axes.index(axis) for axis in condition), -len(values), values)

@@ -2,20 +2,20 @@
 
 import os
 
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.format import reading
 from merge_core.syntax.nodes import Node, entries_of, items_of, string_of
 
 _MARK = "#/"
 
 
-def next_steps(files: Files, folder: str, typed: str) -> list[str] | None:
+def next_steps(db: Database, folder: str, typed: str) -> list[str] | None:
     """The keys or indexes that may stand after the last slash, as they are written. None if no pointer has begun."""
     name, mark, pointer = typed.partition(_MARK)
     if not mark:
         return None
-    path = files.real(os.path.join(folder, name))
-    steps = _steps_from(reading.load(path, files.read(path)).root)
+    path = db.real(os.path.join(folder, name))
+    steps = _steps_from(reading.load(path, db.read(path)).root)
     for step in pointer.split("/")[:-1]:
         steps = _steps_from(steps.get(step))
     return list(steps)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from merge_core.base import limits, pause
+from merge_core.base import cancellation, limits
 from merge_core.base.text import Document, Span
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.layers import fragment_paths, written_size
 from merge_core.dialects.tailor.layers.fragment_paths import FragmentPath
 from merge_core.dialects.tailor.layers.includes import Includes, follow_includes, has_includes
@@ -20,7 +20,7 @@ from merge_core.dialects.tailor.layers.layers import (
 )
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.analysis import Root
-from merge_core.syntax import syntax_faults
+from merge_core.syntax import syntax_errors
 from merge_core.syntax.nodes import at, nothing
 
 
@@ -29,14 +29,14 @@ class Stack(NamedTuple):
     includes: Includes
 
 
-def read_stack(notes: Notes, files: Files, head: Head) -> Stack:
+def read_stack(notes: Notes, db: Database, head: Head) -> Stack:
     root = notes.root
-    paths = files.ask(fragment_paths.discover, notes.folder)
-    if last_straw := _too_large_as_written(files, head, paths):
+    paths = db.query(fragment_paths.discover, notes.folder)
+    if last_straw := _too_large_as_written(db, head, paths):
         notes.documents.setdefault(last_straw.path, nothing(last_straw))
-        return _refused(notes, files, head, head.layers[:1], last_straw.line(0))
+        return _refused(notes, db, head, head.layers[:1], last_straw.line(0))
 
-    fragments = {path: files.ask_as_part(read_fragment_file, root, path) for path in paths}
+    fragments = {path: db.query_as_part(read_fragment_file, root, path) for path in paths}
     in_order = sorted(fragments, key=lambda path: (fragments[path].read.layer.rank, path))
     layers = list(head.layers)
     for path in in_order:
@@ -44,41 +44,41 @@ def read_stack(notes: Notes, files: Files, head: Head) -> Stack:
         layers.append(fragments[path].read)
 
     includers = tuple(path for path in in_order if has_includes(fragments[path].read))
-    includes = files.ask_as_part(_follow_includes, root, includers)
+    includes = db.query_as_part(_follow_includes, root, includers)
     notes.take(includes.notes)
     if span := _too_large_expanded(head, fragments.values(), includes):
-        return _refused(notes, files, head, layers, span)
+        return _refused(notes, db, head, layers, span)
     return Stack(layers, includes)
 
 
-def _follow_includes(files: Files, root: Root, includers: tuple[FragmentPath, ...]) -> Includes:
+def _follow_includes(db: Database, root: Root, includers: tuple[FragmentPath, ...]) -> Includes:
     """Of the fragments, it asks only for those that include something, so an edit of another leaves it standing."""
-    layers = [read.layer for read in files.ask(read_head, root).layers if has_includes(read)]
-    layers += [files.ask(read_fragment_file, root, path).read.layer for path in includers]
-    return follow_includes(files, root, layers)
+    layers = [read.layer for read in db.query(read_head, root).layers if has_includes(read)]
+    layers += [db.query(read_fragment_file, root, path).read.layer for path in includers]
+    return follow_includes(db, root, layers)
 
 
-def _documents(files: Files, paths: dict[FragmentPath, str]) -> Iterator[Document]:
+def _documents(db: Database, paths: dict[FragmentPath, str]) -> Iterator[Document]:
     for path in paths.values():
-        pause.point()
-        if isinstance(read := files.read(path), Document):
+        cancellation.checkpoint()
+        if isinstance(read := db.read(path), Document):
             yield read
 
 
-def _too_large_as_written(files: Files, head: Head, paths: dict[FragmentPath, str]) -> Document | None:
+def _too_large_as_written(db: Database, head: Head, paths: dict[FragmentPath, str]) -> Document | None:
     """The file with which the layers go past the limit on nodes. Those after it are not even read."""
-    layers = chain([head.definition.node.document], _documents(files, paths))
-    return written_size.first_past_the_limit(files, head.notes.folder, layers)
+    layers = chain([head.definition.node.document], _documents(db, paths))
+    return written_size.first_past_the_limit(db, head.notes.folder, layers)
 
 
 def _too_large_expanded(head: Head, fragments: Iterable[Fragment], includes: Includes) -> Span | None:
-    """With aliases and includes. A file that was not read to its end is at fault already, and is not counted."""
+    """With aliases and includes. A file that was not read to its end is at problem already, and is not counted."""
     if includes.too_large_at:
         return includes.too_large_at
     nodes = head.definition.node.size
     for fragment in fragments:
         root = fragment.read.layer.node
-        if fragment.notes.doubts.may_report(root.document):
+        if fragment.notes.suppressions.may_report(root.document):
             nodes += root.size
         if nodes > limits.NODES:
             return root.document.line(0)
@@ -89,8 +89,8 @@ def _too_large_expanded(head: Head, fragments: Iterable[Fragment], includes: Inc
     return None
 
 
-def _refused(notes: Notes, files: Files, head: Head, layers: list[ReadLayer], span: Span) -> Stack:
+def _refused(notes: Notes, db: Database, head: Head, layers: list[ReadLayer], span: Span) -> Stack:
     """None of the layers is merged."""
-    notes.findings.take(syntax_faults.too_many_nodes(span))
-    notes.doubts.lose_cells(head.matrix.space.every)
-    return Stack([ReadLayer(read.layer, ALL_FIELDS) for read in layers], follow_includes(files, notes.root, []))
+    notes.findings.take(syntax_errors.too_many_nodes(span))
+    notes.suppressions.suppress_cells(head.matrix.space.every)
+    return Stack([ReadLayer(read.layer, ALL_FIELDS) for read in layers], follow_includes(db, notes.root, []))

@@ -4,9 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 
-from merge_core.base import pause
+from merge_core.base import cancellation
 from merge_core.base.text import Document
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.format import reading
 from merge_core.dialects.tailor.format.directives import INCLUDE
 from merge_core.syntax.measure import Tally
@@ -17,7 +17,7 @@ _LONG_FILE = 20_000
 _NODES_OF_AN_INCLUDE = 3
 
 
-def first_past_the_limit(files: Files, folder: str, layers: Iterable[Document]) -> Document | None:
+def first_past_the_limit(db: Database, folder: str, layers: Iterable[Document]) -> Document | None:
     """The file with which the layers and all that they include certainly go past the limit on nodes.
 
     The files are taken level by level, and a level is parsed only once it is known to be within the limit.
@@ -33,8 +33,8 @@ def first_past_the_limit(files: Files, folder: str, layers: Iterable[Document]) 
         below: Counter[Document] = Counter()
         for includer, times in level.items():
             for name, count in includer.derive(_included_files, includer).items():
-                pause.point()
-                included = files.read(os.path.join(folder, name))
+                cancellation.checkpoint()
+                included = db.read(os.path.join(folder, name))
                 if not isinstance(included, Document) or included in seen:
                     continue
                 repeats = times * count
@@ -62,7 +62,7 @@ def _included_files(document: Document) -> Counter[str]:
     pending: list[Node] = [reading.load(document.path, document).root]
     while pending:
         node = pending.pop()
-        if not node.marked or node.origin or node.tag.startswith("!"):
+        if not node.has_special_syntax or node.origin or node.tag.startswith("!"):
             continue
         name = string_of(at(node, INCLUDE))
         if name is not None and "#" not in name:

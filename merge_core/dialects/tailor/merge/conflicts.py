@@ -2,7 +2,7 @@
 
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
-from merge_core.base.findings import MOST_RELATED, Related
+from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import SET, UNSET
 from merge_core.dialects.tailor.notes import Notes
@@ -38,7 +38,7 @@ def report_conflict(notes: Notes, conflict: Conflict) -> None:
             advice = "Use `$set` to override it, as an earlier `$set` does not carry over."
     cause = f"{_subject(write)} is {ours} here, but {theirs} in {files_of(notes, rivals)}"
     notes.findings.add(code, span, cause, advice, cells=cells, related=_related(rivals, cells), fixes=offered)
-    notes.doubts.lose(write.slot, cells)
+    notes.suppressions.suppress(write.slot, cells)
 
 
 def report_edits_of_non_lists(notes: Notes, write: Write, directive: Node) -> int:
@@ -46,17 +46,17 @@ def report_edits_of_non_lists(notes: Notes, write: Write, directive: Node) -> in
     clash = _cells_with_a_non_list(write)
     if not clash:
         return write.cells
-    rivals = write.slot.survivors(clash)
+    rivals = write.slot.effective_writes(clash)
     cause = f"{quoted(directive.label)} needs a list, but {_subject(write)} is {type_name(rivals[0].value)}"
     advice, related = "Use `$set` to replace it.", _related(rivals, clash)
     notes.findings.add(Code.MISPLACED_DIRECTIVE, directive.span, cause, advice, cells=clash, related=related)
-    notes.doubts.lose(write.slot, clash)
+    notes.suppressions.suppress(write.slot, clash)
     return without(write.cells, clash)
 
 
 def warn_of_replaced_non_list(notes: Notes, write: Write, directive: Node) -> None:
     if clash := _cells_with_a_non_list(write):
-        rivals = write.slot.survivors(clash)
+        rivals = write.slot.effective_writes(clash)
         notes.findings.add(
             Code.MISPLACED_DIRECTIVE,
             directive.span,
@@ -72,7 +72,7 @@ def warn_of_replaced_non_list(notes: Notes, write: Write, directive: Node) -> No
 def files_of(notes: Notes, rivals: list[Write]) -> str:
     """Name the first rival's file. A message gives the cells of all rivals, so this says if there are others."""
     first = notes.label(rivals[0].value.document.path)
-    if any(without(other.survives, rivals[0].survives) for other in rivals[1:]):
+    if any(without(other.effective_cells, rivals[0].effective_cells) for other in rivals[1:]):
         return f"{first}, and it differs in other layers too"
     return first
 
@@ -91,9 +91,9 @@ def _shown(write: Write) -> str:
 
 def _related(rivals: list[Write], cells: int) -> list[Related]:
     related = []
-    for old in rivals[:MOST_RELATED]:
+    for old in rivals[:MAX_RELATED]:
         verb = "`$set` makes it" if old.verb == "set" else "it is"
-        related.append(Related(old.value_span, f"{verb} {_shown(old)} here", old.survives & cells))
+        related.append(Related(old.value_span, f"{verb} {_shown(old)} here", old.effective_cells & cells))
     return related
 
 

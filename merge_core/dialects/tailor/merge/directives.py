@@ -88,7 +88,7 @@ class DirectiveInterpreter:
         # When an item is missing, it is the list that is not as its author meant it.
         if slot.name is None and slot.parent:
             slot = slot.parent
-        self.notes.doubts.lose(slot, write.layer.cells)
+        self.notes.suppressions.suppress(slot, write.layer.cells)
 
 
 def _key_that_can_be_unset(write: Write) -> Node | None:
@@ -99,12 +99,12 @@ def _key_that_can_be_unset(write: Write) -> Node | None:
 
 def _empty_text(slot: Slot) -> str:
     """Return an empty value of the type that the slot takes. In a list, an empty list adds nothing."""
-    shape = MERGED
+    schema = MERGED
     for step in slot.lineage():
-        shape = shape.under(step.name)
-    if slot.name is None or shape.option("list"):
+        schema = schema.under(step.name)
+    if slot.name is None or schema.option("list"):
         return "[]"
-    return '""' if shape.kind in ("text", "string") else "{}"
+    return '""' if schema.kind in ("text", "string") else "{}"
 
 
 def _compatible_text(inherited: Write) -> str:

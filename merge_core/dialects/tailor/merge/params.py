@@ -3,14 +3,14 @@
 from functools import partial
 
 from merge_core.base.codes import Code
-from merge_core.base.findings import MOST_RELATED, Related
+from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.scalars import param_text
 from merge_core.dialects.tailor.layers.axes import Matrix
 from merge_core.dialects.tailor.merge.conflicts import files_of
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.merge.policy import ANY_KEY, Conflict, MergePolicy
-from merge_core.model.doubts import Name
+from merge_core.model.suppressions import Name
 from merge_core.model.template_syntax import DOLLAR_BRACES
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Binding, Variables
@@ -32,7 +32,7 @@ def _valid_params(notes: Notes, node: Node) -> Mapping:
             continue
         # The keys of a map are most likely params that are indented by mistake.
         for lost in (name, *(inner.label for inner, _ in entries_of(value))):
-            notes.doubts.lose(Name("param", lost))
+            notes.suppressions.suppress(Name("param", lost))
     if isinstance(node, Mapping) and entries == node.entries:
         return node
     return Mapping(node.document, node.start, node.end, entries)
@@ -49,8 +49,8 @@ def _report_conflict(notes: Notes, conflict: Conflict) -> None:
     cause = f"The param {quoted(write.slot.name or '')} is {ours} here, but {theirs} in {files_of(notes, rivals)}"
     advice = "Params cannot be overridden: define it only in layers that never meet."
     related = [
-        Related(old.value_span, f"it is {quoted(_text_of(old.value))} here", old.survives)
-        for old in rivals[:MOST_RELATED]
+        Related(old.value_span, f"it is {quoted(_text_of(old.value))} here", old.effective_cells)
+        for old in rivals[:MAX_RELATED]
     ]
     notes.findings.add(Code.PARAM_CONFLICT, write.value_span, cause, advice, cells=cells, related=related)
 
@@ -66,13 +66,13 @@ def bind(notes: Notes, matrix: Matrix, definitions: list[Write]) -> Variables:
     for write in definitions:
         name = write.slot.name or ""
         write.template = _text_of(write.value)
-        notes.mention("param", name, (write.key or write.node).content, defines=True)
-        if name not in matrix.axes and write.survives:
-            params.setdefault(name, []).append(Binding(write.template, write.survives, write))
+        notes.occurrence("param", name, (write.key or write.node).content, defines=True)
+        if name not in matrix.axes and write.effective_cells:
+            params.setdefault(name, []).append(Binding(write.template, write.effective_cells, write))
     axes = set()
     for name, values in matrix.axes.items():
         if values:
             axes.add(name)
         else:
-            notes.doubts.lose(Name("param", name))
+            notes.suppressions.suppress(Name("param", name))
     return Variables(matrix.space, axes, params, syntax=DOLLAR_BRACES)

@@ -18,7 +18,7 @@ from merge_core.dialects.tailor.merge.params import params_policy
 from merge_core.dialects.tailor.notes import Notes
 from merge_core.merge.merger import Contribution
 from merge_core.merge.policy import ANY_KEY, REPLACE, MergePolicy
-from merge_core.model.doubts import Name
+from merge_core.model.suppressions import Name
 from merge_core.model.template_syntax import DOLLAR_BRACES
 from merge_core.model.tree import Layer, Slot
 from merge_core.syntax.nodes import (
@@ -68,23 +68,23 @@ def contributions_of(
     layer = read.layer
     if read.is_misplaced:
         for key, _ in entries_of(at(layer.node, "params")):
-            notes.doubts.lose(Name("param", key.label))
+            notes.suppressions.suppress(Name("param", key.label))
     for key, node in entries_of(layer.node):
         name = key.label
         if name not in fields.MERGED.fields or is_null(node):
             continue
         if read.is_misplaced:
-            notes.doubts.lose(tree.child(key), all_cells)
+            notes.suppressions.suppress(tree.child(key), all_cells)
         # Beside an invalid param, the others still count.
-        if name in read.faulty_fields and name != "params":
-            notes.doubts.lose(Name("field", name))
+        if name in read.invalid_fields and name != "params":
+            notes.suppressions.suppress(Name("field", name))
         elif name != "config":
             yield Contribution(layer, name, node, policies[name], key)
         elif config := includes.config_of(layer):
             if _check_config_root(notes, layer, key, config):
                 yield Contribution(layer, name, config, policies[name], key)
             else:
-                notes.doubts.lose(tree.child(key), layer.cells)
+                notes.suppressions.suppress(tree.child(key), layer.cells)
 
 
 def _check_config_root(notes: Notes, layer: Layer, key: Node, node: Node) -> bool:

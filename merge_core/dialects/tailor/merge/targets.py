@@ -57,7 +57,7 @@ def strings(variables: Variables, slot: Slot | None) -> Iterator[tuple[Write, st
         return
     for write, node in slot.scalars():
         if isinstance(node.value, str):
-            for text, cells in variables.texts_of(write, write.survives):
+            for text, cells in variables.texts_of(write, write.effective_cells):
                 if "${" not in text:
                     yield write, text, cells
 
@@ -111,7 +111,7 @@ def _drop_nulls(top: Slot) -> None:
         for slot in child.walk():
             for write, node in slot.scalars():
                 if node.value is None:
-                    Eraser(write.survives).erase(slot, None)
+                    Eraser(write.effective_cells).erase(slot, None)
 
 
 def _default_outputs(definition: Definition) -> Sequence:

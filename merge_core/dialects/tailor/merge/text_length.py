@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from merge_core.base import limits, pause
+from merge_core.base import cancellation, limits
 from merge_core.base.cell_sums import CellSums
 from merge_core.base.cells import lowest, without
 from merge_core.base.codes import Code
@@ -26,8 +26,8 @@ def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: 
     params = [binding.write for bindings in variables.params.values() for binding in bindings]
     lengths.check_total(params, "all params of one cell")
     for write in log.templates:
-        lengths.of_string(write, write.survives)
-    strings = [write for write in log.writes if write.survives and isinstance(write.value, Scalar)]
+        lengths.of_string(write, write.effective_cells)
+    strings = [write for write in log.writes if write.effective_cells and isinstance(write.value, Scalar)]
     is_param = set(params)
     lengths.check_total([write for write in strings if write not in is_param], "the text of one cell")
     return lengths.refused
@@ -107,7 +107,7 @@ class _Lengths:
 
     def of_string(self, write: Write, cells: int) -> CellSums:
         """Return a string's length in each of the cells, and report it where it is too long."""
-        pause.point()
+        cancellation.checkpoint()
         key = (write.template or "", cells)
         if key in self._measured:
             return self._measured[key]
@@ -124,11 +124,11 @@ class _Lengths:
         # Most writes share their mask with a whole layer, so they are added up as plain numbers first.
         by_mask: dict[int, list[Write]] = {}
         for write in writes:
-            by_mask.setdefault(id(write.survives), []).append(write)
+            by_mask.setdefault(id(write.effective_cells), []).append(write)
         total = CellSums()
         for group in by_mask.values():
-            pause.point()
-            total = total.plus(self._measure(_terms_of(self.variables.syntax, group), group[0].survives))
+            cancellation.checkpoint()
+            total = total.plus(self._measure(_terms_of(self.variables.syntax, group), group[0].effective_cells))
         cells = without(self.variables.space.selected, self.refused)
         if too_long := total.above(limits.CELL_TEXT_LENGTH, cells):
             cause = f"This takes {subject} past the limit of {limits.CELL_TEXT_LENGTH >> 20} MiB, once interpolated"
@@ -147,7 +147,7 @@ class _Lengths:
         own = 1 << cell
         total = 0
         for write in writes:
-            if write.survives & own:
+            if write.effective_cells & own:
                 fixed, uses = _terms_of(self.variables.syntax, [write])
                 total += fixed + sum(of_name.get(name, 0) * count for name, count in uses.items())
                 if total > limits.CELL_TEXT_LENGTH:

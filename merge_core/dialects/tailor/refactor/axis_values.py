@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from merge_core.base.edits import Refusal
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.layers.order import fragment_label
 from merge_core.editing.edit_builder import NodeAddress, address_of_value
 from merge_core.model.analysis import Analysis, Caret
@@ -56,11 +56,11 @@ def unaliased_address(node: Node) -> NodeAddress:
     return address_of_value(node)
 
 
-def fragment_path(files: Files, layer: Layer) -> str:
+def fragment_path(db: Database, layer: Layer) -> str:
     """Return a fragment's path as its folder lists it, without following a symbolic link to the file."""
-    return os.path.join(files.real(os.path.dirname(layer.path)), os.path.basename(layer.path))
+    return os.path.join(db.real(os.path.dirname(layer.path)), os.path.basename(layer.path))
 
 
-def sibling_path(files: Files, layer: Layer, condition: Condition) -> str:
+def sibling_path(db: Database, layer: Layer, condition: Condition) -> str:
     """Return the path of the fragment that has the layer's axes and the condition's values."""
-    return os.path.join(files.real(os.path.dirname(layer.path)), fragment_label(condition).rpartition("/")[2])
+    return os.path.join(db.real(os.path.dirname(layer.path)), fragment_label(condition).rpartition("/")[2])

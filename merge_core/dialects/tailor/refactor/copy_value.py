@@ -12,7 +12,7 @@ from itertools import count
 
 from merge_core.base.edits import AxisChange, Create, Edit, Fix, Intent, Move
 from merge_core.base.words import quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.refactor import axis_values
 from merge_core.dialects.tailor.refactor.axis_values import AxisValue, operands, unaliased_address
 from merge_core.dialects.tailor.refactor.fragments import MATCH
@@ -33,10 +33,10 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     name = next(name for name in names if name not in taken)
     title = f"Copy the value {quoted(value.name)} to {quoted(name)}, with its fragments"
     intent = Intent(image=image.root.path, axis_change=AxisChange(value.axis, name, copy_of=value.name))
-    yield Fix(title, partial(_edits, image, caret.files, value, name), intent, KIND, is_costly=True)
+    yield Fix(title, partial(_edits, image, caret.db, value, name), intent, KIND, is_costly=True)
 
 
-def _edits(image: Analysis, files: Files, value: AxisValue, name: str) -> list[Edit]:
+def _edits(image: Analysis, db: Database, value: AxisValue, name: str) -> list[Edit]:
     builder = EditBuilder()
     _add_after(builder, unaliased_address(value.node), name)
     for selector in axis_values.selectors(image):
@@ -49,14 +49,14 @@ def _edits(image: Analysis, files: Files, value: AxisValue, name: str) -> list[E
         if values == (value.name,):
             copy = EditBuilder()
             _widen(copy, match, value, name)
-            path = axis_values.sibling_path(files, layer, {**layer.condition, value.axis: (name,)})
+            path = axis_values.sibling_path(db, layer, {**layer.condition, value.axis: (name,)})
             others.append(Create(path, copy.document(NodeAddress(layer.node.document)).text))
             continue
         _widen(builder, match, value, name)
         if value.name in values:
             position = values.index(value.name) + 1
-            path = axis_values.sibling_path(files, layer, {value.axis: (*values[:position], name, *values[position:])})
-            others.append(Move(axis_values.fragment_path(files, layer), path))
+            path = axis_values.sibling_path(db, layer, {value.axis: (*values[:position], name, *values[position:])})
+            others.append(Move(axis_values.fragment_path(db, layer), path))
     return [*builder.edits(), *others]
 
 

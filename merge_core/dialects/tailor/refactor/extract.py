@@ -113,7 +113,7 @@ def _free_name(image: Analysis, caret: Caret, write: Write) -> str:
         words += [value.label.rsplit("/", 1)[-1] for value in values if _is_short(value)][:1]
     stem = _UNSAFE_IN_NAME.sub("-", "-".join(words))[:_MAX_NAME_LENGTH].strip("-") or "part"
     # Some file systems ignore case.
-    taken = {name.casefold() for name in caret.files.entries(os.path.join(image.folder, _FOLDER))}
+    taken = {name.casefold() for name in caret.db.entries(os.path.join(image.folder, _FOLDER))}
     names = (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml" for number in count(1))
     return f"{_FOLDER}/{next(name for name in names if name.casefold() not in taken)}"
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from merge_core.base.cells import without
 from merge_core.base.edits import Create, Edit, Refusal, Replace
 from merge_core.base.text import Document
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.db.sources import MISSING
 from merge_core.dialects.tailor.format import reading
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
@@ -27,7 +27,7 @@ _MAX_PATH_BYTES = 200  # systems allow 255 bytes for a name
 
 
 @dataclass(frozen=True)
-class Fragment:
+class TargetFragment:
     label: str
     path: str
     rank: Rank
@@ -51,31 +51,31 @@ class Fragment:
         builder.apply(insertion.insert_before(member, [snippets.as_item(match)]))
         return address
 
-    def edits(self, files: Files, change: Callable[[Node], Sequence[Replace]]) -> list[Edit]:
+    def edits(self, db: Database, change: Callable[[Node], Sequence[Replace]]) -> list[Edit]:
         """Return the edits that apply a change to the file's root. A missing file is treated as empty, and created."""
-        path = files.real(self.path)
-        read = files.read(path)
+        path = db.real(self.path)
+        read = db.read(path)
         if read is MISSING:
             text = applied("", change(nothing(Document(path, ""))))
             return [Create(path, text.replace("\n", self.newline))]
         parsed = reading.load(path, read)
-        if parsed.fault:
+        if parsed.problem:
             raise Refusal(f"{self.label} cannot be read. Fix its errors first.")
         if at(parsed.root, MATCH):
             raise Refusal(f"{self.label} has a `match`, which would also restrict this change.")
         return list(change(parsed.root))
 
 
-def fragment_of(layer: Layer) -> Fragment:
-    return Fragment(layer.label, layer.path, layer.rank, layer.cells, layer.node.document.newline, layer)
+def fragment_of(layer: Layer) -> TargetFragment:
+    return TargetFragment(layer.label, layer.path, layer.rank, layer.cells, layer.node.document.newline, layer)
 
 
-def fragment_for(image: Analysis, values: dict[str, str]) -> Fragment | None:
+def fragment_for(image: Analysis, values: dict[str, str]) -> TargetFragment | None:
     """Return the fragment for one value of each of the given axes."""
     return fragment_with(image, {axis: (value,) for axis, value in values.items()})
 
 
-def fragment_with(image: Analysis, condition: Condition) -> Fragment | None:
+def fragment_with(image: Analysis, condition: Condition) -> TargetFragment | None:
     """Return the fragment for a condition in matrix order, or None if no file name can express it."""
     label = fragment_label(condition)
     names = [name for axis, values in condition.items() for name in (axis, *values)]
@@ -85,10 +85,10 @@ def fragment_with(image: Analysis, condition: Condition) -> Fragment | None:
     index = bisect_left(image.layers, rank, key=lambda layer: layer.rank)
     layer = next((layer for layer in image.layers[index : index + 1] if layer.label == label), None)
     path = os.path.join(image.folder, *label.split("/"))
-    return Fragment(label, path, rank, _cells(image, condition), image.layers[0].node.document.newline, layer)
+    return TargetFragment(label, path, rank, _cells(image, condition), image.layers[0].node.document.newline, layer)
 
 
-def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Layer]) -> Fragment | None:
+def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Layer]) -> TargetFragment | None:
     """Return a new item of `fragments` in image.yaml, placed before the first layer whose cells it covers."""
     cells = _cells(image, condition)
     inside = [layer for layer in layers if not without(layer.cells, cells)]
@@ -97,7 +97,7 @@ def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Laye
     first = inside[0]
     label = f"a new fragment for {image.space.describe(cells)}"
     rank = first.rank._replace(narrowness=first.rank.narrowness - 1)
-    return Fragment(label, first.path, rank, cells, first.node.document.newline, before=first, match=condition)
+    return TargetFragment(label, first.path, rank, cells, first.node.document.newline, before=first, match=condition)
 
 
 def _cells(image: Analysis, condition: Condition) -> int:

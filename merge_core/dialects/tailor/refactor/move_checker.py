@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from merge_core.base.cells import union
 from merge_core.dialects.tailor.format.directives import REMOVE
-from merge_core.dialects.tailor.refactor.fragments import Fragment
+from merge_core.dialects.tailor.refactor.fragments import TargetFragment
 from merge_core.dialects.tailor.refactor.statements import OVERRIDING, StatementIndex
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Node, at, items_of
@@ -32,7 +32,7 @@ def is_plain(write: Write, kind: str) -> bool:
 class MoveChecker:
     """Checks a move from layers with equal values to a target. Only the cells that they share with it count."""
 
-    def __init__(self, statements: StatementIndex, sources: Sequence[Layer], target: Fragment) -> None:
+    def __init__(self, statements: StatementIndex, sources: Sequence[Layer], target: TargetFragment) -> None:
         self.statements = statements
         self.target = target
         self.sources = dict.fromkeys(sources)

@@ -14,7 +14,7 @@ from itertools import islice, product
 from merge_core.base.cells import union, without
 from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.words import quoted
-from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_for, fragment_of
+from merge_core.dialects.tailor.refactor.fragments import TargetFragment, fragment_for, fragment_of
 from merge_core.dialects.tailor.refactor.move_checker import MoveChecker
 from merge_core.dialects.tailor.refactor.move_steps import MoveStep, plan_steps
 from merge_core.dialects.tailor.refactor.statement_mover import StatementMover
@@ -25,7 +25,7 @@ from merge_core.model.tree import Layer, Slot, Write
 KIND = "refactor.move.down"
 _MAX_FRAGMENTS = 100
 
-_Plan = list[tuple[Fragment, list[MoveStep]]]
+_Plan = list[tuple[TargetFragment, list[MoveStep]]]
 
 
 def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
@@ -46,7 +46,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
             yield Fix(title, partial(_edits, statements, subject, plan), NO_CHANGE, KIND, is_costly=True)
 
 
-def _targets(image: Analysis, source: Layer, axis: str) -> list[Fragment]:
+def _targets(image: Analysis, source: Layer, axis: str) -> list[TargetFragment]:
     """Return the later fragments that partition the source's cells by the axis, or [] if there are none."""
     space = image.space
     values = {}
@@ -100,10 +100,10 @@ def _overriding_directives(subject: Statement) -> set[Write]:
     """Return the directives whose only effect is to override or remove the subject or a part of it."""
     slots = {slot for part in subject.parts for slot in part.slot.walk()}
     moving = {write for slot in slots for write in slot.writes if write.layer is subject.layer}
-    found = {directive for write in moving for directive, _ in write.fates}
+    found = {directive for write in moving for directive, _ in write.overridden_by}
     for item in subject.write.slot.items or ():
         if item.writes[0] not in moving:
-            found.difference_update(directive for directive, _ in item.writes[0].fates)
+            found.difference_update(directive for directive, _ in item.writes[0].overridden_by)
 
     def meets_only_the_subject(directive: Write) -> bool:
         earlier = (write for write in directive.slot.writes if write.order < directive.order and write not in moving)

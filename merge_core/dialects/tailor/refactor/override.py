@@ -12,7 +12,7 @@ from itertools import pairwise
 from merge_core.base.edits import NO_CHANGE, Fix, Refusal, Replace
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import REPLACE, SET
-from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_for, keys_of
+from merge_core.dialects.tailor.refactor.fragments import TargetFragment, fragment_for, keys_of
 from merge_core.dialects.tailor.refactor.list_edits import entry_at
 from merge_core.editing import insertion, snippets
 from merge_core.editing.layout import layout_of
@@ -28,7 +28,11 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     slot, cell = _outside_lists(caret.write.slot), caret.cell
     keys = keys_of(slot)
     fragment = _last_fragment(image, slot, cell)
-    if keys is None or fragment is None or any(holds_secret(image, write) for write in slot.survivors(1 << cell)):
+    if (
+        keys is None
+        or fragment is None
+        or any(holds_secret(image, write) for write in slot.effective_writes(1 << cell))
+    ):
         return
     value = Projection(image, cell, masked=False, interpolate=False).value(slot)
     if value is None:
@@ -41,7 +45,7 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
         return insertion.insert_at(root, keys, [snippets.entry(directive, value, layout_of(root.document).style)])
 
     title = f"Override {quoted(keys[-1])} for {image.space.name(cell)} in {fragment.label}"
-    yield Fix(title, lambda: fragment.edits(caret.files, change), NO_CHANGE)
+    yield Fix(title, lambda: fragment.edits(caret.db, change), NO_CHANGE)
 
 
 def _outside_lists(slot: Slot) -> Slot:
@@ -53,7 +57,7 @@ def _outside_lists(slot: Slot) -> Slot:
     return slot
 
 
-def _last_fragment(image: Analysis, slot: Slot, cell: int) -> Fragment | None:
+def _last_fragment(image: Analysis, slot: Slot, cell: int) -> TargetFragment | None:
     """Return the cell's last fragment. Single-valued axes are left out of its name unless the order needs them."""
     writes = [write for step in slot.walk() for write in step.writes]
     writes += [write for step in slot.lineage() for write in step.writes if write.verb == "set"]

@@ -12,7 +12,7 @@ from functools import partial
 from merge_core.base.cells import without
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import joined
-from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_for, keys_of
+from merge_core.dialects.tailor.refactor.fragments import TargetFragment, fragment_for, keys_of
 from merge_core.dialects.tailor.refactor.list_edits import add_removal
 from merge_core.dialects.tailor.refactor.statements import item_title
 from merge_core.editing import fixes, snippets
@@ -27,16 +27,16 @@ _MAX_AXES = 5
 
 def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     item = caret.write
-    if item is None or item.key or not item.survives or item.slot.name is not None:
+    if item is None or item.key or not item.effective_cells or item.slot.name is not None:
         return
     holder = item.slot.parent
     keys = keys_of(holder) if holder else None
-    has_directives = item.node.marked and item.kind != "scalar"
+    has_directives = item.node.has_special_syntax and item.kind != "scalar"
     if holder is None or keys is None or has_directives or holds_secret(image, item):
         return
     value = literal(item, item.value)
     name = item_title(image, item)
-    cell = image.space.nearest(image.space.coordinates(caret.cell), item.survives)
+    cell = image.space.nearest(image.space.coordinates(caret.cell), item.effective_cells)
     if item.cells == 1 << cell and not item.via and item.layer.condition:
         title = f"Remove {name} for {image.space.name(cell)} in {item.layer.label}"
         yield fixes.remove_item(title, item.node, Intent([item.node.span], image=image.root.path, cells=item.cells))
@@ -51,13 +51,13 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
         where = ", ".join(f"{axis}={text}" for axis, text in values.items())
         title = f"Remove {name} for {where} in {fragment.label}{_exceptions(copies, fragment)}"
         intent = Intent([copy.node.span for copy in copies], image=image.root.path, cells=fragment.cells)
-        yield Fix(title, partial(fragment.edits, caret.files, partial(_removal, keys, value)), intent)
+        yield Fix(title, partial(fragment.edits, caret.db, partial(_removal, keys, value)), intent)
 
 
 def _choices(image: Analysis, item: Write, cell: int) -> Iterator[dict[str, str]]:
     """Yield a condition for each axis on which the item's cells differ, combined with its layer's own axes."""
     coordinates = image.space.coordinates(cell)
-    varying = [axis for axis in coordinates if len(image.space.values_in(axis, item.survives)) > 1]
+    varying = [axis for axis in coordinates if len(image.space.values_in(axis, item.effective_cells)) > 1]
     for chosen in varying[:_MAX_AXES]:
         yield {axis: text for axis, text in coordinates.items() if axis == chosen or axis in item.layer.condition}
 
@@ -68,8 +68,10 @@ def _equal_items(holder: Slot, item: Write) -> list[Write]:
     return [write for write in writes if write.value.identity == item.value.identity]
 
 
-def _exceptions(copies: list[Write], fragment: Fragment) -> str:
-    later = [copy.layer for copy in copies if copy.layer.rank >= fragment.rank and copy.survives & fragment.cells]
+def _exceptions(copies: list[Write], fragment: TargetFragment) -> str:
+    later = [
+        copy.layer for copy in copies if copy.layer.rank >= fragment.rank and copy.effective_cells & fragment.cells
+    ]
     labels = list(dict.fromkeys(layer.label for layer in later))
     return f", except where {joined(labels, 'or', most=2)} gives it again" if labels else ""
 

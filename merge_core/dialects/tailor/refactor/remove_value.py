@@ -12,7 +12,7 @@ from functools import partial
 from merge_core.base.cells import without
 from merge_core.base.edits import AxisChange, Edit, Fix, Intent, Move, Refusal
 from merge_core.base.words import quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.dialects.tailor.refactor import axis_values
 from merge_core.dialects.tailor.refactor.axis_values import AxisValue, operands, unaliased_address
 from merge_core.dialects.tailor.refactor.fragments import MATCH, fragment_of, fragment_with
@@ -35,10 +35,10 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
     if value is not None and without(image.space.selected, image.space.where(value.axis, value.name)):
         title = f"Remove the value {quoted(value.name)} from {quoted(value.axis)}, with its fragments"
         intent = Intent(image=image.root.path, axis_change=AxisChange(value.axis, value.name))
-        yield Fix(title, partial(_edits, image, caret.files, value), intent, KIND, is_costly=True)
+        yield Fix(title, partial(_edits, image, caret.db, value), intent, KIND, is_costly=True)
 
 
-def _edits(image: Analysis, files: Files, value: AxisValue) -> list[Edit]:
+def _edits(image: Analysis, db: Database, value: AxisValue) -> list[Edit]:
     builder = EditBuilder()
     moves = []
     # Remove from the end, so that the indexes of earlier items stay valid.
@@ -46,7 +46,7 @@ def _edits(image: Analysis, files: Files, value: AxisValue) -> list[Edit]:
         match = at(layer.node, MATCH)
         others = tuple(name for name in layer.condition.get(value.axis, ()) if name != value.name)
         if (value.is_named_by(layer) and not others) or (match and _constant_result(match, value) is False):
-            _delete(builder, files, layer)
+            _delete(builder, db, layer)
             continue
         if match and _constant_result(match, value):
             builder.remove(unaliased_address(layer.node).under(MATCH))
@@ -56,10 +56,10 @@ def _edits(image: Analysis, files: Files, value: AxisValue) -> list[Edit]:
             successor = fragment_with(image, {value.axis: others})
             if successor is not None and successor.layer is not None:
                 _merge(builder, image, layer, successor.layer)
-                _delete(builder, files, layer)
+                _delete(builder, db, layer)
             else:
-                new = axis_values.sibling_path(files, layer, {value.axis: others})
-                moves.append(Move(axis_values.fragment_path(files, layer), new))
+                new = axis_values.sibling_path(db, layer, {value.axis: others})
+                moves.append(Move(axis_values.fragment_path(db, layer), new))
 
     for selector in reversed(axis_values.selectors(image)):
         if _constant_result(selector, value) is False:
@@ -70,9 +70,9 @@ def _edits(image: Analysis, files: Files, value: AxisValue) -> list[Edit]:
     return [*builder.edits(), *moves]
 
 
-def _delete(builder: EditBuilder, files: Files, layer: Layer) -> None:
+def _delete(builder: EditBuilder, db: Database, layer: Layer) -> None:
     if layer.condition:
-        builder.delete(axis_values.fragment_path(files, layer))
+        builder.delete(axis_values.fragment_path(db, layer))
     else:
         members = with_emptied_parents([builder.member(unaliased_address(layer.node))])
         builder.apply(removal.remove_members(members, with_comments=True))

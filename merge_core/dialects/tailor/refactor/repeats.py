@@ -6,7 +6,7 @@ from typing import NamedTuple
 from merge_core.base.cells import CellSpace, lowest, union, without
 from merge_core.base.edits import Refusal
 from merge_core.dialects.tailor.format.fields import FEATURE
-from merge_core.dialects.tailor.refactor.fragments import Fragment, fragment_of, fragment_with, inline_fragment
+from merge_core.dialects.tailor.refactor.fragments import TargetFragment, fragment_of, fragment_with, inline_fragment
 from merge_core.dialects.tailor.refactor.move_checker import MoveChecker
 from merge_core.dialects.tailor.refactor.move_steps import MoveStep, plan_steps
 from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
@@ -17,7 +17,7 @@ from merge_core.model.tree import Condition, Layer, Write
 class Hoist(NamedTuple):
     copies: list[Statement]  # in merge order; one of them may be in the target already
     leaving: list[Statement]  # the copies outside the target
-    target: Fragment
+    target: TargetFragment
     steps: list[MoveStep]
 
 
@@ -75,7 +75,7 @@ class RepeatFinder:
                 return found
         return None
 
-    def _widest_first(self, subject: Layer, layers: list[Layer]) -> Iterator[Fragment]:
+    def _widest_first(self, subject: Layer, layers: list[Layer]) -> Iterator[TargetFragment]:
         """Yield the existing and possible layers that cover the subject's cells and stay within those of the layers."""
         image = self.statements.image
         space = image.space
@@ -99,13 +99,13 @@ class RepeatFinder:
         longer = [self.run(copy.write, prepends, length) for copy in copies]
         return longer if all(self.statements.can_move(copy) for copy in longer) else copies
 
-    def _cached_plan(self, copies: list[Statement], target: Fragment) -> Hoist | None:
+    def _cached_plan(self, copies: list[Statement], target: TargetFragment) -> Hoist | None:
         key = (target.label, tuple(copies))
         if key not in self._plans:
             self._plans[key] = self._plan(copies, target)
         return self._plans[key]
 
-    def _plan(self, copies: list[Statement], target: Fragment) -> Hoist | None:
+    def _plan(self, copies: list[Statement], target: TargetFragment) -> Hoist | None:
         if self.statements.holds_secret(copies[0]):
             return None
         leaving = [copy for copy in copies if copy.layer is not target.layer]
@@ -142,11 +142,11 @@ def _disjoint(subject: Statement, copies: list[Statement]) -> list[Statement]:
     return kept
 
 
-def _covers(target: Fragment, layer: Layer) -> bool:
+def _covers(target: TargetFragment, layer: Layer) -> bool:
     return target.rank <= layer.rank and not without(layer.cells, target.cells)
 
 
-def _fragments_within(image: Analysis, subject: Layer, reach: int) -> Iterator[Fragment]:
+def _fragments_within(image: Analysis, subject: Layer, reach: int) -> Iterator[TargetFragment]:
     for layer in image.layers[1:]:
         holds_subject = layer.rank <= subject.rank and not without(subject.cells, layer.cells)
         if holds_subject and _is_for_some_cells(layer) and not without(layer.cells, reach):
@@ -155,7 +155,7 @@ def _fragments_within(image: Analysis, subject: Layer, reach: int) -> Iterator[F
 
 def _new_fragments(
     image: Analysis, subject: Layer, layers: list[Layer], conditions: list[Condition]
-) -> Iterator[Fragment]:
+) -> Iterator[TargetFragment]:
     for condition in conditions:
         target = fragment_with(image, condition) if subject.condition else inline_fragment(image, condition, layers)
         # A value for every cell belongs in image.yaml, or else stays where it is.

@@ -43,8 +43,8 @@ def _later_conflicts(slot: Slot, write: Write) -> list[Write]:
         is_plain = later.verb == "write"
         if is_plain and later.value.identity == write.value.identity:
             continue
-        without_conflict = later.survives
-        for _, overridden in later.fates:
+        without_conflict = later.effective_cells
+        for _, overridden in later.overridden_by:
             without_conflict |= overridden
         if is_plain and later.kind == "scalar" and without_conflict & cells:
             found.append(later)

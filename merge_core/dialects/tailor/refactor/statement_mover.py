@@ -6,7 +6,7 @@ from merge_core.base.edits import Edit
 from merge_core.base.text import Span
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REPLACE, SET
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK
-from merge_core.dialects.tailor.refactor.fragments import FRAGMENTS, MATCH, Fragment
+from merge_core.dialects.tailor.refactor.fragments import FRAGMENTS, MATCH, TargetFragment
 from merge_core.dialects.tailor.refactor.list_edits import add_removal
 from merge_core.dialects.tailor.refactor.move_checker import removals
 from merge_core.dialects.tailor.refactor.move_steps import MoveStep, NewItems, NewKey, NewRemovals
@@ -63,20 +63,20 @@ class StatementMover:
         self.builder.apply(contents.replace_value(member, contents.copy_value(directive.value), with_comments=True))
         comments.copy_comments(self.builder, member, address_of(member), own)
 
-    def put(self, target: Fragment, steps: Sequence[MoveStep], moved: Sequence[Statement]) -> None:
+    def put(self, target: TargetFragment, steps: Sequence[MoveStep], moved: Sequence[Statement]) -> None:
         root = target.open(self.builder)
         for step in steps:
             self._apply_step(target, root, step)
         for statement in moved:
             self._copy_comments(target, root, statement)
 
-    def _path_to(self, target: Fragment, root: NodeAddress, write: Write) -> tuple[NodeAddress, list[str]]:
+    def _path_to(self, target: TargetFragment, root: NodeAddress, write: Write) -> tuple[NodeAddress, list[str]]:
         """Return the target's innermost existing map above the write's key, and the keys from there on."""
         names = [slot.name or "" for slot in write.slot.lineage()]
         holders = self.statements.along(write.slot, target.layer)[: len(names) - 1]
         return address_of_value(holders[-1].value) if holders else root, names[len(holders) :]
 
-    def _apply_step(self, target: Fragment, root: NodeAddress, step: MoveStep) -> None:
+    def _apply_step(self, target: TargetFragment, root: NodeAddress, step: MoveStep) -> None:
         builder = self.builder
         holder, keys = self._path_to(target, root, step.source)
         if isinstance(step, NewItems):
@@ -96,7 +96,7 @@ class StatementMover:
                 contents.replace_value(builder.member(holder.under(*keys)), contents.copy_value(source.value))
             )
 
-    def _add_items(self, target: Fragment, holder: NodeAddress, keys: list[str], step: NewItems) -> None:
+    def _add_items(self, target: TargetFragment, holder: NodeAddress, keys: list[str], step: NewItems) -> None:
         builder = self.builder
         new = [snippets.copy_member(self.member(item)) for item in step.items]
         own = self.statements.write_in(target.layer, step.source.slot)
@@ -133,7 +133,7 @@ class StatementMover:
         else:
             self.builder.apply(insertion.insert_at(node, keys, new))
 
-    def _copy_comments(self, target: Fragment, root: NodeAddress, statement: Statement) -> None:
+    def _copy_comments(self, target: TargetFragment, root: NodeAddress, statement: Statement) -> None:
         """Copy a statement's comments to its key in the target, or to the nearest parent that is written there."""
         holder, keys = self._path_to(target, root, statement.write)
         nearest, _ = insertion.follow_keys(self.builder.node(holder), keys)

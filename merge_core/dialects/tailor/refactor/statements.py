@@ -9,7 +9,7 @@ from merge_core.base.words import counted, joined, quoted
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
 from merge_core.model.file_uses import FileUses
-from merge_core.model.paths import Item
+from merge_core.model.paths import ItemStep
 from merge_core.model.projection import literal
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.query.items import naming_write
@@ -167,7 +167,7 @@ class StatementIndex:
 def item_title(image: Analysis, item: Write) -> str:
     """Name an item, as `[id=esp]` or by its value. The item must contain no credential."""
     listed = item.slot.parent
-    label, write = naming_write(item.slot, naming_fields(image.shape_at(listed)) if listed else ())
+    label, write = naming_write(item.slot, naming_fields(image.schema_at(listed)) if listed else ())
     if label and write:
-        return quoted(str(Item(label, write.value.label).brief()))
+        return quoted(str(ItemStep(label, write.value.label).brief()))
     return quoted(emit.inline(literal(item, item.value)))

@@ -4,7 +4,7 @@ import re
 
 from lsprotocol import types
 
-from merge_core.ide.completion import Item, complete
+from merge_core.ide.completion import CompletionItem, complete
 from merge_core.ide.completion.writing import Insertion
 from merge_ls.lsp.convert import markdown
 from merge_ls.lsp.handlers.requests import resolve_position
@@ -31,7 +31,7 @@ def completion(server: Server, params: types.CompletionParams) -> types.Completi
     return types.CompletionList(found.cut_short, items)
 
 
-def _item(server: Server, item: Item, rank: int) -> types.CompletionItem:
+def _item(server: Server, item: CompletionItem, rank: int) -> types.CompletionItem:
     offer, insertion = item
     is_snippet = server.client.capabilities.snippets and bool(insertion.tail or "\n" in insertion.head)
     documentation: types.MarkupContent | str | None = offer.help or None  # All clients take a plain string.

@@ -6,7 +6,7 @@ from typing import Any
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import printable
-from merge_core.ide.matrix import Box, Column, Filter, Line, matrix, varying_axes
+from merge_core.ide.matrix import Box, Column, Filter, MatrixRow, matrix, varying_axes
 from merge_core.model.analysis import Analysis
 from merge_ls.lsp.handlers.requests import Json, analysis_of, request_failed
 from merge_ls.lsp.options import get_nested
@@ -28,7 +28,7 @@ def matrix_command(server: Server, argument: Any) -> Json:
         "columns": [serializer.column(column) for column in found.columns],
         "rows": [serializer.line(line) for line in found.lines],
         "moreRows": found.more_lines,
-        "faults": [serializer.fault(fault) for fault in found.faults],
+        "faults": [serializer.problem(problem) for problem in found.problems],
     }
 
 
@@ -56,14 +56,14 @@ class _Serializer:
         self._analysis = analysis
 
     def column(self, column: Column) -> Json:
-        return {"cells": self._cells(column.cells), "cellCount": column.cells.bit_count(), **_marks(column.faults)}
+        return {"cells": self._cells(column.cells), "cellCount": column.cells.bit_count(), **_marks(column.problems)}
 
-    def line(self, line: Line) -> Json:
+    def line(self, line: MatrixRow) -> Json:
         boxes = [self._box(box) for box in line.boxes]
         return {"section": line.section, "name": line.name, "path": line.path, "values": boxes}
 
-    def fault(self, fault: Diagnostic) -> Json:
-        return {"severity": fault.severity, "message": fault.message, "origin": self._origin(fault.span)}
+    def problem(self, problem: Diagnostic) -> Json:
+        return {"severity": problem.severity, "message": problem.message, "origin": self._origin(problem.span)}
 
     def _box(self, box: Box) -> Json:
         return {
@@ -72,7 +72,7 @@ class _Serializer:
             "whole": box.whole,
             "colour": box.colour,
             "origin": self._origin(box.origin) if box.origin else None,
-            **_marks(box.faults),
+            **_marks(box.problems),
         }
 
     def _cells(self, cells: int) -> str:
@@ -88,9 +88,9 @@ class _Serializer:
         }
 
 
-def _marks(faults: Sequence[Diagnostic]) -> Json:
+def _marks(problems: Sequence[Diagnostic]) -> Json:
     """Summarize diagnostics, of which the first must be the most severe."""
-    return {"severity": faults[0].severity, "messages": [fault.message for fault in faults]} if faults else {}
+    return {"severity": problems[0].severity, "messages": [problem.message for problem in problems]} if problems else {}
 
 
 COMMANDS = {MATRIX: matrix_command}

@@ -67,7 +67,7 @@ def will_rename_files(server: Server, params: types.RenameFilesParams) -> types.
 
 
 def did_rename_files(server: Server, params: types.RenameFilesParams) -> None:
-    edits = server.move_history.complete(_moves(server, params), server.session.workspace.files.source)
+    edits = server.move_history.complete(_moves(server, params), server.session.workspace.db.source)
     if edits and (edit := server.convert.edit(edits)):
         server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Update paths"))
 

@@ -28,11 +28,11 @@ def document_symbols(
     convert, document = server.convert, server.document(params.text_document.uri)
     entries = symbols.document_symbols(server.session, document.path) if document else []
 
-    def nested(entry: symbols.Entry) -> types.DocumentSymbol:
+    def nested(entry: symbols.OutlineEntry) -> types.DocumentSymbol:
         ranges = convert.range(entry.span), convert.range(entry.name_span)
         return types.DocumentSymbol(entry.name, _KINDS[entry.kind], *ranges, children=[*map(nested, entry.children)])
 
-    def flat(entries: list[symbols.Entry], container: str | None) -> Iterator[types.SymbolInformation]:
+    def flat(entries: list[symbols.OutlineEntry], container: str | None) -> Iterator[types.SymbolInformation]:
         for entry in entries:
             location = convert.location(entry.span)
             yield types.SymbolInformation(location, entry.name, _KINDS[entry.kind], container_name=container)

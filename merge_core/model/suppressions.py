@@ -28,7 +28,7 @@ class MapKey(NamedTuple):
 Subject = Slot | MapKey | Document | Name
 
 
-class Doubts:
+class Suppressions:
     """A step that finds an error records what is unknown because of it. Later steps ask here before they report."""
 
     def __init__(self) -> None:
@@ -39,26 +39,26 @@ class Doubts:
     def is_empty(self) -> bool:
         return not (self._cells or self._lost)
 
-    def copy(self) -> Doubts:
-        twin = Doubts()
+    def copy(self) -> Suppressions:
+        twin = Suppressions()
         twin.take(self)
         return twin
 
-    def take(self, other: Doubts) -> None:
+    def take(self, other: Suppressions) -> None:
         """Add all that another instance has recorded."""
-        self.lose_cells(other._cells)
+        self.suppress_cells(other._cells)
         for subject, cells in other._lost.items():
-            self.lose(subject, cells)
+            self.suppress(subject, cells)
 
-    def lose_cells(self, cells: int) -> None:
+    def suppress_cells(self, cells: int) -> None:
         """Record that nothing can be said of these cells, as when one of their layers could not be read."""
         self._cells = combined(self._cells, cells)
 
-    def lose(self, subject: Subject, cells: int = _EVERY_CELL) -> None:
+    def suppress(self, subject: Subject, cells: int = _EVERY_CELL) -> None:
         """Record that a file does not parse, or that a value, a key or a name is not what its author meant."""
-        self._lost[subject] = self.lost_cells(subject) | cells
+        self._lost[subject] = self.suppressed_cells(subject) | cells
 
-    def lost_cells(self, subject: Subject) -> int:
+    def suppressed_cells(self, subject: Subject) -> int:
         """Return the cells that were recorded for this very subject, and not for something that contains it."""
         return self._lost.get(subject, 0)
 
@@ -72,9 +72,9 @@ class Doubts:
             return cells
         if deep and isinstance(about, Slot):
             for below in about.walk():
-                cells = without(cells, self.lost_cells(below))
+                cells = without(cells, self.suppressed_cells(below))
         while about is not None:
-            cells = without(cells, self.lost_cells(about))
+            cells = without(cells, self.suppressed_cells(about))
             about = _container(about)
         return cells
 

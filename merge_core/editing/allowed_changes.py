@@ -17,7 +17,7 @@ _EVERY_CELL = -1
 _KeyPath = tuple[str | None, ...]
 
 
-class Allowance:
+class AllowedChanges:
     def __init__(self, intent: Intent, before: Analysis, after: Analysis, edited: Edited) -> None:
         self.everything = False  # the edit is to what decides the image's cells or settings
         # Each with the cells in which it may change. Paths serve both sides, but cannot tell list items apart.

@@ -29,16 +29,16 @@ class _Memo:
     dirty: bool = False  # An input changed, so the dependencies must be verified before the result is used.
 
 
-def _real(files: Files, path: str) -> str:
-    return files.source.real(path)
+def _real(db: Database, path: str) -> str:
+    return db.source.real(path)
 
 
-def _read(files: Files, path: str) -> Document | Unreadable:
-    return files.source.read(path)
+def _read(db: Database, path: str) -> Document | Unreadable:
+    return db.source.read(path)
 
 
-def _entries(files: Files, folder: str) -> Listing:
-    return files.source.entries(folder)
+def _entries(db: Database, folder: str) -> Listing:
+    return db.source.entries(folder)
 
 
 def is_real_path_query(key: QueryKey) -> bool:
@@ -58,7 +58,7 @@ def _is_equal(old: object, new: object) -> bool:
     return old is new or old == new
 
 
-class Files:
+class Database:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._memos: dict[QueryKey, _Memo] = {}
@@ -69,15 +69,15 @@ class Files:
         return bool(self._active)
 
     def real(self, path: str) -> str:
-        return self.ask(_real, path)
+        return self.query(_real, path)
 
     def read(self, path: str) -> Document | Unreadable:
-        return self.ask(_read, self.real(path))
+        return self.query(_read, self.real(path))
 
     def entries(self, folder: str) -> Listing:
-        return self.ask(_entries, self.real(folder))
+        return self.query(_entries, self.real(folder))
 
-    def ask(self, function: Callable[[Files, *Arguments], T], *arguments: *Arguments) -> T:
+    def query(self, function: Callable[[Database, *Arguments], T], *arguments: *Arguments) -> T:
         """Return the function's memoized result, and record it as a dependency of the running query."""
         key = (function, *arguments)
         result = self._current_result(key)
@@ -85,12 +85,12 @@ class Files:
             self._active[-1].setdefault(key, result)
         return cast(T, result)
 
-    def ask_as_part(self, function: Callable[[Files, *Arguments], T], *arguments: *Arguments) -> T:
-        """Run a query like `ask`, and also give its direct dependencies to the running query.
+    def query_as_part(self, function: Callable[[Database, *Arguments], T], *arguments: *Arguments) -> T:
+        """Run a query like `query`, and also give its direct dependencies to the running query.
 
         An analysis uses this for its own steps, so that it counts as a reader of the files that they read.
         """
-        result = self.ask(function, *arguments)
+        result = self.query(function, *arguments)
         if self._active:
             self._active[-1].update(self._memos[(function, *arguments)].dependencies)
         return result

@@ -24,12 +24,12 @@ class FileField:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Schema:
     kind: Kind
     choices: tuple[str, ...] = ()  # beside a pattern, only suggestions
     fields: Mapping[str, Field] = field(default_factory=dict)
-    item: Shape | None = None  # of a list, or the values of a map
-    options: tuple[Shape, ...] = ()
+    item: Schema | None = None  # of a list, or the values of a map
+    options: tuple[Schema, ...] = ()
     minimum: int | None = None
     maximum: int | None = None
     pattern: str = ""  # a regular expression for the whole text
@@ -47,25 +47,25 @@ class Shape:
         """This is the mark from which the index of inputs is built."""
         return self.names == "file" or self.file.only_if is not None
 
-    def option(self, *kinds: Kind) -> Shape | None:
-        """This shape, or the first of its alternatives, that has one of the kinds."""
-        for shape in self.options or (self,):
-            if shape.kind in kinds:
-                return shape
+    def option(self, *kinds: Kind) -> Schema | None:
+        """This schema, or the first of its alternatives, that has one of the kinds."""
+        for schema in self.options or (self,):
+            if schema.kind in kinds:
+                return schema
         return None
 
-    def under(self, key: str | None) -> Shape:
-        """The shape of the value at a key, or of a list item when the key is None."""
+    def under(self, key: str | None) -> Schema:
+        """The schema of the value at a key, or of a list item when the key is None."""
         holder = self.option("list") if key is None else self.option("record", "map")
         if holder is None:
             return ANY
         known = holder.fields.get(key or "")
-        return known.shape if known else holder.item or ANY
+        return known.schema if known else holder.item or ANY
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    shape: Shape
+    schema: Schema
     help: str
     required: bool = False
     nullable: bool = True  # null stands for leaving an optional field out
@@ -75,33 +75,33 @@ class Field:
     variables: bool = False  # and `${name}` in its strings
 
 
-ANY = Shape("any")
-TEXT = Shape("text")
-STRING = Shape("string")
-INTEGER = Shape("integer")
-NUMBER = Shape("number")
-BOOLEAN = Shape("boolean")
+ANY = Schema("any")
+TEXT = Schema("text")
+STRING = Schema("string")
+INTEGER = Schema("integer")
+NUMBER = Schema("number")
+BOOLEAN = Schema("boolean")
 
 
-def choice(*values: str) -> Shape:
-    return Shape("text", choices=values)
+def choice(*values: str) -> Schema:
+    return Schema("text", choices=values)
 
 
-def list_of(item: Shape, *, named_by: tuple[str, ...] = (), unordered: bool = False) -> Shape:
-    return Shape("list", item=item, named_by=named_by, unordered=unordered)
+def list_of(item: Schema, *, named_by: tuple[str, ...] = (), unordered: bool = False) -> Schema:
+    return Schema("list", item=item, named_by=named_by, unordered=unordered)
 
 
-def map_of(value: Shape) -> Shape:
-    return Shape("map", item=value)
+def map_of(value: Schema) -> Schema:
+    return Schema("map", item=value)
 
 
-def record(**fields: Field) -> Shape:
-    return Shape("record", fields=fields)
+def record(**fields: Field) -> Schema:
+    return Schema("record", fields=fields)
 
 
-def open_record(**fields: Field) -> Shape:
-    return Shape("record", fields=fields, open=True)
+def open_record(**fields: Field) -> Schema:
+    return Schema("record", fields=fields, open=True)
 
 
-def either(*options: Shape) -> Shape:
-    return Shape("either", options=options)
+def either(*options: Schema) -> Schema:
+    return Schema("either", options=options)

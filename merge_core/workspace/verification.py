@@ -12,13 +12,13 @@ from merge_core.base.findings import Diagnostic
 from merge_core.base.text import LINE_BREAK, Document
 from merge_core.base.words import quoted
 from merge_core.db.sources import MISSING, Overlay, Unreadable
-from merge_core.editing.allowance import Allowance
+from merge_core.editing.allowed_changes import AllowedChanges
 from merge_core.editing.edited import Edited
 from merge_core.editing.layout import layout_of
 from merge_core.model.analysis import Analysis
 from merge_core.query.comparison import Difference, differences
 from merge_core.query.frames import aligned
-from merge_core.syntax.syntax_faults import STOPPING_CODES
+from merge_core.syntax.syntax_errors import STOPPING_CODES
 from merge_core.workspace.workspace import Workspace
 
 
@@ -35,13 +35,13 @@ class OtherChange(Refusal):
 
 
 def tried(
-    workspace: Workspace, edits: Sequence[Edit], intent: Intent, mends: Diagnostic | None = None
+    workspace: Workspace, edits: Sequence[Edit], intent: Intent, fixes: Diagnostic | None = None
 ) -> list[Outcome]:
     """Raises Refusal unless the edit keeps every comment, adds no error, and changes only what it means to.
 
     It knows of the images that the workspace has analysed.
     """
-    edited = Edited(workspace.files.source, edits)
+    edited = Edited(workspace.db.source, edits)
     _check_files(edited)
     _check_unsaved_text(edited)
     # The fragments of a value that is removed go with their comments.
@@ -54,7 +54,7 @@ def tried(
             if before.failed:
                 continue  # it was known only by a name that the edit corrects
             raise Refusal(f"That would leave nothing of {before.name}.")
-        _check_errors(before, after, edited, mends)
+        _check_errors(before, after, edited, fixes)
         if intent.axis_change and before.root.path == intent.image and _has_other_axes(before, after):
             _check_axis_change(intent.axis_change, before, after)
             outcomes.append(Outcome(before, after, []))
@@ -126,12 +126,12 @@ def _found_in(analysis: Analysis, comments: set[str]) -> set[str]:
     return found
 
 
-def _check_errors(before: Analysis, after: Analysis, edited: Edited, mends: Diagnostic | None) -> None:
+def _check_errors(before: Analysis, after: Analysis, edited: Edited, fixes: Diagnostic | None) -> None:
     """An error is old if one like it stood at the same text, or said the same, before."""
     old = [found for found in before.diagnostics if found.severity == "error"]
     places = set()
     for found in old:
-        if mends is None or (found.code, found.span) != (mends.code, mends.span):
+        if fixes is None or (found.code, found.span) != (fixes.code, fixes.span):
             span = edited.span(found.span)
             places.add((found.code, span.path, span.line))
     causes = Counter((found.code, found.cause) for found in old)
@@ -142,22 +142,22 @@ def _check_errors(before: Analysis, after: Analysis, edited: Edited, mends: Diag
         causes[found.code, found.cause] -= 1
         if (found.code, found.span.path, found.span.line) in places or causes[found.code, found.cause] >= 0:
             continue
-        # A file that could not be read hid the faults in it. The edit that mends it does not make them.
-        if unreadable and mends and mends.code in STOPPING_CODES and found.code not in STOPPING_CODES:
+        # A file that could not be read hid the problems in it. The edit that fixes it does not make them.
+        if unreadable and fixes and fixes.code in STOPPING_CODES and found.code not in STOPPING_CODES:
             continue
         where = after.place(found.span)
         raise Refusal(f"That would cause an error in {after.name}, at {where}: {found.message}")
 
 
 def _stated_differences(before: Analysis, after: Analysis, edited: Edited, intent: Intent) -> list[Difference]:
-    allowance = Allowance(intent, before, after, edited)
-    if allowance.everything:
+    allowed_changes = AllowedChanges(intent, before, after, edited)
+    if allowed_changes.everything:
         return []
     if (before.space.size, before.space.selected) != (after.space.size, after.space.selected):
         raise OtherChange(f"That would change which cells {before.name} has.")
     found = []
     for difference in differences(before, after):
-        if cells := allowance.unstated(difference):
+        if cells := allowed_changes.unstated(difference):
             raise _refusal_for(difference, before, cells)
         found.append(difference)
     return found

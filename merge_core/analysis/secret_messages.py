@@ -16,7 +16,7 @@ from merge_core.syntax.nodes import Scalar
 _QUOTATION = re.compile(r"`([^`]+)`")
 _CUT = "…"
 _SHORTEST_PART = 4  # a shorter secret is masked only where it is quoted alone, as it may be part of any word
-_CONTEXT = 400  # how much of the text at a fault is searched for what a message has cut off
+_CONTEXT = 400  # how much of the text at a problem is searched for what a message has cut off
 
 
 def masked_diagnostics(secrecy: Secrecy, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# A loop over nodes or writes calls `point` once for this many of them, which is about a millisecond's work.
+# A loop over nodes or writes calls `checkpoint` once for this many of them, which is about a millisecond's work.
 STRIDE = 256
 
 # This is not a context variable, because an asyncio task would inherit that and be cancelled with nobody to catch it.
@@ -14,7 +14,7 @@ class Cancelled(BaseException):
     """Unwinds cancelled work. It is not an `Exception`, so that code which handles crashes lets it pass."""
 
 
-def point() -> None:
+def checkpoint() -> None:
     """Raise `Cancelled` if the caller wants the current work abandoned. Every long loop must call this regularly."""
     if _should_cancel is not None and _should_cancel():
         raise Cancelled
@@ -22,7 +22,7 @@ def point() -> None:
 
 @contextmanager
 def cancel_when(condition: Callable[[], bool]) -> Iterator[None]:
-    """Cancel the block at the first `point` where the condition holds. It is tested often, so it must be cheap."""
+    """Cancel the block at the first `checkpoint` where the condition holds. It is tested often, so it must be cheap."""
     global _should_cancel
     outer, _should_cancel = _should_cancel, condition
     try:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from merge_core.base.codes import Code
 from merge_core.base.words import nearest, quoted
-from merge_core.db.queries import Files
+from merge_core.db.database import Database
 from merge_core.editing.fixes import change_to
 from merge_core.model.analysis import Analysis
 from merge_core.syntax.nodes import Node
@@ -14,15 +14,15 @@ MAX_REPORTS_PER_TEMPLATE = 8
 MAX_SUGGESTIONS = 20
 
 
-def check_missing_files(analysis: Analysis, files: Files) -> None:
+def check_missing_files(analysis: Analysis, db: Database) -> None:
     """Go by folder listings, as an input may be large or secret and need not be opened."""
     reports: Counter[Node] = Counter()
     for named in analysis.inputs.files:
         node = named.node
         if node is None or not named.field.report_missing or reports[node] == MAX_REPORTS_PER_TEMPLATE:
             continue
-        folder, name = os.path.split(files.real(named.path))
-        listing = files.entries(folder)
+        folder, name = os.path.split(db.real(named.path))
+        listing = db.entries(folder)
         if not name or name in listing:
             continue
         reports[node] += 1

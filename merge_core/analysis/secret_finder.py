@@ -15,8 +15,8 @@ from merge_core.base.cells import CellSpace, lowest, union, without
 from merge_core.base.text import Document
 from merge_core.base.words import nearest
 from merge_core.model.analysis import Analysis, Directive
+from merge_core.model.schema import ANY, Schema
 from merge_core.model.secrecy import Secrecy, values_in
-from merge_core.model.shapes import ANY, Shape
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Scope, Variables
 from merge_core.secrets import search
@@ -37,7 +37,7 @@ _MAPS_OF_THINGS |= {"matrix", "cell"}
 _FIELDS_OF_THINGS = {"command", "image"}
 _MAX_VARIANTS = 32  # how many ways of putting one text or command line together are searched
 _FROM_ELSEWHERE = re.compile(r"[$*]")  # a param, an include or an alias
-_SECRET = Shape("any", secret=True)
+_SECRET = Schema("any", secret=True)
 
 
 class _Suspicion(IntEnum):
@@ -69,18 +69,20 @@ def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
     """Return what must be masked in an analysis whose files are read and whose tree is merged."""
     secrecy = Secrecy(show_secrets, as_written=analysis.secrecy.as_written)
     documents = [root.document for root in analysis.documents.values()]
-    secrecy.unparsed = {document for document in documents if not analysis.doubts.may_report(document)}
+    secrecy.unparsed = {document for document in documents if not analysis.suppressions.may_report(document)}
     directives = tuple(analysis.directives)
-    outlines = [(node, shape) for node, shape, _ in analysis.outlines if node.document not in secrecy.as_written]
-    outlines += secrecy.as_written.values()
-    for node, shape in outlines:
-        secrecy.update(secrets_in_file(node, shape, directives, parses=node.document not in secrecy.unparsed))
+    schema_roots = [
+        (node, schema) for node, schema, _ in analysis.schema_roots if node.document not in secrecy.as_written
+    ]
+    schema_roots += secrecy.as_written.values()
+    for node, schema in schema_roots:
+        secrecy.update(secrets_in_file(node, schema, directives, parses=node.document not in secrecy.unparsed))
 
     finder = _Finder(secrecy, directives, analysis.variables)
-    finder.searched_files = described = {node.document for node, _ in outlines}
-    finder.search(_values_of(analysis.tree), analysis.shape)
+    finder.searched_files = described = {node.document for node, _ in schema_roots}
+    finder.search(_values_of(analysis.tree), analysis.schema)
     for removal in analysis.item_removals:
-        finder.search(finder.unwrapped(removal.value), analysis.shape_at(removal.slot).under(None))
+        finder.search(finder.unwrapped(removal.value), analysis.schema_at(removal.slot).under(None))
     if included := [root for root in analysis.documents.values() if root.document not in described]:
         # Such a file has no schema. Its parts that are merged have just been judged by the place that they go to.
         finder.skipped = {write.value.span for write in analysis.writes if write.value.document not in described}
@@ -91,13 +93,13 @@ def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
     return secrecy
 
 
-def secrets_in_file(node: Node, shape: Shape, directives: tuple[Directive, ...] = (), *, parses: bool) -> Secrecy:
+def secrets_in_file(node: Node, schema: Schema, directives: tuple[Directive, ...] = (), *, parses: bool) -> Secrecy:
     """Return the credentials that a file, or a part of one, shows by itself. An unchanged file is searched once."""
     known = node.document.derive(_searched_parts)
-    key = (node.start, node.end, shape, directives, parses)
+    key = (node.start, node.end, schema, directives, parses)
     if key not in known:
         finder = _Finder(Secrecy(), directives, Variables(CellSpace()), parses)
-        finder.search(finder.unwrapped(node), shape)
+        finder.search(finder.unwrapped(node), schema)
         known[key] = finder.secrecy
     return known[key]
 
@@ -122,24 +124,24 @@ class _Finder:
         self._wrappers = {directive.name for directive in directives} | {"<<"}
 
     def search(
-        self, values: _Values, shape: Shape, path: tuple[str, ...] = (), suspicion: _Suspicion = _Suspicion.NONE
+        self, values: _Values, schema: Schema, path: tuple[str, ...] = (), suspicion: _Suspicion = _Suspicion.NONE
     ) -> None:
-        if shape.secret:
+        if schema.secret:
             suspicion = _Suspicion.CERTAIN
         for node in values.nodes:
             if isinstance(node, Scalar):
                 # A scalar in the place of a password's record is most likely the password itself.
-                self._judge(node, shape, _Suspicion.CERTAIN if _has_secret_member(shape) else suspicion)
+                self._judge(node, schema, _Suspicion.CERTAIN if _has_secret_member(schema) else suspicion)
         if entries := self._entries(values):
-            self._search_map(entries, shape, path, suspicion)
+            self._search_map(entries, schema, path, suspicion)
         if any(node.kind == "list" for node in values.nodes) or (values.slot and values.slot.items):
-            self._search_list(values, shape, path, suspicion)
+            self._search_list(values, schema, path, suspicion)
 
     def unwrapped(self, node: Node) -> _Values:
         """Return the node together with the values of the directives and merge keys in it."""
         nodes = [node]
         for outer in nodes:
-            for key, value in outer.written() if outer.marked and isinstance(outer, Mapping) else ():
+            for key, value in outer.written() if outer.has_special_syntax and isinstance(outer, Mapping) else ():
                 if key.label in self._wrappers and key.label not in self._includes:
                     nodes += (key.label == "<<" and items_of(value)) or [value]
         return _Values(nodes)
@@ -162,10 +164,10 @@ class _Finder:
         items = (item for node in values.nodes for item in items_of(node))
         return [self.unwrapped(item) for item in items if not self.skipped or item.span not in self.skipped]
 
-    def _judge(self, scalar: Scalar, shape: Shape, suspicion: _Suspicion) -> None:
+    def _judge(self, scalar: Scalar, schema: Schema, suspicion: _Suspicion) -> None:
         if not suspicion or scalar.text in self._wrappers:
             return
-        if shape.is_secret_reference and shape.is_secret_reference(scalar.text):
+        if schema.is_secret_reference and schema.is_secret_reference(scalar.text):
             return
         if suspicion == _Suspicion.POSSIBLE:
             self._hide_parts(scalar, search.ranges_under_doubtful_name)
@@ -174,8 +176,8 @@ class _Finder:
         else:
             self.secrecy.hide(scalar)
 
-    def _search_list(self, values: _Values, shape: Shape, path: tuple[str, ...], suspicion: _Suspicion) -> None:
-        item_shape = _SECRET if _has_secret_member(shape) and not shape.option("list") else shape.under(None)
+    def _search_list(self, values: _Values, schema: Schema, path: tuple[str, ...], suspicion: _Suspicion) -> None:
+        item_schema = _SECRET if _has_secret_member(schema) and not schema.option("list") else schema.under(None)
         if values.slot and not suspicion:
             items = [_values_of(item) for item in values.slot.items or () if not self._was_searched_in_file(item)]
         else:
@@ -184,7 +186,7 @@ class _Finder:
             for node in item.nodes:
                 if isinstance(node, Scalar) and "=" in node.text:
                     self._hide_parts(node, search.ranges_in_item)
-            self.search(item, item_shape, path, suspicion)
+            self.search(item, item_schema, path, suspicion)
         # Any list that has a flag in it may be a command line. The known ones are searched with their programs.
         if not (path and path[-1] in _COMMAND_FIELDS):
             words = (word for node in values.nodes for word in items_of(node))
@@ -201,14 +203,14 @@ class _Finder:
         return not _FROM_ELSEWHERE.search(node.document.text, node.start, node.end)
 
     def _search_map(
-        self, entries: list[tuple[Node, _Values]], shape: Shape, path: tuple[str, ...], inherited: _Suspicion
+        self, entries: list[tuple[Node, _Values]], schema: Schema, path: tuple[str, ...], inherited: _Suspicion
     ) -> None:
-        holder = shape.option("record", "map") or ANY
+        holder = schema.option("record", "map") or ANY
         siblings = {key.label: values for key, values in entries}
-        empty_holder = None  # the shape of a field for secrets, if its members may only lack their indentation
+        empty_holder = None  # the schema of a field for secrets, if its members may only lack their indentation
         for key, values in entries:
             name, is_known = key.label, key.label in holder.fields
-            inner = _shape_under(empty_holder if empty_holder and not is_known else holder, name)
+            inner = _schema_under(empty_holder if empty_holder and not is_known else holder, name)
             if is_known:
                 empty_holder = inner if _has_secret_member(inner) and all(map(is_null, values.nodes)) else None
             suspicion = self._suspicion(name, values, inner, siblings, path)
@@ -223,10 +225,10 @@ class _Finder:
         self._search_commands(siblings)
 
     def _suspicion(
-        self, name: str, values: _Values, shape: Shape, siblings: dict[str, _Values], path: tuple[str, ...]
+        self, name: str, values: _Values, schema: Schema, siblings: dict[str, _Values], path: tuple[str, ...]
     ) -> _Suspicion:
         """Return what a key, and the fields beside it, say of its value."""
-        if shape.names or shape.choices or shape.fields or (path and path[-1] in _MAPS_OF_THINGS):
+        if schema.names or schema.choices or schema.fields or (path and path[-1] in _MAPS_OF_THINGS):
             return _Suspicion.NONE
         names = [name, *self._texts(siblings, _NAME_FIELDS)] if name in _VALUE_FIELDS else [name]
         if name == "key" and not siblings.keys().isdisjoint(_VALUE_FIELDS):
@@ -249,22 +251,22 @@ class _Finder:
                 if self.variables.syntax.is_template(scalar.text):
                     yield from (scope.expand(scalar.text) for scope, _ in self._variants([(scalar, cells)]))
 
-    def _names_file(self, values: _Values, shape: Shape, siblings: dict[str, _Values]) -> bool:
+    def _names_file(self, values: _Values, schema: Schema, siblings: dict[str, _Values]) -> bool:
         """Whether these are paths, and a field beside them says so, as in `{type: hashed-file, value: files/hash}`."""
-        if shape.file.only_if is None:
+        if schema.file.only_if is None:
             return False
-        field, file_types = shape.file.only_if
+        field, file_types = schema.file.only_if
         types = {text for text in self._texts(siblings, [field]) if not self.variables.syntax.is_template(text)}
         are_paths = all("/" in path.text or not could_be_credential(path.text) for path, _ in values.scalars())
         return bool(types) and types <= set(file_types) and are_paths
 
-    def _search_fused_key(self, key: Scalar, holder: Shape) -> None:
+    def _search_fused_key(self, key: Scalar, holder: Schema) -> None:
         """Hide the value that a key has swallowed for want of a blank, as in `{token:x}`."""
         name, value = search.split_fused_key(key.text)
         if not value:
             return
-        shape = _shape_under(holder, name)
-        is_secret = shape.secret and not (shape.is_secret_reference and shape.is_secret_reference(value))
+        schema = _schema_under(holder, name)
+        is_secret = schema.secret and not (schema.is_secret_reference and schema.is_secret_reference(value))
         if is_secret or (names_credential(name) and could_be_credential(value)):
             self.secrecy.hide_part(key, (len(name) + 1, len(key.text)))
 
@@ -380,21 +382,21 @@ def _is_script(node: Node) -> bool:
 
 
 @cache
-def _has_secret_member(shape: Shape) -> bool:
-    members = [shape.item, *(known.shape for known in shape.fields.values())]
+def _has_secret_member(schema: Schema) -> bool:
+    members = [schema.item, *(known.schema for known in schema.fields.values())]
     return any(member and member.secret for member in members)
 
 
 @cache
-def _leads_to_secret(shape: Shape, depth: int = 8) -> bool:
-    """Whether there is a secret at or below the shape. The depth is limited, as a schema may refer to itself."""
-    inner = [*shape.options, *(known.shape for known in shape.fields.values()), *filter(None, [shape.item])]
-    return shape.secret or (depth > 0 and any(_leads_to_secret(member, depth - 1) for member in inner))
+def _leads_to_secret(schema: Schema, depth: int = 8) -> bool:
+    """Whether there is a secret at or below the schema. The depth is limited, as a schema may refer to itself."""
+    inner = [*schema.options, *(known.schema for known in schema.fields.values()), *filter(None, [schema.item])]
+    return schema.secret or (depth > 0 and any(_leads_to_secret(member, depth - 1) for member in inner))
 
 
 @lru_cache(maxsize=4096)
-def _shape_under(holder: Shape, name: str) -> Shape:
-    """Return the shape of a key's value. A misspelt key does not make its value public."""
+def _schema_under(holder: Schema, name: str) -> Schema:
+    """Return the schema of a key's value. A misspelt key does not make its value public."""
     if not holder.fields or name in holder.fields:
         return holder.under(name)
     meant = nearest(name, holder.fields) if _leads_to_secret(holder) else None

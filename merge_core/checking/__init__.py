@@ -1,1 +1,0 @@
-"""Checks that every dialect uses. They report findings with their fixes."""
