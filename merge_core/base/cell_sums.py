@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from merge_core.base.cells import without
 
@@ -35,15 +36,15 @@ class CellSums:
 
     def above(self, limit: int, cells: int) -> int:
         """Return those of the cells whose number is greater than the limit."""
+        return self.exceeds(CellSums.of(limit, cells)) & cells
+
+    def exceeds(self, other: CellSums) -> int:
+        """Return the cells whose number is greater than the other's."""
         greater = 0
-        tied = cells  # These cells have matched the limit in all higher digits.
-        for place in reversed(range(max(len(self.digits), limit.bit_length()))):
-            digit = self.digits[place] if place < len(self.digits) else 0
-            if limit >> place & 1:
-                tied &= digit
-            else:
-                greater |= tied & digit
-                tied = without(tied, digit)
+        for own, theirs in zip_longest(self.digits, other.digits, fillvalue=0):
+            # Where the digits differ, they overrule all lower ones.
+            differing = own ^ theirs
+            greater = without(greater, differing) | (own & differing)
         return greater
 
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from merge_core.base.cells import each
-from merge_core.dialects.customizer.view.cell_numbers import CellNumbers
+from merge_core.dialects.customizer.view.layout import CellNumbers
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.workspace import Workspace
 from tests.support.configs import DISK, IMAGE, grave, plain_analysis

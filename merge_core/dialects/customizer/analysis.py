@@ -1,25 +1,36 @@
-"""Gives the features what the schema cannot say about a `config`, whether it is an image's or a plain file's."""
+"""Gives the features what the schema cannot say about a `config`, such as the names of its devices."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from merge_core.db.database import Database
 from merge_core.dialects.customizer.disk_table import disk_table
-from merge_core.dialects.customizer.names import device_occurrences, partition_symbols
 from merge_core.dialects.customizer.plain import go_yaml
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.schema.storage import PARTITION_ONLY
+from merge_core.dialects.customizer.schema.storage import (
+    DEVICE,
+    DEVICE_REFERENCES,
+    PARTITION_IDS,
+    PARTITION_ONLY,
+    VERITY_IDS,
+)
+from merge_core.dialects.customizer.view.values import slots_at
 from merge_core.model.analysis import Analysis, Occurrence, RenameRule, Symbol
 from merge_core.model.build_inputs import NamedConfig
 from merge_core.model.tables import Table
 from merge_core.model.tree import Write
+from merge_core.syntax.nodes import Node, Scalar, at, items_of
+
+_MAX_NAMES_PER_TEMPLATE = 16
 
 
 @dataclass(eq=False)
 class ConfigAnalysis(Analysis):
     @cached_property
     def occurrences(self) -> list[Occurrence]:
-        return [*self.recorded_occurrences, *device_occurrences(self)]
+        return [*self.recorded_occurrences, *self._device_occurrences()]
 
     def read_named_config(self, path: str, db: Database) -> NamedConfig:
         base = go_yaml.load(db.real(path), db.read(path))
@@ -32,11 +43,48 @@ class ConfigAnalysis(Analysis):
 
     def rename_rule(self, kind: str) -> RenameRule | None:
         requirement = "An id must be one line of text, and may neither start with `$` nor contain `${`."
-        return RenameRule(kind, _is_valid_id, requirement, is_in_result=True) if kind == "device" else None
+        return RenameRule(kind, _is_valid_id, requirement, is_in_result=True) if kind == DEVICE else None
 
     def symbols(self, kind: str, db: Database) -> list[Symbol]:
-        return partition_symbols(self) if kind == PARTITION_ONLY else super().symbols(kind, db)
+        if kind != PARTITION_ONLY:
+            return super().symbols(kind, db)
+        return list(dict.fromkeys(occurrence.symbol for occurrence in self._written_ids(PARTITION_IDS)))
+
+    def _device_occurrences(self) -> Iterator[Occurrence]:
+        """Overridden and removed items count too, as a rename must change them."""
+        storage = self.tree.get("config", "storage")
+        removals = [write for write in self.item_removals if storage and write.slot.parent is storage]
+        for path in (PARTITION_IDS, VERITY_IDS, *DEVICE_REFERENCES):
+            yield from self._written_ids(path)
+            list_name, _, *steps = path.split(".")
+            for removal in removals:
+                for node in _nodes_at(removal.node, steps) if removal.slot.name == list_name else ():
+                    yield from self._ids_in(node, None, removal.cells, defines=False)
+
+    def _written_ids(self, path: str) -> Iterator[Occurrence]:
+        for slot in slots_at(self.tree.get("config", "storage"), path):
+            for write in slot.writes:
+                yield from self._ids_in(write.value, write.template, write.cells, defines=path not in DEVICE_REFERENCES)
+
+    def _ids_in(self, node: Node, template: str | None, cells: int, *, defines: bool) -> list[Occurrence]:
+        if type(node) is not Scalar or node.value is None or not node.text:
+            return []
+        names = [node.text]
+        if template is not None:
+            names = list(dict(islice(self.variables.expand(template, cells), _MAX_NAMES_PER_TEMPLATE)))
+        known = (name for name in names if not self.variables.syntax.is_template(name))
+        return [Occurrence(Symbol(DEVICE, name, self.root), node.content, defines) for name in known]
 
 
 def _is_valid_id(name: str) -> bool:
     return bool(name.strip()) and name.isprintable() and "${" not in name and not name.startswith("$")
+
+
+def _nodes_at(node: Node, steps: list[str]) -> list[Node]:
+    nodes = [node]
+    for step in steps:
+        if step == "[]":
+            nodes = [item for holder in nodes for item in items_of(holder)]
+        else:
+            nodes = [found for holder in nodes if (found := at(holder, step))]
+    return nodes

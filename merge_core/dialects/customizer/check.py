@@ -1,7 +1,7 @@
 """Checks the merged `config` as Image Customizer would, in all cells at once."""
 
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from merge_core.base import cancellation
@@ -9,25 +9,38 @@ from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.db.database import Database
+from merge_core.dialects.customizer.decoding import decode, report_unknown_key
 from merge_core.dialects.customizer.invocation import Invocation
-from merge_core.dialects.customizer.rules import RULES
-from merge_core.dialects.customizer.rules.registry import Rule
+from merge_core.dialects.customizer.rules.reporting import RULES, Rule
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.validation import releases
-from merge_core.dialects.customizer.validation.decoding import decode
-from merge_core.dialects.customizer.validation.pass_cache import (
-    PassCache,
-    content_of,
-    content_of_variables,
-    pass_cache_of,
-)
-from merge_core.dialects.customizer.validation.unknown_keys import report_unknown_key
-from merge_core.dialects.customizer.view.context import RuleContext
-from merge_core.dialects.customizer.view.values import ConfigValue
-from merge_core.model.analysis import Analysis
+from merge_core.dialects.customizer.view.values import ConfigValue, RuleContext
+from merge_core.model.analysis import Analysis, Root
 from merge_core.model.schema import Field, Schema
 from merge_core.model.tree import Slot
+from merge_core.model.variables import Variables
 from merge_core.schema.tree_validator import TreeValidator
+
+# Before this release the config changed from one release to the next.
+_FIRST_STABLE_RELEASE = (1, 0)
+
+Content = list[object]
+
+
+@dataclass
+class _PassCache:
+    """Remembers what passed the rules in the last analysis, so that an edit elsewhere does not check it again.
+
+    Only passes are kept, and by content, so nothing here can go stale or point into an old text.
+    """
+
+    items: dict[str, set[Hashable]] = field(default_factory=dict)  # The list items of each section.
+    storage: Content | None = None
+    variables: Content | None = None  # The variables with which `storage` passed, if it uses any.
+
+
+def _pass_cache(db: Database, root: Root, version: object) -> _PassCache:
+    """This query reads nothing, so the database keeps its one result for as long as it keeps the analysis."""
+    return _PassCache()
 
 
 def check_config(analysis: Analysis, db: Database, invocation: Invocation, *extra_rules: Rule) -> None:
@@ -35,12 +48,12 @@ def check_config(analysis: Analysis, db: Database, invocation: Invocation, *extr
     context = RuleContext(analysis, invocation)
     config = analysis.tree.get("config")
     if config:
-        _ConfigValidator(context, config, pass_cache_of(db, analysis.root, invocation)).run()
+        _ConfigValidator(context, config, db.query(_pass_cache, analysis.root, invocation.version)).run()
     whole = ConfigValue(context, analysis.tree, analysis.space.selected)["config"]
     for rule in (*RULES[CONFIG], *extra_rules):
         rule(whole)
     for finding in context.findings:
-        if invocation.is_before(releases.FIRST_STABLE):
+        if invocation.is_before(_FIRST_STABLE_RELEASE):
             finding = _softened(finding)
         analysis.findings.take(finding)
 
@@ -55,7 +68,7 @@ def _softened(finding: Finding) -> Finding:
 class _ConfigValidator(TreeValidator):
     """Decodes each value, and then runs the rules of its schema: those of a map after those of all that it holds."""
 
-    def __init__(self, context: RuleContext, config: Slot, passes: PassCache) -> None:
+    def __init__(self, context: RuleContext, config: Slot, passes: _PassCache) -> None:
         super().__init__(context.analysis.variables, context.analysis.findings, context.analysis.suppressions)
         self.context = context
         self.config = config
@@ -91,8 +104,8 @@ class _ConfigValidator(TreeValidator):
         """The rules of `storage` cost the most and look at nothing outside it, so its pass is remembered whole."""
         context, passes = self.context, self.passes
         variables = context.analysis.variables
-        content = storage.derive(content_of)
-        if content == passes.storage and (not passes.variables or passes.variables == content_of_variables(variables)):
+        content = storage.derive(_content_of)
+        if content == passes.storage and (not passes.variables or passes.variables == _content_of_variables(variables)):
             return
         problem_count, template_reads = context.problem_count, context.template_reads
         self._walk_section("storage", storage)
@@ -100,7 +113,7 @@ class _ConfigValidator(TreeValidator):
             self._apply_rules(slot, schema)
         if problem_count == context.problem_count:
             passes.storage = content
-            passes.variables = None if template_reads == context.template_reads else content_of_variables(variables)
+            passes.variables = None if template_reads == context.template_reads else _content_of_variables(variables)
 
     def walk(self, value: Slot, schema: Schema, field: Field | None = None) -> None:
         if not value.cells or value in self.generated or (_takes_any_scalar(schema) and _is_bare_scalar(value)):
@@ -172,3 +185,21 @@ def _takes_any_scalar(schema: Schema) -> bool:
 
 def _is_bare_scalar(slot: Slot) -> bool:
     return not slot.maps and not slot.lists and len(slot.writes) == 1 and not slot.writes[0].value.tag
+
+
+def _content_of(slot: Slot) -> Content:
+    """Return a key that is equal for slots with the same value in every cell. A list item counts as a whole."""
+    content: Content = [slot.name]
+    for write in slot.writes:
+        value = write.value.identity if write.kind == "scalar" else write.kind
+        content.append((value, write.template, write.effective_cells))
+    content += [(item.writes[0].value.identity, item.cells) for item in slot.items or ()]
+    content += [_content_of(child) for child in slot.keyed()]
+    return content
+
+
+def _content_of_variables(variables: Variables) -> Content:
+    content: Content = [variables.space.axes, list(variables.axes)]
+    for name, bindings in variables.params.items():
+        content += [(name, binding.text, binding.cells) for binding in bindings]
+    return content

@@ -2,9 +2,8 @@
 
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.dialects.customizer.view import layout
-from merge_core.dialects.customizer.view.context import RuleContext
 from merge_core.dialects.customizer.view.devices import Devices, mount_path, mounts
-from merge_core.dialects.customizer.view.values import ConfigValue, slots_at
+from merge_core.dialects.customizer.view.values import ConfigValue, RuleContext, slots_at
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import Projection
 from merge_core.model.tables import Table

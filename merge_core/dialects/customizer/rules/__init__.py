@@ -1,18 +1,6 @@
-"""Image Customizer's rules beyond types and choices, with a file for each section. Importing a file registers them."""
+"""Image Customizer's rules beyond types and choices, with a file for each section.
 
-from merge_core.dialects.customizer.rules import (  # noqa: F401
-    contradictions,
-    disks,
-    files,
-    filesystems,
-    inputs,
-    outputs,
-    overlays,
-    previews,
-    storage,
-    system,
-    verity,
-)
-from merge_core.dialects.customizer.rules.registry import RULES
+Importing a file registers its rules. `storage` imports those of `filesystems` and `verity`.
+"""
 
-__all__ = ["RULES"]
+from merge_core.dialects.customizer.rules import contradictions, disks, outputs, previews, storage, system  # noqa: F401

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
 from merge_core.dialects.customizer.rules import quick_fixes
-from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.rules.reporting import Problem, report_conflict, report_duplicate
+from merge_core.dialects.customizer.rules.reporting import Problem, report_conflict, report_duplicate, rule
 from merge_core.dialects.customizer.schema.outputs import ISO, PXE
 from merge_core.dialects.customizer.schema.system import OS, PACKAGES, SERVICES
 from merge_core.dialects.customizer.view.text_index import TextIndex, TextUse, differing_cells, duplicates
@@ -23,11 +22,9 @@ def _in_both(
         return
     others = TextIndex(other.items(), normal_form)
     for name, uses in TextIndex(one.items(), normal_form).uses.items():
-        if name not in others.uses:
-            continue
-        for use in uses:
-            for other_write, cells in others.first_uses(name, use.cells):
-                yield name, use, other_write, cells
+        for use in uses if name in others.uses else ():
+            for other_use, cells in others.first_uses(name, use.cells):
+                yield name, use, other_use, cells
 
 
 def _report_both(one: TextUse, other: TextUse, cells: int, problem: Problem) -> None:

@@ -6,7 +6,6 @@ from merge_core.base.cells import without
 from merge_core.base.findings import Related
 from merge_core.base.words import quoted
 from merge_core.dialects.customizer.rules import quick_fixes
-from merge_core.dialects.customizer.rules.registry import rule
 from merge_core.dialects.customizer.rules.reporting import (
     Problem,
     report,
@@ -14,6 +13,7 @@ from merge_core.dialects.customizer.rules.reporting import (
     report_conflict,
     require,
     require_text,
+    rule,
 )
 from merge_core.dialects.customizer.schema.storage import DISK, PARTITION, PARTITION_SIZE, SIZE
 from merge_core.dialects.customizer.view import layout

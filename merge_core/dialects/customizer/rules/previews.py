@@ -5,8 +5,7 @@ from typing import NamedTuple
 from merge_core.base.cells import without
 from merge_core.base.words import nearest, quoted
 from merge_core.dialects.customizer.rules import quick_fixes
-from merge_core.dialects.customizer.rules.registry import rule
-from merge_core.dialects.customizer.rules.reporting import Problem, report_missing
+from merge_core.dialects.customizer.rules.reporting import Problem, report_missing, rule
 from merge_core.dialects.customizer.schema import CONFIG, PREVIEW_FEATURE
 from merge_core.dialects.customizer.view.values import ConfigValue, writes_of_text
 

@@ -1,6 +1,7 @@
 """The fixes that rules share. Their edits are worked out only when a user asks for them."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import joined, quoted
@@ -41,10 +42,7 @@ def set_key(config: ConfigValue, keys: Sequence[str], text: str) -> FixFactory:
     def fix(needing: Write) -> Fix:
         title = f"Set {quoted('.'.join(keys))} to {quoted(text)}"
         intent = Intent(keys=[("config", keys[0])])
-        value = config
-        for key in keys:
-            value = value[key]
-        empty = _write_in(needing.layer, value)
+        empty = _write_in(needing.layer, reduce(ConfigValue.__getitem__, keys, config))
         if empty and empty.key:
             return fixes.set_value(title, empty.key, text, intent)
         holder, left = _innermost_map(needing.layer, config, keys)

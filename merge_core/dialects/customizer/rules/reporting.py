@@ -1,5 +1,7 @@
-"""The ways in which a rule reports a problem. Each finds the write that the author must change."""
+"""What rules are written with: their registry, and the ways to report a problem on the write that must change."""
 
+import posixpath
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,16 +11,25 @@ from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Related
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer.view.text_index import Duplicate
+from merge_core.dialects.customizer.view.text_index import Duplicate, duplicates
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes
+from merge_core.model.schema import Schema
 from merge_core.model.template_texts import Abstraction
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.validation import subject_of
 from merge_core.syntax.nodes import Scalar
 
+Rule = Callable[[ConfigValue], None]
+
+RULES: dict[Schema, list[Rule]] = {}
+
+
 # It takes the write that the problem is shown on.
 FixFactory = Callable[[Write], Fix | None]
+
+_SEPARATOR = re.compile(r"[ \t\n:,]")
+_SPACE = re.compile(r"[ \t\n]")
 
 
 class Problem(NamedTuple):
@@ -27,6 +38,21 @@ class Problem(NamedTuple):
     fix: FixFactory | None = None
     code: Code = Code.INVALID_CONFIG
     topic: str = ""  # If the cause can differ from cell to cell, this names what the causes have in common.
+
+
+def rule(*schemas: Schema) -> Callable[[Rule], Rule]:
+    """Register a function to run on every value of these schemas, after the rules above it in its file.
+
+    A pass is remembered, so a rule inside a list item must look at that item alone, and one under `storage` at
+    nothing outside that section.
+    """
+
+    def register(function: Rule) -> Rule:
+        for schema in schemas:
+            RULES.setdefault(schema, []).append(function)
+        return function
+
+    return register
 
 
 def _add(
@@ -137,14 +163,10 @@ def report_conflict(
         cells = value.context.reportable(cells, slot, merge_errors_only=True)
     for write, own in value.writes(cells):
         for other_write, shared in other.writes(own):
-            if _is_later(other_write, write):
-                # The fix is for the first value, wherever the problem is shown.
-                related = [*_other_side(value, write, shared), *causes]
-                _add(value, other_write, _span_of(other_write), shared, _with_fix_for(problem, write), related)
-            else:
-                _add(
-                    value, write, _span_of(write), shared, problem, [*_other_side(value, other_write, shared), *causes]
-                )
+            shown, opposite = (other_write, write) if _is_later(other_write, write) else (write, other_write)
+            related = [*_other_side(value, opposite, shared), *causes]
+            # The fix is for the first value, wherever the problem is shown.
+            _add(value, shown, _span_of(shown), shared, _with_fix_for(problem, write), related)
 
 
 def report_appended_item(item: ConfigValue, inherited: ConfigValue, cells: int, problem: Problem) -> None:
@@ -205,6 +227,16 @@ def report_duplicate(duplicate: Duplicate, problem: Problem, cells: int | None =
     _add(later.field, later.write, later.write.value_span, cells, problem, related)
 
 
+def report_repeated_items(items: ConfigValue, key: str, noun: str) -> list[Duplicate]:
+    """Report and return the items of a list that have the same name at a key as an earlier one."""
+    found = list(duplicates(items, key))
+    for duplicate in found:
+        report_duplicate(
+            duplicate, Problem(f"The {noun} {quoted(duplicate.text)} is listed twice", topic=f"{noun} twice")
+        )
+    return found
+
+
 def report_missing(value: ConfigValue, cells: int, problem: Problem, lost: Iterable[Write]) -> None:
     """Report a value that needs something which is not there. `lost` are the writes that would have given it.
 
@@ -238,14 +270,32 @@ def _report_removal(value: ConfigValue, write: Write, overrider: Write, cells: i
     _add(value, overrider, overrider.span, cells, problem._replace(advice=advice, fix=fix), related)
 
 
-def report_missing_key(value: ConfigValue, key: ConfigValue, cells: int, problem: Problem) -> None:
-    """Report a value that needs another key, in those of the cells that lack the key."""
-    if cells:
-        report_missing(value, cells & key.lacking, problem, key.slot.writes if key.slot else ())
-
-
 def report_both_given(first: ConfigValue, second: ConfigValue, cells: int) -> None:
     """Report two keys of one map that exclude each other and are both given in some cells."""
     if cells and first.parent:
         cause = f"{first.parent.subject} has both {quoted(first.name)} and {quoted(second.name)}"
         report_conflict(second, first, cells, Problem(cause, "Keep one of them."))
+
+
+def cleaned(path: str) -> str:
+    """Return the shortest spelling of a path, as Go gives it."""
+    return posixpath.normpath(re.sub("^/+", "/", path))
+
+
+def check_path(path: ConfigValue) -> None:
+    require(path)
+    require_text(path, lambda text: not _SEPARATOR.search(text), "have no space, colon or comma")
+    require_text(
+        path, lambda text: text.startswith("/"), "be an absolute path", correct=lambda text: cleaned(f"/{text}")
+    )
+
+
+def check_mount_options(options: ConfigValue) -> None:
+    # Options can hold a password, so they are not repeated.
+    require_text(
+        options,
+        lambda text: not _SPACE.search(text),
+        "have no spaces",
+        "Separate options by commas alone.",
+        show_value=False,
+    )

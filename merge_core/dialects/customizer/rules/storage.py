@@ -1,20 +1,26 @@
-"""Rules for `storage`: what needs `disks`, and what `disks` needs."""
+"""Rules for `storage` as a whole: what needs `disks`, what `disks` needs, and the ids of its devices."""
 
 from merge_core.base.cells import without
-from merge_core.base.words import quoted
-from merge_core.dialects.customizer.rules import device_ids, mounts, quick_fixes
-from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.base.words import listed, nearest, quoted
+from merge_core.dialects.customizer.rules import filesystems, quick_fixes
 from merge_core.dialects.customizer.rules.reporting import (
     Problem,
+    change_to,
     report_appended_item,
     report_conflict,
-    report_missing_key,
+    report_duplicate,
+    report_missing,
+    rule,
 )
 from merge_core.dialects.customizer.rules.verity import by_id, by_label
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.schema.storage import STORAGE
-from merge_core.dialects.customizer.view.devices import Devices
-from merge_core.dialects.customizer.view.values import ConfigValue
+from merge_core.dialects.customizer.schema.storage import PARTITION_IDS, STORAGE, VERITY_IDS
+from merge_core.dialects.customizer.view.devices import Devices, is_verity
+from merge_core.dialects.customizer.view.text_index import TextUse, equal_cells
+from merge_core.dialects.customizer.view.values import ConfigValue, writes_of_text
+
+# Looking for the nearest id compares with all of them.
+_MAX_SUGGESTIONS = 20
 
 
 @rule(STORAGE)
@@ -55,10 +61,16 @@ def new_disks_keep_no_uuids(storage: ConfigValue) -> None:
         report_conflict(reset, disks, reset.given & disks.given, problem)
 
 
+def _report_missing_key(value: ConfigValue, key: ConfigValue, cells: int, problem: Problem) -> None:
+    """Report a value that needs another key, in those of the cells that lack the key."""
+    if cells:
+        report_missing(value, cells & key.lacking, problem, key.slot.writes if key.slot else ())
+
+
 @rule(STORAGE)
 def disks_need_a_boot_type(storage: ConfigValue) -> None:
     problem = Problem("`disks` needs `storage.bootType`", "Set it to `efi` or `legacy`.")
-    report_missing_key(storage["disks"], storage["bootType"], storage["disks"].given, problem)
+    _report_missing_key(storage["disks"], storage["bootType"], storage["disks"].given, problem)
 
 
 @rule(STORAGE)
@@ -71,7 +83,7 @@ def a_new_layout_needs_disks(storage: ConfigValue) -> None:
         users[verity["dataDeviceId"]] = by_id(verity)
     # All of them miss the same thing, so the first stands for the rest.
     for value, cells in users.items():
-        report_missing_key(
+        _report_missing_key(
             value, storage["disks"], cells & diskless, Problem(f"{quoted(value.name)} needs `storage.disks`")
         )
         diskless = without(diskless, cells)
@@ -93,10 +105,15 @@ def existing_partitions_need_the_old_disk(storage: ConfigValue) -> None:
 def devices_fit_together(storage: ConfigValue) -> None:
     if storage["disks"].present:
         devices = Devices(storage)
-        for check in (*device_ids.RULES, *mounts.RULES):
+        ids_are_unique(devices)
+        only_one_partition_lacks_an_id(devices)
+        references_name_a_device(devices)
+        devices_have_one_use(devices)
+        verity_lies_on_partitions(devices)
+        for check in filesystems.DEVICE_RULES:
             check(devices)
     elif storage["verity"].present:
-        device_ids.ids_are_unique(Devices(storage))
+        ids_are_unique(Devices(storage))
 
 
 @rule(CONFIG)
@@ -110,5 +127,80 @@ def new_partitions_need_a_new_bootloader(config: ConfigValue) -> None:
             "Set it to `hard-reset`, so that the boot loader finds the new partitions.",
             quick_fixes.set_key(config, ("os", "bootloader", "resetType"), "hard-reset"),
         )
-        report_missing_key(value, reset_type, value.given, problem)
+        _report_missing_key(value, reset_type, value.given, problem)
         cells = without(cells, value.given)
+
+
+def ids_are_unique(devices: Devices) -> None:
+    for duplicate in devices.ids.duplicates():
+        problem = Problem(f"The id {quoted(duplicate.text)} is given twice", topic="id twice")
+        report_duplicate(duplicate, problem, without(duplicate.cells, devices.several_disks))
+
+
+def only_one_partition_lacks_an_id(devices: Devices) -> None:
+    problem = Problem("Two partitions have no `id`, which counts as the same one", "Give each an `id`.")
+    for disk in devices.disks:
+        nameless = [partition for partition in disk["partitions"].items() if partition["id"].lacking]
+        for partition in nameless[1:]:
+            report_conflict(partition, nameless[0], partition["id"].lacking & nameless[0]["id"].lacking, problem)
+
+
+def references_name_a_device(devices: Devices) -> None:
+    dangling = []
+    for text, uses in devices.references.uses.items():
+        if missing := without(devices.references.cells[text] & devices.partitioned, devices.ids.cells.get(text, 0)):
+            dangling += [(text, use, use.cells & missing) for use in uses if use.cells & missing]
+    if not dangling:
+        return
+    suppressed = _cells_with_unknown_ids(devices)
+    for count, (text, use, cells) in enumerate(dangling):
+        if cells := without(cells, suppressed):
+            _report_dangling(devices, text, use, cells, suggests=count < _MAX_SUGGESTIONS)
+
+
+def _cells_with_unknown_ids(devices: Devices) -> int:
+    cells = devices.storage["disks"].suppressed | devices.storage["verity"].suppressed
+    for disk in devices.disks:
+        cells |= disk["partitions"].suppressed
+    for device in (*devices.partitions, *devices.verity):
+        cells |= device["id"].unknown
+    return cells
+
+
+def _report_dangling(devices: Devices, text: str, use: TextUse, cells: int, *, suggests: bool) -> None:
+    storage = devices.storage.slot
+    advice, meant = "", None
+    if suggests:
+        ids = [name for name, having in devices.ids.cells.items() if not without(cells, having)]
+        unused = [name for name in ids if not devices.references.cells.get(name, 0) & cells]
+        meant = nearest(text, unused) or nearest(text, ids)
+        if meant:
+            advice = f"Did you mean {quoted(meant)}?"
+        elif unused:
+            advice = f"Nothing uses {listed(unused)} yet."
+    kinds = "partition or verity device" if use.field.name == "deviceId" else "partition"
+    problem = Problem(f"No {kinds} has the id {quoted(text)}", advice, change_to(meant), topic="no such device")
+    lost = writes_of_text(storage, PARTITION_IDS, text) + writes_of_text(storage, VERITY_IDS, text) if suggests else []
+    report_missing(use.field, cells, problem, lost)
+
+
+def devices_have_one_use(devices: Devices) -> None:
+    for duplicate in devices.references.duplicates():
+        known = devices.ids.cells.get(duplicate.text, 0)
+        advice = ""
+        if is_verity(duplicate.first.item) != is_verity(duplicate.later.item):
+            advice = "A file system on a verity device names that device's `id`, not its partition's."
+        problem = Problem(f"The device {quoted(duplicate.text)} is used twice", advice, topic="used twice")
+        # A verity item that is given twice has a warning on its id.
+        twins = equal_cells(duplicate.first.item["id"], duplicate.later.item["id"])
+        report_duplicate(duplicate, problem, without(known & devices.one_disk, twins))
+
+
+def verity_lies_on_partitions(devices: Devices) -> None:
+    for verity in devices.verity:
+        for reference in (verity["dataDeviceId"], verity["hashDeviceId"]):
+            for text, cells, _ in reference.texts():
+                for device, shared in devices.ids.first_uses(text, devices.unambiguous(text, cells)):
+                    if is_verity(device.item):
+                        cause = f"{quoted(reference.name)} must name a partition, not a verity device"
+                        report_conflict(reference, device.field, shared, Problem(cause))

@@ -1,22 +1,47 @@
-"""Rules for `os`: the host name, packages, services, kernel modules, UKIs, users and groups."""
+"""Rules for `os` and `scripts`, and for the files and kernel arguments that `iso` and `pxe` take too."""
 
 import re
 from datetime import date
 
+from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.words import joined, quoted
-from merge_core.dialects.customizer.rules.registry import rule
+from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.reporting import (
     Problem,
+    check_mount_options,
+    check_path,
+    cleaned,
     report,
+    report_both_given,
     report_conflict,
     report_duplicate,
+    report_repeated_items,
     require,
     require_text,
+    rule,
 )
 from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.dialects.customizer.schema.system import GROUP, MODULE, OS, PACKAGES, PASSWORD, SERVICES, USER
-from merge_core.dialects.customizer.view.text_index import duplicates
+from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILE, KERNEL_COMMAND_LINE
+from merge_core.dialects.customizer.schema.system import (
+    DIRECTORY,
+    GROUP,
+    MODULE,
+    OS,
+    OVERLAY,
+    PACKAGES,
+    PASSWORD,
+    SCRIPT,
+    SERVICES,
+    USER,
+)
+from merge_core.dialects.customizer.view.devices import (
+    cells_with_unknown_mounts,
+    cells_without_option,
+    mount_path,
+    mounts,
+)
+from merge_core.dialects.customizer.view.text_index import TextIndex, duplicates
 from merge_core.dialects.customizer.view.values import ConfigValue
 
 _LABEL = "[A-Za-z0-9][A-Za-z0-9-]{0,62}"
@@ -31,6 +56,9 @@ _MAX_HOSTNAME_LENGTH = 255  # The dots do not count.
 _CLOCK = r"T(?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.,][0-9]+)?"
 _ZONE = r"(?:Z|[+-](?:[01][0-9]|2[0-4]):(?:[0-5][0-9]|60))"
 _MOMENT = rf"([0-9]{{4}})-([0-9]{{2}})-([0-9]{{2}})(?:{_CLOCK}{_ZONE})?"
+
+_OWN_FOLDERS = ("mountPoint", "upperDir", "workDir")
+_EARLY = "x-initrd.mount"
 
 
 @rule(OS)
@@ -125,10 +153,7 @@ def disabled_module_has_no_options(module: ConfigValue) -> None:
 
 @rule(OS)
 def modules_are_listed_once(os: ConfigValue) -> None:
-    for duplicate in duplicates(os["modules"], "name"):
-        report_duplicate(
-            duplicate, Problem(f"The module {quoted(duplicate.text)} is listed twice", topic="module twice")
-        )
+    report_repeated_items(os["modules"], "name", "module")
 
 
 @rule(CONFIG)
@@ -182,3 +207,121 @@ def is_locked(password: ConfigValue) -> None:
 def has_no_value_when_locked(password: ConfigValue) -> None:
     cells = password["type"].equals("locked") & password["value"].given
     report(password["type"], cells, Problem("A `locked` password takes no `value`"))
+
+
+@rule(ADDITIONAL_FILE, DIRECTORY)
+def has_a_destination(item: ConfigValue) -> None:
+    require(item["destination"])
+
+
+@rule(ADDITIONAL_FILE)
+def file_has_one_source(file: ConfigValue) -> None:
+    source, content = file["source"], file["content"]
+    # An empty `content` makes an empty file.
+    report_both_given(source, content, source.given & content.present)
+    if cells := source.lacking & content.absent:
+        report(file, cells, Problem(f"{file.subject} needs `source` or `content`"))
+
+
+@rule(DIRECTORY)
+def has_a_source(directory: ConfigValue) -> None:
+    require(directory["source"])
+
+
+@rule(KERNEL_COMMAND_LINE)
+def arguments_are_not_empty(command_line: ConfigValue) -> None:
+    for argument in command_line["extraCommandLine"].items_that_may_have(None, [""]):
+        require(argument)
+
+
+@rule(SCRIPT)
+def script_has_one_source(script: ConfigValue) -> None:
+    path, content = script["path"], script["content"]
+    report_both_given(path, content, path.given & content.given)
+    if cells := path.lacking & content.lacking:
+        report(script, cells, Problem(f"{script.subject} needs `path` or `content`"))
+
+
+@rule(SCRIPT)
+def script_lies_in_the_configs_folder(script: ConfigValue) -> None:
+    require_text(
+        script["path"],
+        lambda text: cleaned(text).partition("/")[0] not in ("", ".."),
+        "be relative and stay inside the config's folder",
+        "The build sees only that folder. Move the script there, or give it as `content`.",
+        code=Code.CONFIG_FAILS_LATER,
+    )
+
+
+@rule(OVERLAY)
+def paths_are_valid(overlay: ConfigValue) -> None:
+    for key in _OWN_FOLDERS:
+        check_path(overlay[key])
+    for path in (*overlay["lowerDirs"].items(), *overlay["mountDependencies"].items()):
+        check_path(path)
+    check_mount_options(overlay["mountOptions"])
+
+
+@rule(OVERLAY)
+def upper_and_work_lie_apart(overlay: ConfigValue) -> None:
+    upper, work = overlay["upperDir"], overlay["workDir"]
+    for own in upper.texts():
+        for other in work.texts():
+            first, second = (path.removesuffix("/") + "/" for path in (own.text, other.text))
+            if own.text == other.text:
+                problem = Problem("`workDir` must not be the same as `upperDir`")
+            elif first != second and (first.startswith(second) or second.startswith(first)):
+                problem = Problem(
+                    "Neither of `workDir` and `upperDir` may lie inside the other", "Put them side by side."
+                )
+            else:
+                continue
+            report_conflict(work, upper, own.cells & other.cells, problem)
+
+
+@rule(OS)
+def overlays_share_no_folder(os: ConfigValue) -> None:
+    overlays = os["overlays"]
+    if not overlays.present:
+        return
+    reported: dict[object, int] = {}  # An overlay that is given twice gets one warning in each cell.
+    for key in _OWN_FOLDERS:
+        for duplicate in duplicates(overlays, key):
+            overlay = duplicate.later.item.slot
+            problem = Problem(f"Two overlays have the {quoted(key)} {quoted(duplicate.text)}", topic="overlay twice")
+            report_duplicate(duplicate, problem, without(duplicate.cells, reported.get(overlay, 0)))
+            reported[overlay] = reported.get(overlay, 0) | duplicate.cells
+
+
+@rule(CONFIG)
+def initrd_dependencies_are_mounted_early(config: ConfigValue) -> None:
+    """Without `disks` the mounts are the base image's, which cannot be seen."""
+    dependencies = []
+    for overlay in config["os"]["overlays"].items():
+        cells = overlay["isInitrdOverlay"].is_true & config["storage"]["disks"].given
+        dependencies += overlay.only(cells)["mountDependencies"].items()
+    if not dependencies:
+        return
+    filesystems = config["storage"]["filesystems"]
+    suppressed = filesystems.suppressed
+    for filesystem in filesystems.items():
+        suppressed |= cells_with_unknown_mounts(filesystem)
+    points = {mount_path(mount): mount for filesystem in filesystems.items() for mount in mounts(filesystem)}
+    paths = TextIndex(points)
+    for dependency in dependencies:
+        for text, cells, _ in dependency.texts():
+            cause = f"The build stops, as this initrd overlay waits for {quoted(text)}, where no file system is mounted"
+            unmounted = without(cells, paths.cells.get(text, 0) | suppressed)
+            report(dependency, unmounted, Problem(cause, code=Code.CONFIG_FAILS_LATER, topic="unmounted"))
+            for use, shared in paths.first_uses(text, cells):
+                _check_mounted_early(dependency, points[use.field].only(shared), text)
+
+
+def _check_mounted_early(dependency: ConfigValue, mount: ConfigValue, path: str) -> None:
+    problem = Problem(
+        f"The build stops, as an initrd overlay waits for {quoted(path)}, whose mount lacks the option `{_EARLY}`",
+        fix=quick_fixes.add_mount_option(mount, _EARLY),
+        code=Code.CONFIG_FAILS_LATER,
+        topic="mounted late",
+    )
+    report_conflict(dependency, mount, cells_without_option(mount, _EARLY), problem)

@@ -4,24 +4,25 @@ from merge_core.base.cells import without
 from merge_core.base.codes import Code
 from merge_core.base.words import listed, nearest
 from merge_core.dialects.customizer.rules import quick_fixes
-from merge_core.dialects.customizer.rules.paths import check_path, cleaned
-from merge_core.dialects.customizer.rules.registry import rule
 from merge_core.dialects.customizer.rules.reporting import (
     Problem,
     change_to,
+    check_path,
+    cleaned,
     report,
     report_both_given,
     report_conflict,
     report_missing,
     require,
     require_text,
+    rule,
 )
 from merge_core.dialects.customizer.schema.storage import EXISTING_PARTITION, MOUNT_ID_TYPES, VERITY, VERITY_NAME
 from merge_core.dialects.customizer.view import layout
 from merge_core.dialects.customizer.view.devices import (
     Devices,
     cells_with_unknown_mounts,
-    has_option,
+    cells_without_option,
     inline_cells,
     mount_path,
     mounts,
@@ -150,7 +151,7 @@ def _check_path(verity: ConfigValue, path: ConfigValue) -> None:
 
 def _check_read_only(verity: ConfigValue, mount: ConfigValue) -> None:
     options = mount["options"]
-    cells = options.never(lambda text: has_option(text, "ro"))
+    cells = cells_without_option(mount, "ro")
     problem = Problem(
         "The mount of a verity device needs the option `ro`", fix=quick_fixes.add_mount_option(mount, "ro")
     )

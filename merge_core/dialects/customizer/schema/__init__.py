@@ -3,8 +3,6 @@
 Keys, types and choices follow its Go package `imagecustomizerapi`; its published JSON Schema refuses valid files.
 """
 
-from __future__ import annotations
-
 from merge_core.dialects.customizer.schema.common import page
 from merge_core.dialects.customizer.schema.inputs import INPUT
 from merge_core.dialects.customizer.schema.outputs import ISO, OUTPUT, PXE

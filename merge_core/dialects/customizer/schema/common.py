@@ -1,7 +1,5 @@
 """Links to Image Customizer's documentation, and the schemas that several sections share."""
 
-from __future__ import annotations
-
 from merge_core.model.schema import TEXT, Field, Schema, list_of, record
 
 DOCS = "https://microsoft.github.io/azure-linux-image-tools/imagecustomizer/api/configuration"

@@ -1,7 +1,5 @@
 """The `input` section: where the base image comes from."""
 
-from __future__ import annotations
-
 from merge_core.dialects.customizer.schema.common import page
 from merge_core.model.schema import TEXT, FileField, Schema, either
 

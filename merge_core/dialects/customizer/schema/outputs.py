@@ -1,7 +1,5 @@
 """The `output`, `iso` and `pxe` sections: what the build produces."""
 
-from __future__ import annotations
-
 from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILES, KERNEL_COMMAND_LINE, Entry, page
 from merge_core.model.schema import TEXT, Schema, choice, list_of
 

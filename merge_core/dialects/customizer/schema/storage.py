@@ -1,7 +1,5 @@
 """The `storage` section: partitions, file systems and dm-verity."""
 
-from __future__ import annotations
-
 from merge_core.dialects.customizer.schema.common import page, suggesting
 from merge_core.model.schema import TEXT, Schema, choice, either, list_of
 
@@ -39,6 +37,10 @@ DEVICE = "device"  # The kind of symbol for the id of a partition or a verity de
 DEVICE_REFERENCE = Schema("text", names=DEVICE)
 PARTITION_ONLY = "partition"  # The kind for a field that takes only the id of a partition.
 PARTITION_REFERENCE = Schema("text", names=PARTITION_ONLY)
+# These are the paths below `storage` at which the ids of devices are defined and used.
+PARTITION_IDS = "disks.[].partitions.[].id"
+VERITY_IDS = "verity.[].id"
+DEVICE_REFERENCES = ("filesystems.[].deviceId", "verity.[].dataDeviceId", "verity.[].hashDeviceId")
 
 PARTITION = page(
     "partition",

@@ -1,7 +1,5 @@
 """The `os` and `scripts` sections: what changes inside the image."""
 
-from __future__ import annotations
-
 from merge_core.dialects.customizer.schema.common import (
     ADDITIONAL_FILES,
     HOST_PATH,

@@ -116,5 +116,5 @@ def cells_with_unknown_mounts(filesystem: ConfigValue) -> int:
     return cells
 
 
-def has_option(options: str, option: str) -> bool:
-    return option in options.split(",")
+def cells_without_option(mount: ConfigValue, option: str) -> int:
+    return mount["options"].never(lambda options: option in options.split(","))

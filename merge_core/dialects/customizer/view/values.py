@@ -6,19 +6,98 @@ Every answer is a set of cells. A rule combines those, so it costs the same for 
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from merge_core.base.cells import common, union, without
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
 from merge_core.dialects.customizer.go_scalars import boolean_of
-from merge_core.dialects.customizer.view.context import RuleContext
-from merge_core.model.suppressions import MapKey, Name
-from merge_core.model.template_texts import Abstraction
+from merge_core.dialects.customizer.invocation import Invocation
+from merge_core.model.analysis import Analysis
+from merge_core.model.suppressions import MapKey, Name, Subject, Suppressions
+from merge_core.model.template_texts import AbstractEvaluator, Abstraction
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.validation import subject_of
-from merge_core.syntax.nodes import Scalar
+from merge_core.syntax.nodes import Scalar, is_null
+
+# Each text of a template costs a mask, so the more cells an image has, the fewer texts are checked.
+_MAX_TEXTS = 512
+_MIN_TEXTS = 32
+_MAX_MASK_BITS = 2**24
 
 # The kind of name that is suppressed when a key stands in the wrong map, so that it is not missed in the right one.
 MISPLACED_KEY = "misplaced key"
+
+
+class RuleContext:
+    """The findings of one run of the rules, and the state that keeps one mistake from giving several of them."""
+
+    def __init__(self, analysis: Analysis, invocation: Invocation) -> None:
+        self.analysis = analysis
+        self.invocation = invocation
+        self.findings: list[Finding] = []
+        self.reported: list[tuple[Slot, int]] = []  # The slot and the cells of each finding.
+        # These are apart from the analysis's own, since a value that a rule refuses was still merged correctly.
+        self.suppressions = Suppressions()
+        self.template_reads = 0  # It goes up whenever a result depends on a param or an axis.
+        self._suppression_count = 0
+        self._max_texts = max(_MIN_TEXTS, min(_MAX_TEXTS, _MAX_MASK_BITS // analysis.space.size))
+        self._evaluators: dict[Abstraction, AbstractEvaluator] = {}
+        self._expanded: dict[Write, dict[str, int]] = {}
+
+    @property
+    def problem_count(self) -> int:
+        """The number of problems that were reported or may have been suppressed. While it stays, all is valid."""
+        return len(self.findings) + self._suppression_count
+
+    def suppress(self, subject: Subject, cells: int) -> None:
+        """Keep later rules from relying on a value or a key that has a problem."""
+        self.suppressions.suppress(subject, cells)
+        self._suppression_count += 1
+
+    def reportable(self, cells: int, about: Subject | None, *, merge_errors_only: bool = False) -> int:
+        """Return those of the cells in which neither a merge error nor an earlier rule has made the subject unknown."""
+        remaining = self.analysis.suppressions.reportable(cells, about)
+        if not merge_errors_only:
+            remaining = self.suppressions.reportable(remaining, about)
+        self._suppression_count += remaining != cells
+        return remaining
+
+    def template_texts(self, write: Write, abstraction: Abstraction | None) -> dict[str, int]:
+        """Return each text of a template with its cells. A text that is unknown until the build is left out."""
+        assert write.template is not None
+        self.template_reads += 1
+        if abstraction is None:
+            if write not in self._expanded:
+                self._expanded[write] = self._expand(write, write.template)
+            return self._expanded[write]
+        if abstraction not in self._evaluators:
+            variables, cells = self.analysis.variables, self.analysis.space.selected
+            evaluator = AbstractEvaluator(variables, cells, abstraction, self._max_texts, defined_only=True)
+            self._evaluators[abstraction] = evaluator
+        texts = self._evaluators[abstraction].texts(write.template, write.effective_cells)
+        if self._evaluators[abstraction].hit_a_limit:
+            self._report_limit(write)
+        return texts
+
+    def _expand(self, write: Write, template: str) -> dict[str, int]:
+        texts: dict[str, int] = {}
+        variables = self.analysis.variables
+        expansions = variables.expand(template, write.effective_cells)
+        for text, cells in islice(expansions, self._max_texts):
+            # A reference that is left over is reported as undefined, or is a path that only the build knows.
+            if not variables.syntax.is_template(text):
+                texts[text] = texts.get(text, 0) | cells
+        if next(expansions, None):
+            self._report_limit(write)
+        return texts
+
+    def _report_limit(self, write: Write) -> None:
+        cause = f"This template expands to too many values, so only {self._max_texts} of them were validated"
+        self.findings.append(
+            Finding(Code.LIMIT_EXCEEDED, write.value_span, cause, cells=write.effective_cells, severity="info")
+        )
 
 
 class CellText(NamedTuple):
@@ -50,25 +129,18 @@ class ConfigValue:
         return ConfigValue(self.context, self.slot, common(self.within, cells), self.parent, self.name)
 
     def items(self) -> list[ConfigValue]:
-        """Return a list's items, each restricted to the cells that have it. Go drops null items."""
-        if self.slot is None or not self.slot.items:
-            return []
-        items = []
-        for slot in self.slot.items:
-            cells = common(slot.cells, self.within)
-            if cells and not _is_null(slot.writes[0]):
-                items.append(ConfigValue(self.context, slot, cells, self))
-        return items
+        """Return a list's items, each restricted to the cells that have it."""
+        return self._items_among(self.slot.items) if self.slot and self.slot.items else []
 
     def items_that_may_have(self, key: str | None, texts: Container[str]) -> list[ConfigValue]:
         """Return a list's items, cheaply leaving out those that plainly have none of the texts at a key."""
-        items = []
-        for slot, text in self.plain_texts(key):
-            if text is not None and text not in texts:
-                continue
-            if not _is_null(slot.writes[0]) and (cells := common(slot.cells, self.within)):
-                items.append(ConfigValue(self.context, slot, cells, self))
-        return items
+        return self._items_among([slot for slot, text in self.plain_texts(key) if text is None or text in texts])
+
+    def _items_among(self, slots: list[Slot]) -> list[ConfigValue]:
+        kept = (slot for slot in slots if not is_null(slot.writes[0].value))  # Go drops null items.
+        return [
+            ConfigValue(self.context, slot, cells, self) for slot in kept if (cells := common(slot.cells, self.within))
+        ]
 
     def plain_texts(self, key: str | None) -> list[tuple[Slot, str | None]]:
         """Return each item that has the key, with the key's text (or else its own) if that is a literal string."""
@@ -96,7 +168,7 @@ class ConfigValue:
             return 0
         cells = common(self.slot.cells, self.within)
         for write in self.slot.writes:
-            if _is_null(write):
+            if is_null(write.value):
                 cells = without(cells, write.effective_cells)
         return cells
 
@@ -113,7 +185,7 @@ class ConfigValue:
             elif write.effective_cells and not self.context.analysis.variables.syntax.literal_text(write.template):
                 cells = without(cells, self.context.template_texts(write, _empty_or_not).get("", 0))
         if self.slot.items:
-            filled = {id(item.cells): item.cells for item in self.slot.items if not _is_null(item.writes[0])}
+            filled = {id(item.cells): item.cells for item in self.slot.items if not is_null(item.writes[0].value)}
             cells |= union(filled.values()) & self.within
         return cells
 
@@ -226,10 +298,6 @@ def _plain_texts(holder: Slot, key: str | None) -> list[tuple[Slot, str | None]]
             is_plain = write.template is None and type(write.value) is Scalar and type(write.value.value) is str
             found.append((item, write.value.label if is_plain else None))
     return found
-
-
-def _is_null(write: Write) -> bool:
-    return type(write.value) is Scalar and write.value.value is None
 
 
 def _empty_or_not(text: str) -> str:
