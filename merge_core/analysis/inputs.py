@@ -10,11 +10,12 @@ from typing import NamedTuple
 from merge_core.base import cancellation
 from merge_core.base.cells import union, without
 from merge_core.db.database import Database
+from merge_core.db.sources import Unreadable
 from merge_core.model.analysis import Analysis, Link
-from merge_core.model.build_inputs import InputIndex, NamedFile, UnmergedFields
+from merge_core.model.build_inputs import InputGap, InputIndex, NamedFile, UnmergedFields
 from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.schema import FileField, Schema
-from merge_core.model.template_texts import few_texts
+from merge_core.model.template_texts import Query, cells_matching, few_texts
 from merge_core.model.tree import Slot
 from merge_core.query.items import naming_write
 from merge_core.query.keys import naming_fields
@@ -48,7 +49,9 @@ def index_inputs(analysis: Analysis, db: Database) -> None:
         else:
             indexer.walk_unmerged(unmerged)
     indexer.follow_configs()
-    analysis.inputs = InputIndex(indexer.named, indexer.configs, indexer.is_complete and analysis.suppressions.is_empty)
+    if not analysis.suppressions.is_empty:
+        indexer.add_gap(analysis.root.path, "it has errors", analysis.space.selected)
+    analysis.inputs = InputIndex(indexer.named, indexer.configs, not indexer.gaps, indexer.gaps)
     analysis.links.extend(indexer.links)
 
 
@@ -59,8 +62,11 @@ class _Indexer:
         self.named: list[NamedFile] = []
         self.links: dict[Link, None] = {}
         self.configs: dict[str, Node] = {}
-        self.is_complete = True
+        self.gaps: list[InputGap] = []
         self._unfollowed: deque[tuple[str, KeyPath, int]] = deque()
+
+    def add_gap(self, path: str, cause: str, cells: int) -> None:
+        self.gaps.append(InputGap(path, f"{cause}, so the files that it names are unknown", cells))
 
     def walk_tree(self, slot: Slot, schema: Schema, key_path: KeyPath) -> None:
         if marked := _file_option(schema):
@@ -114,7 +120,9 @@ class _Indexer:
             followed[entry] = followed.get(entry, 0) | cells
             config = self.analysis.read_named_config(path, self.db)
             self.configs[config.root.document.path] = config.root
-            self.is_complete &= config.is_complete
+            if not config.is_complete:
+                read = self.db.read(path)
+                self.add_gap(path, f"it {read.reason}" if isinstance(read, Unreadable) else "it has errors", cells)
             for node, marked, _ in _path_values(config.root, config.schema, KeyPath()):
                 self._add(_PathValue(node, marked, key_path, path), cells, cells)
 
@@ -130,14 +138,14 @@ class _Indexer:
             expansions = self.analysis.variables.expand(value.template, cells or written_cells)
             linked = [text for text, _ in islice(expansions, MAX_LINKS_PER_TEMPLATE)]
         for text in linked:
-            if path := self._resolve(text, value):
+            if path := self._resolve(text, value, 0):
                 self.links[Link(node.content, path, None, value.relative_to if field.follows_moves else "")] = None
                 if field.is_config:
                     self._unfollowed.append((path, value.at, 0))
         if not cells or field.is_layer:
             return
         for text, own in self._texts(value, cells).items():
-            if path := self._resolve(text, value):
+            if path := self._resolve(text, value, own):
                 self.named.append(NamedFile(path, value.at, own, field, node, "" if value.schema.secret else text))
                 if field.is_config:
                     self._unfollowed.append((path, value.at, own))
@@ -147,14 +155,18 @@ class _Indexer:
         if template is None:
             return {value.node.label: cells}
         while (found := few_texts(self.analysis.variables, template, cells, MAX_PATHS_PER_TEMPLATE)) is None:
-            self.is_complete = False
-            template = template.rpartition("/")[0] or "."
+            template, _, name = template.rpartition("/")
+            template = template or "."
+            # The folder stands for the files in it, but not for those that a value's `..` leads to.
+            leaving = cells_matching(self.analysis.variables, name, cells, Query(".."))
+            self.add_gap(value.node.document.path, "it has a path with too many values", leaving)
         return found
 
-    def _resolve(self, text: str, value: _PathValue) -> str | None:
+    def _resolve(self, text: str, value: _PathValue, cells: int) -> str | None:
         if value.template is not None and (left := self.analysis.variables.syntax.names_in(text)):
             # What the dialect fills in later, such as another image's artifact, is no file of this workspace.
-            self.is_complete &= all(name in self.analysis.other_variables("config") for name in left)
+            if any(name not in self.analysis.other_variables(self.analysis.main_section) for name in left):
+                self.add_gap(value.node.document.path, "it has a path with an undefined variable", cells)
             return None
         return self.analysis.resolve_path(text, value.relative_to, self.db) if text.strip() else None
 

@@ -41,12 +41,21 @@ class NamedFile(NamedTuple):
         return self.field.only_forces_rebuild
 
 
+class InputGap(NamedTuple):
+    """A reason why some cells may read files that the index lacks."""
+
+    path: str  # the file whose text could not be followed
+    reason: str
+    cells: int
+
+
 class InputIndex(NamedTuple):
     """The files that an analysis's cells read besides its layers and includes, followed to any depth."""
 
     files: Sequence[NamedFile] = ()
     configs: Mapping[str, Node] = {}  # the root of each named config that was followed, by real path
     is_complete: bool = False  # False if some text that may name a file could not be read or expanded
+    gaps: Sequence[InputGap] = ()
 
 
 class UnmergedFields(NamedTuple):

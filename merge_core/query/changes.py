@@ -1,21 +1,23 @@
 """The differences between two analyses whose cells are numbered alike, with their old and new values."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from merge_core.base.cells import CellSpace, lowest
+from merge_core.base.cells import CellSpace, lowest, union
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import KeyPath
-from merge_core.model.projection import Value
+from merge_core.model.projection import Value, written
+from merge_core.model.templates import TextComparison
 from merge_core.model.tree import Slot
 from merge_core.query.comparison import Difference, differences
 from merge_core.query.items import SlotPart
 from merge_core.query.keys import naming_fields
 from merge_core.query.list_changes import Reordering
 from merge_core.query.provenance import origin
+from merge_core.query.summarize import lines_of
 from merge_core.query.values import ValueGroup, identity_of, value_in, values_by_cell
 
 # Past so many values for one write, its template and an example stand for them all.
@@ -46,6 +48,7 @@ class ValueChange:
     old: Value | None = None
     new: Value | None = None
     example: tuple[Value | None, Value | None] | None = None  # where `old` and `new` stand for too many to list
+    templates: tuple[Value, Value] | None = None  # of a text with several lines, if they show the whole change
     after: list[Neighbour] = field(default_factory=list)  # of an added item
     moves: list[ItemMove] = field(default_factory=list)  # of a reordered list
     named_by: tuple[str, ...] = ()  # the naming fields of those items
@@ -105,13 +108,46 @@ def _changes(old: Analysis, new: Analysis, difference: Difference) -> Iterator[t
     for before, after, cells in pairs:
         change = ValueChange(kind, at, cells, before.value if before else None, after.value if after else None)
         change.unordered = difference.unordered
+        if before and after and (lines_of(before.value) or lines_of(after.value)):
+            change.templates = _edited_templates(old, new, before.value, after.value, cells)
         if (before and before.example) or (after and after.example):
             change.example = _example(old, difference.old, cells), _example(new, difference.new, cells)
         for slot, own in difference.after:
             neighbours = _values(new, slot, own & cells) if own & cells else []
             change.after += [Neighbour(group.value if group else None, alike) for group, alike in neighbours]
             change.named_by = _naming_fields(new, at.parent)
-        yield (kind, at, before and before.identity, after and after.identity), change
+        templates = tuple(map(identity_of, change.templates or ()))
+        yield (kind, at, before and before.identity, after and after.identity, templates), change
+
+
+def _edited_templates(
+    old: Analysis, new: Analysis, before: Value, after: Value, cells: int
+) -> tuple[Value, Value] | None:
+    """Return two texts as they are written, unless a variable that both of them use has changed too."""
+    if before.write.template is None or after.write.template is None:
+        return None
+    names_in, texts = new.variables.syntax.names_in, TextComparison(old.variables, new.variables)
+    shared = set(names_in(before.write.template)).intersection(names_in(after.write.template))
+    if any(any(texts.compare(("", name, ""), ("", name, ""), cells)) for name in shared):
+        return None
+    return written(old, before.write), written(new, after.write)
+
+
+def by_template(changes: Sequence[ValueChange]) -> list[ValueChange]:
+    """Make one change of those that one edit to a script causes, and give it the script as it is written."""
+    groups: dict[Hashable, list[ValueChange]] = {}
+    for change in changes:
+        edit = (change.at, *map(identity_of, change.templates)) if change.templates else id(change)
+        groups.setdefault(edit, []).append(change)
+    found = []
+    for group in groups.values():
+        change = group[0]
+        if change.templates and (len(group) > 1 or change.example):
+            old, new = change.templates
+            change = replace(change, cells=union(one.cells for one in group), old=old, new=new, example=None)
+            change.origins = [span for one in group for span in one.origins]
+        found.append(change)
+    return found
 
 
 def _values(

@@ -191,12 +191,48 @@ def test_a_moved_manifest_names_other_files(project, run):
     assert slugs(run) == ["b"]
 
 
-def test_a_base_config_that_cannot_be_read_leaves_its_cells_listed(project, run):
-    project.write("== image.yaml\n== by-tier/large.yaml\nconfig: {baseConfigs: [{path: base.yaml}]}\n")
-    project.put("base.yaml", "#" * (5 << 20))
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("#" * (5 << 20), "it is larger than the limit"), ("os: {\nscripts: [", "it has errors"), (None, "it does not")],
+    ids=["too large", "broken", "missing"],
+)
+def test_cells_whose_inputs_are_unknown_are_listed_once_any_file_changes(project, run, text, reason):
+    project.write("== image.yaml\n== by-tier/large.yaml\nconfig: {baseConfigs: [{path: base.yaml}]}\n== far.sh\ntrue\n")
+    if text:
+        project.put("base.yaml", text)
     project.commit()
+    assert slugs(run) == []
+    project.put("far.sh", "false")
     assert slugs(run) == ["demo_large", "demo_large_arm64_cosi"]
-    assert "not compared: base.yaml: it is larger than the limit" in run("diff").err
+    assert f"not compared: base.yaml: {reason}" in run("diff", "--format", "slugs").err
+    assert f"file base.yaml cannot be compared: {reason}" in run("diff").out
+
+
+SCRIPT = """
+    == image.yaml
+    name: demo
+    matrix: {arch: [amd64, arm64]}
+    base: {path: b.img}
+    params: {word: hello}
+    config:
+      scripts:
+        postCustomization:
+          - content: |
+              echo ${arch} ${word}
+              echo one
+"""
+
+
+def test_an_edit_to_a_script_with_variables_is_shown_once(project, run):
+    project.write(SCRIPT).commit().write(SCRIPT.replace("echo one", "echo two"))
+    lines = [line.strip() for line in run("diff").out.splitlines()]
+    assert [line for line in lines if "@@" in line] == ["@@ all cells (2 cells) @@"]
+    assert lines[-4:-1] == ["echo ${arch} ${word}", "-     echo one", "+     echo two"]
+
+
+def test_an_edit_to_a_script_does_not_hide_that_its_variable_has_changed_too(project, run):
+    project.write(SCRIPT).commit().write(SCRIPT.replace("echo one", "echo two").replace("hello", "bye"))
+    assert {"+     echo amd64 bye", "+     echo arm64 bye"} <= set(run("diff").out.splitlines())
 
 
 def test_beside_an_image_only_tailors_slugs_are_listed(project, run):

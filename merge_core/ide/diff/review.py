@@ -6,7 +6,6 @@ from functools import cache
 from merge_core.base.cells import CellSpace, union, without
 from merge_core.base.words import counted, quoted
 from merge_core.db.revision import Revision
-from merge_core.db.sources import Unreadable
 from merge_core.ide.diff.alignment import Alignment, align
 from merge_core.ide.diff.changes import Notice, Reach, Review, error_notice
 from merge_core.ide.diff.inputs import (
@@ -135,7 +134,7 @@ class Reviewer:
         review.add(file_changes(new, before.files, after.files, self._changes_at, space, cells))
         review.add(self._producer_changes(alignment, space, cells))
         review.add(other_files(new, before.files, after.files, space, without(cells, review.stale)))
-        review.add(self._unreadable_inputs(new, space, without(cells, review.stale)))
+        review.add(self._unknown_changes(new, space, cells, without(cells, review.stale)))
 
     def _producer_changes(self, alignment: Alignment, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:
         for producer in self._inputs_of(alignment.new.root).producers:
@@ -153,19 +152,23 @@ class Reviewer:
                 message = f"{producer.at}: depends on {quoted(now.name)}, which {state}"
                 yield Notice("setting-changed", message, Reach.of(space, own), producer.at, source=producer.span), own
 
-    def _unreadable_inputs(self, analysis: Analysis, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:
-        """Find what may hold a change that nothing else shows, such as a fragment outside a sparse checkout."""
-        found: dict[str, tuple[str, int]] = {}
+    def _unknown_changes(
+        self, analysis: Analysis, space: CellSpace, cells: int, fresh: int
+    ) -> Iterator[tuple[Notice, int]]:
+        """Find what may hold a change that nothing else shows, and name the `fresh` cells that it may reach."""
+        found: dict[tuple[str, str], int] = {}
         for path in [analysis.folder, *analysis.documents]:
-            found |= {changed: (reason, cells) for changed, reason in self.revision.unreadable_changes(path).items()}
-        for file in self._inputs_of(analysis.root).files:
-            read = self.new.db.read(file.path) if file.field.is_config else None
-            if isinstance(read, Unreadable) and not read.missing:
-                reason, known = found.get(file.path, (f"it {read.reason}, so the files that it names are unknown", 0))
-                found[file.path] = reason, known | file.cells & cells
-        for path, (reason, own) in found.items():
-            self.not_compared[path] = reason
-            if own:
+            unreadable = self.revision.unreadable_changes(path)
+            self.not_compared |= unreadable
+            found |= dict.fromkeys(unreadable.items(), cells)
+        for path, reason, own in analysis.inputs.gaps:
+            if own & cells:
+                self.not_compared[path] = reason
+                # A cell whose inputs are not all known may read any file.
+                if self._changes_at(self.revision.top):
+                    found[path, reason] = found.get((path, reason), 0) | own
+        for (path, reason), own in found.items():
+            if own := own & fresh:
                 message = f"file {analysis.label(path)} cannot be compared: {reason}"
                 yield Notice("file-changed", message, Reach.of(space, own), path=path), own
 

@@ -9,7 +9,7 @@ from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
 from merge_core.ide.diff.long_values import around_difference, changed_lines, shown_lines
 from merge_core.model import emit
 from merge_core.model.projection import Value
-from merge_core.query.changes import ItemMove, ValueChange, ValueChanges
+from merge_core.query.changes import ItemMove, ValueChange, ValueChanges, by_template
 from merge_core.query.provenance import origin
 from merge_core.query.summarize import item_name, summarize
 
@@ -68,7 +68,7 @@ def _widest_first(groups: dict[Reach, list[str]]) -> list[tuple[Reach, list[str]
 
 
 def _add_values(groups: dict[Reach, list[str]], values: ValueChanges, *, two_cells: bool = False) -> None:
-    for change in values.changes:
+    for change in by_template(values.changes):
         reach = Reach.of(values.space, change.cells)
         groups.setdefault(reach, []).extend(change_lines(values, change, two_cells=two_cells))
 
