@@ -8,6 +8,7 @@ from typing import Any
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
+from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Projection, plain
 from merge_core.workspace.selection import CellChoice
 from merge_core.workspace.workspace import combine
@@ -28,6 +29,19 @@ def diagnostics_of(analyses: Iterable[Analysis], choice: CellChoice | None = Non
         cells = choice.cells(analysis) if choice else -1
         found += [(analysis.name, d) for d in analysis.diagnostics if not d.mask or d.mask & cells]
     return combine(found)
+
+
+def subject_json(analysis: Analysis) -> Json:
+    return {"name": analysis.name, "path": shown_path(analysis.folder)}
+
+
+def key_json(analysis: Analysis, at: KeyPath) -> Json:
+    at = analysis.spelt(at)
+    return {"key": at.key, "at": str(at)}
+
+
+def cells_json(analysis: Analysis, cells: int) -> Json:
+    return {"cells": analysis.space.describe(cells), "cellCount": cells.bit_count()}
 
 
 def place_json(span: Span) -> Json:

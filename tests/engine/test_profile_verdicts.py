@@ -181,7 +181,7 @@ def test_a_secret_s_script(project, script, expected):
 def test_absolute_paths_are_those_of_node(project, monkeypatch, source, on_windows, elsewhere):
     local = f"volumes: [{{source: '{source}', target: /t}}]"
     for is_windows, expected in ((True, on_windows), (False, elsewhere)):
-        monkeypatch.setattr("merge_core.dialects.heretic.checks.values.on_windows", lambda answer=is_windows: answer)
+        monkeypatch.setattr("merge_core.dialects.heretic.checks.merged.on_windows", lambda answer=is_windows: answer)
         assert verdict(project, local=local) == expected
 
 

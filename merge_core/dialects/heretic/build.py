@@ -1,52 +1,39 @@
-"""Loads a profile as heretic does: the global file, the local one, and the files that their merged result names."""
+"""Loads and checks a profile as heretic does: the global file, the local one, and the files that their result names."""
 
 import os
+from dataclasses import replace
 
 from merge_core.analysis.dialect import LoadedRoot
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
+from merge_core.base.words import quoted
 from merge_core.db.database import Database
+from merge_core.dialects.heretic import local_files, policy
 from merge_core.dialects.heretic.checks import named_files
 from merge_core.dialects.heretic.checks.claude_settings import check_settings
-from merge_core.dialects.heretic.checks.global_profile import check_global, missing_profile
-from merge_core.dialects.heretic.checks.likely_mistakes import (
-    check_likely_mistakes,
-)
+from merge_core.dialects.heretic.checks.global_profile import check_global
+from merge_core.dialects.heretic.checks.likely_mistakes import check_likely_mistakes
 from merge_core.dialects.heretic.checks.merged import check_merged
 from merge_core.dialects.heretic.format import fields
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
 from merge_core.dialects.heretic.format.reading import LoadedFile, ProfileReader
-from merge_core.dialects.heretic.layers.local_files import (
-    EXTENSION_RULE,
-    LEGACY_RULE,
-    UNUSED_FILES_ROOT,
-    legacy_target,
-    project_profile_names,
-    read_ignored,
-    read_local,
-)
-from merge_core.dialects.heretic.layers.settings_files import read_settings, read_settings_file
-from merge_core.dialects.heretic.location import COMPOSE_FILE, LEGACY_FILE, SETTINGS_FILE, Location, profiles_in
-from merge_core.dialects.heretic.merge import policy
-from merge_core.dialects.heretic.merge.quirks import LocalQuirks
-from merge_core.dialects.heretic.merge.view import MergedView
+from merge_core.dialects.heretic.location import LEGACY_FILE, SETTINGS_FILE, Location, exists, profiles_in
+from merge_core.dialects.heretic.merged_view import MergedView
 from merge_core.dialects.heretic.profile import CONFIG, SETTINGS, Profile
 from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.analysis import Link, Occurrence, Root, SchemaRoot, Symbol
 from merge_core.model.schema import Schema
 from merge_core.model.secrecy import Secrecy
-from merge_core.syntax.nodes import Mapping, nothing, scalar_at
-
-_SECTIONS: dict[str, object] = {CONFIG: {}, SETTINGS: None}
+from merge_core.syntax.nodes import Mapping, is_null, nothing, scalar_at, string_of
 
 
 def load_profile(db: Database, root: Root, location: Location, show_secrets: bool) -> LoadedRoot:
     reader = ProfileReader(db, Secrecy(show_secrets))
-    if root.name == UNUSED_FILES_ROOT:
+    if root.name == local_files.UNUSED_FILES_ROOT:
         return LoadedRoot(_load_unused_files(reader, root, location))
     inherited = reader.yaml(location.global_file) if location.name in profiles_in(db, location.agents) else None
-    local, ignored = read_local(reader, location)
+    local, ignored = local_files.read_local(reader, location)
     profile = _new_profile(root, location, reader, local)
     layers = [source for source in (inherited, local) if source is not None]
     profile.add_files([*layers, *ignored])
@@ -55,13 +42,13 @@ def load_profile(db: Database, root: Root, location: Location, show_secrets: boo
 
     contributions = []
     if inherited is None:
-        profile.findings.take(missing_profile(db, location, local, profile.label(location.agents)))
+        profile.findings.take(local_files.missing_profile(db, location, local, profile.label(location.agents)))
     elif inherited.root:
         check_global(profile.findings, inherited.root)
         _record_profile_name(profile, inherited, local)
         contributions += _add_layer(profile, CONFIG, inherited, fields.GLOBAL, policy.PROFILE)
     if local and local.root:
-        quirks = LocalQuirks(local.root, profile.findings, profile.suppressions)
+        quirks = policy.LocalQuirks(local.root, profile.findings, profile.suppressions)
         contributions += _add_layer(profile, CONFIG, local, fields.LOCAL, policy.profile_policy(quirks))
     return LoadedRoot(profile, contributions, lambda: _load_named_files(profile, reader, all_parse))
 
@@ -74,7 +61,7 @@ def _load_named_files(profile: Profile, reader: ProfileReader, all_parse: bool) 
     config = MergedView(section)
     if profile.has_all_layers:
         profile.add_files(named_files.read_mcp_file(profile.findings, reader, profile.location, config))
-    for source in read_settings(profile, reader, config, all_parse):
+    for source in _read_settings(profile, reader, config, all_parse):
         contributions = _add_layer(profile, SETTINGS, source, CLAUDE_SETTINGS, policy.CLAUDE_SETTINGS)
         merge_contributions(profile.tree, profile.log, contributions)
 
@@ -84,17 +71,17 @@ def _load_unused_files(reader: ProfileReader, root: Root, location: Location) ->
     db = reader.db
     profile = _new_profile(root, location, reader, None)
     profile.space.selected, profile.sections = 0, {}
-    names = project_profile_names(db, location.local_folder, location.agents)
+    names = local_files.project_profile_names(db, location.local_folder, location.agents)
     for file in db.entries(location.local_folder):
         path = location.local_file(file)
         stem, extension = os.path.splitext(file)
-        if file == LEGACY_FILE and stem not in names and not legacy_target(db, location.local_folder):
-            source = read_ignored(reader, path, LEGACY_RULE)
+        if file == LEGACY_FILE and stem not in names and not local_files.legacy_target(db, location.local_folder):
+            source = local_files.read_ignored(reader, path, local_files.LEGACY_RULE)
             profile.schema_roots.append(SchemaRoot(source.root or nothing(source.document), fields.LOCAL))
         elif extension == ".yml" and stem not in (*names, "compose"):
-            source = read_ignored(reader, path, EXTENSION_RULE)
+            source = local_files.read_ignored(reader, path, local_files.EXTENSION_RULE)
         elif file == SETTINGS_FILE:
-            source = read_settings_file(reader, path)
+            source = _read_settings_file(reader, path)
             if source.root and not any(names) and profiles_in(db, location.agents):
                 cause = "No profile uses this file, because none has `claude_settings` to merge it over"
                 source = source.with_problems(Finding(Code.IGNORED_FILE, source.document.line(0), cause))
@@ -109,7 +96,7 @@ def _new_profile(root: Root, location: Location, reader: ProfileReader, local: L
         root,
         location.name,
         location.project or location.agents,
-        sections=_SECTIONS,
+        sections={CONFIG: {}, SETTINGS: None},
         schema=fields.TREE,
         secrecy=reader.secrecy,
         location=location,
@@ -137,13 +124,56 @@ def _add_layer(
     return [Contribution(layer, section, source.root, rules)] if isinstance(source.root, Mapping) else []
 
 
+def _read_settings(profile: Profile, reader: ProfileReader, config: MergedView, all_parse: bool) -> list[LoadedFile]:
+    """Add the settings files to the profile, and return those that heretic merges, in order."""
+    location, local = profile.location, []
+    if location.project and exists(reader.db, location.local_file(SETTINGS_FILE)):
+        local.append(_read_settings_file(reader, location.local_file(SETTINGS_FILE)))
+    write = config.write("claude_settings")
+    named = string_of(write.value) if write else None
+    if write is None or not named or config.text("runner") == "custom":
+        profile.add_files(local)
+        if all_parse and _objects(local):
+            why = "its runner is `custom`" if named else "it has no `claude_settings` to merge this over"
+            cause = f"The profile {quoted(location.name)} does not use this file, because {why}"
+            profile.findings.add(Code.IGNORED_FILE, local[0].document.line(0), cause)
+        return []
+    path = location.resolve(named)
+    if path and not exists(reader.db, path):
+        profile.add_files(local)
+        cause = f"{quoted(named)} does not exist, so heretic writes no Claude settings"
+        advice = f"The project's {SETTINGS_FILE} is not used either." if _objects(local) else ""
+        profile.findings.add(Code.SETTINGS_NOT_FOUND, write.value_span, cause, advice)
+        return []
+    sources = [_read_settings_file(reader, path), *local] if path else local
+    profile.add_files(sources)
+    # heretic fails on a local `null`, and continues without any settings.
+    return [] if any(source.parses and is_null(source.root) for source in local) else _objects(sources)
+
+
+def _read_settings_file(reader: ProfileReader, path: str) -> LoadedFile:
+    source = reader.json(path)
+    # heretic continues without settings that it cannot read.
+    problems = [
+        replace(problem, severity="warning") if problem.code == Code.UNREADABLE_FILE else problem
+        for problem in source.problems
+    ]
+    if source.root and source.parses and not isinstance(source.root, Mapping):
+        cause = "Claude settings must be a JSON object"
+        problems.append(Finding(Code.INVALID_FIELD, source.root.span.first_line(), cause, severity="warning"))
+    return source._replace(problems=problems)
+
+
+def _objects(sources: list[LoadedFile]) -> list[LoadedFile]:
+    return [source for source in sources if isinstance(source.root, Mapping)]
+
+
 def check_profile(profile: Profile, db: Database) -> None:
     # With a layer missing, the merged result is not what the author intends.
     if profile.has_all_layers and (section := profile.tree.get(CONFIG)):
-        config, location = MergedView(section), profile.location
-        has_compose_file = COMPOSE_FILE in db.entries(location.local_folder) if location.project else None
-        check_merged(profile.findings, profile.suppressions, config, has_compose_file)
+        config = MergedView(section)
+        check_merged(profile, config, db)
         check_likely_mistakes(profile, config)
-        named_files.check_secret_scripts(profile.findings, db, location, config)
+        named_files.check_secret_scripts(profile.findings, db, profile.location, config)
     if section := profile.tree.get(SETTINGS):
         check_settings(profile, MergedView(section))

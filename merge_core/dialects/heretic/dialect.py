@@ -26,7 +26,7 @@ class HereticDialect(Dialect["Profile"]):
     def roots_in(self, db: Database, folder: str) -> list[Root]:
         names = []
         if _is_local_folder(folder) and db.entries(folder):
-            from merge_core.dialects.heretic.layers.local_files import project_profile_names
+            from merge_core.dialects.heretic.local_files import project_profile_names
 
             names = project_profile_names(db, folder, self._agents(db))
         elif PurePath(folder).parts[-2:] == (".heretic", "agents") or folder == self._agents(db):

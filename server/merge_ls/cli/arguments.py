@@ -1,6 +1,17 @@
-"""The arguments that several commands share."""
+"""The arguments that several commands share, and the analyses that they select."""
 
-from argparse import ArgumentParser
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from merge_core.base.errors import UsageError
+from merge_core.base.words import printable, quoted
+from merge_core.ide import clues
+from merge_core.model.analysis import Analysis, Settings
+from merge_core.workspace.selection import CellChoice, find_roots
+from merge_core.workspace.workspace import Workspace
+from merge_ls.cli.terminal import one_line
 
 PATH_HELP = "a folder, a file that images or profiles read, or a plain Image Customizer file"
 
@@ -15,8 +26,13 @@ def add_path(parser: ArgumentParser) -> None:
     path.required = False
 
 
-def add_scope(parser: ArgumentParser) -> None:
-    """Which cells and profiles are meant, and how they are read."""
+def add_paths(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help=f"{PATH_HELP} (default: .)")
+
+
+def add_common(parser: ArgumentParser, *formats: str) -> None:
+    """Add the output formats, and the options that say which cells and profiles are meant and how they are read."""
+    add_format(parser, *formats)
     images = parser.add_argument_group("images")
     images.add_argument(
         "-s", "--select", action="append", default=[], metavar="AXIS=VALUE[,...]", help="only these cells"
@@ -29,3 +45,33 @@ def add_scope(parser: ArgumentParser) -> None:
         "--heretic-home", default="", metavar="FOLDER", help="the global folder (default: ~/.heretic)"
     )
     profiles.add_argument("--show-secrets", action="store_true", help="print credentials instead of masking them")
+
+
+def open_workspace(options: Namespace) -> Workspace:
+    home = options.heretic_home and os.path.abspath(os.path.expanduser(options.heretic_home))
+    return Workspace(Settings(home, not options.no_config_checks, options.show_secrets))
+
+
+def analyse(options: Namespace, paths: Sequence[str]) -> tuple[list[Analysis], CellChoice]:
+    choice = CellChoice.parse(options.select, options.cell)
+    workspace = open_workspace(options)
+    analyses = workspace.analyses(find_roots(workspace, paths, options.profile))
+    choice.require_match(analyses)
+    return analyses, choice
+
+
+def note_errors(analyses: Sequence[Analysis]) -> bool:
+    """Say which results the tool would not give, and return whether there are any."""
+    failed = [analysis for analysis in analyses if analysis.failed and analysis.sections]
+    for analysis in failed:
+        print(f"merge-ls: {printable(analysis.name)} has errors, so this is the best result so far", file=sys.stderr)
+    return bool(failed)
+
+
+def unknown_key(analyses: list[Analysis], key: str) -> UsageError:
+    """Return the error for a key that no layer writes, with what may have been meant and what was ignored."""
+    message = f"no layer writes {quoted(key)}"
+    if meant := clues.meant_key(analyses, key):
+        message += f"; did you mean {quoted(meant)}?"
+    notes = (note for analysis in analyses for note in clues.ignored_input(analysis, analyses, key))
+    return UsageError("; ".join([message, *dict.fromkeys(map(one_line, notes))]))

@@ -7,10 +7,9 @@ from merge_core.base.cells import CellSpace
 from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
 from merge_core.ide.diff.text import source_of
 from merge_core.model.analysis import Analysis
-from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value, plain
 from merge_core.query.changes import ValueChange, ValueChanges
-from merge_core.workspace.reports import Json, place_json, shown_path
+from merge_core.workspace.reports import Json, key_json, place_json, shown_path, subject_json
 from merge_ls.cli.terminal import Painter
 
 _STYLES = {"+ ": "added", "- ": "removed", "~ ": "changed", "? ": "warning", "@@": "faint"}
@@ -32,23 +31,14 @@ def review_json(review: Review) -> Iterator[Json]:
         yield subject_json(review.analysis) | fields
 
 
-def subject_json(analysis: Analysis) -> Json:
-    return {"name": analysis.name, "path": shown_path(analysis.folder)}
-
-
 def _reach_json(reach: Reach) -> Json:
     return {"cells": reach.words, "cellCount": reach.cell_count}
-
-
-def _path_json(analysis: Analysis, at: KeyPath) -> Json:
-    at = analysis.spelt(at)
-    return {"key": at.key, "at": str(at)}
 
 
 def _notice_json(analysis: Analysis, notice: Notice) -> Json:
     result: Json = {"kind": notice.kind, **_reach_json(notice.reach), "message": notice.message}
     if notice.at:
-        result |= _path_json(analysis, notice.at)
+        result |= key_json(analysis, notice.at)
     result |= {name: text for name, text in (("old", notice.old), ("new", notice.new)) if text is not None}
     if notice.source:
         result |= place_json(notice.source)
@@ -63,7 +53,7 @@ def _notice_json(analysis: Analysis, notice: Notice) -> Json:
 def _sibling_diff_json(sibling_diff: SiblingDiff) -> Json:
     changes = [change_json(sibling_diff.values, change) for change in sibling_diff.values.changes]
     space, analysis = sibling_diff.values.space, sibling_diff.values.new
-    lacks = [_path_json(analysis, at) | _reach_json(Reach.of(space, cells)) for at, cells in sibling_diff.lacks]
+    lacks = [key_json(analysis, at) | _reach_json(Reach.of(space, cells)) for at, cells in sibling_diff.lacks]
     return {
         **_reach_json(Reach.of(space, sibling_diff.cells)),
         "sibling": sibling_diff.sibling,
@@ -74,7 +64,7 @@ def _sibling_diff_json(sibling_diff: SiblingDiff) -> Json:
 
 def change_json(values: ValueChanges, change: ValueChange) -> Json:
     result: Json = {"kind": change.kind, **_reach_json(Reach.of(values.space, change.cells))}
-    result |= _path_json(values.new, change.at) | _sides_json(change.old, change.new)
+    result |= key_json(values.new, change.at) | _sides_json(change.old, change.new)
     if change.example:
         result["example"] = _sides_json(*change.example)
     if change.after:

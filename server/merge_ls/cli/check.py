@@ -1,4 +1,4 @@
-"""`merge-ls check`"""
+"""`merge-ls check` reports the problems of every cell."""
 
 import json
 import os
@@ -12,16 +12,15 @@ from merge_core.base.errors import UsageError
 from merge_core.base.findings import Diagnostic
 from merge_core.base.words import counted, nearest, printable
 from merge_core.workspace.reports import diagnostic_json, diagnostics_of, shown_path
-from merge_ls.cli import arguments, scope
+from merge_ls.cli import arguments
 from merge_ls.cli.terminal import print_diagnostics
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice", "hint": "notice"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_scope(parser)
-    arguments.add_format(parser, "text", "json", "github")
-    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help=f"{arguments.PATH_HELP} (default: .)")
+    arguments.add_common(parser, "text", "json", "github")
+    arguments.add_paths(parser)
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--ignore", action="append", default=[], type=_code, metavar="CODE", help="leave this code out")
     parser.add_argument(
@@ -41,7 +40,7 @@ def _code(text: str) -> Code:
 def run(options: Namespace) -> int:
     if both := [code for code in options.fail_on if code in options.ignore]:
         raise UsageError(f"{both[0]} is given to both --fail-on and --ignore")
-    analyses, choice = scope.analyse(options, options.paths)
+    analyses, choice = arguments.analyse(options, options.paths)
     found = [diagnostic for diagnostic in diagnostics_of(analyses, choice) if diagnostic.code not in options.ignore]
     counts = Counter[str](diagnostic.severity for diagnostic in found)
     if options.format == "json":

@@ -1,4 +1,4 @@
-"""`merge-ls compare`"""
+"""`merge-ls compare` shows what differs between two cells."""
 
 import json
 import os
@@ -7,17 +7,17 @@ from argparse import ArgumentParser, Namespace
 
 from merge_core.base.errors import UsageError
 from merge_core.ide.compare import Cell, compare, comparison_lines, only_cell
+from merge_core.workspace.reports import subject_json
 from merge_core.workspace.selection import CellChoice, find_roots
 from merge_core.workspace.workspace import Workspace
-from merge_ls.cli import arguments, scope
-from merge_ls.cli.changes import change_json, print_lines, subject_json
+from merge_ls.cli import arguments
+from merge_ls.cli.changes import change_json, print_lines
 
 _SIDE_HELP = "AXIS=VALUE[,...] that leaves one cell, a slug, a profile's name, or a plain Image Customizer file"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_scope(parser)
-    arguments.add_format(parser, "text", "json")
+    arguments.add_common(parser, "text", "json")
     parser.add_argument("path", metavar="PATH", help=arguments.PATH_HELP)
     parser.add_argument("left", metavar="A", help=_SIDE_HELP)
     parser.add_argument("right", metavar="B", help="the same, for the other side")
@@ -26,9 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     if not os.path.lexists(options.path):
         raise UsageError(f"{options.path} does not exist")
-    workspace = scope.open_workspace(options)
+    workspace = arguments.open_workspace(options)
     left, right = _side(workspace, options, options.left), _side(workspace, options, options.right)
-    has_errors = scope.note_errors(list(dict.fromkeys([left.analysis, right.analysis])))
+    has_errors = arguments.note_errors(list(dict.fromkeys([left.analysis, right.analysis])))
     values = compare(left, right)
     if options.format == "json":
         subject = subject_json(right.analysis)

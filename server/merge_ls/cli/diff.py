@@ -1,4 +1,4 @@
-"""`merge-ls diff`"""
+"""`merge-ls diff` shows what the working tree changes in the merged results."""
 
 import json
 import os
@@ -18,14 +18,13 @@ from merge_core.model.analysis import Root
 from merge_core.workspace.reports import shown_path
 from merge_core.workspace.selection import CellChoice, find_roots
 from merge_core.workspace.workspace import Workspace
-from merge_ls.cli import arguments, scope
+from merge_ls.cli import arguments
 from merge_ls.cli.changes import print_lines, review_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_scope(parser)
-    arguments.add_format(parser, "text", "json", "markdown", "slugs")
-    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help=f"{arguments.PATH_HELP} (default: .)")
+    arguments.add_common(parser, "text", "json", "markdown", "slugs")
+    arguments.add_paths(parser)
     parser.add_argument(
         "--against", default="HEAD", metavar="REF", help="a git revision, or REF... for its merge base (default: HEAD)"
     )
@@ -35,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     reviews: list[Review] = []
     not_compared: dict[str, str] = {}
-    new, choice = scope.open_workspace(options), CellChoice.parse(options.select, options.cell)
+    new, choice = arguments.open_workspace(options), CellChoice.parse(options.select, options.cell)
     roots = _roots_by_reviewer(new, options)
     sides = [(side, own) for reviewer, own in roots.items() for side in (new, reviewer.old)]
     analyses = [analysis for side, own in sides for analysis in side.analyses(own)]

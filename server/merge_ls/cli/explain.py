@@ -1,4 +1,4 @@
-"""`merge-ls explain`"""
+"""`merge-ls explain` shows a key's values and every write to it."""
 
 import json
 import sys
@@ -7,12 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from merge_core.base.cells import union, without
-from merge_core.base.errors import UsageError
 from merge_core.base.findings import Diagnostic
-from merge_core.base.words import printable, quoted, shorten
+from merge_core.base.words import printable, shorten
 from merge_core.ide import clues
 from merge_core.model import emit
-from merge_core.model.analysis import Analysis
 from merge_core.model.projection import plain
 from merge_core.model.tree import Write
 from merge_core.query.keys import MergedKey
@@ -20,9 +18,9 @@ from merge_core.query.lookup import find_keys
 from merge_core.query.provenance import history, includer, origin, overridden_items, overrides_of, summarize_write
 from merge_core.query.summarize import cells_in_words
 from merge_core.query.values import ValueGroup, first_values, values_by_cell
-from merge_core.workspace.reports import Json, diagnostic_json, place_json, shown_path
-from merge_ls.cli import arguments, scope
-from merge_ls.cli.terminal import Painter, place
+from merge_core.workspace.reports import Json, diagnostic_json, place_json, shown_path, subject_json
+from merge_ls.cli import arguments
+from merge_ls.cli.terminal import Painter, one_line, place
 
 _MAX_SCALARS = 32
 _MAX_COLLECTIONS = 8
@@ -30,42 +28,27 @@ _WRITE_WIDTH = 120
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_scope(parser)
-    arguments.add_format(parser, "text", "json")
+    arguments.add_common(parser, "text", "json")
     parser.add_argument("path", metavar="PATH", help=arguments.PATH_HELP)
-    parser.add_argument(
-        "key",
-        metavar="KEY",
-        help="a dotted key, such as config.os.hostname or 'os.users[name=root].uid'",
-    )
+    parser.add_argument("key", metavar="KEY", help="a dotted key, such as os.hostname or 'os.users[name=root].uid'")
 
 
 def run(options: Namespace) -> int:
-    analyses, choice = scope.analyse(options, [options.path])
+    analyses, choice = arguments.analyse(options, [options.path])
     chosen = {analysis: cells for analysis in analyses if (cells := choice.cells(analysis))}
     keys = [key for analysis, cells in chosen.items() for key in find_keys(analysis, options.key, cells)]
     keys = keys or [key for one, cells in chosen.items() for key in clues.keys_with_value(one, options.key, cells)]
     found = [_Explanation(key, clues.ignored_input(key.analysis, analyses, options.key)) for key in keys]
-    failed = [analysis for analysis in analyses if analysis.failed and analysis.sections]
-    for analysis in failed:
-        print(f"merge-ls: {printable(analysis.name)} has errors, so this is the best result so far", file=sys.stderr)
+    failed = arguments.note_errors(analyses)
     if not found and not failed:
-        raise UsageError(_not_found(analyses, options.key))
+        raise arguments.unknown_key(analyses, options.key)
     if options.format == "json":
         print(json.dumps([key.json() for key in found], indent=2))
     else:
         namesakes = Counter(analysis.name for analysis in analyses)
         paint = Painter(sys.stdout)
         print("\n\n".join("\n".join(key.lines(paint, namesakes[key.analysis.name] > 1)) for key in found))
-    return int(bool(failed))
-
-
-def _not_found(analyses: list[Analysis], key: str) -> str:
-    message = f"no layer writes {quoted(key)}"
-    if meant := clues.meant_key(analyses, key):
-        message += f"; did you mean {quoted(meant)}?"
-    notes = (note for analysis in analyses for note in clues.ignored_input(analysis, analyses, key))
-    return "; ".join([message, *dict.fromkeys(map(_note, notes))])
+    return int(failed)
 
 
 class _Explanation:
@@ -108,7 +91,7 @@ class _Explanation:
         yield from self._write_lines(paint)
         if self.notes:
             yield "\nIgnored"
-            yield from (f"  {_note(note)}" for note in self.notes)
+            yield from (f"  {one_line(note)}" for note in self.notes)
 
     def _value_lines(self, group: ValueGroup, paint: Painter) -> Iterator[str]:
         value = group.value
@@ -138,8 +121,7 @@ class _Explanation:
 
     def json(self) -> Json:
         result: Json = {
-            "name": self.analysis.name,
-            "path": shown_path(self.analysis.folder),
+            **subject_json(self.analysis),
             "key": self.analysis.key_path(self.slot),
             "at": str(self.analysis.spelt(self.key.at)),
             "values": [self._value_json(group) for group in self.groups],
@@ -171,10 +153,6 @@ class _Explanation:
             for verb, by, cells in overrides_of(write, self.key.scope)
         ]
         return {**_place_json(write), "verb": write.verb, "cells": self._words(write.cells), "displaced": overridden}
-
-
-def _note(note: Diagnostic) -> str:
-    return f"{place(note.span)}: {printable(note.message)}"
 
 
 def _place(write: Write) -> str:

@@ -1,4 +1,4 @@
-"""`merge-ls find`"""
+"""`merge-ls find` lists the merged values and keys that hold a text."""
 
 import json
 import sys
@@ -8,21 +8,20 @@ from itertools import groupby
 
 from merge_core.base.cells import union
 from merge_core.base.errors import UsageError
-from merge_core.base.words import printable, quoted
+from merge_core.base.words import quoted
 from merge_core.model.projection import plain
 from merge_core.model.template_texts import Query
 from merge_core.query.search import Hit, excerpt, find
-from merge_core.workspace.reports import Json, place_json, shown_path
-from merge_ls.cli import arguments, scope
-from merge_ls.cli.terminal import Painter, place
+from merge_core.workspace.reports import Json, cells_json, key_json, place_json, subject_json
+from merge_ls.cli import arguments
+from merge_ls.cli.terminal import Painter, heading, place
 
 # A template with more values than this is listed as it is written.
 _MAX_VALUES = {"text": 8, "json": 256}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_scope(parser)
-    arguments.add_format(parser, "text", "json")
+    arguments.add_common(parser, "text", "json")
     parser.add_argument("text", metavar="TEXT", help="what a merged value or a key must hold")
     arguments.add_path(parser)
     parser.add_argument("--exact", action="store_true", help="the whole value or key must be TEXT")
@@ -32,12 +31,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     if not options.text and not options.exact:
         raise UsageError("TEXT is empty; to find empty values, add --exact")
-    analyses, choice = scope.analyse(options, [options.path])
-    scope.note_errors(analyses)
+    analyses, choice = arguments.analyse(options, [options.path])
+    arguments.note_errors(analyses)
     query, most = Query(options.text, options.exact, options.ignore_case), _MAX_VALUES[options.format]
-    hits = []
-    for analysis in analyses:
-        hits += find(analysis, query, choice.cells(analysis), most)
+    hits = [hit for analysis in analyses for hit in find(analysis, query, choice.cells(analysis), most)]
     if options.format == "json":
         print("[" + ",\n".join(json.dumps(_json(hit)) for hit in hits) + "]")
     elif hits:
@@ -49,18 +46,17 @@ def run(options: Namespace) -> int:
 
 
 def _json(hit: Hit) -> Json:
-    analysis, at = hit.key.analysis, hit.key.analysis.spelt(hit.at)
-    result: Json = {"name": analysis.name, "path": shown_path(analysis.folder), "key": at.key, "at": str(at)}
-    result["value"] = plain(hit.group.value)
+    analysis = hit.key.analysis
+    result = subject_json(analysis) | key_json(analysis, hit.at) | {"value": plain(hit.group.value)}
     if hit.group.example:
         result["example"] = plain(hit.group.example)
-    result |= {"cells": analysis.space.describe(hit.cells), "cellCount": hit.cells.bit_count()}
+    result |= cells_json(analysis, hit.cells)
     return result | (place_json(hit.source) if hit.source else dict.fromkeys(("file", "line", "column")))
 
 
 def _text(hits: list[Hit], query: Query, paint: Painter) -> Iterator[str]:
     for analysis, own in groupby(hits, lambda hit: hit.key.analysis):
-        yield paint("bold", f"{printable(analysis.name)} ({printable(shown_path(analysis.folder))})")
+        yield paint("bold", heading(analysis))
         # The values of a map or list are not spelt out here, and so many of them read alike.
         for (at, text, source), alike in groupby(own, lambda hit: (hit.at, excerpt(hit, query), hit.source)):
             cells = union(hit.cells for hit in alike)

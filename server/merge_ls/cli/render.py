@@ -1,4 +1,4 @@
-"""`merge-ls render`. Cells are printed as they are made, so that memory stays flat."""
+"""`merge-ls render` prints each merged result as soon as it is made, so that memory stays flat."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from merge_core.ide.render import RenderOptions, configs, results
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import cells_with_secrets, secret_writes
 from merge_core.workspace.reports import diagnostics_of, shown_path
-from merge_ls.cli import arguments, scope
+from merge_ls.cli import arguments
 from merge_ls.cli.terminal import place_and_column, print_diagnostics
 from merge_ls.output_files import PRIVATE_MODE, OutputFile, find_overwritten_input, inherited_mode, write_file
 
@@ -28,8 +28,7 @@ Chosen = list[tuple[Analysis, int]]  # each analysis with the cells to render
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_scope(parser)
-    arguments.add_format(parser, "yaml", "json")
+    arguments.add_common(parser, "yaml", "json")
     arguments.add_path(parser)
     parser.add_argument("--annotate", action="store_true", help="note each value's origin as a comment")
     parser.add_argument("--out-dir", metavar="DIR", help="write each cell's config alone to DIR/SLUG.yaml")
@@ -40,7 +39,7 @@ def run(options: Namespace) -> int:
     if layout.annotate and layout.as_json:
         raise UsageError("--annotate writes comments, which JSON does not have")
     options.no_config_checks = True  # they give only warnings, which are not printed here
-    analyses, choice = scope.analyse(options, [options.path])
+    analyses, choice = arguments.analyse(options, [options.path])
     chosen = [(analysis, choice.cells(analysis)) for analysis in analyses if not analysis.failed]
     errors = [found for found in diagnostics_of(analyses) if found.severity == "error"]
     print_diagnostics(errors, analyses, sys.stderr)
@@ -54,7 +53,7 @@ def run(options: Namespace) -> int:
         print("merge-ls: nothing is written, because a config holds a credential; use --show-secrets", file=sys.stderr)
         return 1
     else:
-        _write_files(chosen, layout, options.out_dir, _inputs(analyses, scope.open_workspace(options).db))
+        _write_files(chosen, layout, options.out_dir, _inputs(analyses, arguments.open_workspace(options).db))
     return int(bool(errors))
 
 
@@ -128,7 +127,7 @@ def _modes(chosen: Chosen) -> Iterator[int]:
 
 
 def _paths(chosen: Chosen, folder: str, extension: str) -> list[list[str]]:
-    """For each cell, a path for each of its slugs."""
+    """Return the paths of each cell's files, one for each of its slugs."""
     owners: dict[str, tuple[Analysis, int]] = {}  # by slug, in one case as some file systems see it
     paths = []
     for analysis, cells in chosen:

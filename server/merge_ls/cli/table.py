@@ -1,4 +1,4 @@
-"""`merge-ls table`"""
+"""`merge-ls table` shows all that differs between cells."""
 
 import json
 import sys
@@ -8,9 +8,8 @@ from itertools import groupby
 from string import ascii_lowercase
 
 from merge_core.base.cells import lowest
-from merge_core.base.errors import UsageError
-from merge_core.base.words import counted, printable, quoted
-from merge_core.ide import clues, markdown
+from merge_core.base.words import counted
+from merge_core.ide import markdown
 from merge_core.ide.table_labels import ABSENT, PRESENT, labels_of, name_of, section_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import plain
@@ -18,9 +17,9 @@ from merge_core.query.cell_differences import KeyRow, RowEntry
 from merge_core.query.lookup import find_keys
 from merge_core.query.table import CellTable, cell_table
 from merge_core.query.values import value_in
-from merge_core.workspace.reports import Json, shown_path
-from merge_ls.cli import arguments, scope
-from merge_ls.cli.terminal import Painter
+from merge_core.workspace.reports import Json, cells_json, key_json, shown_path, subject_json
+from merge_ls.cli import arguments
+from merge_ls.cli.terminal import Painter, heading
 
 _COLUMNS = 20
 _LINE_WIDTH = 110
@@ -29,8 +28,7 @@ _COLUMNS_IN_JSON = 2048
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_scope(parser)
-    arguments.add_format(parser, "text", "markdown", "json")
+    arguments.add_common(parser, "text", "markdown", "json")
     arguments.add_path(parser)
     parser.add_argument("--key", default="", metavar="KEY", help="only the rows at or below this key")
     parser.add_argument("--columns", type=_count, metavar="N", help=f"at most so many columns (default: {_COLUMNS})")
@@ -43,15 +41,13 @@ def _count(text: str) -> int:
 
 
 def run(options: Namespace) -> int:
-    analyses, choice = scope.analyse(options, [options.path])
+    analyses, choice = arguments.analyse(options, [options.path])
     chosen = [(analysis, cells) for analysis in analyses if (cells := choice.cells(analysis))]
-    has_errors = scope.note_errors(analyses)
+    has_errors = arguments.note_errors(analyses)
     if options.key:
         chosen = [(analysis, cells) for analysis, cells in chosen if find_keys(analysis, options.key, cells)]
         if not chosen and not has_errors:
-            meant = clues.meant_key(analyses, options.key)
-            advice = f"; did you mean {quoted(meant)}?" if meant else ""
-            raise UsageError(f"no layer writes {quoted(options.key)}{advice}")
+            raise arguments.unknown_key(analyses, options.key)
     tables = [_table(analysis, cells, options) for analysis, cells in chosen]
     if options.format == "json":
         print("[" + ",\n".join(json.dumps(_json(found)) for found in tables) + "]")
@@ -73,10 +69,10 @@ def _table(analysis: Analysis, cells: int, options: Namespace) -> CellTable:
 
 def _json(found: CellTable) -> Json:
     analysis = found.analysis
-    result: Json = {"name": analysis.name, "path": shown_path(analysis.folder)}
-    result["columns"] = [_cells_json(analysis, column) for column in found.columns]
+    result = subject_json(analysis)
+    result["columns"] = [cells_json(analysis, column) for column in found.columns]
     if found.unlisted:
-        result["unlisted"] = _cells_json(analysis, found.unlisted)
+        result["unlisted"] = cells_json(analysis, found.unlisted)
     result["rows"] = []
     for row, entries in zip(found.rows, found.grid(), strict=True):
         known = {entry: _entry_json(analysis, row, entry) for entry in set(entries) if entry.kind != "inner"}
@@ -87,13 +83,8 @@ def _json(found: CellTable) -> Json:
             else known[entry]
             for entry, column in zip(entries, found.columns, strict=True)
         ]
-        at = analysis.spelt(row.key.at)
-        result["rows"].append({"key": at.key, "at": str(at), "values": values})
+        result["rows"].append(key_json(analysis, row.key.at) | {"values": values})
     return result
-
-
-def _cells_json(analysis: Analysis, cells: int) -> Json:
-    return {"cells": analysis.space.describe(cells), "cellCount": cells.bit_count()}
 
 
 def _entry_json(analysis: Analysis, row: KeyRow, entry: RowEntry) -> Json:
@@ -104,10 +95,6 @@ def _entry_json(analysis: Analysis, row: KeyRow, entry: RowEntry) -> Json:
     if entry.example:
         return {"value": plain(entry.value), "example": plain(entry.example)}
     return {"value": plain(entry.value)}
-
-
-def _heading(found: CellTable, column: int) -> str:
-    return found.analysis.space.describe(column)
 
 
 def _nothing_differs(found: CellTable) -> str:
@@ -126,13 +113,13 @@ def _sections(found: CellTable) -> Iterator[tuple[str, list[tuple[KeyRow, list[R
 
 
 def _text(found: CellTable, paint: Painter) -> Iterator[str]:
-    yield paint("bold", f"{printable(found.analysis.name)} ({printable(shown_path(found.analysis.folder))})")
+    yield paint("bold", heading(found.analysis))
     if not found.rows:
         yield from (_nothing_differs(found), "")
         return
     numbers = [str(number + 1) for number in range(len(found.columns))]
     for number, column in zip(numbers, found.columns, strict=True):
-        yield f"{number:>4}  {_heading(found, column)} ({counted(column.bit_count(), 'cell')})"
+        yield f"{number:>4}  {found.analysis.space.describe(column)} ({counted(column.bit_count(), 'cell')})"
     if found.unlisted:
         yield f"      {_unlisted(found)}"
     # Marks stand first, as paths and values are of any length.
@@ -152,7 +139,7 @@ def _text(found: CellTable, paint: Painter) -> Iterator[str]:
 
 
 def _marks(row: KeyRow, entries: list[RowEntry]) -> tuple[dict[RowEntry, str], list[str]]:
-    """A letter stands for each value. The second list says for which."""
+    """Return a letter for each value, and the legend that explains the letters."""
     marks = labels_of(row, entries, _LINE_WIDTH)
     legend: list[str] = []
     for entry, label in marks.items():
@@ -168,7 +155,7 @@ def _markdown(found: CellTable) -> Iterator[str]:
     if not found.rows:
         yield from (_nothing_differs(found), "")
         return
-    yield _markdown_row(["Key", *(_markdown_label(_heading(found, column)) for column in found.columns)])
+    yield _markdown_row(["Key", *(_markdown_label(found.analysis.space.describe(column)) for column in found.columns)])
     yield _markdown_row(["---"] * (len(found.columns) + 1))
     for section, rows in _sections(found):
         yield _markdown_row([f"**{markdown.table_code(section, 60)}**", *[""] * len(found.columns)])

@@ -1,4 +1,4 @@
-"""Text for people: colour, places, and source lines with the problem underlined."""
+"""Formats text for a terminal: colour, places, and source lines with the problem underlined."""
 
 import os
 import unicodedata
@@ -15,7 +15,7 @@ from merge_core.syntax.nodes import nothing
 from merge_core.workspace.reports import shown_path
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "info": "1;34", "hint": "1;36", "bold": "1", "faint": "2"}
-_COLOURS |= {"added": "32", "removed": "31", "changed": "33", "reordered": "33"}
+_COLOURS |= {"added": "32", "removed": "31", "changed": "33"}
 _MARGIN = 60  # how much of a long line is shown on each side of the problem
 _MAX_RELATED = 3
 
@@ -32,6 +32,14 @@ class Painter:
 
 def place(span: Span) -> str:
     return f"{printable(shown_path(span.path))}:{span.line}"
+
+
+def one_line(note: Diagnostic) -> str:
+    return f"{place(note.span)}: {printable(note.message)}"
+
+
+def heading(analysis: Analysis) -> str:
+    return f"{printable(analysis.name)} ({printable(shown_path(analysis.folder))})"
 
 
 def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis], stream: TextIO) -> None:
@@ -51,8 +59,8 @@ def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis],
 
 def _describe(diagnostic: Diagnostic, paint: Painter, secrets: Secrets) -> Iterator[str]:
     span = diagnostic.span
-    heading = paint(diagnostic.severity, f"{diagnostic.severity}[{diagnostic.code}]")
-    yield f"{paint('bold', place_and_column(span))}: {heading}: {printable(diagnostic.message)}"
+    label = paint(diagnostic.severity, f"{diagnostic.severity}[{diagnostic.code}]")
+    yield f"{paint('bold', place_and_column(span))}: {label}: {printable(diagnostic.message)}"
     yield from _excerpt(span, "^", diagnostic.severity, paint, secrets)
     for other in diagnostic.related[:_MAX_RELATED]:
         yield f"  {place_and_column(other.span)}: {printable(other.message)}"
@@ -84,7 +92,7 @@ def _excerpt(span: Span, mark: str, style: str, paint: Painter, secrets: Secrets
 
 
 def _source(span: Span, hidden: list[Span]) -> str:
-    """A star for each hidden character, so that columns stay true."""
+    """Return the text with a star for each hidden character, so that columns stay true."""
     chars = list(span.text)
     for secret in hidden:
         for offset in range(max(secret.start, span.start), min(secret.end, span.end)):
@@ -93,7 +101,7 @@ def _source(span: Span, hidden: list[Span]) -> str:
 
 
 def _width(text: str) -> int:
-    """How many columns of a terminal the text takes."""
+    """Return how many columns of a terminal the text takes."""
     width = 0
     for char in text:
         if not unicodedata.combining(char):

@@ -11,7 +11,7 @@ from merge_core.base.text import Span
 from merge_core.base.words import listed, nearest, quoted
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS, HOOK_EVENT, HOOKS
 from merge_core.dialects.heretic.format.messages import complaint
-from merge_core.dialects.heretic.merge.view import MergedView, effective_write, parent_of
+from merge_core.dialects.heretic.merged_view import MergedView, effective_write, parent_of
 from merge_core.editing import splice
 from merge_core.editing.fixes import change_to
 from merge_core.model.analysis import Analysis
@@ -26,9 +26,8 @@ MAX_TYPOS = 2  # This counts letters that were added or left out. A wrong letter
 
 
 def check_settings(analysis: Analysis, settings: MergedView) -> None:
-    _SettingsValidator(analysis.variables, analysis.findings, analysis.suppressions).walk(
-        settings.slot, CLAUDE_SETTINGS
-    )
+    validator = _SettingsValidator(analysis.variables, analysis.findings, analysis.suppressions)
+    validator.walk(settings.slot, CLAUDE_SETTINGS)
     for name in ("ask", "deny"):
         if rules := settings.slot.get("permissions", name):
             _check_lost_rules(analysis, rules)
@@ -80,26 +79,18 @@ def _likely_typo_of(name: str, known: list[str]) -> str | None:
     return meant if len(written) + len(wanted) - 2 * shared <= MAX_TYPOS else None
 
 
-def _local_over_global(slot: Slot) -> tuple[Write, list[Node]] | None:
-    """Return the local write that replaces or extends a global list, and the global items that it lacks."""
-    inherited = slot.writes[0]
-    if len(slot.writes) > 1:
-        local = slot.writes[-1]
-    elif inherited.overridden_by:  # The whole map around it was replaced.
+def _local_over_global(slot: Slot) -> tuple[Write, list[Node]]:
+    """Return the last write that affects a global list, and the global items that it lacks."""
+    inherited, local = slot.writes[0], slot.writes[-1]
+    if local is inherited and inherited.overridden_by:  # The whole map around it was replaced.
         local = inherited.overridden_by[0][0]
-    else:
-        return None
     repeated = {item.identity for item in items_of(local.value)}
-    left_out = [item for item in items_of(inherited.value) if item.identity not in repeated]
-    return (local, left_out) if left_out else None
+    return local, [item for item in items_of(inherited.value) if item.identity not in repeated]
 
 
 def _check_lost_rules(analysis: Analysis, rules: Slot) -> None:
-    found = _local_over_global(rules)
-    if found is None:
-        return
-    local, left_out = found
-    left_out = [item for item in left_out if string_of(item) is not None]
+    local, missing = _local_over_global(rules)
+    left_out = [item for item in missing if string_of(item) is not None]
     if not left_out:
         return
     is_united = bool(rules.writes[0].effective_cells)
@@ -116,10 +107,7 @@ def _check_lost_rules(analysis: Analysis, rules: Slot) -> None:
 
 
 def _check_lost_hooks(analysis: Analysis, event: Slot) -> None:
-    found = _local_over_global(event)
-    if found is None:
-        return
-    local, changed = found
+    local, changed = _local_over_global(event)
     kept = {hook for group in items_of(local.value) for hook in _hooks_of(group)}
     left_out = [group for group in changed if not _hooks_of(group) <= kept]
     if not left_out:

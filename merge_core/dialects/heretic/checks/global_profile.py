@@ -1,29 +1,14 @@
 """Checks a global profile by itself. No local value can fix an error that is found here."""
 
-from merge_core.base.codes import Code
-from merge_core.base.edits import Fix, Move
-from merge_core.base.findings import Finding, Findings
-from merge_core.base.text import start_of
-from merge_core.base.words import nearest, quoted
-from merge_core.db.database import Database
+from merge_core.base.findings import Findings
 from merge_core.dialects.heretic.format import fields, ports
+from merge_core.dialects.heretic.format.fields import has_variable
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.messages import complaint
-from merge_core.dialects.heretic.format.reading import LoadedFile
-from merge_core.dialects.heretic.format.variables import has_variable
-from merge_core.dialects.heretic.location import Location, profiles_in
 from merge_core.model.schema import Field, Schema
 from merge_core.schema.file_validator import FileValidator, FileValue
 from merge_core.schema.validation import is_valid_value
-from merge_core.syntax.nodes import (
-    Entry,
-    Mapping,
-    Node,
-    at,
-    is_null,
-    scalar_at,
-    string_of,
-)
+from merge_core.syntax.nodes import Entry, Mapping, Node, at, is_null, string_of
 
 # In these paths `[]` is any item of a list, and `*` any value of a map.
 _CHECKED_AFTER_MERGE = {
@@ -35,24 +20,6 @@ _MAY_BE_NULL = {"env", "mcp[].env", "mcp[].headers"}
 _REQUIRED_IF_READ = {"mcp[].url", "mcp[].command"}
 _NOT_BLANK = {"mcp_file", "secrets.*"}
 _PORT_READERS = {"extra.ports[]": ports.read_spec, "extra.port_presets[]": ports.read_presets}
-
-
-def missing_profile(db: Database, location: Location, local: LoadedFile | None, folder_label: str) -> Finding:
-    extends = scalar_at(local.root, "extends") if local else None
-    if extends:
-        span = extends.span
-    elif local:
-        span = local.document.line(0)
-    else:
-        span = start_of(db.real(location.global_file))
-    cause = f"There is no global profile {quoted(location.name)} in {folder_label}"
-    meant = nearest(location.name, profiles_in(db, location.agents))
-    if meant is None:
-        return Finding(Code.PROFILE_NOT_FOUND, span, cause, "A local override cannot stand alone." if local else "")
-    file, fixes = f"{meant}.yaml", []
-    if local and not extends and file not in db.entries(location.local_folder):
-        fixes.append(Fix(f"Rename to {quoted(file)}", [Move(local.path, location.local_file(file))]))
-    return Finding(Code.PROFILE_NOT_FOUND, span, cause, f"Did you mean {quoted(meant)}?", fixes=fixes)
 
 
 def check_global(findings: Findings, root: Node) -> None:

@@ -2,17 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Findings, Related
 from merge_core.base.words import quoted
-from merge_core.dialects.heretic.checks.values import ALWAYS_A_STRING
+from merge_core.dialects.heretic.checks.merged import ALWAYS_A_STRING
 from merge_core.dialects.heretic.format import fields, ports
+from merge_core.dialects.heretic.format.fields import has_variable
 from merge_core.dialects.heretic.format.messages import complaint, is_intentional_key, unknown_key_advice
-from merge_core.dialects.heretic.format.variables import has_variable
-from merge_core.dialects.heretic.merge.policy import is_overridable
-from merge_core.dialects.heretic.merge.view import MergedView, effective_write, parent_of
+from merge_core.dialects.heretic.merged_view import MergedView, duplicates, effective_write, parent_of
+from merge_core.dialects.heretic.policy import is_overridable
 from merge_core.dialects.heretic.profile import Profile
 from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
@@ -87,10 +87,10 @@ def _check_placeholders(findings: Findings, config: MergedView) -> None:
 
 def _check_contradictions(findings: Findings, config: MergedView) -> None:
     targets = [(posixpath.normpath(text), write) for text, write in _field_of_each(config.records("volumes"), "target")]
-    for first, again in _duplicates(targets):
+    for first, again in duplicates(targets):
         cause = f"Another volume has the target {quoted(again.value.label)}, and only one can be mounted there"
         _report(findings, again, cause, "Remove one, or give it another target.", first, "the other volume")
-    for first, again in _duplicates(_field_of_each(config.records("mcp"), "name")):
+    for first, again in duplicates(_field_of_each(config.records("mcp"), "name")):
         cause = f"This MCP server replaces an earlier one that is also named {quoted(again.value.label)}"
         _report(findings, again, cause, "Remove one, or give it another name.", first, "the server that is lost")
     if config.text("runner") == "compose":
@@ -113,25 +113,16 @@ def _field_of_each(records: list[MergedView], name: str) -> Iterator[tuple[str, 
             yield write.value.label, write
 
 
-def _duplicates(named: Iterable[tuple[str, Write]]) -> Iterator[tuple[Write, Write]]:
-    """Yield each write whose name has occurred before, paired with the first write of that name."""
-    seen: dict[str, Write] = {}
-    for name, write in named:
-        first = seen.setdefault(name, write)
-        if first is not write:
-            yield first, write
-
-
 def _check_ports(findings: Findings, extra: MergedView) -> None:
     """Report specs that clash completely. heretic keeps one host port for each port of the container."""
     specs = [(ports.read_spec(string_of(write.value) or ""), write) for write in extra.items("ports")]
     specs = [(spec, write) for spec, write in specs if not spec.error]
-    for first, again in _duplicates((spec.published, write) for spec, write in specs):
+    for first, again in duplicates((spec.published, write) for spec, write in specs):
         if first.value.label != again.value.label:
             cause = f"heretic publishes a port of the container only once, so this undoes {quoted(first.value.label)}"
             _report(findings, again, cause, "Remove one of them.", first, "the mapping that is lost")
     kept = {spec.published: (spec, write) for spec, write in specs}
-    for first, again in _duplicates((spec.bound, write) for spec, write in kept.values() if spec.bound):
+    for first, again in duplicates((spec.bound, write) for spec, write in kept.values() if spec.bound):
         cause = f"{quoted(first.value.label)} uses the same port of the host, and only one can have it"
         _report(findings, again, cause, "Give one of them another host port.", first, "the other mapping")
 

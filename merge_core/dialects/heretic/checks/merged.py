@@ -1,21 +1,32 @@
-"""Reports what heretic refuses once the layers are merged, or when it starts the container."""
+"""Reports what heretic refuses once the layers are merged, or when it starts the container.
 
+A value that depends on a `${NAME}` is accepted.
+"""
+
+import math
 import re
+from dataclasses import dataclass
 
-from merge_core.base.codes import Code
+from merge_core.base.codes import Code, Severity
 from merge_core.base.findings import Findings, Related
 from merge_core.base.words import quoted
-from merge_core.dialects.heretic.checks.values import ValueChecker
+from merge_core.db.database import Database
 from merge_core.dialects.heretic.format import fields, ports
-from merge_core.dialects.heretic.format.javascript import is_falsy, to_string
-from merge_core.dialects.heretic.format.variables import has_variable, without_variables
-from merge_core.dialects.heretic.merge.view import MergedView
-from merge_core.model.schema import STRING
+from merge_core.dialects.heretic.format.fields import has_variable, without_variables
+from merge_core.dialects.heretic.format.javascript import is_absolute, is_falsy, to_number, to_string
+from merge_core.dialects.heretic.format.messages import complaint
+from merge_core.dialects.heretic.location import COMPOSE_FILE, on_windows
+from merge_core.dialects.heretic.merged_view import MergedView, duplicates
+from merge_core.dialects.heretic.profile import Profile
+from merge_core.model.schema import STRING, Schema
 from merge_core.model.suppressions import Name, Suppressions
 from merge_core.model.tree import Write
-from merge_core.schema.validation import takes_text
-from merge_core.syntax.nodes import is_null, string_of
+from merge_core.schema.validation import is_valid_value, subject_of, takes_text
+from merge_core.syntax.nodes import is_null, narrowest, string_of
 
+# A variable expands to a string, so it can never be one of these.
+_NEVER_STRINGS = ("record", "list", "integer")
+ALWAYS_A_STRING = "`${...}` always gives a string."
 _STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?\.?[0-9]")
 _BANNED_COMMANDS = {
     *("aider", "bash", "claude", "copilot", "dash", "env", "exec", "fish", "gemini", "heretic-cli", "nohup"),
@@ -24,23 +35,78 @@ _BANNED_COMMANDS = {
 }
 
 
-def check_merged(
-    findings: Findings, suppressions: Suppressions, config: MergedView, has_compose_file: bool | None
-) -> None:
-    """Check the merged profile. `has_compose_file` is None without a project, which could still change the runner."""
-    checker = ValueChecker(findings)
+@dataclass(frozen=True)
+class ValueChecker:
+    """Reports the values that heretic refuses. Only `require_string` reports a missing one."""
+
+    findings: Findings
+
+    def refuse(self, write: Write, cause: str, advice: str = "", severity: Severity = "error") -> None:
+        self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, severity=severity)
+
+    def check_schema(self, write: Write | None, schema: Schema) -> bool:
+        """Report an invalid value, and return whether there is a value that is known to be valid."""
+        if write is None or (has_variable(write.value) and schema.kind not in _NEVER_STRINGS):
+            return False
+        if is_valid_value(schema, write.value):
+            return True
+        cause, advice, fixes = complaint(subject_of(write.slot), schema, write.value)
+        if has_variable(write.value):
+            advice = ALWAYS_A_STRING
+        self.findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes)
+        return False
+
+    def check_range(self, write: Write | None, schema: Schema) -> None:
+        """Check bounds as JavaScript compares: null is 0, and a value that is not numeric is never out of range."""
+        value = to_number(write.value) if write else math.nan
+        if value < (schema.minimum or 0) or value > (schema.maximum or math.inf):
+            self.check_schema(write, schema)
+
+    def check_not_blank(self, write: Write | None) -> bool:
+        if write is None or not self.check_schema(write, STRING):
+            return False
+        if write.value.label.strip():
+            return True
+        self.refuse(write, f"{subject_of(write.slot)} must not be blank")
+        return False
+
+    def require_string(self, record: MergedView, name: str, advice: str = "") -> Write | None:
+        """Return the key's write if it holds a known string that is not blank, and report it if it cannot."""
+        write, owner = record.write(name), record.write()
+        if write is None and owner:
+            # A record that is not a map is reported at its value too, and the two findings are combined.
+            span = owner.span if owner.node.kind == "map" else narrowest(owner.key, owner.node)
+            self.findings.add(Code.INVALID_FIELD, span, f"{subject_of(record.slot)} needs {quoted(name)}", advice)
+        return write if self.check_not_blank(write) else None
+
+    def check_absolute_path(self, write: Write | None) -> None:
+        text = string_of(write.value) if write else None
+        if write is None or text is None or text.startswith("${") or is_absolute(text, windows=on_windows()):
+            return
+        cause = f"{subject_of(write.slot)} must be an absolute path"
+        # A profile may be checked on another system than it is run on.
+        if is_absolute(text, windows=True):
+            self.refuse(write, cause, "heretic accepts this path only on Windows.", "warning")
+        elif text.startswith("~"):
+            self.refuse(write, cause, "heretic does not expand `~` here: write `${HOME}`.")
+        else:
+            self.refuse(write, cause, "Start it with `${CWD}`.")
+
+
+def check_merged(profile: Profile, config: MergedView, db: Database) -> None:
+    checker, location = ValueChecker(profile.findings), profile.location
     _check_basics(checker, config)
     for volume in config.records("volumes"):
         _check_volume(checker, volume)
     if extra := config.map("extra"):
         _check_ports(checker, extra)
     _check_ssh(checker, config)
-    _check_sidecars(checker, suppressions, config)
+    _check_sidecars(checker, profile.suppressions, config)
     for server in config.records("mcp"):
         _check_mcp_server(checker, server)
     runner = config.text("runner") or "docker"
-    if has_compose_file is not None:
-        _check_compose(checker, config, runner, has_compose_file)
+    if location.project:  # A global profile by itself may be used by a project that changes the runner.
+        _check_compose(checker, config, runner, COMPOSE_FILE in db.entries(location.local_folder))
     if runner == "docker":
         _check_resources(checker, config)
 
@@ -169,15 +235,10 @@ def _check_sidecars(checker: ValueChecker, suppressions: Suppressions, config: M
     if holder is None or not sidecars:
         return
     findings = checker.findings
-    runtimes: dict[str, Write] = {}
-    for sidecar in sidecars:
-        runtime = _checked_runtime(checker, sidecar)
-        if runtime is None:
-            continue
-        first = runtimes.setdefault(runtime.value.label, runtime)
-        if first is not runtime:
-            cause = f"Another sidecar serves {quoted(runtime.value.label)}"
-            findings.add(Code.INVALID_FIELD, runtime.value_span, cause, related=[Related(first.span, "the other one")])
+    runtimes = [runtime for sidecar in sidecars if (runtime := _checked_runtime(checker, sidecar))]
+    for first, again in duplicates((runtime.value.label, runtime) for runtime in runtimes):
+        cause = f"Another sidecar serves {quoted(again.value.label)}"
+        findings.add(Code.INVALID_FIELD, again.value_span, cause, related=[Related(first.span, "the other one")])
     checker.check_range(config.write("tool_backends", "ready_timeout"), fields.TOOL_BACKENDS.under("ready_timeout"))
     if suppressions.may_report(Name("field", "volumes")):
         _check_workspace_volume(findings, config, holder)

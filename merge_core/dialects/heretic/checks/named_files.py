@@ -7,11 +7,11 @@ from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.words import quoted
 from merge_core.db.database import Database
+from merge_core.dialects.heretic.format.fields import has_variable, secret_kind
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.reading import LoadedFile, ProfileReader
-from merge_core.dialects.heretic.format.variables import has_variable, secret_kind
 from merge_core.dialects.heretic.location import Location, exists
-from merge_core.dialects.heretic.merge.view import MergedView
+from merge_core.dialects.heretic.merged_view import MergedView
 from merge_core.editing import splice
 from merge_core.model.tree import Write
 from merge_core.syntax.nodes import Mapping, Node, at, entries_of, string_of

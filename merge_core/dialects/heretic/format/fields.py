@@ -1,9 +1,11 @@
-"""The schema of a profile."""
+"""The schema of a profile, and the variables in its strings. The environment is never read, and no script is run."""
 
+import re
 from dataclasses import replace
+from typing import Literal
 
+from merge_core.dialects.heretic.format import ports
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
-from merge_core.dialects.heretic.format.variables import secret_kind
 from merge_core.model.schema import (
     ANY,
     BOOLEAN,
@@ -18,6 +20,29 @@ from merge_core.model.schema import (
     map_of,
     open_record,
 )
+from merge_core.syntax.nodes import Node, string_of
+
+_PLACEHOLDER = re.compile(r"\$\{[^}]+\}")
+_VARIABLE = re.compile(r"\$\{?[A-Za-z_][A-Za-z0-9_]*\}?")
+_SCRIPT_ENDINGS = (".sh", ".cmd", ".ps1", ".bat")
+
+
+def has_variable(node: Node | None) -> bool:
+    """Return whether the node's value is known only when heretic runs."""
+    return _PLACEHOLDER.search(string_of(node) or "") is not None
+
+
+def without_variables(text: str) -> str:
+    """Return the part of a text that does not depend on its variables."""
+    return _PLACEHOLDER.sub("", text)
+
+
+def secret_kind(secret: str) -> Literal["variable", "script", "literal"]:
+    """Return how heretic interprets an entry of `secrets`."""
+    if _VARIABLE.fullmatch(secret.strip()):
+        return "variable"
+    words = secret.split()
+    return "script" if words and words[0].lower().endswith(_SCRIPT_ENDINGS) else "literal"
 
 
 def _one_of(*values: str) -> Schema:
@@ -29,8 +54,7 @@ _STRINGS = list_of(STRING)
 _SECRET = Schema("string", secret=True, is_secret_reference=lambda text: secret_kind(text) != "literal")
 _PATH = Schema("string", names="file", file=FileField(report_missing=False, follows_moves=False))
 _LAYER = replace(_PATH, file=replace(_PATH.file, is_layer=True))
-PORT = Schema("number", minimum=1, maximum=65535)
-PORT_PRESETS = ("dev", "all", "web", "debug", "db", "supabase", "mail")
+PORT = Schema("number", minimum=1, maximum=ports.MAX_PORT)
 _RUNTIMES = ("node", "python", "java", "go", "rust")
 _SIZE = Schema("string", pattern=r"[0-9]+(\.[0-9]+)?[bkmgBKMG]?", expects="a size such as `512m` or `4g`")
 
@@ -48,9 +72,10 @@ EXTRA = open_record(
     shm_size=Field(_SIZE, "The size of /dev/shm."),
     privileged=Field(BOOLEAN, "Runs the container privileged."),
     run_as_root=Field(BOOLEAN, "Runs the agent as root."),
-    ports=Field(_STRINGS, "PortSpec to publish, in quotes: `C`, `H:C` or `IP:H:C`, with an optional `/udp`."),
+    ports=Field(_STRINGS, "Ports to publish, in quotes: `C`, `H:C` or `IP:H:C`, with an optional `/udp`."),
     port_presets=Field(
-        list_of(Schema("string", choices=PORT_PRESETS, pattern="(?s).*")), "Named groups of ports to publish."
+        list_of(Schema("string", choices=tuple(ports.PRESET_BOUNDS), pattern="(?s).*")),
+        "Named groups of ports to publish.",
     ),
     ports_host_ip=Field(STRING, "The host address to publish ports on."),
     ports_offset=Field(either(INTEGER, STRING), "Added to each host port."),

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from merge_core.base.words import listed, quoted
-from merge_core.dialects.heretic.format.fields import PORT_PRESETS
 from merge_core.dialects.heretic.format.javascript import to_number
 from merge_core.syntax.nodes import Node
 
@@ -15,7 +14,7 @@ _SPEC = re.compile(
 )
 _RANGE = re.compile(r"0*([0-9]{1,9})(?:-0*([0-9]{1,9}))?")
 # Each preset's lowest and highest port, which is all that an offset can push out of range.
-_PRESET_BOUNDS = {
+PRESET_BOUNDS = {
     "dev": (1313, 35729),
     "all": (1025, 54330),
     "web": (1313, 35729),
@@ -72,9 +71,9 @@ def read_spec(text: str) -> PortSpec:
 
 def read_presets(text: str) -> PortSpec:
     names = [name.strip() for name in text.split(",") if name.strip()]
-    if unknown := [name for name in names if name not in PORT_PRESETS]:
-        return PortSpec(f"{quoted(unknown[0])} is not one of the presets {listed(PORT_PRESETS, 'and')}")
-    return PortSpec("", sorted(port for name in names for port in _PRESET_BOUNDS[name]))
+    if unknown := [name for name in names if name not in PRESET_BOUNDS]:
+        return PortSpec(f"{quoted(unknown[0])} is not one of the presets {listed(PRESET_BOUNDS, 'and')}")
+    return PortSpec("", sorted(port for name in names for port in PRESET_BOUNDS[name]))
 
 
 def offset_of(node: Node) -> int | None:

@@ -1,8 +1,8 @@
 """Turns plain Image Customizer files into the files of one tailor image. Nothing here writes to the disk.
 
-`importer` runs the steps. `targets` and `axes` decide what each file builds and which cell it becomes, and `values`
-reads it. `params` makes near-duplicates equal. `factoring` splits the configs into subproblems, which `search` solves
-with `operations` in `layers`. The solutions become `drafts`, from which `includes` extracts the remaining duplicates.
+`workspace.importing` runs the steps. `targets` and `axes` decide what each file builds and which cell it becomes, and
+`values` reads it. `params` makes near-duplicates equal. `factoring` splits the configs into subproblems, which `search`
+solves with `operations`. The solutions become `drafts`, from which `includes` extracts the remaining duplicates.
 `proof` compares the rendered image with the files.
 
 In this package a `file` is the index of a source file, and `files` is a bit mask of such indexes.

@@ -1,8 +1,10 @@
-"""Decides which cell each file becomes, from the axes that the user gives or else from the file names."""
+"""Decides which cell each file becomes, and the matrix and selectors that give exactly those cells."""
 
+import math
 import os
 import re
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import PurePath
 
 from merge_core.base.errors import UsageError
@@ -12,6 +14,8 @@ from merge_core.model.analysis import relative_label
 
 Coordinates = Mapping[str, str]
 Words = tuple[str, ...]
+Selector = dict[str, list[str]]
+Row = tuple[str, ...]
 
 DEFAULT_ARCHITECTURE = "amd64"
 ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
@@ -21,6 +25,7 @@ _ARCHITECTURE = re.compile(r"(?P<amd64>amd64|x86[_-]64)|(?P<arm64>arm64|aarch64)
 _NAME = re.compile(r"\w([\w.-]*\w)?")
 _WORD = re.compile(r"x86_64|[^\W_]+(?:\.\d+)*")
 _MIN_COVERAGE = 0.6
+_MAX_EXCLUDED_CELLS = 5000
 _DEFAULT_VALUE = "default"
 _KNOWN_AXES = {
     "env": {"dev", "development", "test", "qa", "stage", "staging", "prod", "production"},
@@ -156,3 +161,48 @@ def unused_name(wanted: str, taken: Sequence[str], separator: str = "") -> str:
         number += 1
         name = f"{wanted}{separator}{number}"
     return name
+
+
+def selectors_for(cells: Sequence[Coordinates]) -> dict[str, list[Selector]]:
+    matrix = matrix_of(cells)
+    wanted = [tuple(cell.values()) for cell in cells]
+    surplus = math.prod(map(len, matrix.values())) - len(wanted)
+    if not surplus:
+        return {}
+    alternatives = {"include": _cover(matrix, wanted)}
+    if surplus <= _MAX_EXCLUDED_CELLS:
+        alternatives["exclude"] = _cover(matrix, [row for row in product(*matrix.values()) if row not in wanted])
+    side = min(alternatives, key=lambda side: _length(alternatives[side]))
+    return {side: alternatives[side]}
+
+
+def _length(selectors: Sequence[Selector]) -> int:
+    """Return the cost of selectors to a reader, for whom one more selector is harder than one more value."""
+    return sum(2 + sum(map(len, selector.values())) for selector in selectors)
+
+
+def _cover(matrix: Mapping[str, list[str]], rows: list[Row]) -> list[Selector]:
+    allowed = set(rows)
+    covered: set[Row] = set()
+    selectors = []
+    for row in rows:
+        if row not in covered:
+            selector = _widest_selector(matrix, row, allowed)
+            covered.update(product(*selector.values()))
+            selectors.append({axis: values for axis, values in selector.items() if values != matrix[axis]})
+    return selectors
+
+
+def _widest_selector(matrix: Mapping[str, list[str]], row: Row, allowed: set[Row]) -> Selector:
+    """Grow a selector around a row for as long as it matches only allowed rows. Whole axes are tried first."""
+    selector = {axis: [value] for axis, value in zip(matrix, row, strict=True)}
+
+    def fits(axis: str, values: list[str]) -> bool:
+        return all(other in allowed for other in product(*(selector | {axis: values}).values()))
+
+    for axis, values in matrix.items():
+        if fits(axis, values):
+            selector[axis] = values
+    for axis, values in matrix.items():
+        selector[axis] = [value for value in values if fits(axis, [value])]
+    return selector

@@ -8,9 +8,8 @@ from merge_core.base.cells import each, union, without
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REMOVE, REPLACE, SET, UNSET
 from merge_core.dialects.tailor.importing import drafts
 from merge_core.dialects.tailor.importing.drafts import DraftNode
-from merge_core.dialects.tailor.importing.layers import CandidateLayer, CandidateLayers
 from merge_core.dialects.tailor.importing.operations import ListModel, Operation, OperationModel, State, WholeValueModel
-from merge_core.dialects.tailor.importing.search import Plan, Subproblem, solve
+from merge_core.dialects.tailor.importing.search import CandidateLayer, CandidateLayers, Plan, Subproblem, solve
 from merge_core.dialects.tailor.importing.values import Kind, SourceValue, ValuesByFile
 
 _PREPEND_COST = 1.5
@@ -89,7 +88,7 @@ class Factoring:
 
     def _add_whole_values(self, key: _Key, values: ValuesByFile, files: int, model: OperationModel) -> None:
         targets = {file: (self._value_id(values[file]),) if file in values else () for file in each(files)}
-        self._problems.append(_KeyProblem(key, values, [self._subproblem(model, targets)]))
+        self._problems.append(_KeyProblem(key, values, [_subproblem(model, targets)]))
 
     def _add_lists(self, key: _Key, lists: ValuesByFile) -> None:
         targets = {file: tuple(map(self._value_id, value.items)) for file, value in lists.items()}
@@ -99,9 +98,8 @@ class Factoring:
         else:
             prepend_cost = _PREPEND_NAMES_COST if example.schema.unordered else _PREPEND_COST
             split_cost = _SPLIT_STORAGE_COST if key.path[:2] == ["config", "storage"] else 0
-            subproblems = [
-                self._subproblem(ListModel(self._sizes, prepend_cost, split_cost, frozenset(targets.values())), targets)
-            ]
+            model = ListModel(self._sizes, prepend_cost, split_cost, frozenset(targets.values()))
+            subproblems = [_subproblem(model, targets)]
         self._problems.append(_KeyProblem(key, lists, subproblems, is_list=True))
 
     def _subproblems_by_item(self, targets: Mapping[int, State]) -> list[Subproblem]:
@@ -112,17 +110,9 @@ class Factoring:
             by_files.setdefault(tuple(own[value_id] for own in counts.values()), []).append(value_id)
         model = ListModel(self._sizes, _PREPEND_COST, 0, frozenset(), may_replace=False)
         return [
-            self._subproblem(
-                model, {file: tuple(value_ids) * times for file, times in zip(targets, pattern, strict=True)}
-            )
+            _subproblem(model, {file: tuple(value_ids) * times for file, times in zip(targets, pattern, strict=True)})
             for pattern, value_ids in by_files.items()
         ]
-
-    def _subproblem(self, model: OperationModel, targets: Mapping[int, State]) -> Subproblem:
-        files: dict[State, int] = {}
-        for file, target in targets.items():
-            files[target] = files.get(target, 0) | 1 << file
-        return Subproblem(model, files, self._sizes)
 
     def _value_id(self, value: SourceValue) -> int:
         if value.identity not in self._value_ids:
@@ -141,7 +131,7 @@ class Factoring:
             for layer, operation in operations.items():
                 parent = _map_at(roots.setdefault(layer, DraftNode()), problem.key.parent, layer)
                 added = [
-                    self._draft(value_id, own) for value_id, own in zip(_added(operation), sources[layer], strict=True)
+                    self._draft(value_id, own) for value_id, own in zip(operation.added, sources[layer], strict=True)
                 ]
                 draft = self._list_draft(operation, added) if problem.is_list else _whole_value(operation, added)
                 if problem.is_list:
@@ -166,7 +156,7 @@ class Factoring:
         for layer, operation in merged:
             known = operations.get(layer, Operation())
             operations[layer] = Operation(
-                add=tuple(sorted(known.add + _added(operation), key=position.__getitem__)),
+                add=tuple(sorted(known.add + operation.added, key=position.__getitem__)),
                 remove=tuple(sorted(known.remove + operation.remove, key=position.__getitem__)),
             )
         return operations
@@ -176,13 +166,13 @@ class Factoring:
     ) -> dict[CandidateLayer, list[list[SourceValue]]]:
         """For each value that a layer adds, return the values of the source files that it renders to."""
         sources: dict[CandidateLayer, list[list[SourceValue]]] = {
-            layer: [[] for _ in _added(operation)] for layer, operation in operations.items()
+            layer: [[] for _ in operation.added] for layer, operation in operations.items()
         }
         for file, value in problem.values.items():
             result: list[tuple[int, list[SourceValue]]] = []
             for layer, operation in operations.items():
                 if layer.files >> file & 1:
-                    new = list(zip(_added(operation), sources[layer], strict=True))
+                    new = list(zip(operation.added, sources[layer], strict=True))
                     kept = [] if operation.overrides else [pair for pair in result if pair[0] not in operation.remove]
                     result = new[: len(operation.prepend)] + kept + new[len(operation.prepend) :]
             examples = [self._examples[value_id] for value_id, _ in result]
@@ -208,8 +198,11 @@ class Factoring:
         return draft
 
 
-def _added(operation: Operation) -> State:
-    return operation.prepend + operation.add
+def _subproblem(model: OperationModel, targets: Mapping[int, State]) -> Subproblem:
+    files: dict[State, int] = {}
+    for file, target in targets.items():
+        files[target] = files.get(target, 0) | 1 << file
+    return Subproblem(model, files)
 
 
 def _whole_value(operation: Operation, added: Sequence[DraftNode]) -> DraftNode:

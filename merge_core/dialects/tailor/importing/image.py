@@ -7,12 +7,11 @@ from merge_core.db.database import Database
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.importing import comments, includes
-from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of, unused_name
+from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of, selectors_for, unused_name
 from merge_core.dialects.tailor.importing.drafts import DraftNode, file_text, from_data
 from merge_core.dialects.tailor.importing.factoring import Factoring
-from merge_core.dialects.tailor.importing.layers import CandidateLayers
 from merge_core.dialects.tailor.importing.params import Parameterizer
-from merge_core.dialects.tailor.importing.selectors import selectors_for
+from merge_core.dialects.tailor.importing.search import CandidateLayers
 from merge_core.dialects.tailor.importing.targets import PLACEHOLDER_BASE, BuildTarget
 from merge_core.dialects.tailor.importing.values import ConfigReader, SourceConfig, node_of, value_of
 from merge_core.model.emit import Comment

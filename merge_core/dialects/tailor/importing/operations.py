@@ -4,11 +4,13 @@ Equal values have the same ID. The state of a key in a file is a tuple of IDs: t
 other key, or nothing if the key is absent.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache, reduce
-from typing import NamedTuple, Protocol
+from itertools import takewhile
+from typing import NamedTuple
 
 State = tuple[int, ...]
 
@@ -23,6 +25,10 @@ class Operation(NamedTuple):
     prepend: State = ()
     remove: State = ()
     overrides: bool = False  # `$set` or `$replace`; with nothing to add, `$unset`
+
+    @property
+    def added(self) -> State:
+        return self.prepend + self.add
 
     def apply(self, state: State) -> State:
         if self.overrides:
@@ -39,27 +45,32 @@ class Transition(NamedTuple):
     target: State
 
 
-class OperationModel(Protocol):
+@dataclass
+class OperationModel(ABC):
+    """The operations that are possible on one kind of value."""
+
+    sizes: Sequence[int]  # The size of each value, by its ID.
+
+    @abstractmethod
     def direct_operation(self, transition: Transition) -> Operation:
         """Return the operation that reaches the target in one step."""
 
+    @abstractmethod
     def candidates(self, transitions: Sequence[Transition]) -> Iterator[Operation]:
         """Yield the operations worth trying in a layer whose files need these transitions."""
 
-    def overhead(self, operation: Operation) -> float:
-        """Return the cost of an operation, not counting the values that it adds."""
+    def size(self, values: State) -> int:
+        return sum(self.sizes[value_id] for value_id in values)
 
-
-def _overhead(operation: Operation, sizes: Sequence[int]) -> float:
-    overhead = _WRITE_COST + sum(sizes[value_id] + _COST_PER_REMOVAL for value_id in operation.remove)
-    if operation.overrides:
-        overhead += _OVERRIDE_COST + _COST_PER_OVERRIDDEN_VALUE * sum(sizes[value_id] for value_id in operation.add)
-    return overhead
+    def cost(self, operation: Operation) -> float:
+        cost = _WRITE_COST + self.size(operation.added + operation.remove) + _COST_PER_REMOVAL * len(operation.remove)
+        if operation.overrides:
+            cost += _OVERRIDE_COST + _COST_PER_OVERRIDDEN_VALUE * self.size(operation.add)
+        return cost
 
 
 @dataclass
-class WholeValueModel:
-    sizes: Sequence[int]
+class WholeValueModel(OperationModel):
     may_override: bool = True
 
     def direct_operation(self, transition: Transition) -> Operation:
@@ -67,19 +78,13 @@ class WholeValueModel:
 
     def candidates(self, transitions: Sequence[Transition]) -> Iterator[Operation]:
         overrides = any(transition.state for transition in transitions)
-        targets = dict.fromkeys(
-            transition.target for transition in transitions if transition.target != transition.state
-        )
+        targets = dict.fromkeys(target for state, target in transitions if target != state)
         if self.may_override or (not overrides and len(transitions) == 1):
             yield from (Operation(target, overrides=overrides) for target in targets)
 
-    def overhead(self, operation: Operation) -> float:
-        return _overhead(operation, self.sizes)
-
 
 @dataclass
-class ListModel:
-    sizes: Sequence[int]
+class ListModel(OperationModel):
     prepend_cost: float
     split_cost: float  # the cost of writing only a part of a file's list
     complete_lists: frozenset[State]
@@ -90,12 +95,10 @@ class ListModel:
         if not self.may_replace:
             replacement = Operation(transition.target, remove=tuple(dict.fromkeys(transition.state)))
         edit = _list_edit(transition)
-        return replacement if edit is None else min(edit, replacement, key=self._cost)
+        return replacement if edit is None else min(edit, replacement, key=self.cost)
 
     def candidates(self, transitions: Sequence[Transition]) -> Iterator[Operation]:
-        yield from (
-            self.direct_operation(transition) for transition in transitions if transition.state != transition.target
-        )
+        yield from (self.direct_operation(one) for one in transitions if one.state != one.target)
         if len(transitions) < 2:
             return
         if not any(transition.state for transition in transitions):
@@ -110,16 +113,13 @@ class ListModel:
             yield Operation(add, remove=remove)
             yield Operation(add, _common_suffix([edit.prepend for edit in edits]), remove)
 
-    def overhead(self, operation: Operation) -> float:
-        overhead = _overhead(operation, self.sizes)
+    def cost(self, operation: Operation) -> float:
+        cost = super().cost(operation)
         if operation.prepend:
-            overhead += self.prepend_cost
+            cost += self.prepend_cost
         if operation.prepend or operation.remove or operation.add not in self.complete_lists:
-            overhead += self.split_cost
-        return overhead
-
-    def _cost(self, operation: Operation) -> float:
-        return self.overhead(operation) + sum(self.sizes[value_id] for value_id in operation.prepend + operation.add)
+            cost += self.split_cost
+        return cost
 
 
 @lru_cache(maxsize=4096)
@@ -136,12 +136,7 @@ def _list_edit(transition: Transition) -> Operation | None:
 
 
 def _common_prefix(lists: Sequence[State]) -> State:
-    prefix = []
-    for column in zip(*lists, strict=False):
-        if len(set(column)) > 1:
-            break
-        prefix.append(column[0])
-    return tuple(prefix)
+    return tuple(column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*lists, strict=False)))
 
 
 def _common_suffix(lists: Sequence[State]) -> State:

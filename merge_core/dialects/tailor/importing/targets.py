@@ -7,7 +7,6 @@ therefore still build something else, unless they are carried over.
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from merge_core.base.errors import UsageError
@@ -21,20 +20,11 @@ from merge_core.dialects.tailor.importing.values import SourceConfig, real_paren
 from merge_core.model.analysis import relative_label
 from merge_core.syntax.nodes import Node, at, is_null, items_of, scalar_at
 
+ByCell = Sequence[tuple[Coordinates, str]]  # The values of an option, each with the axis values that it is limited to.
+
 PLACEHOLDER_BASE = "base.vhdx"
 _COMPRESSED_FORMATS = ("cosi", "baremetal-image")
 _VARIABLE = re.compile(r"\$\{(.*?)\}")
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    """The user's options. Each base and output is paired with the axis values that it is limited to, if any."""
-
-    into: str
-    name: str | None = None
-    bases: Sequence[tuple[Coordinates, str]] = ()
-    outputs: Sequence[tuple[Coordinates, str]] = ()
-    unordered: bool = False
 
 
 class BuildTarget(NamedTuple):
@@ -53,18 +43,18 @@ class BuildTarget(NamedTuple):
 
 
 def build_targets(
-    db: Database, configs: Sequence[SourceConfig], options: ImportOptions, image_folder: str
+    db: Database, configs: Sequence[SourceConfig], given_bases: ByCell, given_formats: ByCell, image_folder: str
 ) -> list[BuildTarget]:
     """Return the target of each config. The options win over the config, and the config over its base configs."""
     chains = [list(_config_chain(db, config)) for config in configs]
     bases = [next(filter(None, (_base(db, link, image_folder) for link in chain)), {}) for chain in chains]
-    shared_bases = [path for condition, path in options.bases if not condition]
+    shared_bases = [path for condition, path in given_bases if not condition]
     named = [axes.named_architecture(config.path, config.axes) for config in configs]
     architectures = [name or _base_architecture(base, shared_bases) for name, base in zip(named, bases, strict=True)]
     has_axis = any(named) or "arm64" in architectures
     arch_values = [architecture or axes.DEFAULT_ARCHITECTURE for architecture in architectures] if has_axis else []
     cells = axes.assign_cells([config.path for config in configs], [config.axes for config in configs], arch_values)
-    for condition, _ in (*options.bases, *options.outputs):
+    for condition, _ in (*given_bases, *given_formats):
         if not any(condition.items() <= cell.items() for cell in cells):
             known = listed(dict.fromkeys(f"{axis}={value}" for cell in cells for axis, value in cell.items()), "and")
             wanted = ",".join(map("=".join, condition.items()))
@@ -72,13 +62,13 @@ def build_targets(
 
     targets = []
     for config, chain, cell, architecture, base in zip(configs, chains, cells, architectures, bases, strict=True):
-        paths = _most_specific(options.bases, cell)
+        paths = _most_specific(given_bases, cell)
         if len(paths) > 1:
             raise UsageError(f"--base gives {config.path} several base images: {listed(paths, 'and')}")
         if paths:
             path = os.path.join(real_parent(db, paths[0]), os.path.basename(paths[0]))
             base = {"path": relative_label(path, image_folder)}
-        targets.append(BuildTarget(cell, architecture, base, _outputs(chain, _most_specific(options.outputs, cell))))
+        targets.append(BuildTarget(cell, architecture, base, _outputs(chain, _most_specific(given_formats, cell))))
     return targets
 
 
@@ -133,7 +123,7 @@ def _outputs(chain: Sequence[SourceConfig], given_formats: Sequence[str]) -> lis
     return [{"format": name, **(compression if name in _COMPRESSED_FORMATS else {})} for name in formats]
 
 
-def _most_specific(values: Sequence[tuple[Coordinates, str]], cell: Coordinates) -> list[str]:
+def _most_specific(values: ByCell, cell: Coordinates) -> list[str]:
     """Return those of an option's values that match the cell on the most axes, with `${axis}` expanded."""
 
     def axis_value(variable: re.Match[str]) -> str:

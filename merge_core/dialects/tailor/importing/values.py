@@ -13,30 +13,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from merge_core.base.codes import Code
-from merge_core.base.findings import Finding
 from merge_core.base.text import Document
-from merge_core.base.words import quoted
 from merge_core.db.database import Database
-from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
 from merge_core.dialects.customizer.schema.common import HOST_PATH
-from merge_core.dialects.tailor.format.directives import INCLUDE, UNSET, is_directive
+from merge_core.dialects.tailor.format.directives import UNSET
 from merge_core.dialects.tailor.importing.axes import Coordinates
 from merge_core.model import emit
 from merge_core.model.analysis import relative_label
 from merge_core.model.schema import ANY, Schema
-from merge_core.syntax.nodes import (
-    Mapping,
-    Node,
-    Scalar,
-    Sequence,
-    at,
-    entries_of,
-    is_null,
-    items_of,
-    string_of,
-    type_name,
-)
+from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, at, entries_of, is_null, items_of, string_of
 
 # A leaf is a scalar, an empty map or an empty list.
 Kind = Literal["leaf", "list", "map"]
@@ -123,30 +108,6 @@ def relative_path(node: Node, schema: Schema) -> str | None:
     if schema.names != "file" or not isinstance(node, Scalar) or is_null(node):
         return None
     return node.text if node.text and not posixpath.isabs(node.text) else None
-
-
-def import_errors(file: ConfigFile) -> Iterator[Finding]:
-    """Yield the errors that prevent a file from being imported."""
-    yield from file.problems
-    if not file.is_complete or is_null(file.root):
-        return
-    if file.root.kind == "map":
-        yield from _directive_errors(file.root, is_top=True)
-    else:
-        cause = f"A config must be a map, not {type_name(file.root)}"
-        yield Finding(Code.INVALID_FIELD, file.root.span.first_line(), cause)
-
-
-def _directive_errors(node: Node, is_top: bool = False) -> Iterator[Finding]:
-    for item in items_of(node):
-        yield from _directive_errors(item)
-    for key, inner in entries_of(node):
-        if is_directive(key) and (not is_top or key.label == INCLUDE):
-            cause = f"An image cannot contain the key {quoted(key.label)}, because tailor takes it for a directive"
-            advice = "Only plain Image Customizer files can be imported."
-            yield Finding(Code.INVALID_FIELD, key.span, cause, advice)
-        else:
-            yield from _directive_errors(inner)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from merge_core.dialects.heretic.format.javascript import is_falsy
@@ -55,3 +56,12 @@ class MergedView:
 
 def _effective_writes(slots: list[Slot]) -> list[Write]:
     return [write for write in map(effective_write, slots) if write is not None]
+
+
+def duplicates(named: Iterable[tuple[str, Write]]) -> Iterator[tuple[Write, Write]]:
+    """Yield each write whose name has occurred before, paired with the first write of that name."""
+    seen: dict[str, Write] = {}
+    for name, write in named:
+        first = seen.setdefault(name, write)
+        if first is not write:
+            yield first, write

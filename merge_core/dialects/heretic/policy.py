@@ -1,10 +1,7 @@
-"""Determines what heretic does with a local value before it merges it.
+"""Defines and describes how a local layer combines with the global one, in profiles and in Claude settings."""
 
-The local file is never checked, so a value of the wrong type meets JavaScript's spread syntax: it is split up,
-ignored, or ends in a crash. Such accidents are reported here, and not imitated.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 
 from merge_core.base.codes import Code, Severity
 from merge_core.base.findings import Findings, Related
@@ -12,14 +9,92 @@ from merge_core.base.words import quoted
 from merge_core.dialects.heretic.format import fields, ports
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.messages import complaint, is_intentional_key, unknown_key_advice
-from merge_core.dialects.heretic.merge.policy import PROFILE, is_overridable, path_of
-from merge_core.dialects.heretic.merge.view import effective_write
+from merge_core.dialects.heretic.merged_view import effective_write
+from merge_core.merge.policy import ANY_KEY, MergePolicy
 from merge_core.model.schema import STRING
 from merge_core.model.suppressions import Name, Suppressions
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, Timestamp, is_null, narrowest, string_of, type_name
 
-Path = tuple[str, ...]
+_REPLACED_FIELDS = (
+    *("image", "runner", "agent_type", "provider", "volumes", "workdir", "command", "interactive", "tty", "dind"),
+    *("mcp", "mcp_file", "mcp_override", "claude_settings", "opencode_settings", "kilocode_mcp_settings"),
+)
+_STRATEGY_DESCRIPTIONS = {
+    "replace": "Replace: a local value replaces the whole global one.",
+    "shallow": "Shallow merge: the keys of both layers are kept, and where both have one the local value wins whole.",
+    "deep": "Deep merge: maps are merged at every level, and local lists and scalars replace global ones.",
+    "union": "Union: the global items, then the local ones, without duplicates.",
+}
+
+
+def profile_policy(normalize: Callable[[Slot, Node | None, Node], Node | None] | None = None) -> MergePolicy:
+    """Return the policy for a profile. heretic drops a top-level local key that it does not list."""
+    whole = MergePolicy(maps="replace", normalize=normalize)
+    shallow = replace(whole, maps="shallow")
+    extra = dict.fromkeys(("ports", "port_presets", "capabilities"), whole) | {"labels": shallow}
+    fields = {
+        **dict.fromkeys(_REPLACED_FIELDS, whole),
+        **dict.fromkeys(("env", "ssh", "git", "secrets"), shallow),
+        "extra": replace(shallow, fields=extra),
+        "tool_backends": replace(shallow, fields={ANY_KEY: whole}),
+        "compose": replace(whole, maps="deep"),
+        ANY_KEY: whole,
+    }
+    return MergePolicy(maps="shallow", fields=fields)
+
+
+def is_overridable(name: str) -> bool:
+    """Return whether a local file can set this top-level field."""
+    return name != ANY_KEY and name in PROFILE.fields
+
+
+def _scalar_identity(node: Node) -> Hashable:
+    """Compare as a JavaScript `Set` does, in which no two objects are equal."""
+    return node.identity if isinstance(node, Scalar) else None
+
+
+PROFILE = profile_policy()
+
+_UNION = MergePolicy(maps="replace", lists="union", identity=_scalar_identity)
+_SETTING = replace(_UNION, maps="shallow")
+# heretic's documentation promises a union for these two lists, though the builds that were read replace them.
+_PERMISSIONS = replace(_SETTING, fields={"allow": _UNION, "deny": _UNION})
+CLAUDE_SETTINGS = MergePolicy(maps="shallow", fields={"permissions": _PERMISSIONS, ANY_KEY: _SETTING})
+
+
+def path_of(slot: Slot) -> tuple[str, ...]:
+    """Return the keys that lead from the slot's section to the slot."""
+    return tuple(step.name or "" for step in slot.lineage()[1:])
+
+
+def _strategy_of(root: MergePolicy, slot: Slot) -> str:
+    policy = root.at(path_of(slot))
+    if slot.maps:
+        return policy.maps
+    return policy.lists if slot.lists else "replace"
+
+
+def replacement_unit(root: MergePolicy, slot: Slot) -> Slot:
+    """Return the slot that a local layer must write whole to change this one."""
+    return next((step for step in slot.lineage()[1:] if _strategy_of(root, step) not in ("shallow", "deep")), slot)
+
+
+def describe(root: MergePolicy, slot: Slot) -> str:
+    """Explain in one sentence how the layers combine at a slot."""
+    unit = replacement_unit(root, slot)
+    path, strategy = path_of(unit), _strategy_of(root, unit)
+    if strategy != "replace":
+        return _STRATEGY_DESCRIPTIONS[strategy]
+    if unit is not slot:
+        return f"Replace: a local {quoted('.'.join(path))} replaces the whole global one."
+    if root.at(path).maps == "deep":
+        return _STRATEGY_DESCRIPTIONS["deep"]
+    named = root.at(path[:-1]).fields.get(path[-1])
+    if len(path) > 1 and not (named and named.maps == named.lists == "replace"):
+        return f"Shallow merge of {quoted('.'.join(path[:-1]))}: the local value of this key wins whole."
+    return _STRATEGY_DESCRIPTIONS["replace"]
+
 
 # heretic copies these item by item, and crashes on anything that is not iterable.
 _COPIED_LISTS = {("volumes",), ("mcp",), ("tool_backends", "sidecars")}
@@ -30,7 +105,11 @@ _ONLY_STRINGS = {("env",), ("secrets",)}
 
 @dataclass(frozen=True)
 class LocalQuirks:
-    """Normalizes the local file's values for the merge, and reports those that heretic mishandles."""
+    """Normalizes the local file's values for the merge, and reports those that heretic mishandles.
+
+    The local file is never checked, so a value of the wrong type meets JavaScript's spread syntax: it is split up,
+    ignored, or ends in a crash. Such accidents are reported here, and not imitated.
+    """
 
     root: Node  # The root of the local file.
     findings: Findings
@@ -64,7 +143,7 @@ class LocalQuirks:
             cause = f"heretic drops {quoted(key.label)}, which is not a field of a profile"
             self.findings.add(Code.IGNORED_KEY, key.span, cause, advice, fixes=fixes)
 
-    def _spread_as_map(self, path: Path, key: Node, node: Node) -> Node | None:
+    def _spread_as_map(self, path: tuple[str, ...], key: Node, node: Node) -> Node | None:
         if isinstance(node, Mapping):
             return node
         if is_null(node) and path in _CRASH_ON_NULL:
@@ -78,7 +157,7 @@ class LocalQuirks:
             self._report(path, key, node, "heretic does not read it as intended.", "warning")
         return Mapping(node.document, node.start, node.end, [])
 
-    def _spread_as_list(self, path: Path, key: Node, node: Node) -> Node | None:
+    def _spread_as_list(self, path: tuple[str, ...], key: Node, node: Node) -> Node | None:
         if isinstance(node, Sequence):
             return node
         text = string_of(node)
@@ -90,7 +169,7 @@ class LocalQuirks:
             self._report(path, key, node, advice, "error")
         return None
 
-    def _merged_deeply(self, path: Path, key: Node, node: Node, old: Write | None) -> Node | None:
+    def _merged_deeply(self, path: tuple[str, ...], key: Node, node: Node, old: Write | None) -> Node | None:
         if old is None or is_falsy(old.value):
             return node
         related = [Related(old.value_span, f"it is {type_name(old.value)} here")]
@@ -119,7 +198,7 @@ class LocalQuirks:
             advice = "Write a list, which replaces the global one."
             self.findings.add(Code.IGNORED_KEY, key.span, cause, advice, related=related)
 
-    def _report(self, path: Path, key: Node, node: Node, advice: str, severity: Severity) -> None:
+    def _report(self, path: tuple[str, ...], key: Node, node: Node, advice: str, severity: Severity) -> None:
         schema = fields.LOCAL
         for name in path:
             schema = schema.under(name)
@@ -127,7 +206,7 @@ class LocalQuirks:
         self.findings.add(Code.INVALID_FIELD, narrowest(key, node), cause, advice, severity=severity)
 
 
-def _accepts_characters(path: Path, text: str) -> bool:
+def _accepts_characters(path: tuple[str, ...], text: str) -> bool:
     """Return whether heretic accepts the list of this string's characters."""
     if path == ("extra", "capabilities"):
         return True

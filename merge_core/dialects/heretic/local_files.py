@@ -7,14 +7,15 @@ from dataclasses import replace
 from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Intent, Move
 from merge_core.base.findings import Finding
-from merge_core.base.words import quoted
+from merge_core.base.text import start_of
+from merge_core.base.words import nearest, quoted
 from merge_core.db.database import Database
 from merge_core.dialects.heretic.format.javascript import is_falsy
 from merge_core.dialects.heretic.format.reading import LoadedFile, ProfileReader, peek
 from merge_core.dialects.heretic.location import COMPOSE_FILE, LEGACY_FILE, SETTINGS_FILE, Location, profiles_in
 from merge_core.editing import splice
 from merge_core.editing.fixes import change_to
-from merge_core.syntax.nodes import Node, Scalar, Sequence, at, narrowest, string_of
+from merge_core.syntax.nodes import Node, Scalar, Sequence, at, narrowest, scalar_at, string_of
 
 LEGACY_RULE = "it must parse and name its profile in `extends`"
 EXTENSION_RULE = "it reads only files whose name ends in `.yaml`"
@@ -110,3 +111,21 @@ def _uses_claude_settings(db: Database, agents: str, name: str) -> bool:
     if not parses:
         return True
     return bool(string_of(at(root, "claude_settings"))) and string_of(at(root, "runner")) != "custom"
+
+
+def missing_profile(db: Database, location: Location, local: LoadedFile | None, folder_label: str) -> Finding:
+    extends = scalar_at(local.root, "extends") if local else None
+    if extends:
+        span = extends.span
+    elif local:
+        span = local.document.line(0)
+    else:
+        span = start_of(db.real(location.global_file))
+    cause = f"There is no global profile {quoted(location.name)} in {folder_label}"
+    meant = nearest(location.name, profiles_in(db, location.agents))
+    if meant is None:
+        return Finding(Code.PROFILE_NOT_FOUND, span, cause, "A local override cannot stand alone." if local else "")
+    file, fixes = f"{meant}.yaml", []
+    if local and not extends and file not in db.entries(location.local_folder):
+        fixes.append(Fix(f"Rename to {quoted(file)}", [Move(local.path, location.local_file(file))]))
+    return Finding(Code.PROFILE_NOT_FOUND, span, cause, f"Did you mean {quoted(meant)}?", fixes=fixes)
