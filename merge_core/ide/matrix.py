@@ -8,7 +8,7 @@ from typing import NamedTuple
 from merge_core.base.cells import lowest, union
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
-from merge_core.base.words import shorten
+from merge_core.base.words import printable, shorten
 from merge_core.ide.table_labels import inner_text, labels_of, name_of, section_of
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
@@ -25,7 +25,7 @@ _TOOLTIP_WIDTH = 160
 
 
 class Filter(NamedTuple):
-    axes: Mapping[str, Sequence[str]]  # the values to keep; an axis that names none keeps all
+    axes: Mapping[str, Sequence[str]]  # These are the values to keep. An axis that names none keeps all.
     text: str = ""
     key: str = ""
 
@@ -33,77 +33,87 @@ class Filter(NamedTuple):
 class Box(NamedTuple):
     """One row's value in a group of cells."""
 
-    cells: int
+    cells: str
     label: str
-    whole: str  # the value as YAML, as far as a tooltip can hold it
-    colour: int | None  # boxes of one row have the same number if their values are equal; None where there is no value
+    whole: str  # This is the value as YAML, as far as a tooltip can hold it.
+    colour: int | None  # Equal values of a row have the same number. It is None where there is no value.
     origin: Span | None
     problems: list[Diagnostic]
 
 
 class MatrixRow(NamedTuple):
     section: str
-    name: str  # from the section on
+    name: str  # This is the path from the section on.
     path: str
-    boxes: list[Box]
+    values: list[Box]
 
 
 class Column(NamedTuple):
-    cells: int
+    cells: str
+    cell_count: int
     problems: list[Diagnostic]
 
 
 class MatrixView(NamedTuple):
-    cells: int  # what the filter leaves
-    # Empty if the rows split the cells into too many groups. Each line then has a box for each of its own values.
+    name: str
+    axes: list[dict[str, object]]  # These are the axes that have several values, each with its `name` and `values`.
+    cell_count: int
+    shown_count: int  # So many cells pass the filter.
+    # There are no columns if the rows split the cells into too many groups. Each row then groups them by itself.
     columns: list[Column]
-    lines: list[MatrixRow]
-    more_lines: int
-    problems: list[Diagnostic]
+    rows: list[MatrixRow]
+    more_rows: int
+    faults: list[Diagnostic]
 
 
 def matrix(analysis: Analysis, wanted: Filter) -> MatrixView:
+    space = analysis.space
     cells = _cells_left(analysis, wanted.axes)
-    if not cells:
-        return MatrixView(0, [], [], 0, [])
     problems = _problems_in(analysis.diagnostics, cells)
+    columns, rows, more_rows = _grid(analysis, cells, wanted, problems) if cells else ([], [], 0)
+    values = {axis.name: space.values_in(axis.name, space.selected) for axis in space.axes}
+    axes: list[dict[str, object]] = [{"name": axis, "values": own} for axis, own in values.items() if len(own) > 1]
+    name = printable(analysis.name)
+    return MatrixView(name, axes, space.selected.bit_count(), cells.bit_count(), columns, rows, more_rows, problems)
+
+
+def _grid(
+    analysis: Analysis, cells: int, wanted: Filter, problems: list[Diagnostic]
+) -> tuple[list[Column], list[MatrixRow], int]:
+    """Return the columns, the rows that fit, and the number of further rows."""
     # Whoever asks for a key or a text wants to know who has it, even if that is every cell.
     is_search = bool(wanted.key or wanted.text)
     found = cell_table(analysis, cells, MAX_COLUMNS, key=wanted.key, text=wanted.text, with_equal=is_search)
-    more_lines = max(len(found.rows) - MAX_ROWS, 0)
+    more_rows = max(len(found.rows) - MAX_ROWS, 0)
     found.rows = found.rows[:MAX_ROWS]
-
     if found.has_more_columns(MAX_COLUMNS):
-        lines = [_line(analysis, row, _own_groups(row), problems) for row in found.rows]
-        return MatrixView(cells, [], lines, more_lines, problems)
+        return [], [_row(analysis, row, _own_groups(row), problems) for row in found.rows], more_rows
 
     found = found.with_columns(MAX_COLUMNS)
-    lines = []
-    for row, entries in zip(found.rows, found.grid(), strict=True):
-        lines.append(_line(analysis, row, list(zip(entries, found.columns, strict=True)), problems))
-    columns = [Column(column, _problems_in(problems, column)) for column in found.columns]
-    return MatrixView(cells, columns, lines, more_lines, problems)
-
-
-def varying_axes(analysis: Analysis) -> dict[str, list[str]]:
-    """The axes that there is a point in filtering by, each with the values that some cell has."""
-    space = analysis.space
-    values = {axis.name: space.values_in(axis.name, space.selected) for axis in space.axes}
-    return {axis: own for axis, own in values.items() if len(own) > 1}
+    rows = [
+        _row(analysis, row, list(zip(entries, found.columns, strict=True)), problems)
+        for row, entries in zip(found.rows, found.grid(), strict=True)
+    ]
+    describe = analysis.space.describe
+    return (
+        [Column(describe(own), own.bit_count(), _problems_in(problems, own)) for own in found.columns],
+        rows,
+        more_rows,
+    )
 
 
 def _cells_left(analysis: Analysis, axes: Mapping[str, Sequence[str]]) -> int:
     space = analysis.space
     cells = space.selected
     for axis, values in axes.items():
-        # A value that an edit has just renamed or removed is passed over.
+        # A value that an edit has just renamed or removed is ignored.
         if kept := space.where(axis, *values) & space.selected:
             cells &= kept
     return cells
 
 
 def _problems_in(diagnostics: Sequence[Diagnostic], cells: int) -> list[Diagnostic]:
-    """Errors first. One without a mask lies in the text itself, and so concerns every cell."""
+    """Return the cells' errors and then their warnings. One without a mask concerns every cell."""
     found = [one for one in diagnostics if one.severity in ("error", "warning") and (one.mask & cells or not one.mask)]
     return sorted(found, key=lambda one: one.severity != "error")
 
@@ -113,7 +123,7 @@ def _own_groups(row: KeyRow) -> list[tuple[RowEntry, int]]:
     return [(entry, entry.cells) for entry in entries]
 
 
-def _line(analysis: Analysis, row: KeyRow, groups: list[tuple[RowEntry, int]], problems: list[Diagnostic]) -> MatrixRow:
+def _row(analysis: Analysis, row: KeyRow, groups: list[tuple[RowEntry, int]], problems: list[Diagnostic]) -> MatrixRow:
     labels = _distinct(labels_of(row, (entry for entry, _ in groups), _LABEL_WIDTH))
     present = [entry for entry in labels if entry.kind != "absent"]
     colours = {entry: number for number, entry in enumerate(present)}
@@ -122,15 +132,14 @@ def _line(analysis: Analysis, row: KeyRow, groups: list[tuple[RowEntry, int]], p
     boxes = []
     for entry, cells in groups:
         own_problems = [problem for problem, own in invalid[entry] if own & cells]
-        write = entry.write_in(cells)
-        boxes.append(
-            Box(cells, labels[entry], wholes[entry], colours.get(entry), origin(write) if write else None, own_problems)
-        )
+        write, described = entry.write_in(cells), analysis.space.describe(cells)
+        source = origin(write) if write else None
+        boxes.append(Box(described, labels[entry], wholes[entry], colours.get(entry), source, own_problems))
     return MatrixRow(analysis.spelt(section_of(row)).brief(), name_of(row), row.key.title, boxes)
 
 
 def _distinct(labels: dict[RowEntry, str]) -> dict[RowEntry, str]:
-    """Numbers the labels that read alike although their values differ, as masked ones do."""
+    """Number the labels that read alike although their values differ, as masked ones do."""
     counts = Counter(labels.values())
     seen: Counter[str] = Counter()
     distinct = {}
@@ -152,7 +161,7 @@ def _whole(row: KeyRow, entry: RowEntry) -> str:
 
 
 def _invalid_cells(entry: RowEntry, problems: list[Diagnostic]) -> list[tuple[Diagnostic, int]]:
-    """The problems that lie in the text of the entry's value, each with the cells in which it does."""
+    """Return the problems that lie in the text of the entry's value, each with the cells in which it does."""
     found = []
     for problem in problems:
         cells = union(own for write, own in entry.origins if _lies_in(problem.span, write, entry))

@@ -18,7 +18,7 @@ _MAX_ERRORS = 3
 class Row(NamedTuple):
     text: str
     origin: Span | None = None
-    write: Write | None = None  # None for a comment
+    write: Write | None = None  # A comment has none.
 
 
 class Preview(NamedTuple):
@@ -45,7 +45,7 @@ def preview(analysis: Analysis, cell: int, *, annotate: bool) -> Preview:
 
 
 def annotated(analysis: Analysis, line: emit.Line) -> str:
-    """The line with its value's origin as a comment."""
+    """Return the line with its value's origin as a comment."""
     if not line.leaf:
         return line.text
     source = origin(line.write)

@@ -1,4 +1,4 @@
-from merge_core.ide.matrix import MAX_COLUMNS, Filter, matrix, varying_axes
+from merge_core.ide.matrix import MAX_COLUMNS, Filter, matrix
 
 IMAGE = """
     == image.yaml
@@ -24,27 +24,30 @@ def drawn(project, axes=None, text="", key=""):
 
 
 def labels(found):
-    return {line.name: [box.label for box in line.boxes] for line in found.lines}
+    return {line.name: [box.label for box in line.values] for line in found.rows}
 
 
 def test_equal_values_share_a_colour_and_each_has_its_origin(project):
     analysis, found = drawn(project.write(IMAGE), text="HOSTNAME")
-    assert [analysis.space.describe(column.cells) for column in found.columns] == ["tier=small", "tier=large"]
+    assert [column.cells for column in found.columns] == ["tier=small", "tier=large"]
     analysis, found = drawn(project)
-    boxes = next(line.boxes for line in found.lines if line.path == "config.os.hostname")
+    boxes = next(line.values for line in found.rows if line.path == "config.os.hostname")
     assert [(box.label, box.colour) for box in boxes] == [("plain", 0), ("plain", 0), ("grand", 1), ("grand", 1)]
     assert [analysis.place(box.origin) for box in boxes[1:3]] == ["image.yaml:9", "by-tier/large.yaml:3"]
     assert labels(found)["packages.install[=mesa]"] == ["·", "·", "✓", "✓"]
 
 
 def test_filters_by_axis_and_key(project):
-    analysis, found = drawn(project.write(IMAGE), axes={"tier": ["large"], "gone": ["x"], "arch": ["renamed"]})
+    _, found = drawn(project.write(IMAGE), axes={"tier": ["large"], "gone": ["x"], "arch": ["renamed"]})
     assert labels(found) == {"selinux.mode": ["·", "enforcng"]}
     assert labels(drawn(project, key="config.os.packages")[1]) == {
         "packages.install[=vim]": ["✓", "✓"],
         "packages.install[=mesa]": ["·", "✓"],
     }
-    assert varying_axes(analysis) == {"tier": ["small", "large"], "arch": ["amd64", "arm64"]}
+    assert found.axes == [
+        {"name": "tier", "values": ["small", "large"]},
+        {"name": "arch", "values": ["amd64", "arm64"]},
+    ]
 
 
 def test_a_search_finds_what_all_cells_have(project):
@@ -67,9 +70,9 @@ def test_an_included_script_is_named_by_its_include(project):
 def test_a_fault_marks_its_value_and_its_columns_only(project):
     _, found = drawn(project.write(IMAGE))
     assert [len(column.problems) for column in found.columns] == [0, 1, 0, 1]
-    marked = {line.name: [len(box.problems) for box in line.boxes] for line in found.lines}
+    marked = {line.name: [len(box.problems) for box in line.values] for line in found.rows}
     assert marked == {"hostname": [0] * 4, "packages.install[=mesa]": [0] * 4, "selinux.mode": [0, 1, 0, 1]}
-    assert drawn(project, axes={"arch": ["amd64"]})[1].problems == []
+    assert drawn(project, axes={"arch": ["amd64"]})[1].faults == []
 
 
 def test_secrets_are_masked_and_still_told_apart(project):
@@ -78,10 +81,10 @@ def test_secrets_are_masked_and_still_told_apart(project):
         config: {os: {users: [{name: a, password: {type: plain-text, value: "first-${tier}"}}]}}
     """)
     _, found = drawn(project)
-    [line] = found.lines
-    assert "first" not in repr([(box.label, box.whole) for box in line.boxes])
-    assert len({box.label for box in line.boxes}) == 2
-    assert drawn(project, text="first")[1].lines == []
+    [line] = found.rows
+    assert "first" not in repr([(box.label, box.whole) for box in line.values])
+    assert len({box.label for box in line.values}) == 2
+    assert drawn(project, text="first")[1].rows == []
 
 
 def test_independent_axes_give_each_row_its_own_groups(project):
@@ -89,9 +92,9 @@ def test_independent_axes_give_each_row_its_own_groups(project):
     project.put("image.yaml", f"name: wide\nbase: {{path: b}}\nmatrix: {{{', '.join(f'{a}: [x, y]' for a in axes)}}}\n")
     for axis in axes:
         project.put(f"by-{axis}/y.yaml", f"config: {{os: {{packages: {{install: [{axis}]}}}}}}\n")
-    analysis, found = drawn(project)
+    _, found = drawn(project)
     assert found.columns == []
-    line = next(line for line in found.lines if line.name == "packages.install[=a3]")
-    assert [(box.label, analysis.space.describe(box.cells)) for box in line.boxes] == [("✓", "a3=y"), ("·", "a3=x")]
+    line = next(line for line in found.rows if line.name == "packages.install[=a3]")
+    assert [(box.label, box.cells) for box in line.values] == [("✓", "a3=y"), ("·", "a3=x")]
     _, narrowed = drawn(project, axes={axis: ["y"] for axis in axes[3:]})
     assert len(narrowed.columns) == 8 <= MAX_COLUMNS

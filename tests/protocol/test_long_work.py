@@ -14,7 +14,7 @@ SLOWED = """
 import os, time
 from merge_core.base import cancellation
 from merge_core.workspace import workspace
-from merge_ls.lsp import launch, progress
+from merge_ls.lsp import client, launch
 
 def analyse(db, root, *rest, analyse=workspace._analyse):
     analysis = analyse(db, root, *rest)
@@ -30,7 +30,7 @@ def analyse(db, root, *rest, analyse=workspace._analyse):
     return analysis
 
 workspace._analyse = analyse
-progress._QUIET_SECONDS = 0
+client._QUIET_SECONDS = 0
 launch.serve()
 """
 IMAGE = f"{HEADER}config:\n  os: {{$include: ../shared.yaml}}\n"

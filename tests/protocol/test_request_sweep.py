@@ -16,7 +16,7 @@ from lsprotocol import types
 from ruamel.yaml import YAML
 from ruamel.yaml.tokens import AliasToken, ScalarToken
 
-from merge_ls.lsp.factory import create_server
+from merge_ls.lsp.handlers import Server
 from tests.support.wire import Wire
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
@@ -49,7 +49,7 @@ baseImages:
 EXPECTED_REFUSALS = re.compile(r"is not part of|can be renamed\.|whose values are fixed|Cannot compare: .*git")
 MATRIX_LINK = re.compile(r"\(command:showMatrix\?([^)\s]+)")
 
-HANDLERS = create_server().protocol.fm
+HANDLERS = Server().protocol.fm
 # A notification has no response type, and the sweep would not outlive a second start or a shutdown.
 REQUESTS = {
     method: {field.name for field in attrs.fields(types.METHOD_TO_TYPES[method][2])}

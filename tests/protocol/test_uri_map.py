@@ -3,7 +3,7 @@ import ntpath
 import pytest
 
 from merge_core.base import system
-from merge_ls.lsp.uri_map import UriMap
+from merge_ls.lsp.uri_map import Buffer, UriMap
 
 
 @pytest.fixture
@@ -31,9 +31,8 @@ def test_windows_files_are_named_in_the_editors_spelling(windows, folder, real):
 def test_two_spellings_of_a_drive_are_one_file(windows):
     first, second = "file:///d%3A/img/a%2Bb.yaml", "file:///D:/img/a+b.yaml"
     for uri in (first, second):
-        windows.opened(uri, windows.path(uri))
+        windows.buffers[uri] = Buffer(windows.real(windows.path(uri)), "", 1)
     assert windows.all_uris(r"D:\img\a+b.yaml") == [first, second]
-    assert windows.closed(first) == [second]
     assert windows.uri(r"E:\other.yaml") == "file:///E:/other.yaml"
     assert windows.uri(r"\\server\share\é.yaml") == "file://server/share/%C3%A9.yaml"
 

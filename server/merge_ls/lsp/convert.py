@@ -1,7 +1,6 @@
 """Converts spans, diagnostics and edits to their LSP types, in the position encoding that the client chose."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from lsprotocol import types
 
@@ -23,11 +22,6 @@ _SEVERITIES = {
 _UNNECESSARY_CODES = (Code.OVERRIDDEN_VALUE, Code.UNUSED_PARAM)
 
 
-class Buffer(NamedTuple):
-    text: str
-    version: int
-
-
 def markdown(text: str) -> types.MarkupContent:
     return types.MarkupContent(types.MarkupKind.Markdown, text)
 
@@ -36,18 +30,13 @@ class Converter:
     def __init__(self, uri_map: UriMap, client: Client) -> None:
         self.uri_map = uri_map
         self._client = client
-        self.buffers: dict[str, Buffer] = {}  # The open documents, by URI.
-        self.files_with_bom: set[str] = set()  # Their buffers count the byte-order mark as a column.
-
-    def version(self, uri: str) -> int | None:
-        return self.buffers[uri].version if uri in self.buffers else None
 
     def _width(self, text: str) -> int:
         codec, unit = _CODECS[self._client.capabilities.encoding]
         return len(text.encode(codec, "surrogatepass")) // unit
 
     def _bom_width(self, document: Document, line: int) -> int:
-        return self._width(BYTE_ORDER_MARK) if line == 0 and document.path in self.files_with_bom else 0
+        return self._width(BYTE_ORDER_MARK) if line == 0 and self.uri_map.has_bom(document.path) else 0
 
     def position(self, document: Document, offset: int) -> types.Position:
         line, column = document.position(offset)
@@ -70,8 +59,10 @@ class Converter:
     def location(self, span: Span) -> types.Location:
         return types.Location(self.uri_map.uri(span.path), self.range(span))
 
+    def related(self, found: Diagnostic) -> list[types.DiagnosticRelatedInformation] | None:
+        return [types.DiagnosticRelatedInformation(self.location(o.span), o.message) for o in found.related] or None
+
     def diagnostic(self, found: Diagnostic) -> types.Diagnostic:
-        related = [types.DiagnosticRelatedInformation(self.location(o.span), o.message) for o in found.related]
         return types.Diagnostic(
             range=self.range(found.span),
             message=found.message,
@@ -79,7 +70,7 @@ class Converter:
             code=found.code,
             source="merge-ls",
             tags=[types.DiagnosticTag.Unnecessary] if found.code in _UNNECESSARY_CODES else None,
-            related_information=related or None,
+            related_information=self.related(found),
         )
 
     def can_apply(self, edits: Sequence[Edit]) -> bool:
@@ -118,5 +109,5 @@ class Converter:
 
     def _text_edit(self, uri: str, edits: list[types.TextEdit]) -> types.TextDocumentEdit:
         return types.TextDocumentEdit(
-            types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=self.version(uri)), edits
+            types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=self.uri_map.version(uri)), edits
         )

@@ -42,9 +42,9 @@ async def serve_on(channel: Channel) -> int:
     # Imports create many objects that are never freed, so the garbage collector need not scan them now or later.
     gc.disable()
     import_protocol_types()
-    from merge_ls.lsp.factory import create_server
+    from merge_ls.lsp.handlers import Server
 
-    server = create_server()
+    server = Server()
     gc.freeze()
     gc.set_threshold(2_000, 3, 3)  # Each edit leaves garbage, and frequent collections keep the pauses short.
     gc.enable()

@@ -1,6 +1,6 @@
 """Reads the client's capabilities and the user's settings from raw JSON, tolerating unknown values."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from merge_core.model.analysis import Settings
@@ -21,29 +21,10 @@ def get_nested(data: Any, path: str) -> Any:
     return data
 
 
-@dataclass(frozen=True)
 class ClientCapabilities:
-    encoding: str = "utf-16"
-    watches_files: bool = False
-    progress: bool = False
-    snippets: bool = False
-    markdown_documentation: bool = False
-    prepare_rename: bool = False
-    document_changes: bool = False
-    file_operations: bool = False
-    deletes_files: bool = False
-    nested_symbols: bool = False
-    shows_documents: bool = False
-    rereads_files: bool = True  # It reloads an open file when it is asked to show that file.
-    shows_prompts: bool = False  # It can ask the user to pick an answer.
-    refreshes_inlay_hints: bool = False
-    refreshes_code_lenses: bool = False
-    resolves_code_action_edits: bool = False
-
-    @staticmethod
-    def read(initialize_params: Any) -> "ClientCapabilities":
+    def __init__(self, initialize_params: Any = None) -> None:
         capabilities = get_nested(initialize_params, "capabilities")
-        client_name = get_nested(initialize_params, "clientInfo.name")
+        is_helix = get_nested(initialize_params, "clientInfo.name") == "helix"
 
         def has(path: str) -> bool:
             return get_nested(capabilities, path) is True
@@ -53,27 +34,23 @@ class ClientCapabilities:
             return found if isinstance(found, list) else []
 
         operations = list_at("workspace.workspaceEdit.resourceOperations")
-        file_operations = "create" in operations and "rename" in operations
         resolves = list_at("textDocument.codeAction.resolveSupport.properties")
-        return ClientCapabilities(
-            encoding=next((name for name in list_at("general.positionEncodings") if name in _ENCODINGS), "utf-16"),
-            watches_files=has("workspace.didChangeWatchedFiles.dynamicRegistration"),
-            progress=has("window.workDoneProgress"),
-            snippets=has("textDocument.completion.completionItem.snippetSupport"),
-            markdown_documentation="markdown" in list_at("textDocument.completion.completionItem.documentationFormat"),
-            prepare_rename=has("textDocument.rename.prepareSupport"),
-            document_changes=has("workspace.workspaceEdit.documentChanges") or file_operations,
-            file_operations=file_operations,
-            deletes_files="delete" in operations,
-            nested_symbols=has("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"),
-            # Helix supports this without announcing it.
-            shows_documents=has("window.showDocument.support") or client_name == "helix",
-            rereads_files=client_name != "helix",
-            shows_prompts=get_nested(capabilities, "window.showMessage") is not None,
-            refreshes_inlay_hints=has("workspace.inlayHint.refreshSupport"),
-            refreshes_code_lenses=has("workspace.codeLens.refreshSupport"),
-            resolves_code_action_edits="edit" in resolves and has("textDocument.codeAction.dataSupport"),
-        )
+        self.encoding = next((name for name in list_at("general.positionEncodings") if name in _ENCODINGS), "utf-16")
+        self.watches_files = has("workspace.didChangeWatchedFiles.dynamicRegistration")
+        self.progress = has("window.workDoneProgress")
+        self.snippets = has("textDocument.completion.completionItem.snippetSupport")
+        self.markdown_completion = "markdown" in list_at("textDocument.completion.completionItem.documentationFormat")
+        self.prepare_rename = has("textDocument.rename.prepareSupport")
+        self.file_operations = "create" in operations and "rename" in operations
+        self.document_changes = has("workspace.workspaceEdit.documentChanges") or self.file_operations
+        self.deletes_files = "delete" in operations
+        self.nested_symbols = has("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport")
+        self.shows_documents = has("window.showDocument.support") or is_helix  # Helix does not announce it.
+        self.rereads_files = not is_helix  # It reloads an open file when it is asked to show that file.
+        self.shows_prompts = get_nested(capabilities, "window.showMessage") is not None
+        self.refreshes_inlay_hints = has("workspace.inlayHint.refreshSupport")
+        self.refreshes_code_lenses = has("workspace.codeLens.refreshSupport")
+        self.resolves_code_action_edits = "edit" in resolves and has("textDocument.codeAction.dataSupport")
 
 
 def read_settings(given: Any, current: Settings) -> tuple[Settings, list[str]]:

@@ -1,16 +1,36 @@
-"""A pygls protocol that answers every request. pygls itself ignores a request that it cannot decode."""
+"""A pygls protocol that answers every request. pygls itself ignores a request that it cannot decode.
+
+This module holds every use of pygls's private API, so check it before moving to the next minor version. `Dispatcher`
+also relies on `handle_message` letting a BaseException through.
+"""
 
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.protocol import LanguageServerProtocol
 
 from merge_ls.lsp.options import ClientCapabilities
-from merge_ls.lsp.pygls_internals import ExposedProtocol
+
+# For these methods pygls would keep a second copy of each buffer, and it fails on a change to one that it hasn't seen.
+_REPLACED_BUILTINS = (
+    types.TEXT_DOCUMENT_DID_OPEN,
+    types.TEXT_DOCUMENT_DID_CHANGE,
+    types.TEXT_DOCUMENT_DID_CLOSE,
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
+)
 
 
-class Protocol(ExposedProtocol):
+class Protocol(LanguageServerProtocol):
     initialize_params: dict[str, Any]  # The params of `initialize`, as raw JSON.
+
+    def drop_document_handlers(self) -> None:
+        for method in _REPLACED_BUILTINS:
+            del self.fm.builtin_features[method]
+
+    @property
+    def is_shutting_down(self) -> bool:
+        return self._shutdown
 
     def handle_message(self, message: Any) -> None:
         if not isinstance(message, dict):
@@ -29,16 +49,16 @@ class Protocol(ExposedProtocol):
             self.send_error(message["id"], *error)
 
     def send_error(self, request: Any, code: types.ErrorCodes | types.LSPErrorCodes, reason: str) -> None:
-        self.send_raw({"jsonrpc": self.VERSION, "id": request, "error": {"code": code.value, "message": reason}})
+        self._send_data({"jsonrpc": self.VERSION, "id": request, "error": {"code": code.value, "message": reason}})
 
     def _lifecycle_error(self, method: object) -> tuple[types.ErrorCodes, str] | None:
         if not isinstance(method, str):
             return types.ErrorCodes.InvalidRequest, "A method must be a string."
         if self.is_shutting_down:
             return types.ErrorCodes.InvalidRequest, "The server is shutting down."
-        if self.is_initialized and method == types.INITIALIZE:
+        if self._workspace is not None and method == types.INITIALIZE:
             return types.ErrorCodes.InvalidRequest, "The server is initialized already."
-        if not self.is_initialized and method != types.INITIALIZE:
+        if self._workspace is None and method != types.INITIALIZE:
             return types.ErrorCodes.ServerNotInitialized, "The server is not initialized yet."
         return None
 
@@ -50,7 +70,7 @@ class Protocol(ExposedProtocol):
             return message
         # Decoding all capabilities is slow, and fails on any value that is newer than lsprotocol.
         self.initialize_params = params
-        client = ClientCapabilities.read(params)
+        client = ClientCapabilities(params)
         capabilities = {
             "general": {"positionEncodings": [client.encoding]},
             "textDocument": {"rename": {"prepareSupport": client.prepare_rename}},

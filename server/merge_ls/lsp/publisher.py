@@ -64,7 +64,7 @@ class Publisher:
 
     def _publish(self, path: str, even_if_unchanged: bool) -> None:
         found = combine(pair for own in self._by_path.get(path, {}).values() for pair in own)
-        uris = list(self._convert.uri_map.all_uris(path))
+        uris = self._convert.uri_map.all_uris(path)
         old = self._sent.pop(path, _Sent(uris, [], []))
         # An edit leaves most files' diagnostics unchanged, and comparing them is far cheaper than converting them.
         if (
@@ -89,19 +89,9 @@ class Publisher:
     def _is_same(self, new: Diagnostic, old: Diagnostic, sent: types.Diagnostic) -> bool:
         if (new.span, new.code, new.severity, new.message) != (old.span, old.code, old.severity, old.message):
             return False
-        if new.related == old.related:
-            return True
-        if len(new.related) != len(old.related):
-            return False
         # A related span in the edited file belongs to a new document, but usually has the same range as before.
-        for ours, theirs, related in zip(new.related, old.related, sent.related_information or (), strict=True):
-            if ours != theirs and (ours.message, self._convert.location(ours.span)) != (
-                related.message,
-                related.location,
-            ):
-                return False
-        return True
+        return new.related == old.related or self._convert.related(new) == sent.related_information
 
     def _send(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
-        params = types.PublishDiagnosticsParams(uri, diagnostics, self._convert.version(uri))
+        params = types.PublishDiagnosticsParams(uri, diagnostics, self._convert.uri_map.version(uri))
         self._client.connection.text_document_publish_diagnostics(params)

@@ -12,10 +12,9 @@ from merge_core.db.database import QueryKey, is_content_query, is_real_path_quer
 from merge_core.model.analysis import Root
 from merge_core.secrets.search import compile_patterns
 from merge_core.workspace.tracker import RootTracker
-from merge_ls.lsp.client import Client
+from merge_ls.lsp.client import Client, Progress
 from merge_ls.lsp.dispatcher import Dispatcher
 from merge_ls.lsp.preview_documents import PreviewDocuments
-from merge_ls.lsp.progress import Progress
 from merge_ls.lsp.publisher import Publisher
 
 _STEP_SECONDS = 0.004

@@ -1,6 +1,9 @@
-"""The server's state, which all handlers share."""
+"""The server's state, which all handlers share, and the decorators that register them."""
 
+import inspect
 import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -22,6 +25,37 @@ from merge_ls.lsp.publisher import Publisher
 from merge_ls.lsp.scheduler import Scheduler
 from merge_ls.lsp.uri_map import UriMap
 
+_Handler = TypeVar("_Handler", bound=Callable[["Server", Any], Any])
+_registrations: list[Callable[["Server"], object]] = []
+
+
+def feature(method: str, options: object = None) -> Callable[[_Handler], _Handler]:
+    """Register the handler of a request or notification, with the options that the server announces for it."""
+    return _registering(lambda server: server.feature(method, options))
+
+
+def command(name: str) -> Callable[[_Handler], _Handler]:
+    """Register the handler of a command, which takes one JSON argument."""
+    return _registering(lambda server: server.command(name))
+
+
+def _registering(decorator_of: Callable[["Server"], Any]) -> Callable[[_Handler], _Handler]:
+    def register(handler: _Handler) -> _Handler:
+        _registrations.append(lambda server: decorator_of(server)(_bound(server, handler)))
+        return handler
+
+    return register
+
+
+def _bound(server: "Server", handler: _Handler) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        return handler(server, arguments[0] if arguments else None)
+
+    async def call_and_wait(*arguments: Any) -> Any:
+        return await call(*arguments)
+
+    return call_and_wait if inspect.iscoroutinefunction(handler) else call
+
 
 class Server(LanguageServer):
     protocol: Protocol
@@ -40,6 +74,9 @@ class Server(LanguageServer):
         self.previews = PreviewDocuments(self.client, self.session, self.uri_map)
         self.dispatcher = Dispatcher(self.protocol, self.client, self.session.workspace.db)
         self.scheduler = Scheduler(self.client, self.dispatcher, self.tracker, self.publisher, self.previews)
+        self.protocol.drop_document_handlers()
+        for register in _registrations:
+            register(self)
 
     def document(self, uri: str) -> Document | None:
         """Return the current text of the file at a URI, or None if no image or profile reads that file."""

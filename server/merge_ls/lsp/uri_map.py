@@ -3,11 +3,19 @@
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
+from typing import NamedTuple
 from urllib.parse import quote
 
 from pygls import uris
 
 from merge_core.base import system
+from merge_core.base.text import BYTE_ORDER_MARK
+
+
+class Buffer(NamedTuple):
+    real: str  # The real path that the URI had when the text last changed.
+    text: str
+    version: int
 
 
 class UriMap:
@@ -15,8 +23,7 @@ class UriMap:
         self.real = real
         self._on_windows = system.platform() == "win32"
         self._flavour: type[PurePath] = PureWindowsPath if self._on_windows else PurePosixPath
-        self.open_files: dict[str, str] = {}  # The real path that each open URI had when it was opened.
-        self._open: dict[str, list[str]] = {}  # The URIs under which each real path is open.
+        self.buffers: dict[str, Buffer] = {}  # The open documents, by URI. One file can be open under several.
         self._folders: dict[PurePath, str] = {}  # The editor's URI for each real folder path.
         self._derived_uri = lru_cache(maxsize=4096)(self._derive_uri)
 
@@ -42,22 +49,18 @@ class UriMap:
             real, unresolved, uri = real.parent, unresolved.parent, uri.rpartition("/")[0]
             self._folders.setdefault(real, uri)
 
-    def opened(self, uri: str, path: str) -> None:
-        self.record_folders(uri, path, is_folder=False)
-        real = self.real(path)
-        self.open_files[uri] = real
-        self._open.setdefault(real, []).append(uri)
+    def buffers_of(self, real: str) -> dict[str, Buffer]:
+        return {uri: buffer for uri, buffer in self.buffers.items() if buffer.real == real}
 
-    def closed(self, uri: str) -> list[str]:
-        """Forget an open URI, and return the other URIs under which its file is still open."""
-        real = self.open_files.pop(uri)
-        others = [other for other in self._open.pop(real) if other != uri]
-        if others:
-            self._open[real] = others
-        return others
+    def has_bom(self, real: str) -> bool:
+        """Return whether a file's buffer starts with a byte-order mark, which the editor then counts as a column."""
+        return any(buffer.text.startswith(BYTE_ORDER_MARK) for buffer in self.buffers_of(real).values())
+
+    def version(self, uri: str) -> int | None:
+        return self.buffers[uri].version if uri in self.buffers else None
 
     def all_uris(self, real: str) -> list[str]:
-        return self._open.get(real) or [self._derived_uri(real)]
+        return list(self.buffers_of(real)) or [self._derived_uri(real)]
 
     def _derive_uri(self, real: str) -> str:
         path = self._flavour(real)

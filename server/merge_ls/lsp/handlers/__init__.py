@@ -1,4 +1,5 @@
-"""There is a module for each feature. A handler converts its request, makes one call and converts the result.
+"""Importing this package registers the handlers. Each converts its request, makes one call and converts the result."""
 
-A module registers its handlers in `FEATURES` and `COMMANDS`, and the capabilities that it announces in `OPTIONS`.
-"""
+from merge_ls.lsp.server import Server as Server
+
+from . import cells, code_actions, completion, hover, matrix, menu, navigation, rename, review, sync  # noqa: F401

@@ -1,4 +1,4 @@
-"""Handles the commands that list cells and choose one."""
+"""Handles the commands that list, choose and preview cells."""
 
 from typing import Any
 
@@ -8,12 +8,14 @@ from pygls.exceptions import JsonRpcMethodNotFound
 from merge_core.base.words import printable
 from merge_core.ide.picker import next_question, telling_values
 from merge_core.model.analysis import Analysis
+from merge_core.workspace.session import cells_at
 from merge_ls.lsp.handlers.requests import Json, analyses_of, analysis_of, cell_of, request_failed
-from merge_ls.lsp.preview_documents import encode_token
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.options import get_nested
+from merge_ls.lsp.preview_documents import PreviewTarget, encode_token
+from merge_ls.lsp.server import Server, command, feature
 
-CELLS = "merge-ls.cells"
 CHOOSE_CELL = "merge-ls.chooseCell"
+PREVIEW = "merge-ls.preview"
 
 
 def choose(server: Server, analysis: Analysis, wanted: dict[str, str]) -> None:
@@ -36,6 +38,7 @@ def _picker_state(server: Server, analysis: Analysis, answers: dict[str, str]) -
     }
 
 
+@command("merge-ls.cells")
 def cells(server: Server, argument: Any) -> list[Json]:
     return [_picker_state(server, analysis, cell_of(argument) or {}) for analysis in analyses_of(server, argument)]
 
@@ -56,6 +59,7 @@ async def ask_for_cell(server: Server, analysis: Analysis, prefix: str = "") -> 
     return answers
 
 
+@command(CHOOSE_CELL)
 async def choose_cell(server: Server, argument: Any) -> Json | None:
     analysis, answers = analysis_of(server, argument), cell_of(argument)
     if answers is None:
@@ -66,4 +70,40 @@ async def choose_cell(server: Server, argument: Any) -> Json | None:
     return _picker_state(server, analysis, {})
 
 
-COMMANDS = {CELLS: cells, CHOOSE_CELL: choose_cell}
+@command(PREVIEW)
+def preview(server: Server, argument: Any) -> Json:
+    analysis, wanted = analysis_of(server, argument), cell_of(argument)
+    target = PreviewTarget(analysis.root)
+    if wanted and get_nested(argument, "pinned") is True:
+        cell = analysis.space.coordinates(analysis.space.nearest(wanted))
+        target = PreviewTarget(analysis.root, tuple(cell.items()))
+    elif wanted:
+        choose(server, analysis, wanted)
+    else:
+        _follow(server, analysis, argument)
+    if get_nested(argument, "follow") is True:  # The client sends this after each edit, and needs only the URI.
+        return {"uri": server.previews.open(target)}
+    return {"uri": server.previews.open(target), "text": server.previews.content(target).text}
+
+
+def _follow(server: Server, analysis: Analysis, argument: Any) -> None:
+    """Move the preview to a cell that uses the file, or the layer at a position in it."""
+    document = None if server.previews.find(argument["uri"]) else server.document(argument["uri"])
+    if document is None:
+        return
+    server.previews.edited = ""
+    line, character = get_nested(argument, "position.line"), get_nested(argument, "position.character")
+    offset = 0
+    if isinstance(line, int) and isinstance(character, int) and min(line, character) >= 0:
+        offset = server.convert.offset(document, types.Position(line, character))
+    if server.session.follow(analysis, cells_at(analysis, document.path, offset)):
+        server.previews.refresh(analysis.root)
+
+
+@feature(types.WORKSPACE_TEXT_DOCUMENT_CONTENT)
+def content(server: Server, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
+    target = server.previews.find(params.uri)
+    if target is None:
+        return types.TextDocumentContentResult("# This is not open in the editor.\n")
+    server.session.workspace.refresh([target.root])
+    return types.TextDocumentContentResult(server.previews.content(target).text)

@@ -10,12 +10,14 @@ from merge_core.base.text import Document
 from merge_core.ide.actions import Action, actions, verified_edits
 from merge_ls.lsp.handlers.menu import menu
 from merge_ls.lsp.options import get_nested
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.server import Server, command, feature
 
 REVEAL = "merge-ls.reveal"
 _QUICK_FIX, _REWRITE, _SOURCE = "quickfix", "refactor.rewrite", "source"
+_KINDS = [_QUICK_FIX, "refactor", "refactor.move", "refactor.extract", "refactor.inline", _REWRITE, _SOURCE]
 
 
+@feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_KINDS, resolve_provider=True))
 def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     convert, uri = server.convert, params.text_document.uri
     document = server.document(uri)
@@ -30,13 +32,7 @@ def code_actions(server: Server, params: types.CodeActionParams) -> list[types.C
             continue
         code_action = _code_action(server, action)
         if server.client.capabilities.resolves_code_action_edits:
-            code_action.data = {
-                "uri": uri,
-                "start": start,
-                "end": end,
-                "diagnostic": _diagnostic_id(action),
-                "text": _digest(document),
-            }
+            code_action.data = {"uri": uri, "start": start, "end": end, "id": _identity(action, document)}
         else:
             try:
                 _attach_edit(server, code_action, action, document)
@@ -49,6 +45,7 @@ def code_actions(server: Server, params: types.CodeActionParams) -> list[types.C
     return offered
 
 
+@feature(types.CODE_ACTION_RESOLVE)
 def resolve(server: Server, code_action: types.CodeAction) -> types.CodeAction:
     """Verify an action's edit. The server keeps no list of offered actions, so it finds this one from its data."""
     if code_action.data is None:
@@ -65,24 +62,17 @@ def resolve(server: Server, code_action: types.CodeAction) -> types.CodeAction:
 def _find_action(server: Server, code_action: types.CodeAction) -> tuple[Action, Document]:
     uri, start, end = (get_nested(code_action.data, name) for name in ("uri", "start", "end"))
     document = server.document(uri) if isinstance(uri, str) else None
-    is_current = document and _digest(document) == get_nested(code_action.data, "text")
-    if document and is_current and isinstance(start, int) and isinstance(end, int):
+    if document and isinstance(start, int) and isinstance(end, int) and 0 <= start <= end <= len(document.text):
         for action in actions(server.session, document.path, start, end):
-            if action.fix.title == code_action.title and _diagnostic_id(action) == get_nested(
-                code_action.data, "diagnostic"
-            ):
+            if _identity(action, document) == get_nested(code_action.data, "id"):
                 return action, document
     raise Refusal("A file has changed since this action was offered.")
 
 
-def _diagnostic_id(action: Action) -> str:
-    """Identify an action's diagnostic, to distinguish fixes that have the same title."""
+def _identity(action: Action, document: Document) -> str:
+    """Identify an action in one version of a text. Its diagnostic distinguishes fixes that have the same title."""
     found = action.diagnostic
-    return f"{found.code}@{found.span.start}" if found else ""
-
-
-def _digest(document: Document) -> str:
-    return f"{hash(document.text):x}"
+    return f"{hash((document.text, action.fix.title, found and (found.code, found.span.start))):x}"
 
 
 def _kind(action: Action) -> str:
@@ -126,17 +116,9 @@ def _reveal_command(server: Server, edits: Sequence[Edit], current: Document) ->
     return types.Command("Show it", REVEAL, arguments=[argument])
 
 
+@command(REVEAL)
 def reveal(server: Server, argument: Any) -> None:
     uri, line = get_nested(argument, "uri"), get_nested(argument, "line")
     if isinstance(uri, str) and server.uri_map.path(uri) and isinstance(line, int) and 0 <= line < 2**31:
         end = types.Position(line, 2**20)  # The client clamps this to the end of the line.
         server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(end, end)))
-
-
-FEATURES = {
-    types.TEXT_DOCUMENT_CODE_ACTION: code_actions,
-    types.CODE_ACTION_RESOLVE: resolve,
-}
-_KINDS = [_QUICK_FIX, "refactor", "refactor.move", "refactor.extract", "refactor.inline", _REWRITE, _SOURCE]
-OPTIONS = {types.TEXT_DOCUMENT_CODE_ACTION: types.CodeActionOptions(_KINDS, resolve_provider=True)}
-COMMANDS = {REVEAL: reveal}

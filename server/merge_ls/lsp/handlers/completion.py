@@ -8,7 +8,7 @@ from merge_core.ide.completion import CompletionItem, complete
 from merge_core.ide.completion.writing import Insertion
 from merge_ls.lsp.convert import markdown
 from merge_ls.lsp.handlers.requests import resolve_position
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.server import Server, feature
 
 _KINDS = {
     "directive": types.CompletionItemKind.Keyword,
@@ -22,6 +22,7 @@ _KINDS = {
 _OPEN_NEXT_LIST = types.Command("Suggest", "editor.action.triggerSuggest")
 
 
+@feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["$", "{", "/"]))
 def completion(server: Server, params: types.CompletionParams) -> types.CompletionList:
     cursor = resolve_position(server, params.text_document.uri, params.position)
     found = cursor and complete(server.session, *cursor)
@@ -35,7 +36,7 @@ def _item(server: Server, item: CompletionItem, rank: int) -> types.CompletionIt
     offer, insertion = item
     is_snippet = server.client.capabilities.snippets and bool(insertion.tail or "\n" in insertion.head)
     documentation: types.MarkupContent | str | None = offer.help or None  # All clients take a plain string.
-    if offer.help and server.client.capabilities.markdown_documentation:
+    if offer.help and server.client.capabilities.markdown_completion:
         documentation = markdown(offer.help)
     text = _snippet(insertion) if is_snippet else _plain_text(insertion)
     return types.CompletionItem(
@@ -68,7 +69,3 @@ def _snippet(insertion: Insertion) -> str:
 
 def _escaped(text: str) -> str:
     return re.sub(r"[\\$]", r"\\\g<0>", text)
-
-
-FEATURES = {types.TEXT_DOCUMENT_COMPLETION: completion}
-OPTIONS = {types.TEXT_DOCUMENT_COMPLETION: types.CompletionOptions(trigger_characters=["$", "{", "/"])}

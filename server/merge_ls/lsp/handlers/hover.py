@@ -1,20 +1,23 @@
-"""Handles hover requests, in source files and in previews."""
+"""Handles the requests that annotate a file or a preview: hover, inlay hints and code lenses."""
 
 import json
 from urllib.parse import quote
 
 from lsprotocol import types
 
+from merge_core.ide import hints, lenses
 from merge_core.ide.hover import hover as hover_at
 from merge_core.ide.hover import preview_hover
 from merge_core.ide.page import Address
 from merge_ls.lsp.convert import markdown
+from merge_ls.lsp.handlers.cells import PREVIEW
 from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.options import get_nested
-from merge_ls.lsp.preview_documents import PreviewTarget
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.preview_documents import PreviewTarget, encode_token
+from merge_ls.lsp.server import Server, feature
 
 
+@feature(types.TEXT_DOCUMENT_HOVER)
 def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     uri = params.text_document.uri
     if target := server.previews.find(uri):
@@ -41,4 +44,34 @@ def _matrix_link(server: Server, uri: str) -> Address | None:
     return lambda key: f"command:{quote(command)}?{quote(quote(json.dumps([uri, key]), safe=''), safe='')}"
 
 
-FEATURES = {types.TEXT_DOCUMENT_HOVER: hover}
+@feature(types.TEXT_DOCUMENT_INLAY_HINT)
+def inlay_hints(server: Server, params: types.InlayHintParams) -> list[types.InlayHint]:
+    convert, document = server.convert, server.document(params.text_document.uri)
+    if document is None:
+        return []
+    start, end = convert.offset(document, params.range.start), convert.offset(document, params.range.end)
+    return [
+        types.InlayHint(
+            convert.position(document, hint.offset),
+            hint.label,
+            tooltip=markdown(hint.tooltip),
+            padding_left=True,
+        )
+        for hint in hints.inlay_hints(server.session, document.path, start, end, server.uri_map.uri)
+    ]
+
+
+@feature(types.TEXT_DOCUMENT_CODE_LENS)
+def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+    uri = params.text_document.uri
+    document = server.document(uri)
+    if document is None:
+        return []
+    return [_code_lens(server, uri, lens) for lens in lenses.code_lenses(server.session, document.path)]
+
+
+def _code_lens(server: Server, uri: str, lens: lenses.Lens) -> types.CodeLens:
+    range_ = server.convert.range(lens.span)
+    position = {"line": range_.start.line, "character": range_.start.character}
+    argument = {"uri": uri, "root": encode_token(lens.analysis.root), "position": position}
+    return types.CodeLens(range_, types.Command(lens.title, PREVIEW, arguments=[argument]))

@@ -4,15 +4,14 @@ from typing import Any
 
 from lsprotocol import types
 
-from merge_core.ide.nearby_cells import lists_all, name_of, nearby
+from merge_core.ide.picker import lists_all, name_of, nearby
 from merge_core.model.analysis import Analysis
 from merge_core.workspace.session import cells_of_file
-from merge_ls.lsp.handlers.cells import CHOOSE_CELL, ask_for_cell
-from merge_ls.lsp.handlers.previews import PREVIEW
+from merge_ls.lsp.handlers.cells import CHOOSE_CELL, PREVIEW, ask_for_cell
 from merge_ls.lsp.handlers.requests import Json, analyses_of, analysis_of, cell_of
 from merge_ls.lsp.handlers.review import COMPARE, DIFF, compare
 from merge_ls.lsp.preview_documents import encode_token
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.server import Server, command
 
 MARK_CELL = "merge-ls.markCell"
 ASK_AND_COMPARE = "merge-ls.askAndCompare"
@@ -53,9 +52,9 @@ def _choices(server: Server, analysis: Analysis, current: int) -> list[_Entry]:
     """List an entry for each nearby cell, because Helix cannot prompt the user."""
     chosen = server.session.chosen_cell(analysis)
     return [
-        (f"Choose {stop.name}", CHOOSE_CELL, {"cell": analysis.space.coordinates(stop.cell)})
-        for stop in nearby(analysis, current)
-        if stop.cell != chosen
+        (f"Choose {name}", CHOOSE_CELL, {"cell": analysis.space.coordinates(cell)})
+        for cell, name in nearby(analysis, current).items()
+        if cell != chosen
     ]
 
 
@@ -64,7 +63,7 @@ def _comparisons(server: Server, analysis: Analysis, current: int) -> list[_Entr
     space = analysis.space
     entries: list[_Entry] = []
     if lists_all(analysis):
-        others = [stop.cell for stop in nearby(analysis, current)]
+        others = list(nearby(analysis, current))
     else:
         title = f"Mark {name_of(analysis, current)} to compare it later"
         entries.append((title, MARK_CELL, {"cell": space.coordinates(current)}))
@@ -77,11 +76,13 @@ def _comparisons(server: Server, analysis: Analysis, current: int) -> list[_Entr
     return entries
 
 
+@command(MARK_CELL)
 def mark_cell(server: Server, argument: Any) -> None:
     analysis = analysis_of(server, argument)
     server.session.marked[analysis.root] = cell_of(argument) or {}
 
 
+@command(ASK_AND_COMPARE)
 async def ask_and_compare(server: Server, argument: Any) -> Json | None:
     analysis = analysis_of(server, argument)
     left = await ask_for_cell(server, analysis, "First cell: ")
@@ -89,6 +90,3 @@ async def ask_and_compare(server: Server, argument: Any) -> Json | None:
     if not right:
         return None
     return compare(server, {**argument, "root": encode_token(analysis.root), "left": left, "right": right})
-
-
-COMMANDS = {MARK_CELL: mark_cell, ASK_AND_COMPARE: ask_and_compare}

@@ -1,12 +1,29 @@
-"""Handles the requests for definitions, references and document links."""
+"""Handles the requests for definitions, references, document links and symbols."""
+
+from collections.abc import Iterator
 
 from lsprotocol import types
 
-from merge_core.ide import navigation
+from merge_core.ide import navigation, symbols
 from merge_ls.lsp.handlers.requests import resolve_position
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.server import Server, feature
+
+_KINDS = {
+    "map": types.SymbolKind.Object,
+    "list": types.SymbolKind.Array,
+    "scalar": types.SymbolKind.Property,
+    "key": types.SymbolKind.Property,
+    "text": types.SymbolKind.String,
+    "param": types.SymbolKind.Variable,
+    "input": types.SymbolKind.Variable,
+    "axis": types.SymbolKind.Enum,
+    "value": types.SymbolKind.EnumMember,
+    "image": types.SymbolKind.Module,
+    "profile": types.SymbolKind.Module,
+}
 
 
+@feature(types.TEXT_DOCUMENT_DEFINITION)
 def definition(server: Server, params: types.DefinitionParams) -> list[types.Location]:
     if target := server.previews.find(params.text_document.uri):
         origin = server.previews.content(target).row(params.position.line).origin
@@ -15,12 +32,14 @@ def definition(server: Server, params: types.DefinitionParams) -> list[types.Loc
     return [server.convert.location(span) for span in navigation.definition(server.session, *cursor)] if cursor else []
 
 
+@feature(types.TEXT_DOCUMENT_REFERENCES)
 def references(server: Server, params: types.ReferenceParams) -> list[types.Location]:
     cursor = resolve_position(server, params.text_document.uri, params.position)
     found = navigation.references(server.session, *cursor, params.context.include_declaration) if cursor else []
     return [server.convert.location(span) for span in found]
 
 
+@feature(types.TEXT_DOCUMENT_DOCUMENT_LINK)
 def document_links(server: Server, params: types.DocumentLinkParams) -> list[types.DocumentLink]:
     path = server.uri_map.path(params.text_document.uri)
     if path is None:
@@ -34,8 +53,34 @@ def document_links(server: Server, params: types.DocumentLinkParams) -> list[typ
     return links
 
 
-FEATURES = {
-    types.TEXT_DOCUMENT_DEFINITION: definition,
-    types.TEXT_DOCUMENT_REFERENCES: references,
-    types.TEXT_DOCUMENT_DOCUMENT_LINK: document_links,
-}
+@feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+def document_symbols(
+    server: Server, params: types.DocumentSymbolParams
+) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+    convert, document = server.convert, server.document(params.text_document.uri)
+    entries = symbols.document_symbols(server.session, document.path) if document else []
+
+    def nested(entry: symbols.OutlineEntry) -> types.DocumentSymbol:
+        ranges = convert.range(entry.span), convert.range(entry.name_span)
+        return types.DocumentSymbol(entry.name, _KINDS[entry.kind], *ranges, children=[*map(nested, entry.children)])
+
+    def flat(entries: list[symbols.OutlineEntry], container: str | None) -> Iterator[types.SymbolInformation]:
+        for entry in entries:
+            location = convert.location(entry.span)
+            yield types.SymbolInformation(location, entry.name, _KINDS[entry.kind], container_name=container)
+            yield from flat(entry.children, entry.name)
+
+    return [*map(nested, entries)] if server.client.capabilities.nested_symbols else list(flat(entries, None))
+
+
+@feature(types.WORKSPACE_SYMBOL)
+def workspace_symbols(server: Server, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+    return [
+        types.SymbolInformation(
+            server.convert.location(found.span),
+            found.name,
+            _KINDS.get(found.kind, types.SymbolKind.Constant),
+            container_name=found.container,
+        )
+        for found in symbols.workspace_symbols(server.session, params.query)
+    ]

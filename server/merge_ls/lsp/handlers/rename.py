@@ -8,19 +8,21 @@ from merge_core.editing.tracking import Moves
 from merge_core.ide import rename as renaming
 from merge_core.ide.file_moves import Plan, follow_moves
 from merge_ls.lsp.handlers.requests import request_failed, resolve_position
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.server import Server, feature
 
 _ANY_FILE = types.FileOperationRegistrationOptions(
     [types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")]
 )
 
 
+@feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
 def prepare_rename(server: Server, params: types.PrepareRenameParams) -> types.Range | None:
     cursor = resolve_position(server, params.text_document.uri, params.position)
     occurrence = cursor and renaming.renamable(server.session, *cursor)
     return server.convert.range(occurrence.span) if occurrence else None
 
 
+@feature(types.TEXT_DOCUMENT_RENAME)
 def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
     cursor = resolve_position(server, params.text_document.uri, params.position)
     if cursor is None:
@@ -55,6 +57,7 @@ def _moves(server: Server, params: types.RenameFilesParams) -> list[Move]:
     return [Move(entry_path(real, old), entry_path(real, new)) for old, new in pairs if old and new]
 
 
+@feature(types.WORKSPACE_WILL_RENAME_FILES, _ANY_FILE)
 def will_rename_files(server: Server, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
     moves = _moves(server, params)
     try:
@@ -66,16 +69,8 @@ def will_rename_files(server: Server, params: types.RenameFilesParams) -> types.
     return server.convert.edit(plan.edits) if plan.edits else None
 
 
+@feature(types.WORKSPACE_DID_RENAME_FILES, _ANY_FILE)
 def did_rename_files(server: Server, params: types.RenameFilesParams) -> None:
     edits = server.move_history.complete(_moves(server, params), server.session.workspace.db.source)
     if edits and (edit := server.convert.edit(edits)):
         server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Update paths"))
-
-
-FEATURES = {
-    types.TEXT_DOCUMENT_PREPARE_RENAME: prepare_rename,
-    types.TEXT_DOCUMENT_RENAME: rename,
-    types.WORKSPACE_WILL_RENAME_FILES: will_rename_files,
-    types.WORKSPACE_DID_RENAME_FILES: did_rename_files,
-}
-OPTIONS = {types.WORKSPACE_WILL_RENAME_FILES: _ANY_FILE, types.WORKSPACE_DID_RENAME_FILES: _ANY_FILE}

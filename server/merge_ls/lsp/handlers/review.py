@@ -11,12 +11,13 @@ from merge_core.base.words import printable
 from merge_core.workspace.selection import CellChoice
 from merge_ls.lsp.handlers.requests import Json, request_failed, require_analyses
 from merge_ls.lsp.options import get_nested
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.server import Server, command
 
 DIFF = "merge-ls.diff"
 COMPARE = "merge-ls.compare"
 
 
+@command(DIFF)
 def diff(server: Server, argument: Any) -> Json:
     """Compare the whole workspace with a revision, whichever file the command was run from."""
     from merge_core.ide.diff.repositories import review_session
@@ -31,6 +32,7 @@ def diff(server: Server, argument: Any) -> Json:
     return _show(server, "merged.diff", [*lines, *(f"Not compared: {printable(error)}." for error in errors)])
 
 
+@command(COMPARE)
 def compare(server: Server, argument: Any) -> Json:
     from merge_core.ide import compare as cells
 
@@ -61,6 +63,3 @@ def _side(argument: Any) -> tuple[CellChoice, str]:
 def _show(server: Server, name: str, lines: Iterable[str]) -> Json:
     text = "".join(f"{line}\n" for line in lines)
     return {"uri": server.previews.open_text(name, text), "text": text}
-
-
-COMMANDS = {DIFF: diff, COMPARE: compare}

@@ -4,15 +4,16 @@ from typing import Any
 
 from lsprotocol import types
 
-from merge_core.base.text import BYTE_ORDER_MARK, Document
-from merge_ls.lsp.convert import Buffer
+from merge_core.base.text import Document
 from merge_ls.lsp.options import ClientCapabilities, get_nested, read_settings
-from merge_ls.lsp.server import Server
+from merge_ls.lsp.server import Server, feature
+from merge_ls.lsp.uri_map import Buffer
 
 
+@feature(types.INITIALIZE)
 def initialize(server: Server, params: types.InitializeParams) -> None:
     raw = server.protocol.initialize_params
-    server.client.capabilities = ClientCapabilities.read(raw)
+    server.client.capabilities = ClientCapabilities(raw)
     server.previews.start(raw.get("initializationOptions"))
     _configure(server, raw.get("initializationOptions"))
     folders = raw["workspaceFolders"] if isinstance(raw.get("workspaceFolders"), list) else []
@@ -21,6 +22,7 @@ def initialize(server: Server, params: types.InitializeParams) -> None:
             _add_folder(server, uri)
 
 
+@feature(types.INITIALIZED)
 def initialized(server: Server, params: types.InitializedParams) -> None:
     if server.client.capabilities.watches_files:
         # All files are watched, because an include or a payload file can have any name.
@@ -30,6 +32,7 @@ def initialized(server: Server, params: types.InitializedParams) -> None:
     server.scheduler.start()
 
 
+@feature(types.SHUTDOWN)
 def shutdown(server: Server, params: None) -> None:
     server.scheduler.stop()
 
@@ -41,6 +44,7 @@ def _configure(server: Server, values: Any) -> None:
     server.tracker.configure(settings)
 
 
+@feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
 def did_change_configuration(server: Server, params: types.DidChangeConfigurationParams) -> None:
     _configure(server, params.settings)
     server.scheduler.request_sweep()
@@ -52,6 +56,7 @@ def _add_folder(server: Server, uri: str) -> None:
         server.tracker.add_folder(server.uri_map.real(path))
 
 
+@feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
 def did_change_workspace_folders(server: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:
     for folder in params.event.removed:
         if path := server.uri_map.path(folder.uri):
@@ -64,37 +69,29 @@ def did_change_workspace_folders(server: Server, params: types.DidChangeWorkspac
 def _set_text(server: Server, uri: str, path: str, text: str, version: int) -> str:
     """Store a buffer's new text, and return the real path of its file."""
     real = server.uri_map.real(path)
-    if server.uri_map.open_files.get(uri) != real:
+    buffer = server.uri_map.buffers.get(uri)
+    if buffer is None or buffer.real != real:
         # The buffer is new, or a link on its path now has another target.
         _close(server, uri)
-        server.uri_map.opened(uri, path)
-    server.convert.buffers[uri] = Buffer(text, version)
-    _overlay(server, path, real, text)
+        server.uri_map.record_folders(uri, path, is_folder=False)
+    server.uri_map.buffers[uri] = Buffer(real, text, version)
+    server.tracker.set_text(path, real, text)
     server.scheduler.note_edit(real)
     return real
 
 
-def _overlay(server: Server, path: str, real: str, text: str) -> None:
-    if text.startswith(BYTE_ORDER_MARK):
-        server.convert.files_with_bom.add(real)
-    else:
-        server.convert.files_with_bom.discard(real)
-    server.tracker.set_text(path, real, text)
-
-
 def _close(server: Server, uri: str) -> None:
-    real = server.uri_map.open_files.get(uri)
-    if real is None:
+    closed = server.uri_map.buffers.pop(uri, None)
+    if closed is None:
         return
-    del server.convert.buffers[uri]
-    if others := server.uri_map.closed(uri):
-        _overlay(server, real, real, server.convert.buffers[others[0]].text)
+    if other := next(iter(server.uri_map.buffers_of(closed.real).values()), None):
+        server.tracker.set_text(other.real, other.real, other.text)
     else:
-        server.convert.files_with_bom.discard(real)
-        server.tracker.close(real)
-    server.publisher.note_uri_change(real)
+        server.tracker.close(closed.real)
+    server.publisher.note_uri_change(closed.real)
 
 
+@feature(types.TEXT_DOCUMENT_DID_OPEN)
 def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     document = params.text_document
     path = server.uri_map.path(document.uri)
@@ -102,12 +99,13 @@ def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
         _set_text(server, document.uri, path, document.text, document.version)
 
 
+@feature(types.TEXT_DOCUMENT_DID_CHANGE)
 def did_change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
     path = server.uri_map.path(uri)
-    if path is None or uri not in server.convert.buffers:
+    if path is None or uri not in server.uri_map.buffers:
         return
-    text = server.convert.buffers[uri].text
+    text = server.uri_map.buffers[uri].text
     for change in params.content_changes:
         if isinstance(change, types.TextDocumentContentChangePartial):
             document = Document("", text)
@@ -119,17 +117,20 @@ def did_change(server: Server, params: types.DidChangeTextDocumentParams) -> Non
     server.previews.edited = _set_text(server, uri, path, text, params.text_document.version)
 
 
+@feature(types.TEXT_DOCUMENT_DID_CLOSE)
 def did_close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
     _close(server, params.text_document.uri)
     server.scheduler.request_sweep()
 
 
+@feature(types.TEXT_DOCUMENT_DID_SAVE)
 def did_save(server: Server, params: types.DidSaveTextDocumentParams) -> None:
     if path := server.uri_map.path(params.text_document.uri):
         server.tracker.changed_on_disk([path])
         server.scheduler.note_disk_change()
 
 
+@feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def did_change_watched_files(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
     def paths(kind: types.FileChangeType) -> list[str]:
         found = (server.uri_map.path(event.uri) for event in params.changes if event.type == kind)
@@ -138,17 +139,3 @@ def did_change_watched_files(server: Server, params: types.DidChangeWatchedFiles
     kinds = types.FileChangeType
     server.tracker.changed_on_disk(paths(kinds.Changed), paths(kinds.Created), paths(kinds.Deleted))
     server.scheduler.note_disk_change()
-
-
-FEATURES = {
-    types.INITIALIZE: initialize,
-    types.INITIALIZED: initialized,
-    types.SHUTDOWN: shutdown,
-    types.WORKSPACE_DID_CHANGE_CONFIGURATION: did_change_configuration,
-    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: did_change_workspace_folders,
-    types.WORKSPACE_DID_CHANGE_WATCHED_FILES: did_change_watched_files,
-    types.TEXT_DOCUMENT_DID_OPEN: did_open,
-    types.TEXT_DOCUMENT_DID_CHANGE: did_change,
-    types.TEXT_DOCUMENT_DID_SAVE: did_save,
-    types.TEXT_DOCUMENT_DID_CLOSE: did_close,
-}
