@@ -6,9 +6,11 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from merge_core.base.words import shorten
+
+T = TypeVar("T")
 
 MAX_CLAUSES = 3
 MAX_LISTED_VALUES = 6
@@ -37,6 +39,26 @@ def common(cells: int, others: int) -> int:
 
 def union(masks: Iterable[int]) -> int:
     return reduce(or_, masks, 0)
+
+
+def cells_by(pairs: Iterable[tuple[T, int]]) -> dict[T, int]:
+    """Return for each of the things the union of the cells that it is paired with."""
+    found: dict[T, int] = {}
+    for thing, cells in pairs:
+        found[thing] = combined(found.get(thing, 0), cells)
+    return found
+
+
+def split_among(pairs: Iterable[tuple[T, int]], cells: int) -> Iterator[tuple[T | None, int]]:
+    """Give each cell to the first thing that is paired with it. None gets the cells that are left."""
+    for thing, own in pairs:
+        if part := own & cells:
+            yield thing, part
+            cells ^= part
+            if not cells:
+                return
+    if cells:
+        yield None, cells
 
 
 def lowest(cells: int) -> int:

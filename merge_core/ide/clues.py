@@ -18,7 +18,7 @@ _ITEM = re.compile(r"\[[^]]*]")
 
 
 def ignored_input(analysis: Analysis, neighbours: list[Analysis], key: str) -> list[Diagnostic]:
-    """The files that the tool ignores, and the ignored keys that have a name of the given path.
+    """Return the files that the tool ignores, and the ignored keys that have a name of the given path.
 
     Files that belong to nothing are reported by an analysis without a result, in the same folder.
     """
@@ -38,7 +38,7 @@ def keys_with_value(analysis: Analysis, text: str, cells: int) -> list[MergedKey
 
 
 def meant_key(analyses: list[Analysis], key: str) -> str | None:
-    """For a key that no layer writes: a field of that name elsewhere, or else a written key that is spelt alike."""
+    """Suggest for a key that no layer writes a field of that name elsewhere, or a written key that is spelt alike."""
     if (any_item := _ITEM.sub("[]", key)) != key:
         keys = [found for analysis in analyses for found in find_keys(analysis, any_item)]
         if keys:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from merge_core.base.cells import CellSpace, lowest
 from merge_core.base.errors import UsageError
-from merge_core.base.words import counted, joined, listed, printable, quoted
+from merge_core.base.words import counted, joined, listed, quoted
 from merge_core.ide.diff.text import change_lines
+from merge_core.ide.preview import title
 from merge_core.model.analysis import Analysis
 from merge_core.query.changes import ValueChanges, value_changes
 from merge_core.query.frames import one_cell
@@ -17,15 +18,11 @@ class Cell(NamedTuple):
     analysis: Analysis
     number: int
 
-    @property
-    def title(self) -> str:
-        return ": ".join(filter(None, [printable(self.analysis.name), self.analysis.space.name(self.number)]))
-
 
 def only_cell(
     analyses: Sequence[Analysis], choice: CellChoice, spelling: str, within: CellChoice | None = None
 ) -> Cell:
-    """The one cell that a choice leaves. `spelling` is how the user wrote it."""
+    """Return the one cell that a choice leaves. `spelling` is how the user wrote it."""
     try:
         choice.require_match(analyses)
     except UsageError as error:
@@ -49,12 +46,12 @@ def only_cell(
 
 
 def compare(left: Cell, right: Cell) -> ValueChanges:
-    """As changes from left to right, in the sections that both have."""
+    """Return the changes from left to right, in the sections that both have."""
     return value_changes(one_cell(*left), one_cell(*right), CellSpace(), 1)
 
 
 def comparison_lines(left: Cell, right: Cell, values: ValueChanges) -> Iterator[str]:
-    yield f"--- {left.title}"
-    yield f"+++ {right.title}"
+    yield f"--- {title(*left)}"
+    yield f"+++ {title(*right)}"
     for change in values.changes:
         yield from change_lines(values, change, two_cells=True)

@@ -95,7 +95,7 @@ class Site:
         return None
 
     def links(self) -> list[Link]:
-        """Also from a quote or from the key `$include` before the path."""
+        """Return the links at the offset, which may also be on a quote or on the include directive before a path."""
         node = self.steps[-1].node
         directive = self.contexts[-1].directive if self.on_key else None
         if self.subject is not node and not (directive and directive.includes):
@@ -105,7 +105,7 @@ class Site:
         return [link for link in inside if span.start <= link.span.start and link.span.end <= span.end]
 
     def writes_at(self, step: Step) -> list[Write]:
-        """There are several where a file is included, or an anchor used, in several places."""
+        """Return a step's writes. There are several where a file is included, or an anchor used, several times."""
         candidates = self.analysis.writes_in(self.path)
         key, node = step
         if key is not None and (found := [write for write in candidates if write.key and _is_at(write.key, key)]):
@@ -114,7 +114,7 @@ class Site:
         return same or [write for write in candidates if write.value.via and _is_at(write.value, node)]
 
     def writes(self) -> list[Write]:
-        """Of the innermost key or item. A directive counts as the key that it stands under."""
+        """Return the writes of the innermost key or item. A directive counts as the key that it stands under."""
         for step, context in zip(reversed(self.steps), reversed(self.contexts), strict=True):
             if not context.directive and (found := self.writes_at(step)):
                 return found
@@ -124,14 +124,14 @@ class Site:
 
     @cached_property
     def contexts(self) -> list[Context]:
-        """One for each step."""
-        schema_roots = {id(outline.node): outline for outline in self.analysis.schema_roots}
+        """The context of each step."""
+        schema_roots = {id(root.node): root for root in self.analysis.schema_roots}
         directives = {directive.name: directive for directive in self.analysis.directives}
         contexts: list[Context] = []
         context, anchored = Context(), False
         for step in self.steps:
-            if outline := schema_roots.get(id(step.node)):
-                context, anchored = Context(outline.schema, outline.slot), True
+            if root := schema_roots.get(id(step.node)):
+                context, anchored = Context(root.schema, root.slot), True
             elif step.key is not None and step.key.label in directives and (context.directives or not anchored):
                 context = replace(context, field=None, directive=directives[step.key.label])
             elif not anchored and (writes := self.writes_at(step)):

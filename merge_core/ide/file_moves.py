@@ -6,18 +6,24 @@ depths. It then stays as the image that does not move needs it, and the other ge
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from merge_core.base.cells import Axis, CellSpace, lowest
 from merge_core.base.edits import Create, Edit, Move, Replace
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
+from merge_core.db.database import Database
 from merge_core.db.sources import MISSING
 from merge_core.editing import splice, strings
+from merge_core.editing.allowed_changes import templates_using
 from merge_core.editing.edited import Edited
 from merge_core.editing.layout import layout_of
-from merge_core.model.analysis import Analysis, Link
+from merge_core.ide.cursor import context_of
+from merge_core.model.analysis import Analysis, Link, Symbol
 from merge_core.model.template_syntax import TemplateSyntax
+from merge_core.model.variables import Scope
 from merge_core.workspace.session import Session
 
 _POINTER = re.compile(r"#(?=/|$)")
@@ -30,7 +36,7 @@ class Plan(NamedTuple):
 
 
 def follow_moves(session: Session, moves: Sequence[Move], may_create: bool = True) -> Plan:
-    """The edits to make before the moves."""
+    """Return the edits to make before the moves."""
     follower = _Follower(Edited(session.workspace.db.source, moves), may_create)
     # Those that stay come first, and so keep the shared files.
     for analysis in sorted(session.everything(), key=follower.is_moving):
@@ -64,7 +70,7 @@ class _Follower:
                 self.agreed.setdefault(span, text)
 
     def _disputed(self, links: list[Link], needs: dict[Span, str]) -> list[str]:
-        """The files in which an earlier image needs other paths, and the shared files that include those."""
+        """Return the files in which an earlier image needs other paths, and the shared files that include those."""
         found = [span.path for span, text in needs.items() if self.agreed.get(span, text) != text]
         found = list(dict.fromkeys(found))
         for path in found:  # it grows meanwhile
@@ -100,7 +106,7 @@ def _rewritten(paths: dict[Span, str]) -> list[Replace]:
 
 
 def _value_at(span: Span) -> str:
-    """A link's span is the path itself, unless that is written with escapes or over several lines."""
+    """Return the path at a link, which is its text unless that is written with escapes or over several lines."""
     if span.text[:1] not in "\"'&" and "\n" not in span.text:
         return span.text
     token = layout_of(span.document).scalar_at(span.end)
@@ -108,7 +114,7 @@ def _value_at(span: Span) -> str:
 
 
 def _split(written: str, syntax: TemplateSyntax) -> tuple[str, str]:
-    """The part that names a file or folder for all cells, and the rest: a pointer, or steps with variables."""
+    """Split a path into what names a file or folder for all cells, and a pointer or steps with variables."""
     name = _POINTER.split(written)[0]
     if syntax.is_template(name):
         name = name[: max(name.rfind("/", 0, name.index(syntax.opening)), 0)]
@@ -136,3 +142,33 @@ def _path_after(link: Link, moved: Edited, syntax: TemplateSyntax) -> str:
     if name.startswith("./") and not path.startswith(".."):
         path = f"./{path}"
     return path + rest
+
+
+def payload_moves(analysis: Analysis, value: Symbol, name: str, db: Database) -> Iterator[Move]:
+    """Yield the moves that give files and folders a value's new name, where a path such as `files/${tier}` spells it.
+
+    What lies at an absolute path belongs to the machine and not to the image, and stays.
+    """
+    axes = [
+        Axis(axis.name, tuple(name if (axis.name, text) == (value.axis, value.name) else text for text in axis.values))
+        for axis in analysis.space.axes
+    ]
+    renamed = replace(analysis.variables, space=CellSpace(axes))
+    linked = {link.span for link in analysis.links}
+    cells = analysis.space.where(value.axis, value.name)
+    for write in templates_using(analysis, [value.axis]):
+        schema = context_of(analysis, write.slot).schema.option("string")
+        is_path = write.value.content in linked or (schema is not None and schema.names == "file")
+        if not is_path or write.template is None:
+            continue
+        for old, alike in analysis.variables.expand(write.template, write.effective_cells & cells):
+            if not os.path.isabs(old):
+                yield from _steps(analysis.folder, old, Scope(renamed, lowest(alike)).expand(write.template), db)
+
+
+def _steps(folder: str, old: str, new: str, db: Database) -> Iterator[Move]:
+    for old_step, new_step in zip(old.split("/"), new.split("/"), strict=True):
+        folder = db.real(folder)
+        if old_step != new_step and old_step in db.entries(folder):
+            yield Move(os.path.join(folder, old_step), os.path.join(folder, new_step))
+        folder = os.path.join(folder, old_step)

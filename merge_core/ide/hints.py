@@ -56,7 +56,7 @@ def inlay_hints(session: Session, path: str, start: int, end: int, address: Addr
 
 
 def _places(analysis: Analysis, path: str, start: int, end: int) -> list[list[Write]]:
-    """For each text that may get a hint, its writes: several where it is included in several places."""
+    """Return the writes of each text that may get a hint: several where it is included in several places."""
     writes = [write for write in analysis.writes_in(path) if write.cells]
     wanted = {write.span for write in writes if write.overridden_by or write.template}
     places: dict[Span, list[Write]] = {}
@@ -68,7 +68,7 @@ def _places(analysis: Analysis, path: str, start: int, end: int) -> list[list[Wr
 
 
 def _fitted(drafts: list[_Draft]) -> Iterator[Hint]:
-    """The hints of one line, each in the best words that leave the others their share of the room."""
+    """Yield the hints of one line, each in the best words that leave the others their share of the room."""
     room = LINE_ROOM
     for index, draft in enumerate(drafts):
         reserved = sum(len(later.labels[-1]) for later in drafts[index + 1 : index + LINE_ROOM])
@@ -128,7 +128,7 @@ def _overridden(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
 
 
 def _own_overrides(write: Write, path: str) -> list[Override]:
-    """What is lost along with its parent is said there."""
+    """Return what overrides a write, without what overrides its parent too and gets its hint there."""
     parent = write.slot.parent
     if parent is None or not write.overridden_by:
         return overrides_of(write)
@@ -138,7 +138,7 @@ def _own_overrides(write: Write, path: str) -> list[Override]:
 
 
 def _override_labels(analysis: Analysis, overrides: list[Override], applies: int, path: str) -> list[str]:
-    """A file is blamed only if the value is left in no cell. Otherwise the cells are the news."""
+    """Return the labels, best first. They name a file if the value is left in no cell, and otherwise the cells."""
     verbs = list(dict.fromkeys(override.verb for override in overrides))
     verb = " or ".join(verbs) if len(verbs) < 3 else "overridden"
     lost = union(override.cells for override in overrides)
@@ -158,7 +158,7 @@ def _override_labels(analysis: Analysis, overrides: list[Override], applies: int
 
 
 def _end_of(write: Write, path: str) -> int:
-    """Where a hint about the whole value goes: after a short value in brackets, or else at the end of its line."""
+    """Return where a hint about a whole value goes: after a short one in brackets, or else at its line's end."""
     node = write.node
     is_short = node.document.path == path and node.kind == "scalar" and node.span.first_line() == node.span
     anchor = node.span if is_short else write.span

@@ -16,7 +16,7 @@ _MAX_NARROWED = 20
 
 
 def definitions_of(session: Session, analysis: Analysis, symbol: Symbol, cells: int = 0) -> list[Span]:
-    """Of those in the analysis itself, only the ones that stand in a layer of these cells, if any do."""
+    """Return where a name is defined, preferring the analysis itself, and in it the layers of these cells."""
 
     def found_in(analyses: list[Analysis]) -> list[Span]:
         occurrences = (occurrence for other in analyses for occurrence in other.occurrences)
@@ -49,20 +49,20 @@ def _definition(session: Session, site: Site) -> list[Span]:
 
 
 def _earlier(analysis: Analysis, write: Write) -> list[Write]:
-    """The writes that it overrides, extends or removes, the nearest first."""
+    """Return the writes that a write overrides, extends or removes, the nearest first."""
     if write.verb == "remove":
         return [item for item, _ in removed_by(write)]
     return [old for old in reversed(_namesakes(analysis, write)) if old.order < write.order and old.cells & write.cells]
 
 
 def _namesakes(analysis: Analysis, write: Write) -> list[Write]:
-    """Every write to the same key of the same item, in the order of the merge."""
+    """Return every write to the same key of the same item, in the order of the merge."""
     found = {other for key in keys_of(analysis, write.slot) for other in key.writes()}
     return sorted(found, key=lambda other: other.order)
 
 
 def references(session: Session, path: str, offset: int, with_definitions: bool = True) -> list[Span]:
-    """Of a name, of a key, or else of the file: the one that is named here, or this one."""
+    """Return the uses of the name, key or path at an offset, or else those of the file itself."""
     found: list[Span] = []
     for analysis in session.readers(path):
         site = Site(analysis, path, offset)
@@ -87,7 +87,7 @@ def _uses_of_name(session: Session, symbol: Symbol, with_definitions: bool) -> l
 
 
 def _uses_of_key(analysis: Analysis, write: Write) -> list[Span]:
-    """Its writes, what overrides or is removed by this one, and the include that brings it."""
+    """Return a key's writes, what overrides this one or is removed by it, and the include that brings it."""
     found = [other.span for other in _namesakes(analysis, write) if other.verb != "default"]
     found += [overrider.span for overrider, _ in write.overridden_by]
     if write.verb == "remove":
@@ -98,7 +98,7 @@ def _uses_of_key(analysis: Analysis, write: Write) -> list[Span]:
 
 
 def document_links(session: Session, path: str) -> list[Link]:
-    """Also of a file that is not merged itself, such as a base config."""
+    """Return the paths in a file that lead somewhere. The file need not be merged itself."""
     links = {}
     roots = [root for root in session.workspace.known_readers(path) if root in session.roots]
     for analysis in session.workspace.analyses(roots):
@@ -109,7 +109,7 @@ def document_links(session: Session, path: str) -> list[Link]:
 
 
 def _opens(session: Session, analysis: Analysis, link: Link) -> bool:
-    """A payload file may be large, so its folder is asked, and the file is not read."""
+    """Return whether a link leads to a file. That may be large, so its folder is listed and it is not read."""
     if link.target is not None or link.path in analysis.documents:
         return True
     folder, name = os.path.split(link.path)

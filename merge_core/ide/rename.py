@@ -9,8 +9,7 @@ from merge_core.base.words import joined, quoted
 from merge_core.editing import strings
 from merge_core.editing.tracking import Moves
 from merge_core.ide.cursor import Site
-from merge_core.ide.file_moves import Plan, follow_moves
-from merge_core.ide.payload_moves import payload_moves
+from merge_core.ide.file_moves import Plan, follow_moves, payload_moves
 from merge_core.model.analysis import Analysis, Occurrence, RenameRule, Symbol
 from merge_core.syntax.syntax_errors import STOPPING_CODES
 from merge_core.workspace.session import Session

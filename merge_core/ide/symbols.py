@@ -53,7 +53,7 @@ def document_symbols(session: Session, path: str) -> list[OutlineEntry]:
 
 
 def workspace_symbols(session: Session, query: str) -> list[WorkspaceSymbol]:
-    """Names first, then keys, then merged values."""
+    """Return the names that hold the query, then the keys, and then the merged values."""
     analyses = session.everything()
     found = _names(analyses, query.casefold())
     if query.strip():

@@ -9,13 +9,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from merge_core.base.cells import lowest, union, without
+from merge_core.base.cells import union
 from merge_core.base.words import HIDDEN
 from merge_core.model.analysis import Analysis
 from merge_core.model.secrecy import Secrecy
 from merge_core.model.tree import Slot, Write
-from merge_core.model.variables import Binding, Scope
+from merge_core.model.variables import Binding, Scope, evaluate_by_group
 from merge_core.secrets import search
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, Timestamp, as_string, key_text
 
@@ -52,7 +53,7 @@ class Projection(Scope):
         return self.scalar(write)
 
     def scalar(self, write: Write) -> Value:
-        """The value of a write that is neither a map nor a list, and that survives in this cell."""
+        """Return the value of a write that is neither a map nor a list, and that is effective in this cell."""
         if write.template is not None and self.interpolate:
             template = self.secrecy.template(write.value, write.template) if self.secrecy else write.template
             return Value(write, self.expand(template))
@@ -75,12 +76,12 @@ class Projection(Scope):
 
 
 def written(analysis: Analysis, write: Write, node: Node | None = None) -> Value:
-    """A write's value, or a node of it, as its author wrote it and as it may be shown."""
+    """Return a write's value, or a node of it, as its author wrote it and as it may be shown."""
     return _as_written(write, node or write.value, analysis.secrecy.masker)
 
 
 def holds_secret(analysis: Analysis, write: Write) -> bool:
-    """Whether the write's value has a credential in it, and so must not be offered or copied."""
+    """Return whether the write's value has a credential in it, and so must not be offered or copied."""
     return analysis.secrecy.holds_secret(write.value)
 
 
@@ -97,34 +98,34 @@ def secret_writes(analysis: Analysis, slot: Slot | None, cells: int) -> dict[Wri
             if remaining and (in_key or (write.kind not in ("map", "list") and holds_secret(analysis, write))):
                 found[write] = remaining
                 continue
-            while remaining and write.template is not None:
-                projection = Projection(analysis, lowest(remaining))
-                projection.secrecy = analysis.secrecy
-                text = str(projection.scalar(write).scalar)
-                alike = projection.alike(remaining)
-                if HIDDEN in text and text != Scope(analysis.variables, lowest(alike)).expand(write.template):
-                    found[write] = found.get(write, 0) | alike
-                remaining = without(remaining, alike)
+            if write.template is not None and (
+                own := _masked_when_expanded(analysis, write, write.template, remaining)
+            ):
+                found[write] = own
     return found
 
 
+def _masked_when_expanded(analysis: Analysis, write: Write, template: str, cells: int) -> int:
+    def is_masked(projection: Projection) -> bool:
+        projection.secrecy = analysis.secrecy
+        text = str(projection.scalar(write).scalar)
+        return HIDDEN in text and text != Scope(analysis.variables, projection.cell).expand(template)
+
+    return union(own for masked, own in evaluate_by_group(partial(Projection, analysis), is_masked, cells) if masked)
+
+
 def cells_with_secrets(analysis: Analysis, cells: int) -> int:
-    """Return those of the cells whose `config` holds a credential, even if the user has asked to see secrets."""
-    return union(secret_writes(analysis, analysis.tree.get("config"), cells).values())
+    """Return those of the cells whose main section holds a credential, even if the user has asked to see secrets."""
+    return union(secret_writes(analysis, analysis.tree.get(analysis.main_section), cells).values())
 
 
 def expansions(analysis: Analysis, template: str, cells: int) -> Iterator[tuple[str, int]]:
-    """The texts that a template gives, as they may be shown, each with its cells. A text can come again."""
-    while cells:
-        projection = Projection(analysis, lowest(cells))
-        text = projection.expand(template)
-        alike = projection.alike(cells)
-        yield text, alike
-        cells = without(cells, alike)
+    """Return lazily the texts of a template as they may be shown, each with its cells. A text can come again."""
+    return evaluate_by_group(partial(Projection, analysis), lambda projection: projection.expand(template), cells)
 
 
 def literal(write: Write, node: Node) -> Value:
-    """A node as it is written, with its credentials. This is for comparing and for edits, not for showing."""
+    """Return a node as it is written, with its credentials. This is for comparing and for edits, not for showing."""
     return _as_written(write, node, None)
 
 
@@ -147,7 +148,7 @@ def _as_written(write: Write, node: Node, secrecy: Secrecy | None) -> Value:
 
 
 def plain(value: Value) -> object:
-    """The value as JSON can hold it."""
+    """Return the value as JSON can hold it."""
     result: object = value.scalar
     if value.items is not None:
         result = [plain(item) for item in value.items]

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from merge_core.base import limits
 from merge_core.base.cell_index import CellIndex
-from merge_core.base.cells import CellSpace, lowest, union, without
+from merge_core.base.cells import CellSpace, lowest, split_among, union, without
 from merge_core.base.findings import Related
 from merge_core.base.graphs import needed_first
 from merge_core.base.words import quoted
@@ -80,14 +80,12 @@ class Variables:
             values = [((value,), self.space.where(name, value)) for value in self.space.values_in(name, cells)]
         else:
             values = [(self.syntax.split(binding.text), binding.cells) for binding in self.bindings_in(name, cells)]
-        for pieces, bound in [*values, ((self.syntax.reference_to(name),), cells)]:
-            if own := cells & bound:
-                yield pieces, own
-                cells = without(cells, own)
+        for pieces, own in split_among(values, cells):
+            yield pieces or (self.syntax.reference_to(name),), own
 
-    def expand(self, template: str, cells: int, first: int | None = None) -> Iterator[tuple[str, int]]:
+    def expand(self, template: str, cells: int) -> Iterator[tuple[str, int]]:
         """Yield each text of a template with the cells that get it. A text can come again, for other cells."""
-        return evaluate_by_group(partial(Scope, self), lambda scope: scope.expand(template), cells, first)
+        return evaluate_by_group(partial(Scope, self), lambda scope: scope.expand(template), cells)
 
     def texts_of(self, write: Write, cells: int) -> Iterator[tuple[str, int]]:
         """Yield a scalar write's texts with their cells. A template can have one for each cell, so this stops early."""
@@ -105,11 +103,11 @@ class Variables:
 
 
 def evaluate_by_group(
-    scope_in: Callable[[int], AnyScope], evaluate: Callable[[AnyScope], Result], cells: int, first: int | None = None
+    scope_in: Callable[[int], AnyScope], evaluate: Callable[[AnyScope], Result], cells: int
 ) -> Iterator[tuple[Result, int]]:
-    """Evaluate in one cell at a time, from `first` on, and yield each result with all the cells that it holds for."""
+    """Evaluate in one cell at a time, and yield each result with all the cells that it holds for."""
     while cells:
-        scope = scope_in(first if first is not None and cells >> first & 1 else lowest(cells))
+        scope = scope_in(lowest(cells))
         result = evaluate(scope)
         alike = scope.alike(cells)
         yield result, alike

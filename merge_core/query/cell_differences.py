@@ -5,14 +5,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from merge_core.base.cells import lowest, union, without
+from merge_core.base.cells import cells_by, lowest, union, without
 from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value
 from merge_core.model.tree import Write
-from merge_core.query.item_order import item_orders
+from merge_core.model.variables import Scope, evaluate_by_group
 from merge_core.query.items import positions
 from merge_core.query.keys import MergedKey
 from merge_core.query.provenance import EffectiveWrite, effective_writes, overrides_of
@@ -96,9 +97,9 @@ class RowFinder:
 
     def _orders(self, key: MergedKey, below: list[MergedKey], filled: int) -> list[RowEntry]:
         items = [inner for inner in below if inner.item_step]
-        orders: dict[tuple[MergedKey, ...] | None, int] = {}
-        for order, cells in islice(item_orders(key, items, filled), self.max_values):
-            orders[order] = orders.get(order, 0) | cells
+        orders: dict[tuple[MergedKey, ...] | None, int] = cells_by(
+            islice(_item_orders(key, items, filled), self.max_values)
+        )
         if orders and (rest := without(filled, union(orders.values()))):
             orders[None] = rest
         return [replace(_inner_entry(key, cells), order=order) for order, cells in orders.items()]
@@ -212,3 +213,59 @@ def unique_values(key: MergedKey) -> Iterator[UniqueValue]:
         if len(unique) < max(count, 3):
             yield from (UniqueValue(inner.at, lowest(group.cells), group.value) for group in unique)
         yield from unique_values(inner)
+
+
+class _ItemPosition(NamedTuple):
+    """The position of an item in the one sequence of slots that serves all cells."""
+
+    position: int
+    item: MergedKey
+    cells: int
+
+
+def _item_orders(key: MergedKey, items: Sequence[MergedKey], cells: int) -> Iterator[tuple[tuple[MergedKey, ...], int]]:
+    """Return lazily each order of the items that change places, with its cells. An order can come again."""
+    # Layers have one order, so only an item that several of them bring can stand in different places.
+    if all(len(item.parts) == 1 for item in items):
+        return iter(())
+    indexes = {part.slot: position for position, part in enumerate(key.item_parts())}
+    places = [_ItemPosition(indexes[slot], item, own) for item in items for slot, own in item.parts if own]
+    moving = _moving(places)
+    places = sorted((place for place in places if place.item in moving), key=lambda place: place.position)
+    return evaluate_by_group(
+        partial(Scope, key.analysis.variables),
+        lambda scope: tuple(place.item for place in places if scope.has(place.cells)),
+        cells if places else 0,
+    )
+
+
+def _moving(places: list[_ItemPosition]) -> set[MergedKey]:
+    """Return the items that are left once those that always come first or last are taken away, again and again."""
+    later: dict[MergedKey, set[MergedKey]] = {place.item: set() for place in places}
+    earlier: dict[MergedKey, set[MergedKey]] = {place.item: set() for place in places}
+    for first, second in _neighbours(places):
+        later[first].add(second)
+        earlier[second].add(first)
+    left, pending = set(later), list(later)
+    while pending:
+        item = pending.pop()
+        if item in left and not (earlier[item] and later[item]):
+            left.remove(item)
+            for other in later[item]:
+                earlier[other].discard(item)
+            for other in earlier[item]:
+                later[other].discard(item)
+            pending += later[item] | earlier[item]
+    return left
+
+
+def _neighbours(places: list[_ItemPosition]) -> Iterator[tuple[MergedKey, MergedKey]]:
+    """Yield pairs of which the first stands before the second in some cell, enough that the rest follows."""
+    by_cells: dict[int, list[_ItemPosition]] = {}
+    for place in places:
+        by_cells.setdefault(place.cells, []).append(place)
+    for cells, own in by_cells.items():
+        if any(len(place.item.parts) > 1 for place in own):
+            for others in [others for where, others in by_cells.items() if where & cells]:
+                together = own if others is own else own + others
+                yield from pairwise(place.item for place in sorted(together, key=lambda place: place.position))

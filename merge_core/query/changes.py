@@ -3,18 +3,18 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from merge_core.base.cells import CellSpace, lowest, union
 from merge_core.base.text import Span
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value, written
-from merge_core.model.templates import TextComparison
+from merge_core.model.schema import ANY, Schema
 from merge_core.model.tree import Slot
-from merge_core.query.comparison import Difference, differences
+from merge_core.query.comparison import Difference, Kind, differences
+from merge_core.query.equality import TextComparison
 from merge_core.query.items import SlotPart
-from merge_core.query.keys import naming_fields
 from merge_core.query.list_changes import Reordering
 from merge_core.query.provenance import origin
 from merge_core.query.summarize import lines_of
@@ -42,7 +42,7 @@ class ItemMove(NamedTuple):
 class ValueChange:
     """A difference in the merged results. "unknown" has the cells for which the comparison's budget ran out."""
 
-    kind: Literal["added", "removed", "changed", "reordered", "unknown"]
+    kind: Kind
     at: KeyPath
     cells: int
     old: Value | None = None
@@ -51,8 +51,7 @@ class ValueChange:
     templates: tuple[Value, Value] | None = None  # of a text with several lines, if they show the whole change
     after: list[Neighbour] = field(default_factory=list)  # of an added item
     moves: list[ItemMove] = field(default_factory=list)  # of a reordered list
-    named_by: tuple[str, ...] = ()  # the naming fields of those items
-    unordered: bool = False  # their order means nothing to the tool
+    list_schema: Schema = ANY  # of the list that holds those items
     origins: list[Span] = field(default_factory=list)  # every line behind it; in the old files for what is removed
 
 
@@ -70,7 +69,7 @@ def value_changes(old: Analysis, new: Analysis, space: CellSpace, cells: int) ->
     found: dict[tuple[Hashable, int], ValueChange] = {}
     for difference in differences(old, new, cells):
         for identity, change in _changes(old, new, difference):
-            change.origins = _origins(difference, change.cells)
+            change.origins, change.list_schema = _origins(difference, change.cells), difference.list_schema
             # A second equal item in the same cells is a change of its own.
             repeat = 0
             while (identity, repeat) in found and found[identity, repeat].cells & change.cells:
@@ -107,7 +106,6 @@ def _changes(old: Analysis, new: Analysis, difference: Difference) -> Iterator[t
         pairs = list(_value_pairs(old, new, difference, expand=False))
     for before, after, cells in pairs:
         change = ValueChange(kind, at, cells, before.value if before else None, after.value if after else None)
-        change.unordered = difference.unordered
         if before and after and (lines_of(before.value) or lines_of(after.value)):
             change.templates = _edited_templates(old, new, before.value, after.value, cells)
         if (before and before.example) or (after and after.example):
@@ -115,7 +113,6 @@ def _changes(old: Analysis, new: Analysis, difference: Difference) -> Iterator[t
         for slot, own in difference.after:
             neighbours = _values(new, slot, own & cells) if own & cells else []
             change.after += [Neighbour(group.value if group else None, alike) for group, alike in neighbours]
-            change.named_by = _naming_fields(new, at.parent)
         templates = tuple(map(identity_of, change.templates or ()))
         yield (kind, at, before and before.identity, after and after.identity, templates), change
 
@@ -178,7 +175,7 @@ def _reordered(old: Analysis, new: Analysis, difference: Difference, order: Reor
     was_after = dict(zip(before, [None, *old_order], strict=False))
     after = dict(zip(now, [None, *new_order], strict=False))
     assert difference.old and difference.new
-    change = ValueChange("reordered", difference.at, cells, unordered=difference.unordered)
+    change = ValueChange("reordered", difference.at, cells)
     change.old = Value(difference.old.effective_writes(cells)[0], items=list(before.values()))
     change.new = Value(difference.new.effective_writes(cells)[0], items=list(now.values()))
     moved = sorted(order.moved, key=lambda pair: pair.new_index)
@@ -188,15 +185,7 @@ def _reordered(old: Analysis, new: Analysis, difference: Difference, order: Reor
         change.moves.append(
             ItemMove(now[pair.new], earlier and before[earlier.old], later and now[later.new], together)
         )
-    change.named_by = _naming_fields(new, difference.at)
     return ("reordered", difference.at, identity_of(change.old), identity_of(change.new)), change
-
-
-def _naming_fields(analysis: Analysis, list_path: KeyPath) -> tuple[str, ...]:
-    schema = analysis.schema
-    for step in list_path.steps:
-        schema = schema.under(step if isinstance(step, str) else None)
-    return naming_fields(schema)
 
 
 def _joined(neighbours: Sequence[Neighbour]) -> list[Neighbour]:

@@ -14,10 +14,9 @@ from merge_core.base.cells import union, without
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.projection import holds_secret
-from merge_core.model.schema import Schema
-from merge_core.model.templates import STEPS_IN_ALL
+from merge_core.model.schema import ANY, Schema
 from merge_core.model.tree import Slot
-from merge_core.query.equality import NOWHERE, Equality, by_write
+from merge_core.query.equality import NOWHERE, STEPS_IN_ALL, Equality, by_write
 from merge_core.query.items import SlotPart, naming_write
 from merge_core.query.keys import MergedKey
 from merge_core.query.list_changes import Pair, Reordering, match_lists, predecessors, reorderings
@@ -29,9 +28,9 @@ _MAX_NAMES = 16
 
 @dataclass
 class Difference:
-    """One way in which the results differ in all of some cells. It is whole for as long as both analyses are held.
+    """One way in which the results differ in all of some cells. It is valid for as long as both analyses are held.
 
-    A map or list that comes or goes is told by its contents, unless it has none. An item is told as a whole.
+    A map or list that comes or goes is given by its contents, unless it has none. An item is given as a whole.
     "unknown" has the cells for which the budget ran out: they may or may not differ.
     """
 
@@ -40,7 +39,7 @@ class Difference:
     cells: int
     old: Slot | None
     new: Slot | None
-    unordered: bool = False  # it is a list, or an item of one, whose order means nothing to the tool
+    list_schema: Schema = ANY  # of the list, if it or one of its items is what differs
     after: tuple[tuple[Slot | None, int], ...] = ()  # of an added item: the item before it, and in which cells
     order: Reordering | None = None
 
@@ -59,11 +58,6 @@ def differences(
         before, after = old.tree.get(name) or NOWHERE, new.tree.get(name) or NOWHERE
         unset = as_if_unset(before, default, cells) & as_if_unset(after, default, cells)
         yield from comparison.slots(KeyPath((name,)), new.schema.under(name), before, after, without(cells, unset))
-
-
-def same(old: Analysis, new: Analysis, cells: int | None = None) -> bool:
-    """Return whether the results are known to be equal."""
-    return next(differences(old, new, cells), None) is None
 
 
 def as_if_unset(section: Slot, default: object, cells: int) -> int:
@@ -114,12 +108,8 @@ class _Comparison:
             return
         for before, part in by_write(old, different):
             for after, piece in by_write(new, part):
-                if before and after:
-                    yield Difference("changed", at, piece, old, new)
-                elif after:
-                    yield Difference("added", at, piece, None, new)
-                else:
-                    yield Difference("removed", at, piece, old, None)
+                kind: Kind = "changed" if before and after else "added" if after else "removed"
+                yield Difference(kind, at, piece, old if before else None, new if after else None)
 
     def _lists(self, at: KeyPath, schema: Schema, old: Slot, new: Slot, cells: int) -> Iterator[Difference]:
         # Which cells differ is settled item by item. Pairing only finds the words for it.
@@ -133,21 +123,20 @@ class _Comparison:
         matching = match_lists(self.equality, before, after)
         if matching.unknown:
             yield Difference("unknown", at, matching.unknown, old, new)
-        listed = schema.option("list")
-        unordered = bool(listed and listed.unordered)
+        listed = schema.option("list") or ANY
         old_paths, new_paths = _ItemPaths(before), _ItemPaths(after)
         for slot, own in matching.removed:
             for path, part in old_paths.of(slot, own):
-                yield Difference("removed", path, part, slot, None, unordered)
+                yield Difference("removed", path, part, slot, None, listed)
         earlier = predecessors(after, matching.added)
         for slot, own in matching.added:
             for path, part in new_paths.of(slot, own):
                 follows = tuple((other, where & part) for other, where in earlier[slot] if where & part)
-                yield Difference("added", path, part, None, slot, unordered, after=follows)
+                yield Difference("added", path, part, None, slot, listed, after=follows)
         for pair in matching.pairs:
             yield from self._item(pair, schema.under(None), new_paths)
         for order in reorderings(matching.pairs):
-            yield Difference("reordered", at, order.cells, old, new, unordered, order=order)
+            yield Difference("reordered", at, order.cells, old, new, listed, order=order)
 
     def _item(self, pair: Pair, schema: Schema, paths: _ItemPaths) -> Iterator[Difference]:
         different, unknown = self.equality.compare(pair.old, pair.new, pair.cells)

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 
 from merge_core.base import limits
-from merge_core.base.cells import Axis, CellSpace
+from merge_core.base.cells import Axis, CellSpace, union
 from merge_core.base.errors import UsageError
 from merge_core.model.analysis import Analysis
 from merge_core.model.merge_log import MergeLog
@@ -37,14 +37,11 @@ class Renumbering:
         if self.frame == self.source.axes:
             return cells
         for axis in self._dropped:
-            sections = [self.source.section(axis.name, value, cells) for value in axis.values]
-            cells = 0
-            for section in sections:
-                cells |= section
+            cells = union(self.source.section(axis.name, value, cells) for value in axis.values)
         return self._from_axis(0, cells)
 
     def _from_axis(self, position: int, cells: int) -> int:
-        """Masks are regular, so the same few blocks come again and again, and are worked out once."""
+        """Renumber the axes from a position on. Masks are regular, so the same few blocks recur, and are cached."""
         if position == len(self.frame) or not cells:
             return cells & 1
         if (position, cells) not in self._known:
@@ -61,7 +58,7 @@ class Renumbering:
 
 
 def reframed(analysis: Analysis, frame: Sequence[Axis]) -> Analysis:
-    """The analysis's results in a frame that has all of its axes. It serves for comparing and showing values."""
+    """Return the analysis's results in a frame that has all of its axes, for comparing and showing values."""
     if tuple(frame) == analysis.space.axes:
         return analysis
     renumber = Renumbering(analysis.space, frame)
@@ -110,38 +107,22 @@ def one_cell(analysis: Analysis, cell: int) -> Analysis:
     return reframed(analysis, [Axis(name, (value,)) for name, value in analysis.space.coordinates(cell).items()])
 
 
-def common_frames(
-    old: Sequence[Axis],
-    new: Sequence[Axis],
-    axes: Mapping[str, str] | None = None,
-    values: Mapping[tuple[str, str], str] | None = None,
-) -> tuple[list[Axis], list[Axis]]:
-    """A frame for each side that holds the cells of both, numbered alike.
+def aligned(
+    old: Analysis, new: Analysis, values: Mapping[tuple[str, str], str] | None = None
+) -> tuple[Analysis, Analysis]:
+    """Return both analyses in frames that hold the cells of both, numbered alike.
 
-    `axes` has the old name of each new axis that had another. `values` has, for a new axis and value, the old value
-    that it is to be compared with: the one that it was renamed or copied from.
+    `values` has, for an axis and a new value of it, the old value that it was copied from and is to be compared with.
     """
-    old_values = dict(old)
+    old_values = dict(old.space.axes)
     old_frame, new_frame = [], []
-    for name, own in new:
-        old_name = (axes or {}).get(name, name)
+    for name, own in new.space.axes:
         earlier = tuple((values or {}).get((name, value), value) for value in own)
         kept = set(earlier)
-        gone = tuple(value for value in old_values.pop(old_name, ()) if value not in kept)
-        old_frame.append(Axis(old_name, earlier + gone))
+        gone = tuple(value for value in old_values.pop(name, ()) if value not in kept)
+        old_frame.append(Axis(name, earlier + gone))
         new_frame.append(Axis(name, own + gone))
     dropped = [Axis(*axis) for axis in old_values.items()]
     if math.prod(len(axis.values) for axis in new_frame + dropped) > limits.CELLS:
         raise UsageError(f"together, the two matrices go past the limit of {limits.CELLS:,} cells")
-    return old_frame + dropped, new_frame + dropped
-
-
-def aligned(
-    old: Analysis,
-    new: Analysis,
-    axes: Mapping[str, str] | None = None,
-    values: Mapping[tuple[str, str], str] | None = None,
-) -> tuple[Analysis, Analysis]:
-    """Both analyses in their `common_frames`. One whose cells are numbered so already is returned as it is."""
-    old_frame, new_frame = common_frames(old.space.axes, new.space.axes, axes, values)
-    return reframed(old, old_frame), reframed(new, new_frame)
+    return reframed(old, old_frame + dropped), reframed(new, new_frame + dropped)

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
-from merge_core.base.cells import combined, lowest, union
+from merge_core.base.cells import cells_by, combined, lowest, union
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import ItemStep, KeyPath, Step
 from merge_core.model.projection import Value
@@ -165,10 +165,7 @@ def joined_parts(parts: list[SlotPart]) -> list[SlotPart]:
     """Make one part of those that have the same slot."""
     if len(parts) == 1:
         return parts
-    by_slot: dict[Slot, int] = {}
-    for slot, cells in parts:
-        by_slot[slot] = combined(by_slot.get(slot, 0), cells)
-    return [SlotPart(*pair) for pair in by_slot.items()]
+    return [SlotPart(*pair) for pair in cells_by(parts).items()]
 
 
 def _is_other_text(write: Write, texts: set[str | None]) -> bool:

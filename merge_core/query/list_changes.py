@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from merge_core.base.cells import lowest, union, without
+from merge_core.base.cells import lowest, split_among, union, without
 from merge_core.model.tree import Slot
 from merge_core.query.equality import Equality
 from merge_core.query.items import ItemList, SlotPart, pair_items
@@ -114,18 +114,10 @@ def predecessors(key: MergedKey, items: Sequence[SlotPart]) -> dict[Slot, list[t
     """Return for each of the items what stands before it in which cells. None is the start of the list."""
     listed = [part for part in key.item_parts() if part.cells]
     indexes = {part.slot: index for index, part in enumerate(listed)}
-    found: dict[Slot, list[tuple[Slot | None, int]]] = {}
-    for slot, cells in items:
-        found[slot] = []
-        index = indexes[slot]
-        while cells and index:
-            index -= 1
-            if shared := listed[index].cells & cells:
-                found[slot].append((listed[index].slot, shared))
-                cells ^= shared
-        if cells:
-            found[slot].append((None, cells))
-    return found
+    return {
+        slot: list(split_among((listed[index] for index in reversed(range(indexes[slot]))), cells))
+        for slot, cells in items
+    }
 
 
 def reorderings(pairs: Sequence[Pair]) -> Iterator[Reordering]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from merge_core.base.cells import without
+from merge_core.base.cells import cells_by, without
 from merge_core.base.text import Span
 from merge_core.base.words import counted
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
-from merge_core.model.projection import written
+from merge_core.model.projection import Value, written
 from merge_core.model.tree import Write
 from merge_core.query.items import SlotPart
 from merge_core.query.keys import MergedKey
@@ -76,10 +76,8 @@ def history(key: MergedKey, cells: int) -> list[WriteHistory]:
 
 def lost_values(key: MergedKey, cells: int) -> list[WriteHistory]:
     """Return the overridden part of a key's history. A value that another layer writes again is not lost."""
-    restated: dict[object, int] = {}
-    for write, own in effective_writes(key.parts):
-        if write.kind == "scalar" or key.item_step:
-            restated[write.value.identity] = restated.get(write.value.identity, 0) | own
+    wholes = (one for one in effective_writes(key.parts) if one.write.kind == "scalar" or key.item_step)
+    restated = cells_by((write.value.identity, own) for write, own in wholes)
     found = []
     for write, overrides in history(key, cells):
         again = restated.get(write.value.identity, 0) if restated and overrides else 0
@@ -96,21 +94,24 @@ def removed_by(removal: Write) -> list[EffectiveWrite]:
 
 def summarize_write(analysis: Analysis, write: Write) -> str:
     """Put one write's own value on one line, before interpolation. A long map or list is given by its size."""
-    if write.kind not in ("map", "list"):
-        return _as_written(analysis, write)
-    if write.value.size < _SUMMARY_WIDTH and len(text := _as_written(analysis, write)) <= _SUMMARY_WIDTH:
-        return text
+    is_collection = write.kind in ("map", "list")
+    if not is_collection or write.value.size < _SUMMARY_WIDTH:
+        text = emit.inline(_own_value(analysis, write))
+        if not is_collection or len(text) <= _SUMMARY_WIDTH:
+            return text
     return f"a {write.kind} of {counted(len(_writes_below(write)), 'key' if write.kind == 'map' else 'item')}"
 
 
-def _as_written(analysis: Analysis, write: Write) -> str:
+def _own_value(analysis: Analysis, write: Write) -> Value:
+    """Return what one write brings, with its includes read and without the directives around its members."""
     if write.kind == "scalar" or write.verb == "remove":
-        return emit.inline(written(analysis, write))
+        return written(analysis, write)
     if write.kind is None:
-        return " ".join(analysis.directives_of(write))
-    members = ((f"{emit.key(inner.key)}: " if inner.key else "", inner) for inner in _writes_below(write))
-    text = ", ".join(lead + _as_written(analysis, inner) for lead, inner in members)
-    return f"[{text}]" if write.kind == "list" else f"{{{text}}}"
+        return Value(write, " ".join(analysis.directives_of(write)))
+    members = [(inner.key, _own_value(analysis, inner)) for inner in _writes_below(write)]
+    if write.kind == "list":
+        return Value(write, items=[value for _, value in members])
+    return Value(write, entries=[(key, value) for key, value in members if key])
 
 
 def _writes_below(write: Write) -> list[Write]:

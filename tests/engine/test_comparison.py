@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
-from merge_core.query.comparison import differences, same
+from merge_core.query.comparison import differences
 from merge_core.query.frames import aligned, one_cell
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, images, workspace_of
@@ -21,6 +21,10 @@ def analysis_of(config, matrix=WIDE, **more):
 def result(analysis, cell):
     rendered = cell_json(analysis, cell)
     return json.dumps([rendered[name] for name in analysis.sections], sort_keys=True)
+
+
+def same(old, new):
+    return next(differences(old, new), None) is None
 
 
 def reached(old, new):
@@ -79,8 +83,8 @@ def test_a_section_that_says_its_default_is_no_difference():
 
 def test_matrices_that_differ_are_lined_up():
     old = analysis_of({"a": "${v}-${w}"}, {"v": ["x", "y", "gone"], "w": ["p", "q"]})
-    new = analysis_of({"a": "${u}-${w}"}, {"w": ["q", "p"], "z": ["1", "2"], "u": ["y", "new", "ex"]})
-    old, new = aligned(old, new, axes={"u": "v"}, values={("u", "ex"): "x"})
-    assert reached(old, new) == new.space.where("u", "ex")
-    assert old.space.selected & ~new.space.selected == new.space.where("u", "gone")
-    assert new.space.selected & ~old.space.selected == new.space.where("u", "new")
+    new = analysis_of({"a": "${v}-${w}"}, {"w": ["q", "p"], "z": ["1", "2"], "v": ["y", "new", "ex"]})
+    old, new = aligned(old, new, values={("v", "ex"): "x"})
+    assert reached(old, new) == new.space.where("v", "ex")
+    assert old.space.selected & ~new.space.selected == new.space.where("v", "gone")
+    assert new.space.selected & ~old.space.selected == new.space.where("v", "new")

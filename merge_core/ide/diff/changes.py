@@ -1,4 +1,4 @@
-"""What a review or a comparison of two cells consists of. It is whole for as long as it is held."""
+"""What a review or a comparison of two cells consists of. It is valid for as long as it is held."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from merge_core.query.changes import ValueChanges
 
 
 class Reach(NamedTuple):
-    """Some cells, as they are told."""
+    """The description and the number of some cells."""
 
     words: str = ""
     cell_count: int = 0
@@ -31,9 +31,7 @@ class SiblingDiff(NamedTuple):
     sibling: str  # what is different about those, such as "tier=small"
     is_gone: bool  # they are cells of the old revision, as when a value is renamed
     values: ValueChanges
-    lacks: list[
-        tuple[KeyPath, int]
-    ]  # the whole maps and lists that those have and some of these don't, with their cells
+    lacks: list[tuple[KeyPath, int]]  # the whole maps and lists that only the siblings have, with the cells
 
 
 @dataclass

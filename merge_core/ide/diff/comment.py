@@ -21,7 +21,7 @@ _OPEN_LINES = 40  # a longer list of changes is folded
 def comment(
     reviews: Sequence[Review], against: str, not_compared: Mapping[str, str], shown: Callable[[str], str]
 ) -> str:
-    """`not_compared` has a reason for each path. `shown` gives a path as the reader knows it."""
+    """Return the comment. `not_compared` has a reason for each path, and `shown` names a path for the reader."""
     title, omissions = "## Changes to the merged results\n\n", _omissions(not_compared, shown)
     if not reviews:
         return f"{title}Nothing differs from {revision_words(against, md.code)}.\n{omissions}"

@@ -6,7 +6,7 @@ Each function takes masks that are numbered alike on both sides. A notice comes 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from merge_core.base.cells import CellSpace, without
+from merge_core.base.cells import CellSpace, cells_by, split_among, without
 from merge_core.ide.diff.changes import Notice, Reach
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import BuildInputs, NamedFile, Setting
@@ -30,15 +30,12 @@ def renumbered(inputs: BuildInputs, renumber: Callable[[int], int]) -> BuildInpu
 
 def changed_outputs(old: BuildInputs, new: BuildInputs, cells: int) -> dict[str, int]:
     """Return, by an output's name, the cells in which it is new or has other settings."""
-    found: dict[str, int] = {}
-    for (name, settings), own in new.outputs.items():
-        if changed := without(own & cells, old.outputs.get((name, settings), 0)):
-            found[name] = found.get(name, 0) | changed
-    return found
+    changed = ((output[0], without(own & cells, old.outputs.get(output, 0))) for output, own in new.outputs.items())
+    return cells_by((name, own) for name, own in changed if own)
 
 
 def skip_changes(old: BuildInputs, new: BuildInputs, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:
-    """A cell that was left out of the build has no artifact yet, even if nothing else about it has changed."""
+    """Find the cells that join or leave the build. One that was left out has no artifact yet, so it is stale."""
     if built := without(old.skipped & cells, new.skipped):
         message = "is built now, and was skipped or no member of the workspace"
         yield Notice("setting-changed", message, Reach.of(space, built), KeyPath(("skip",)), "true", "false"), built
@@ -72,12 +69,7 @@ def _by_topic(settings: Iterable[Setting]) -> dict[str, list[Setting]]:
 
 
 def _split(settings: list[Setting], cells: int) -> Iterator[tuple[Setting | None, int]]:
-    for setting in settings:
-        if own := setting.cells & cells:
-            yield setting, own
-            cells = without(cells, own)
-    if cells:
-        yield None, cells
+    return split_among(((setting, setting.cells) for setting in settings), cells)
 
 
 def file_changes(
@@ -88,13 +80,13 @@ def file_changes(
     space: CellSpace,
     cells: int,
 ) -> Iterator[tuple[Notice, int]]:
-    """Only for cells that named the file before. In the others, that they now do is the change."""
-    named_before = _cells_by_path(old)
+    """Find the changed input files, for the cells that named them before. In others, naming them is the change."""
+    named_before = cells_by((file.path, file.cells) for file in old)
     found: dict[tuple[str, str], tuple[KeyPath, int]] = {}
     for file in new:
         for path, verb in changes_at(file.path).items():
             if file.only_forces_rebuild and path in analysis.documents:
-                continue  # a layer or an include: what it changes has been told
+                continue  # a layer or an include: its changes are among those of the values
             if own := file.cells & named_before.get(file.path, 0) & cells:
                 at, known = found.get((path, verb), (file.at, 0))
                 found[path, verb] = at, known | own
@@ -106,15 +98,8 @@ def other_files(
     analysis: Analysis, old: Iterable[NamedFile], new: Iterable[NamedFile], space: CellSpace, cells: int
 ) -> Iterator[tuple[Notice, int]]:
     """Find cells whose unchanged text now names another file, as after tailor.yaml has moved."""
-    named_before = _cells_by_path(old)
+    named_before = cells_by((file.path, file.cells) for file in old)
     for file in new:
         if own := without(file.cells & cells, named_before.get(file.path, 0)):
             message = f"file {analysis.label(file.path)} is read now"
             yield Notice("file-changed", message, Reach.of(space, own), file.at, path=file.path), own
-
-
-def _cells_by_path(files: Iterable[NamedFile]) -> dict[str, int]:
-    found: dict[str, int] = {}
-    for file in files:
-        found[file.path] = found.get(file.path, 0) | file.cells
-    return found

@@ -1,12 +1,14 @@
 """What has changed in each image or profile since a revision, and which of its cells must be built again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from merge_core.base.cells import CellSpace, union, without
+from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, quoted
+from merge_core.db.git_changes import lies_in
 from merge_core.db.revision import Revision
-from merge_core.ide.diff.alignment import Alignment, align
+from merge_core.ide.diff.alignment import Alignment, align, sibling_diffs
 from merge_core.ide.diff.changes import Notice, Reach, Review, error_notice
 from merge_core.ide.diff.inputs import (
     changed_outputs,
@@ -16,12 +18,12 @@ from merge_core.ide.diff.inputs import (
     setting_changes,
     skip_changes,
 )
-from merge_core.ide.diff.siblings import sibling_diffs
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.build_inputs import BuildInputs
 from merge_core.query.changes import value_changes
 from merge_core.query.frames import Renumbering, reframed
 from merge_core.workspace.selection import CellChoice
+from merge_core.workspace.session import Session
 from merge_core.workspace.workspace import Workspace
 
 _ALL_CELLS = CellChoice({})
@@ -47,7 +49,7 @@ class Reviewer:
         return [review for review in found.values() if review and review.change_count]
 
     def _review_producers(self, root: Root) -> None:
-        """They count even if they were not asked about. A chain of them can be longer than Python's stack."""
+        """Review the images that a root is built from. A chain of them can be longer than Python's stack."""
         pending, seen = [(root, False)], set()
         while pending:
             current, is_ready = pending.pop()
@@ -188,3 +190,41 @@ def _as_a_whole(analysis: Analysis, cells: int, *, gone: bool) -> Iterator[Notic
         reach = Reach(analysis.space.describe(cells) or "all cells", cells.bit_count())
         message = f"{'removed' if gone else 'added'} as a whole, with {counted(reach.cell_count, 'cell')}"
         yield Notice("cells-removed" if gone else "cells-added", message, reach)
+
+
+def reviewer_for(new: Workspace, revision: Revision) -> Reviewer:
+    return Reviewer(Workspace(new.settings, revision), new, revision)
+
+
+def review_session(session: Session, folders: Sequence[str], against: str) -> tuple[list[Review], list[str]]:
+    """Review all that an editor has open, in any number of repositories, and return also what was not compared.
+
+    If no folder has the revision, the reason is raised.
+    """
+    new = session.workspace
+    homes = {analysis.root: analysis.folder for analysis in session.everything()}
+    revisions: list[Revision] = []
+    problems: dict[str, str] = {}
+    # A folder that is in no repository may hold some.
+    for folder in dict.fromkeys([*folders, *homes.values()]):
+        if not any(lies_in(folder, revision.top) for revision in revisions):
+            try:
+                revisions.append(Revision(folder, against, new.source))
+            except UsageError as error:
+                problems[folder] = str(error)
+    if not revisions:
+        raise UsageError(next(iter(problems.values()), "no folder is open, and no file of an image or a profile"))
+    reviews = []
+    not_compared: dict[str, str] = {}
+    for revision in sorted(revisions, key=lambda revision: revision.top, reverse=True):  # the inner of two first
+        reviewer = reviewer_for(new, revision)
+        roots = [root for root, home in homes.items() if lies_in(home, revision.top)]
+        homes = {root: home for root, home in homes.items() if not lies_in(home, revision.top)}
+        # What has been deleted since is a change too.
+        for folder in [folder for folder in folders if lies_in(folder, revision.top)]:
+            roots += reviewer.old.roots_under(folder)
+        reviews += reviewer.reviews(roots)
+        not_compared |= reviewer.not_compared
+    reviews.sort(key=lambda review: review.analysis.root.path)
+    reasons = dict.fromkeys(problems[home] for home in homes.values() if home in problems)
+    return reviews, [*reasons, *(f"{path} ({reason})" for path, reason in not_compared.items())]

@@ -11,8 +11,7 @@ from merge_core.db import git
 from merge_core.db.revision import Revision
 from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.comment import comment
-from merge_core.ide.diff.repositories import reviewer_for
-from merge_core.ide.diff.review import Reviewer
+from merge_core.ide.diff.review import Reviewer, reviewer_for
 from merge_core.ide.diff.text import nothing_differs, report
 from merge_core.model.analysis import Root
 from merge_core.workspace.reports import shown_path

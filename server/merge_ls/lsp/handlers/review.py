@@ -20,7 +20,7 @@ COMPARE = "merge-ls.compare"
 @command(DIFF)
 def diff(server: Server, argument: Any) -> Json:
     """Compare the whole workspace with a revision, whichever file the command was run from."""
-    from merge_core.ide.diff.repositories import review_session
+    from merge_core.ide.diff.review import review_session
     from merge_core.ide.diff.text import nothing_differs, report
 
     against = str(get_nested(argument, "against") or "HEAD")
