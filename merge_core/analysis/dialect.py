@@ -42,6 +42,14 @@ class Dialect(ABC, Generic[AnalysisType]):
         above = (list(self.roots_in(db, str(folder))) for folder in PurePath(path).parents)
         yield next(filter(None, above), [])
 
+    def root_for_file(self, db: Database, path: str) -> Root | None:
+        """Return a root for a file that the user names, and that no root which a search finds has read."""
+        return None
+
+    def keeps_edited_root(self, db: Database, root: Root) -> bool:
+        """Return whether an open file stays a root, although an edit has made a search pass over it."""
+        return False
+
     @abstractmethod
     def load(self, db: Database, root: Root) -> LoadedRoot | None:
         """Read the root's files, or return None if the root no longer exists."""

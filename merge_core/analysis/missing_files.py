@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 
+from merge_core.analysis.team_config import team_config
 from merge_core.base.codes import Code
 from merge_core.base.words import nearest, quoted
 from merge_core.db.database import Database
@@ -23,7 +24,7 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
             continue
         folder, name = os.path.split(db.real(named.path))
         listing = db.entries(folder)
-        if not name or name in listing:
+        if not name or name in listing or team_config(db, os.path.dirname(node.span.path)).is_generated(named.path):
             continue
         reports[node] += 1
         advice, fixes = "", []

@@ -1,6 +1,7 @@
 """The one pipeline that analyses every root, so that no dialect can leave out a step."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from merge_core.analysis.dialect import Dialect, LoadedRoot
 from merge_core.analysis.inputs import index_inputs
 from merge_core.analysis.secret_finder import find_secrets
 from merge_core.analysis.secret_messages import masked_diagnostics
+from merge_core.analysis.team_config import team_config
 from merge_core.base import cancellation
 from merge_core.base.codes import Code
 from merge_core.base.findings import Diagnostic, diagnostic_of, is_silenced, one_for_each_place
@@ -34,6 +36,7 @@ def analyse(db: Database, dialect: Dialect[Any], root: Root) -> Analysis | None:
     analysis.diagnostics = _diagnostics_of(analysis)
     analysis.failed = analysis.has_errors
     dialect.adjust_diagnostics(analysis, db)
+    _apply_team_config(analysis, db, dialect.settings.fail_on)
     analysis.diagnostics = masked_diagnostics(analysis.secrecy, analysis.diagnostics)
     return analysis
 
@@ -65,3 +68,22 @@ def _diagnostics_of(analysis: Analysis) -> list[Diagnostic]:
         if not is_silenced(finding):
             reported.append(finding)
     return [diagnostic_of(finding, analysis.space) for finding in one_for_each_place(reported, analysis.space)]
+
+
+def _apply_team_config(analysis: Analysis, db: Database, fail_on: Collection[str]) -> None:
+    """Add the problems of the root's `merge-ls.toml`, and treat each diagnostic as the nearest such file says."""
+    own_config = team_config(db, analysis.folder)
+    problems = [diagnostic_of(problem, analysis.space) for problem in own_config.problems if not is_silenced(problem)]
+    # To go on with the default settings would give wrong results in silence.
+    analysis.failed |= any(problem.severity == "error" for problem in problems)
+    diagnostics = []
+    for diagnostic in [*analysis.diagnostics, *problems]:
+        config = team_config(db, os.path.dirname(diagnostic.span.path))
+        config = config if config.path else own_config
+        if diagnostic.code in fail_on or diagnostic.code in config.fail_on:
+            diagnostics.append(replace(diagnostic, fails_check=True))
+        elif diagnostic.code not in config.ignore or (diagnostic in problems and diagnostic.severity == "error"):
+            diagnostics.append(diagnostic)
+        elif diagnostic.severity == "error":
+            diagnostics.append(replace(diagnostic, is_ignored=True))
+    analysis.diagnostics = diagnostics

@@ -50,6 +50,7 @@ class Code(StrEnum):
     EXTENDS_MISMATCH = "extends-mismatch", "error"
     YAML_SYNTAX = "yaml-syntax", "error"
     JSON_SYNTAX = "json-syntax", "error"
+    TOML_SYNTAX = "toml-syntax", "error"
     DUPLICATE_KEY = "duplicate-key", "error"
     UNKNOWN_FIELD = "unknown-field", "error"
     INVALID_FIELD = "invalid-field", "error"

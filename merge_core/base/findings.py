@@ -60,6 +60,8 @@ class Diagnostic:
     fixes: Sequence[Fix]
     mask: int  # The affected cells, or 0 if the problem is in the text itself.
     topic: str = ""
+    fails_check: bool = False  # The user wants its code to fail `check`, whatever its severity.
+    is_ignored: bool = False  # The user does not want to see this error, but the tool still refuses the input.
 
     @property
     def message(self) -> str:

@@ -32,6 +32,7 @@ class Settings:
     show_secrets: bool = False
     plain_configs: tuple[str, ...] = ()  # globs of plain Image Customizer files
     folders: tuple[str, ...] = ()  # where the relative ones among them start
+    fail_on: tuple[str, ...] = ()  # The codes that fail `check`, even if `merge-ls.toml` ignores them.
 
 
 class Root(NamedTuple):

@@ -1,39 +1,51 @@
-"""What a user means by paths, a profile's name and a choice of cells."""
+"""Resolves the paths, the profile and the cells that a user names."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
+from merge_core.analysis.team_config import FILE_NAME
 from merge_core.base.errors import UsageError
 from merge_core.base.words import listed, quoted
+from merge_core.dialects.team_config import TeamConfigDialect
 from merge_core.model.analysis import Analysis, Root
 from merge_core.workspace.workspace import Workspace
 
 
 def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None = None) -> list[Root]:
+    """Return the roots that some paths mean. Raise `UsageError` if there is nothing to check."""
     roots: list[Root] = []
-    nearby: list[Root] | None = None
+    roots_here = cache(lambda: workspace.roots_under(os.getcwd()))
     for path in paths:
         full = os.path.abspath(path)
-        if not os.path.lexists(full):
+        if is_folder := workspace.is_folder(full):
+            found = workspace.roots_under(full)
+            if all(map(_is_team_config, found)):
+                found += workspace.roots_around(full)
+        elif not workspace.exists(full):
             raise UsageError(f"{path} does not exist")
-        if os.path.isdir(full):
-            found = workspace.roots_under(full) or workspace.roots_around(full)
-        elif not (found := workspace.roots_reading(full)):
-            nearby = workspace.roots_under(os.getcwd()) if nearby is None else nearby
-            found = [a.root for a in workspace.analyses(nearby) if workspace.db.real(full) in a.documents]
-            if not found and workspace.looks_like_a_plain_config(full):
-                found = [workspace.plain_config(full)]
+        else:
+            found = workspace.roots_reading(full)
+            # A root that lies further away may read the file too.
+            if all(map(workspace.is_fallback, found)):
+                real = workspace.db.real(full)
+                others = workspace.analyses(root for root in roots_here() if not workspace.is_fallback(root))
+                readers = [analysis.root for analysis in others if real in analysis.documents]
+                found = readers or found or workspace.roots_for_file(full)
         if profile is not None:
-            named = workspace.profile(full if os.path.isdir(full) else os.path.dirname(full), profile)
+            named = workspace.profile(full if is_folder else os.path.dirname(full), profile)
             found = [root for root in found if (root.dialect, root.name) == (named.dialect, profile)] or [named]
         roots += found
-    if not roots:
-        message = f"found no tailor image or heretic profile at {', '.join(paths[:5])}"
-        if any(os.path.isdir(path) for path in paths):
-            raise UsageError(f"{message}; a plain Image Customizer file must be named by itself")
-        raise UsageError(f"{message}, and no Image Customizer config either")
+    has_content = not all(map(_is_team_config, roots)) or any(os.path.basename(path) == FILE_NAME for path in paths)
+    if not has_content and not any(analysis.failed for analysis in workspace.analyses(roots)):
+        kinds = "tailor image, heretic profile, Image Customizer config or Compose project"
+        raise UsageError(f"found no {kinds} at {', '.join(paths[:5])}")
     return list(dict.fromkeys(roots))
+
+
+def _is_team_config(root: Root) -> bool:
+    return root.dialect == TeamConfigDialect.name
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Tracks which images and profiles belong to an editor's session, as folders, files and buffers come and go.
+"""Tracks which roots belong to an editor's session, as folders, files and buffers come and go.
 
 The methods that are told of a change only record it, so they are quick. The methods that run analyses clear a pending
 mark only after they succeed, so they can be cancelled and called again.
@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from merge_core.analysis.team_config import FILE_NAME, team_config
 from merge_core.db.database import QueryKey
 from merge_core.db.sources import Stamp, entry_path
 from merge_core.model.analysis import Root, Settings
@@ -22,12 +23,14 @@ class RootTracker:
         self.index = FolderIndex(self.workspace, stamp)
         self._indexed_roots: dict[Root, None] = {}  # The roots that `check` would find in the workspace folders.
         self._rootless_folders: list[str] = []  # The workspace folders that hold no root, and so may lie inside one.
+        self._exclusions: dict[str, tuple[str, ...]] | None = None  # The globs by which the index was last built.
         # All of the following are keyed by real path. A detached file is one that no indexed root reads.
         self._editor_paths: dict[str, str] = {}  # The editor's path for each open or detached file.
         self._open: set[str] = set()
         self._detached_roots: dict[str, list[Root]] = {}
         self._unresolved: set[str] = set()  # The files whose roots must be searched for.
-        self._edited: set[str] = set()
+        self._edited: set[str] = set()  # The files that were edited since their roots were last asked for.
+        self._typed_in: set[str] = set()  # The files that were edited since they were opened.
 
     def is_open(self, real: str) -> bool:
         return real in self._open
@@ -49,6 +52,7 @@ class RootTracker:
         settings = replace(settings, folders=tuple(self.index.workspace_folders) if settings.plain_configs else ())
         if settings != self.workspace.settings:
             self.workspace.settings = settings
+            self._typed_in.clear()
             self.index.invalidate_all()
             self.invalidate_file_roots()
 
@@ -58,6 +62,7 @@ class RootTracker:
             self.index.invalidate(real)
         if real in self._open:
             self._edited.add(real)
+            self._typed_in.add(real)
         else:
             self._open.add(real)
             self._editor_paths[real] = path
@@ -67,6 +72,7 @@ class RootTracker:
         if self.workspace.set_text(real, None):
             self.index.invalidate(real)
         self._open.discard(real)
+        self._typed_in.discard(real)
         self._unresolved.add(real)
 
     def changed_on_disk(self, changed: Sequence[str], created: Sequence[str] = (), deleted: Sequence[str] = ()) -> None:
@@ -94,12 +100,30 @@ class RootTracker:
             folder for folder, prefix in prefixes.items() if not any(path.startswith(prefix) for path in occupied)
         ]
         groups = [*roots_by_folder.values(), *map(self.workspace.roots_around, self._rootless_folders)]
-        self._indexed_roots = {root: None for roots in groups for root in roots}
+        self._indexed_roots = dict.fromkeys(self.workspace.standalone(root for roots in groups for root in roots))
         self._update_session()
+        self._follow_exclusions()
+
+    def _follow_exclusions(self) -> None:
+        """Have the folders searched again if a `merge-ls.toml` now excludes other paths than it did."""
+        folders = [os.path.dirname(root.path) for root in self._indexed_roots if root.path.endswith(FILE_NAME)]
+        configs = (team_config(self.workspace.db, folder) for folder in [*self.index.workspace_folders, *folders])
+        exclusions = {config.path: config.exclude for config in configs if config.exclude}
+        if self._exclusions not in (None, exclusions):
+            self.index.invalidate_all()
+            self.invalidate_file_roots()
+        self._exclusions = exclusions
 
     def _update_session(self) -> None:
         detached = {root: None for roots in self._detached_roots.values() for root in roots}
-        self.session.roots = self._indexed_roots | detached
+        found = self._indexed_roots | detached
+        edited = (root for root in self.session.roots if root not in found and root.path in self._typed_in)
+        kept = [root for root in edited if self._is_served(root) and self.workspace.keeps_edited_root(root)]
+        self.session.roots = dict.fromkeys(self.workspace.standalone([*found, *kept])) if kept else found
+
+    def _is_served(self, root: Root) -> bool:
+        """Return whether a root outside the index is served, which it is unless the team has excluded it."""
+        return not team_config(self.workspace.db, os.path.dirname(root.path)).is_excluded(root.path)
 
     def resolve_pending_files(self) -> None:
         """Find the roots of each file that no indexed root reads. The indexed roots must have been analysed."""
@@ -124,7 +148,8 @@ class RootTracker:
         if any(root in self._indexed_roots for root in self.workspace.known_readers(real)):
             self._detached_roots.pop(real, None)
         else:
-            self._detached_roots[real] = self.workspace.roots_reading(self._editor_paths[real])
+            readers = self.workspace.roots_reading(self._editor_paths[real])
+            self._detached_roots[real] = list(filter(self._is_served, readers))
         if real not in self._open and not self._detached_roots.get(real):
             self._forget(real)
         if self._detached_roots.get(real) != before:

@@ -1,4 +1,4 @@
-"""Finds the images and profiles that a path belongs to, and keeps their analyses current."""
+"""Finds the roots that a path belongs to, and keeps their analyses current."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from typing import Any
 
 from merge_core.analysis import pipeline
 from merge_core.analysis.dialect import Dialect
+from merge_core.analysis.team_config import team_config
 from merge_core.base.edits import Edit
 from merge_core.base.findings import Diagnostic
 from merge_core.db.database import Database, QueryKey, is_content_query
-from merge_core.db.sources import Disk, Overlay, Source, entry_path
+from merge_core.db.sources import FOLDER, MISSING, Disk, Overlay, Source, entry_path
 from merge_core.dialects import registry
 from merge_core.dialects.customizer.plain import dialect as plain
 from merge_core.dialects.heretic import dialect as heretic
@@ -40,23 +41,31 @@ def _analyse(db: Database, root: Root, settings: Settings) -> Analysis | None:
 
 def _roots_in(db: Database, folder: str, settings: Settings) -> list[Root]:
     roots = (root for dialect in db.query(_dialects, settings).values() for root in dialect.roots_in(db, folder))
-    return _standalone_roots(db, roots, settings)
+    return _standalone_roots(db, [root for root in roots if not _is_left_out(db, folder, root.path)], settings)
+
+
+def _is_left_out(db: Database, folder: str, path: str) -> bool:
+    """Return whether a search of a folder skips an entry. A search that starts in an excluded folder skips nothing."""
+    config = team_config(db, folder)
+    return config.is_excluded(path) and not config.is_excluded(folder) and path != config.path
 
 
 def _standalone_roots(db: Database, roots: Iterable[Root], settings: Settings) -> list[Root]:
-    """Leave out the roots of fallback dialects whose file another root already reads."""
+    """Leave out the roots of fallback dialects whose file a root nearby already reads."""
     dialects = db.query(_dialects, settings)
     return [
         root
         for root in roots
-        if not dialects[root.dialect].is_fallback or not db.query(_is_read_by_another_root, root.path, settings)
+        if not dialects[root.dialect].is_fallback
+        or root.path not in db.query(_paths_read_near, os.path.dirname(root.path), settings)
     ]
 
 
-def _is_read_by_another_root(db: Database, path: str, settings: Settings) -> bool:
+def _paths_read_near(db: Database, folder: str, settings: Settings) -> frozenset[str]:
     dialects = (dialect for dialect in db.query(_dialects, settings).values() if not dialect.is_fallback)
-    nearby = (root for dialect in dialects for roots in dialect.roots_near(db, path) for root in roots)
-    return any(root.path == path or path in db.query(_paths_read_by, root, settings) for root in nearby)
+    any_file_inside = os.path.join(folder, "-")
+    nearby = (root for dialect in dialects for roots in dialect.roots_near(db, any_file_inside) for root in roots)
+    return frozenset().union(*({root.path, *db.query(_paths_read_by, root, settings)} for root in nearby))
 
 
 def _paths_read_by(db: Database, root: Root, settings: Settings) -> frozenset[str]:
@@ -97,11 +106,19 @@ class Workspace:
     def analyses(self, roots: Iterable[Root]) -> list[Analysis]:
         return [analysis for root in dict.fromkeys(roots) if (analysis := self.analysis(root))]
 
+    def is_folder(self, path: str) -> bool:
+        return self.db.read(path) is FOLDER
+
+    def exists(self, path: str) -> bool:
+        return self.db.read(path) is not MISSING or os.path.basename(path) in self.db.entries(os.path.dirname(path))
+
     def subfolders(self, folder: str) -> dict[str, bool]:
         """Map the name of each subfolder that is searched for roots to whether it is a link."""
-        listing = self.db.entries(folder)
         return {
-            name: kind != "folder" for name, kind in listing.items() if kind != "file" and name not in _SKIPPED_FOLDERS
+            name: kind != "folder"
+            for name, kind in self.db.entries(folder).items()
+            if kind != "file" and name not in _SKIPPED_FOLDERS
+            if not _is_left_out(self.db, folder, os.path.join(folder, name))
         }
 
     def roots_in(self, folder: str) -> list[Root]:
@@ -122,7 +139,22 @@ class Workspace:
             roots += self.roots_in(folder)
             if not is_link:
                 pending += [(os.path.join(folder, name), link) for name, link in self.subfolders(folder).items()][::-1]
-        return list(dict.fromkeys(roots))
+        return self.standalone(roots)
+
+    def standalone(self, roots: Iterable[Root]) -> list[Root]:
+        """Return each root once, except for those of fallback dialects whose file another of the roots reads."""
+        is_fallback = {root: self.is_fallback(root) for root in roots}
+        if not any(is_fallback.values()):
+            return list(is_fallback)
+        others = (root for root in is_fallback if not is_fallback[root])
+        read = frozenset[str]().union(*(self.db.query(_paths_read_by, root, self.settings) for root in others))
+        return [root for root in is_fallback if not is_fallback[root] or root.path not in read]
+
+    def is_fallback(self, root: Root) -> bool:
+        return self._dialect(root).is_fallback
+
+    def _dialect(self, root: Root) -> Dialect[Any]:
+        return self.db.query(_dialects, self.settings)[root.dialect]
 
     def roots_around(self, folder: str) -> list[Root]:
         """Return the roots that a folder lies inside."""
@@ -161,8 +193,13 @@ class Workspace:
         """Return the root for a file as a standalone Image Customizer config, even if an image includes it."""
         return plain.root_of(self.db.real(path))
 
-    def looks_like_a_plain_config(self, path: str) -> bool:
-        return plain.looks_like_a_config(self.db, self.db.real(path))
+    def roots_for_file(self, path: str) -> list[Root]:
+        """Return the roots for a file that the user names, although a search would pass over it."""
+        dialects = self.db.query(_dialects, self.settings).values()
+        return [root for dialect in dialects if (root := dialect.root_for_file(self.db, self.db.real(path)))]
+
+    def keeps_edited_root(self, root: Root) -> bool:
+        return self._dialect(root).keeps_edited_root(self.db, root)
 
     def set_text(self, real: str, text: str | None) -> bool:
         """Overlay a file with a buffer, or remove that with None. Return whether a file appeared or disappeared."""
@@ -199,6 +236,8 @@ def combine(found: Iterable[tuple[str, Diagnostic]]) -> list[Diagnostic]:
     """Return one diagnostic for each problem, in source order. Each given one is paired with its analysis's name."""
     groups: dict[tuple[str, int, int, str, str], list[tuple[str, Diagnostic]]] = {}
     for name, diagnostic in found:
+        if diagnostic.is_ignored:
+            continue
         span = diagnostic.span
         problem = (span.path, span.start, span.end, diagnostic.code, diagnostic.topic)
         groups.setdefault(problem, []).append((name, diagnostic))

@@ -171,7 +171,7 @@ def fingerprints(project, state):
             if state["skip_side"] or (state["skip_west"] and values == ["west"]):
                 continue
             values.append("amd64")
-        if name in state["excluded"]:
+        if name in state["excluded"] or "outputs" not in cell:  # A base config is rendered too, but has no slug.
             continue
         producer = found["_".join(["low", *values, "cosi"])] if name == "top" else None
         inputs = list(inputs_of(cell["config"], project.path(name)))

@@ -44,11 +44,59 @@ def test_the_commands_take_a_named_file(project, run):
     assert (found["key"], found["line"]) == ("config.os.hostname", 2)
 
 
-def test_a_folder_is_not_searched_for_them(project, run):
-    project.put("a.yaml", LAYOUT)
-    status, _, err = run("check", ".")
-    assert status == 2
-    assert "must be named" in err
+CONFIGS = [
+    LAYOUT,
+    "os: {hostname: a}\n",
+    "\ufeff# A base.\r\n---\r\n'os':\r\n  packages:\r\n    install: [vim]\r\n",
+    '{"os": {"hostname": "a"}}',
+    "  os:\n    hostname: a\n",
+    "previewFeatures: [base-configs]\nbaseConfigs: []\n",
+    "output:\n  image: {format: vhdx}\n",
+    "os:\n  hostnme: a\n",
+    "os:\n  hostname: a\n  timezone: UTC\n",
+    "storag:\n  bootType: efi\n  raid: {}\nowner: me\n",
+    "os:\n  hostname: [a\n",
+    "os:\n  hostname: a\n".encode("utf-16"),
+]
+OTHER_FILES = [
+    "",
+    "packages: [vim]\n",
+    "os: linux\n",
+    "os: [linux, osx]\nscript: make\n",
+    "scripts:\n  test: pytest\n",
+    "input: {image: a.png}\noutput: {image: b.png}\n",
+    "os:\n  packages: [vim]\n",
+    "variant: fcos\nstorage:\n  filesystems: [{path: /var}]\n",
+    "image: {url: a.cosi}\nos:\n  selinux: {mode: enforcing}\n",
+    "storage:\n  disks:\n  - id: os\n    device: /dev/sda\n",
+    "os:\n  users: [{name: a}]\n  netplan: {version: 2}\n",
+    "os:\n{% if named %}\n  hostname: a\n{% endif %}\n",
+    "on: push\njobs:\n  a:\n    os: {hostname: a}\n",
+]
+
+
+def test_a_folder_is_searched_by_content(project):
+    for kind, texts in (("config", CONFIGS), ("other", OTHER_FILES)):
+        for number, text in enumerate(texts):
+            project.put(f"deep/{kind}{number:02}.y{'a' * (number % 2)}ml", text)
+    project.put(".hidden.yaml", LAYOUT)
+    found = [analysis.name for analysis in session_with(project).everything()]
+    assert found == [f"config{number:02}" for number in range(len(CONFIGS))]
+
+
+@pytest.mark.parametrize("path", [".", "shared/os/part.yaml"])
+def test_a_file_that_a_distant_image_includes_is_no_config(project, run, path):
+    project.write("== a/b/c/image.yaml\nconfig: {$include: ../../../shared/os/part.yaml}\n")
+    project.put("shared/os/part.yaml", "os: {hostname: '${tier}'}\n")
+    assert run("check", "--format", "json", path)[:2] == (0, "[]\n")
+
+
+def test_earlier_output_is_not_rendered_again(project, run):
+    project.put("vm.yaml", LAYOUT)
+    project.put("out/gone.yaml", LAYOUT)
+    for _ in range(2):
+        assert run("render", "--out-dir", "out") == (0, "", "Wrote 1 file to out.\n")
+    assert run("render", "out", "--out-dir", "out")[0] == 2
 
 
 @pytest.mark.parametrize(
@@ -124,11 +172,13 @@ def test_what_go_refuses_or_ignores(project, text, expected):
         ("${workspaceFolder}/**/[dt]*.yaml", ["deep", "top"]),
         ("img/**/*.yaml", []),
         ("", []),
+        ("a/workflow.yaml", ["workflow"]),
     ],
 )
 def test_globs(project, glob, names):
     for name in ("top.yaml", "a/one.yaml", "a/two.yml", "a/b/deep.yaml", "img/part.yaml"):
-        project.put(name, "os: {hostname: a}\n")
+        project.put(name, "name: a\nos: {hostname: a}\n")
+    project.put("a/workflow.yaml", "on: push\njobs: {}\n")
     project.write("== a/list.yaml\npackages: [vim]\n== img/image.yaml\nconfig: {$include: part.yaml}\n")
     found = session_with(project, glob).everything()
     assert sorted(analysis.name for analysis in found if analysis.name != "demo") == names

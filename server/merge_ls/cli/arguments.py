@@ -49,7 +49,8 @@ def add_common(parser: ArgumentParser, *formats: str) -> None:
 
 def open_workspace(options: Namespace) -> Workspace:
     home = options.heretic_home and os.path.abspath(os.path.expanduser(options.heretic_home))
-    return Workspace(Settings(home, not options.no_config_checks, options.show_secrets))
+    fail_on = tuple(getattr(options, "fail_on", ()))
+    return Workspace(Settings(home, not options.no_config_checks, options.show_secrets, fail_on=fail_on))
 
 
 def analyse(options: Namespace, paths: Sequence[str]) -> tuple[list[Analysis], CellChoice]:

@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_common(parser, "text", "json", "github")
     arguments.add_paths(parser)
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--hints", action="store_true", help="print hints too")
     parser.add_argument("--ignore", action="append", default=[], type=_code, metavar="CODE", help="leave this code out")
     parser.add_argument(
         "--fail-on", action="append", default=[], type=_code, metavar="CODE", help="fail on this code, however slight"
@@ -43,18 +44,20 @@ def run(options: Namespace) -> int:
     analyses, choice = arguments.analyse(options, options.paths)
     found = [diagnostic for diagnostic in diagnostics_of(analyses, choice) if diagnostic.code not in options.ignore]
     counts = Counter[str](diagnostic.severity for diagnostic in found)
+    printed = [each for each in found if options.hints or each.severity != "hint" or each.fails_check]
     if options.format == "json":
         print(json.dumps([diagnostic_json(diagnostic) for diagnostic in found], indent=2))
     elif options.format == "github":
-        sys.stdout.writelines(f"{_annotation(diagnostic)}\n" for diagnostic in found)
+        sys.stdout.writelines(f"{_annotation(diagnostic)}\n" for diagnostic in printed)
     else:
-        print_diagnostics(found, analyses, sys.stdout)
-    failing = Counter(diagnostic.code for diagnostic in found if diagnostic.code in options.fail_on)
+        print_diagnostics(printed, analyses, sys.stdout)
+    failing = Counter(diagnostic.code for diagnostic in found if diagnostic.fails_check)
     if options.format != "json":
         sys.stdout.flush()
         cells = sum(choice.cells(analysis).bit_count() for analysis in analyses)
         tally = ", ".join(counted(counts[name], name) for name in _GITHUB_LEVELS if counts[name]) or "no problems"
-        print(f"Checked {counted(cells, 'merged result')}: {tally}.", file=sys.stderr)
+        advice = " Add --hints to see hints." if len(printed) < len(found) else ""
+        print(f"Checked {counted(cells, 'merged result')}: {tally}.{advice}", file=sys.stderr)
         if failing:
             codes = ", ".join(f"{code} ({count:,})" for code, count in failing.items())
             print(f"The check fails on {codes}.", file=sys.stderr)

@@ -60,7 +60,8 @@ def _side(workspace: Workspace, options: Namespace, spelling: str) -> Cell:
 def _plain_file(workspace: Workspace, path: str) -> Cell:
     full = os.path.abspath(path)
     # A layer would be read without complaint, and then differ in every key.
-    if any(layer.path == full for image in workspace.analyses(workspace.roots_reading(full)) for layer in image.layers):
+    readers = workspace.analyses(root for root in workspace.roots_reading(full) if not workspace.is_fallback(root))
+    if any(layer.path == full for reader in readers for layer in reader.layers):
         raise UsageError(f"{path} is a layer, not a plain Image Customizer file; name a cell that uses it")
     analysis = workspace.analysis(workspace.plain_config(full))
     if analysis is None:

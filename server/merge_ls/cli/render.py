@@ -40,6 +40,8 @@ def run(options: Namespace) -> int:
         raise UsageError("--annotate writes comments, which JSON does not have")
     options.no_config_checks = True  # they give only warnings, which are not printed here
     analyses, choice = arguments.analyse(options, [options.path])
+    if options.out_dir is not None:
+        analyses = _without_earlier_output(analyses, options.out_dir)
     chosen = [(analysis, choice.cells(analysis)) for analysis in analyses if not analysis.failed]
     errors = [found for found in diagnostics_of(analyses) if found.severity == "error"]
     print_diagnostics(errors, analyses, sys.stderr)
@@ -54,7 +56,14 @@ def run(options: Namespace) -> int:
         return 1
     else:
         _write_files(chosen, layout, options.out_dir, _inputs(analyses, arguments.open_workspace(options).db))
-    return int(bool(errors))
+    return int(any(analysis.has_errors for analysis in analyses))
+
+
+def _without_earlier_output(analyses: list[Analysis], folder: str) -> list[Analysis]:
+    """Leave out the configs that a search finds in the output folder, unless they are all that was asked for."""
+    real = os.path.realpath(folder)
+    others = [analysis for analysis in analyses if analysis.root.path != os.path.join(real, f"{analysis.name}.yaml")]
+    return others if any(analysis.sections for analysis in others) else analyses
 
 
 def _report_masked(chosen: Chosen) -> None:
@@ -76,7 +85,7 @@ def _why_left_out(analysis: Analysis) -> str:
     problems = problems or [problem for problem in found if problem.code.severity == "error"]
     name = printable(analysis.name)
     if not problems:
-        return f"{name} is left out, because of problems that comments silence"
+        return f"{name} is left out, because of problems that are silenced or ignored"
     cause = "a problem" if len(problems) == 1 else f"{len(problems):,} problems that `check` reports. The first"
     first = problems[0]
     return f"{name} is left out, because of {cause}: {place_and_column(first.span)}: {printable(first.message)}"

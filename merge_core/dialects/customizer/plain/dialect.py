@@ -1,18 +1,19 @@
-"""Describes plain Image Customizer files to the core. Users name them, on the command line or in `plainConfigs`."""
+"""Describes plain Image Customizer files to the core. They are found by their content, or by `plainConfigs`."""
 
 import os
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatch
+from pathlib import PurePath
 
 from merge_core.analysis.dialect import Dialect, LoadedRoot
 from merge_core.analysis.missing_files import check_missing_files
+from merge_core.base import globs
 from merge_core.base.codes import Code
+from merge_core.base.text import Document
 from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.dialects.customizer.analysis import ConfigAnalysis
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.dialects.customizer.plain import go_yaml, recognition
-from merge_core.dialects.customizer.plain.globs import patterns_in
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.merge.merger import Contribution
 from merge_core.merge.policy import REPLACE
@@ -28,17 +29,34 @@ class PlainConfigDialect(Dialect[ConfigAnalysis]):
     is_fallback = True
 
     def roots_in(self, db: Database, folder: str) -> Iterator[Root]:
-        patterns = patterns_in(folder, self.settings.plain_configs, self.settings.folders)
-        for name, kind in db.entries(folder).items() if patterns else ():
-            if kind == "file" and any(fnmatch(name, pattern) for pattern in patterns):
-                real = db.real(os.path.join(folder, name))
-                if not db.query(_is_package_list, real):
-                    yield root_of(real)
+        for name, kind in db.entries(folder).items():
+            if kind == "file" and (root := self._root_at(db, folder, name)):
+                yield root
 
     def roots_near(self, db: Database, path: str) -> Iterator[Iterable[Root]]:
-        if self.settings.plain_configs:
-            real = db.real(path)
-            yield [root for root in self.roots_in(db, os.path.dirname(path)) if root.path == real]
+        root = self._root_at(db, *os.path.split(path))
+        yield [root] if root else []
+
+    def _root_at(self, db: Database, folder: str, name: str) -> Root | None:
+        path = os.path.join(folder, name)
+        # tailor hides its working copies of configs.
+        if name.endswith((".yaml", ".yml")) and not name.startswith(".") and db.query(_is_recognised, path):
+            return root_of(db.real(path))
+        for glob in self.settings.plain_configs:
+            pattern = os.path.expanduser(glob.removeprefix("${workspaceFolder}/"))
+            bases = self.settings.folders or map(str, PurePath(path).parents)
+            if any(globs.is_matched(path, [pattern], base) for base in bases):
+                root = root_of(db.real(path))
+                if not globs.has_wildcards(pattern) or db.query(_is_empty_or_like_a_config, root.path):
+                    return root
+        return None
+
+    def root_for_file(self, db: Database, path: str) -> Root | None:
+        return root_of(path) if recognition.looks_like_a_config(go_yaml.load(path, db.read(path))) else None
+
+    def keeps_edited_root(self, db: Database, root: Root) -> bool:
+        file = go_yaml.load(root.path, db.read(root.path))
+        return not (file.is_complete and file.root.kind == "map") or recognition.looks_like_a_config(file)
 
     def load(self, db: Database, root: Root) -> LoadedRoot | None:
         read = db.read(root.path)
@@ -68,9 +86,13 @@ def root_of(real_path: str) -> Root:
     return Root(PlainConfigDialect.name, real_path)
 
 
-def looks_like_a_config(db: Database, real_path: str) -> bool:
-    return recognition.looks_like_a_config(go_yaml.load(real_path, db.read(real_path)))
+def _is_recognised(db: Database, path: str) -> bool:
+    read = db.read(path)
+    return isinstance(read, Document) and recognition.is_recognised(read)
 
 
-def _is_package_list(db: Database, real_path: str) -> bool:
-    return recognition.is_package_list(go_yaml.load(real_path, db.read(real_path)))
+def _is_empty_or_like_a_config(db: Database, path: str) -> bool:
+    if not path.endswith((".yaml", ".yml", ".json")) and not db.query(_is_recognised, path):
+        return False
+    file = go_yaml.load(path, db.read(path))
+    return not file.root.document.text.strip() or recognition.looks_like_a_config(file)
