@@ -21,9 +21,7 @@ from merge_core.dialects.tailor.layers.stack import read_stack
 from merge_core.dialects.tailor.merge import params, text_length
 from merge_core.dialects.tailor.merge.directives import DirectiveInterpreter
 from merge_core.dialects.tailor.merge.policy import contributions_of, section_policies
-from merge_core.dialects.tailor.merge.results import Merged
 from merge_core.dialects.tailor.merge.targets import settle_targets
-from merge_core.dialects.tailor.notes import Notes
 from merge_core.dialects.tailor.recognition import is_image
 from merge_core.model.analysis import Root, SchemaRoot
 from merge_core.syntax.nodes import Scalar
@@ -62,56 +60,33 @@ def load_root(db: Database, root: Root) -> LoadedRoot | None:
 
 def _load_image(db: Database, root: Root) -> LoadedRoot:
     head = db.query_as_part(read_head, root)
-    definition, matrix = head.definition, head.matrix
-    notes = Notes.of(root)
-    notes.take(head.notes)
-    layers, includes = read_stack(notes, db, head)
-    fragment_paths.report_ignored(notes, db, matrix)
-    image = Image(
-        root=root,
-        name=definition.name,
-        folder=notes.folder,
-        space=matrix.space,
-        layers=[read.layer for read in layers],
-        sections=_SECTIONS,
-        schema=fields.MERGED,
-        directives=DIRECTIVES,
-        recorded_occurrences=notes.occurrences,
-        path_occurrences=notes.path_occurrences,
-        links=notes.links,
-        documents=notes.documents,
-        findings=notes.findings,
-        suppressions=notes.suppressions,
-        manifest=definition.manifest,
-        axes=matrix.axes,
-        features=matrix.features,
-        loading_problems=definition.problems,
-    )
-    if definition.manifest:
-        image.read(definition.manifest.root)
-    image.schema_roots.append(SchemaRoot(definition.node, fields.IMAGE, image.tree))
+    image = head.image.with_same_matrix()
+    image.manifest, image.loading_problems = head.image.manifest, head.image.loading_problems
+    image.sections, image.schema, image.directives = _SECTIONS, fields.MERGED, DIRECTIVES
+    image.take(head.image)
+    layers, includes = read_stack(image, db, head)
+    image.layers = [read.layer for read in layers]
+    fragment_paths.report_ignored(image, db)
+    if image.manifest:
+        image.read(image.manifest.root)
+    image.schema_roots.append(SchemaRoot(image.definition, fields.IMAGE, image.tree))
     image.schema_roots += [SchemaRoot(layer.node, fields.FRAGMENT, image.tree) for layer in image.layers[1:]]
-    directives = DirectiveInterpreter(notes)
-    policies = section_policies(notes, directives)
+    directives = DirectiveInterpreter(image)
+    policies = section_policies(image, directives)
 
     def resolve() -> None:
-        report_include_problems(notes, includes, directives.placeholders)
-        definitions = params.definitions_in(image.tree)
-        image.variables = params.bind(notes, matrix, definitions)
-        image.variables.too_long = text_length.cells_past_a_limit(notes, matrix, image.variables, image.log)
+        report_include_problems(image, includes, directives.placeholders)
+        image.variables = params.bind(image)
+        image.variables.too_long = text_length.cells_past_a_limit(image)
         image.skipped = _skipped_cells(image)
         # These checks come before defaults change the tree, and tell other images whether tailor can render this one.
-        merged = Merged(image.tree, image.log, definitions, image.variables, image.skipped)
-        check_param_cycles(notes.findings, image.variables)
-        check_variables(notes, definition, matrix, merged)
-        lint(notes, layers, merged)
-        check_targets(notes, definition, matrix, merged)
-        image.architectures, image.formats = settle_targets(notes, definition, matrix, merged)
+        check_param_cycles(image.findings, image.variables)
+        check_variables(image)
+        lint(image)
+        check_targets(image)
+        settle_targets(image)
 
-    every = matrix.space.every
-    contributions = [
-        part for read in layers for part in contributions_of(notes, image.tree, read, includes, policies, every)
-    ]
+    contributions = [part for read in layers for part in contributions_of(image, read, includes, policies)]
     return LoadedRoot(image, contributions, resolve)
 
 

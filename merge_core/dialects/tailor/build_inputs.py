@@ -7,11 +7,9 @@ from functools import partial
 from merge_core.base.cells import Axis, lowest, union
 from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
-from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.layers.definition import is_skipped
-from merge_core.dialects.tailor.merge.targets import strings
+from merge_core.dialects.tailor.image import LOCK_FILE, Image, signing_profile
+from merge_core.dialects.tailor.manifest import is_skipped
 from merge_core.dialects.tailor.needs import Need, needs_of
-from merge_core.dialects.tailor.unmerged_inputs import LOCK_FILE, signing_profile
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import BuildInputs, Producer, Setting
 from merge_core.model.paths import ItemStep, KeyPath
@@ -46,7 +44,7 @@ def _outputs(image: Image) -> dict[tuple[str, Hashable], int]:
     found: dict[tuple[str, Hashable], int] = {}
     outputs = image.tree.get("outputs")
     for item in (outputs.items or ()) if outputs else ():
-        for _, name, cells in strings(image.variables, item.get("format")):
+        for _, name, cells in image.strings(item.get("format")):
             if cells and (value := Projection(image, lowest(cells), masked=False).value(item)):
                 key = name, identity_of(value)
                 found[key] = found.get(key, 0) | cells
@@ -98,7 +96,7 @@ def _flattened(path: KeyPath, node: Node | None, cells: int) -> list[Setting]:
 
 
 def _add_from_manifest(inputs: BuildInputs, image: Image, manifest: manifests.Manifest, db: Database) -> None:
-    for _, name, cells in strings(image.variables, image.tree.get("base", "ref")):
+    for _, name, cells in image.strings(image.tree.get("base", "ref")):
         entry = manifest.named["base image"].get(name)
         inputs.settings += _flattened(KeyPath(("baseImages", ItemStep("name", name))), entry, cells)
     if manifests.exists(db, os.path.join(manifest.folder, LOCK_FILE)):

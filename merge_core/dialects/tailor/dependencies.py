@@ -11,7 +11,7 @@ from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import merged_image
 from merge_core.dialects.tailor.layers import fragment_paths
-from merge_core.dialects.tailor.layers.definition import is_skipped
+from merge_core.dialects.tailor.manifest import is_skipped
 from merge_core.dialects.tailor.needs import needs_of
 from merge_core.model.analysis import Root
 from merge_core.syntax.nodes import at, scalars_of

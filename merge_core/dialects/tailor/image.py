@@ -1,29 +1,63 @@
-"""An image's analysis, with what tailor's rules need beyond the common facts."""
+"""An image's analysis, which the steps of loading fill in and tailor's checks read."""
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from merge_core.base.cells import union
+from merge_core.base.cells import union, without
+from merge_core.base.codes import Code
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding
+from merge_core.base.text import Span
 from merge_core.db.database import Database
 from merge_core.dialects.customizer.analysis import ConfigAnalysis
 from merge_core.dialects.tailor import manifest as manifests
-from merge_core.dialects.tailor.format.fields import INPUTS
-from merge_core.dialects.tailor.layers import pointers
+from merge_core.dialects.tailor.format import fields
+from merge_core.dialects.tailor.format.fields import FEATURE, INPUTS
+from merge_core.dialects.tailor.layers.include_targets import next_pointer_steps
 from merge_core.dialects.tailor.manifest import Manifest
-from merge_core.dialects.tailor.unmerged_inputs import unmerged_inputs
-from merge_core.model.analysis import Caret, RenameRule, Symbol
+from merge_core.model.analysis import Analysis, Caret, Occurrence, RenameRule, Symbol
 from merge_core.model.build_inputs import BuildInputs, NamedFile, UnmergedFields
-from merge_core.syntax.nodes import Node
+from merge_core.model.paths import ItemStep, KeyPath
+from merge_core.model.suppressions import Name
+from merge_core.model.tree import Layer, Slot, Write
+from merge_core.syntax.nodes import Node, scalar_at
 
 # Axes and params share the names of `${...}`.
 _NAMESPACES = {"param": "variable", "axis": "variable", "value": "value"}
 # Such a name is safe in a file name, a `${...}` and a selector on the command line.
 _NAME = re.compile(r"\w[\w.-]*")
+# These stay errors even in a layer that no cell uses.
+_MALFORMED = {
+    Code.EXCLUSIVE_DIRECTIVES,
+    Code.DIRECTIVE_NOT_SOLE,
+    Code.MISPLACED_DIRECTIVE,
+    Code.INVALID_UNSET,
+    Code.DIRECTIVE_VALUE,
+    Code.UNKNOWN_DIRECTIVE,
+    Code.RESERVED_DIRECTIVE,
+    Code.LIMIT_EXCEEDED,
+}
+# These are problems of a file as such, so their messages name no cells.
+_OF_THE_FILE = {
+    Code.YAML_SYNTAX,
+    Code.DUPLICATE_KEY,
+    Code.UNREADABLE_FILE,
+    Code.LIMIT_EXCEEDED,
+    Code.BYTE_ORDER_MARK,
+    Code.MERGE_KEY,
+    Code.UNRELEASED_SYNTAX,
+}
+LOCK_FILE = "tailor.lock"
+
+
+_IMAGE_SETTINGS = fields.without_fields(fields.IMAGE, *fields.MERGED.fields, "fragments")
+_WORKSPACE_SETTINGS = fields.without_fields(fields.MANIFEST, "images")
+_BASE_IMAGE = fields.MANIFEST.under("baseImages").under(None)
+_SIGNING_PROFILE = fields.MANIFEST.under("signing").under("profiles").under("")
 
 
 @dataclass(eq=False)
@@ -31,6 +65,7 @@ class Image(ConfigAnalysis):
     manifest: Manifest | None = None
     axes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as declared
     features: tuple[str, ...] = ()
+    positions: dict[str, dict[str, int]] = field(default_factory=dict)  # for each axis, the first index of each value
     architectures: dict[str, int] = field(default_factory=dict)  # each with its cells
     formats: list[tuple[str, int]] = field(default_factory=list)  # one for each output, with its cells
     skipped: int = 0  # the cells that a fragment leaves out of the build
@@ -42,6 +77,57 @@ class Image(ConfigAnalysis):
 
     def symbol(self, kind: str, name: str, axis: str = "") -> Symbol:
         return Symbol(kind, name, self.root, axis)
+
+    def declared(self, axis: str) -> Mapping[str, int] | None:
+        """Return the index of each value of an axis, for the places in which `feature` counts as one."""
+        return first_indexes(self.features) if axis == FEATURE else self.positions.get(axis)
+
+    def is_invalid(self, field_name: str) -> bool:
+        """Return whether a top-level field is misspelt or of the wrong type."""
+        return not self.suppressions.may_report(Name("field", field_name))
+
+    def strings(self, slot: Slot | None) -> Iterator[tuple[Write, str, int]]:
+        """Yield each text that a slot ends up with, together with its write and its cells."""
+        for write, node in slot.scalars() if slot else ():
+            if isinstance(node.value, str):
+                for text, cells in self.variables.texts_of(write, write.effective_cells):
+                    if "${" not in text:
+                        yield write, text, cells
+
+    def take(self, part: Analysis) -> None:
+        """Add what was recorded while a file was read. That record is kept until the file changes."""
+        self.findings.extend(part.findings.listed())
+        self.suppressions.take(part.suppressions)
+        self.documents.update(part.documents)
+        self.recorded_occurrences += part.recorded_occurrences
+        self.path_occurrences += part.path_occurrences
+        self.links += part.links
+
+    def with_same_matrix(self) -> Image:
+        """Return an image that has this one's cells, and nothing else yet."""
+        part = Image(self.root, self.name, self.folder, self.space)
+        part.axes, part.features, part.positions = self.axes, self.features, self.positions
+        return part
+
+    def record(self, kind: str, name: str, span: Span, *, axis: str = "", defines: bool = False) -> None:
+        self.recorded_occurrences.append(Occurrence(self.symbol(kind, name, axis), span, defines))
+
+    def report_in(self, layer: Layer, finding: Finding) -> None:
+        """Report a problem that tailor meets only when a cell uses the layer."""
+        if layer.cells and finding.code not in _OF_THE_FILE:
+            finding = replace(finding, cells=layer.cells)
+        if not layer.cells and finding.is_error and finding.code not in _MALFORMED:
+            finding = replace(finding, severity="warning")
+        self.findings.take(finding)
+
+    def report_when_built(self, problem: Finding) -> None:
+        """Report an error that tailor meets only after it has dropped the skipped cells. In those it is a warning."""
+        if built := without(problem.cells or 0, self.skipped):
+            problem = replace(problem, cells=built)
+        elif problem.cells:
+            advice = f"{problem.advice} tailor skips these cells, and refuses this only when they are asked for."
+            problem = replace(problem, advice=advice.strip(), severity="warning")
+        self.findings.take(problem)
 
     @property
     def is_built_by_slug(self) -> bool:
@@ -69,10 +155,10 @@ class Image(ConfigAnalysis):
         return {INPUTS + m.symbol.name: "input" for m in self.occurrences if m.defines and m.symbol.kind == "input"}
 
     def include_steps(self, typed: str, db: Database) -> list[str] | None:
-        return pointers.next_steps(db, self.folder, typed)
+        return next_pointer_steps(db, self.folder, typed)
 
     def unmerged_inputs(self) -> Iterable[UnmergedFields | NamedFile]:
-        return unmerged_inputs(self, self.manifest)
+        return _unmerged_inputs(self)
 
     def build_inputs(self, db: Database) -> BuildInputs:
         from merge_core.dialects.tailor.build_inputs import read_build_inputs  # `check` does not need it
@@ -95,3 +181,44 @@ class Image(ConfigAnalysis):
         from merge_core.dialects.tailor.refactor.catalog import REFACTORINGS  # not needed for the first diagnostics
 
         return [fix for refactoring in REFACTORINGS for fix in refactoring(self, caret)]
+
+
+def first_indexes(values: tuple[str, ...]) -> dict[str, int]:
+    indexes: dict[str, int] = {}
+    for index, value in enumerate(values):
+        indexes.setdefault(value, index)
+    return indexes
+
+
+def _unmerged_inputs(image: Image) -> Iterator[UnmergedFields | NamedFile]:
+    """Yield what names inputs outside the merged fields: the rest of image.yaml, and parts of tailor.yaml."""
+    manifest = image.manifest
+    if not image.layers:
+        if manifest:  # This is the analysis of tailor.yaml itself, which has links but no cells.
+            yield UnmergedFields(manifest.root, _WORKSPACE_SETTINGS, KeyPath(), manifest.path, 0)
+        return
+    definition, every = image.definition, image.space.selected
+    yield UnmergedFields(definition, _IMAGE_SETTINGS, KeyPath(), image.root.path, every)
+    # The lock file pins the containers and the base images that a tag would leave open.
+    yield NamedFile(
+        os.path.join(manifest.folder if manifest else image.folder, LOCK_FILE), KeyPath(("toolchain",)), every
+    )
+    if manifest is None:
+        return
+    for _, name, cells in image.strings(image.tree.get("base", "ref")):
+        if entry := manifest.named["base image"].get(name):
+            yield UnmergedFields(
+                entry, _BASE_IMAGE, KeyPath(("baseImages", ItemStep("name", name))), manifest.path, cells
+            )
+    if profile := signing_profile(definition, manifest):
+        yield UnmergedFields(profile, _SIGNING_PROFILE, KeyPath(("signing",)), manifest.path, every)
+
+
+def signing_profile(definition: Node, manifest: Manifest | None) -> Node | None:
+    """Return the profile that an image is signed with, or just its name if tailor.yaml has no such profile."""
+    chosen = scalar_at(definition, "signing")
+    if chosen is None or chosen.value is False:
+        return None
+    if chosen.value is True:
+        chosen = manifests.default_of(manifest, "signing profile") if manifest else None
+    return manifest.named["signing profile"].get(chosen.text, chosen) if manifest and chosen else chosen

@@ -219,6 +219,11 @@ def definition_of(db: Database, root: Root) -> Node | None:
     return inline[int(root.name)] if int(root.name) < len(inline) else None
 
 
+def is_skipped(definition: Node | None) -> bool:
+    skip = scalar_at(definition, "skip")
+    return skip is not None and skip.value is True
+
+
 def _name_of(db: Database, root: Root) -> str:
     name = scalar_at(definition_of(db, root), "name")
     return name.text if name else NAMELESS

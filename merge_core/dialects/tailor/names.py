@@ -8,7 +8,6 @@ from merge_core.dialects.tailor.checks.variables import template_nodes
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.manifest import Manifest
-from merge_core.dialects.tailor.merge.targets import strings
 from merge_core.dialects.tailor.needs import needs_of
 from merge_core.model.analysis import Occurrence, Symbol
 from merge_core.model.template_syntax import DOLLAR_BRACES
@@ -39,7 +38,7 @@ def _variable_occurrences(image: Image) -> Iterator[Occurrence]:
     for item in items_of(at(image.definition, "inputs")):
         if declared := scalar_at(item, "name"):
             yield Occurrence(image.symbol("input", declared.text), declared.content, defines=True)
-    for node in template_nodes(image.tree, image.log):
+    for node in template_nodes(image):
         for reference in DOLLAR_BRACES.references(node):
             if not reference.closed:
                 continue
@@ -57,7 +56,7 @@ def _manifest_occurrences(image: Image, manifest: Manifest, db: Database) -> Ite
         node = at(image.definition, *keys)
         if node and string_of(node) is not None:
             yield Occurrence(manifest.symbol(kind, node.label), node.content)
-    for write, name, _ in strings(image.variables, image.tree.get("base", "ref")):
+    for write, name, _ in image.strings(image.tree.get("base", "ref")):
         if write.value.label == name:
             yield Occurrence(manifest.symbol("base image", name), write.value.content)
     for need in needs_of(image):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from merge_core.base.cells import without
 from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.merge.targets import strings
 from merge_core.model.suppressions import Name
 from merge_core.model.tree import Slot
 from merge_core.syntax.nodes import Node, at, entries_of, items_of, scalar_at, scalars_of, string_of
@@ -47,7 +46,7 @@ def needs_of(image: Image) -> list[Need]:
 
 def _base_needs(image: Image) -> list[Need]:
     """One for each distinct combination of image, output and pins."""
-    names = strings(image.variables, image.tree.get("base", "image"))
+    names = image.strings(image.tree.get("base", "image"))
     needs = [Need(Choice(write.value, text), cells) for write, text, cells in names]
     if output := image.tree.get("base", "output"):
         needs = _split(image, needs, output, is_pin=False)
@@ -65,7 +64,7 @@ def _base_needs(image: Image) -> list[Need]:
 
 def _split(image: Image, needs: list[Need], slot: Slot, is_pin: bool) -> list[Need]:
     """Parts the needs by the text that their cells have at `output`, or at one pin."""
-    texts = list(strings(image.variables, slot))
+    texts = list(image.strings(slot))
     parts = []
     for need in needs:
         rest = need.cells

@@ -9,8 +9,7 @@ from merge_core.db.database import Database
 from merge_core.dialects.tailor import dependencies
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.layers.definition import is_skipped
-from merge_core.dialects.tailor.manifest import Manifest
+from merge_core.dialects.tailor.manifest import Manifest, is_skipped
 from merge_core.syntax.nodes import at
 
 

@@ -12,7 +12,6 @@ from merge_core.dialects.tailor.checks.pairing import Product, pairing_problems
 from merge_core.dialects.tailor.format.fields import FORMAT
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.needs import Need, needs_of
-from merge_core.dialects.tailor.skipping import softened_in_skipped_cells
 from merge_core.model.analysis import Root
 from merge_core.syntax.nodes import at, scalars_of
 
@@ -34,7 +33,7 @@ def check_producers(image: Image, db: Database) -> None:
         elif need.paired and (need.output is None or need.output.text in FORMAT.choices):
             product = db.query(_product, members[name])
             for problem in pairing_problems(image, need, product) if product else ():
-                image.findings.take(softened_in_skipped_cells(problem, image.skipped))
+                image.report_when_built(problem)
 
 
 def _product(db: Database, root: Root) -> Product | None:

@@ -4,7 +4,6 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.merge.targets import strings
 from merge_core.model.suppressions import Name
 from merge_core.syntax.nodes import Mapping, Node, at, entry_of, items_of, scalar_at, scalars_of, string_of
 
@@ -22,7 +21,7 @@ def check_references(image: Image) -> None:
             image.findings.take(problem)
     if manifest and not at(definition, "toolchain") and (problem := manifests.default_problem(manifest, "toolchain")):
         image.findings.take(problem)
-    for write, name, cells in strings(image.variables, image.tree.get("base", "ref")):
+    for write, name, cells in image.strings(image.tree.get("base", "ref")):
         if problem := _look_up(image, write.value, name, "base image"):
             problem.cells, problem.related = cells, image.variables.params_behind(write, cells)
             image.findings.take(problem)

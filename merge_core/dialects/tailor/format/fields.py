@@ -325,3 +325,7 @@ MANIFEST = record(
         "Which images belong to the workspace. Default: every `*/image.yaml`.",
     ),
 )
+
+
+def without_fields(schema: Schema, *names: str) -> Schema:
+    return record(**{name: field for name, field in schema.fields.items() if name not in names})

@@ -1,41 +1,15 @@
 """The axes and features that an image declares, and the conditions that name them."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection
 
-from merge_core.base.cells import CellSpace
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.words import listed, quoted
 from merge_core.dialects.tailor.format.fields import FEATURE
-from merge_core.dialects.tailor.notes import Notes
+from merge_core.dialects.tailor.image import Image
 from merge_core.editing import fixes
 from merge_core.model.suppressions import Name
 from merge_core.syntax.nodes import Node, Scalar, Sequence, entries_of, scalars_of
-
-
-@dataclass(frozen=True)
-class Matrix:
-    axes: dict[str, tuple[str, ...]]  # as declared; the space may be wider
-    features: tuple[str, ...]
-    space: CellSpace
-
-    @cached_property
-    def positions(self) -> dict[str, dict[str, int]]:
-        """For each axis, its values, each with the place where it is first listed."""
-        return {axis: _first_places(values) for axis, values in self.axes.items()}
-
-    def declared(self, axis: str) -> Mapping[str, int] | None:
-        """As `positions`, for the places in which `feature` counts as an axis."""
-        return _first_places(self.features) if axis == FEATURE else self.positions.get(axis)
-
-
-def _first_places(values: tuple[str, ...]) -> dict[str, int]:
-    places: dict[str, int] = {}
-    for place, value in enumerate(values):
-        places.setdefault(value, place)
-    return places
 
 
 def one_or_many(node: Node) -> list[Node]:
@@ -43,36 +17,36 @@ def one_or_many(node: Node) -> list[Node]:
     return node.items if isinstance(node, Sequence) else [node]
 
 
-def conjunction(notes: Notes, matrix: Matrix, node: Node, with_features: bool) -> tuple[int, list[Finding]]:
+def conjunction(image: Image, node: Node, with_features: bool) -> tuple[int, list[Finding]]:
     """The cells that a map from axis to values matches, and the problems of its names that are not declared."""
-    cells = matrix.space.every
+    cells = image.space.every
     problems: list[Finding] = []
     for key, allowed in entries_of(node):
         axis = key.label
         values = [value for value in scalars_of(allowed) if isinstance(value.value, str)]
         is_feature = with_features and axis == FEATURE
-        declared = matrix.declared(FEATURE) if is_feature else matrix.positions.get(axis)
+        declared = image.declared(FEATURE) if is_feature else image.positions.get(axis)
         if not is_feature:
-            notes.occurrence("axis", axis, key.content)
+            image.record("axis", axis, key.content)
         for value in values:
-            notes.occurrence("value", value.text, value.content, axis=axis)
+            image.record("value", value.text, value.content, axis=axis)
 
-        if notes.suppressions.may_report(Name("axis", axis)):
+        if image.suppressions.may_report(Name("axis", axis)):
             if declared is None:
-                problems.append(_unknown_axis(matrix, key))
+                problems.append(_unknown_axis(image, key))
             else:
                 problems += [_unknown_value(axis, value, declared) for value in values if value.text not in declared]
 
         known = [value.text for value in values if declared and value.text in declared]
         if not is_feature:
-            cells &= matrix.space.where(axis, *known)
+            cells &= image.space.where(axis, *known)
         elif not known:
             cells = 0
     return cells, problems
 
 
-def _unknown_axis(matrix: Matrix, key: Node) -> Finding:
-    advice, offered = fixes.suggestion(key, matrix.axes, declared_words("axes", matrix.axes))
+def _unknown_axis(image: Image, key: Node) -> Finding:
+    advice, offered = fixes.suggestion(key, image.axes, declared_words("axes", image.axes))
     return Finding(Code.UNKNOWN_AXIS, key.span, f"The matrix has no axis {quoted(key.label)}", advice, fixes=offered)
 
 

@@ -10,9 +10,9 @@ from merge_core.base.text import Document
 from merge_core.base.words import counted, nearest, quoted
 from merge_core.db.database import Database
 from merge_core.dialects.tailor.format.fields import FEATURE
-from merge_core.dialects.tailor.layers.axes import Matrix, declared_words, undeclared_value
+from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.layers.axes import declared_words, undeclared_value
 from merge_core.dialects.tailor.layers.order import PREFIX, SUFFIX, fragment_rank
-from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.analysis import PathOccurrence, Root, Symbol
 from merge_core.model.suppressions import Name
 from merge_core.model.tree import Condition, Layer, Rank
@@ -72,8 +72,8 @@ def discover(db: Database, image_folder: str) -> dict[FragmentPath, str]:
     return {path: path.inside(image_folder) for path in found}
 
 
-def rank_of(matrix: Matrix, path: FragmentPath) -> Rank:
-    return fragment_rank(path.condition, list(matrix.axes), matrix.features)
+def rank_of(image: Image, path: FragmentPath) -> Rank:
+    return fragment_rank(path.condition, list(image.axes), image.features)
 
 
 def misnamed(db: Database, image_folder: str) -> list[FragmentPath]:
@@ -82,16 +82,16 @@ def misnamed(db: Database, image_folder: str) -> list[FragmentPath]:
     return [path for path in others if os.path.splitext(path.name)[1].lower() in (".yml", SUFFIX)]
 
 
-def cells_of(matrix: Matrix, path: FragmentPath) -> int:
-    cells = matrix.space.selected
+def cells_of(image: Image, path: FragmentPath) -> int:
+    cells = image.space.selected
     if path.axes == [FEATURE]:
         return cells
     for axis, values in path.condition.items():
-        cells &= matrix.space.where(axis, *values)
+        cells &= image.space.where(axis, *values)
     return cells
 
 
-def problem_of(matrix: Matrix, path: FragmentPath) -> PathProblem | None:
+def problem_of(image: Image, path: FragmentPath) -> PathProblem | None:
     axes, values = path.axes, path.values
     is_composite = len(axes) > 1
     if is_composite and FEATURE in axes:
@@ -101,48 +101,46 @@ def problem_of(matrix: Matrix, path: FragmentPath) -> PathProblem | None:
         cause = f"The folder names {len(axes)} axes, but the file names {counted(len(values), 'value')}"
         return PathProblem(Code.FRAGMENT_PATH, cause, "Name one value for each axis.")
     for axis, value in path.pairs:
-        declared = matrix.declared(axis)
+        declared = image.declared(axis)
         if declared is None:
             cause = f"The matrix has no axis {quoted(axis)}, which this file's folder names"
-            return PathProblem(Code.UNKNOWN_AXIS, cause, declared_words("axes", matrix.axes))
+            return PathProblem(Code.UNKNOWN_AXIS, cause, declared_words("axes", image.axes))
         if value not in declared:
             cause = f"{undeclared_value(axis, value)}, which this file's name holds"
             return PathProblem(Code.UNKNOWN_AXIS_VALUE, cause, declared_words("values", declared))
-    if len(values) == 1 or path == _in_order(matrix, path.pairs, is_composite):
+    if len(values) == 1 or path == _in_order(image, path.pairs, is_composite):
         return None
     if is_composite:
         return PathProblem(Code.FRAGMENT_PATH, "The folder must name distinct axes in the order of the matrix")
     return PathProblem(Code.FRAGMENT_PATH, f"The file must name distinct values in the order of {quoted(axes[0])}")
 
 
-def _in_order(matrix: Matrix, pairs: list[tuple[str, str]], is_composite: bool) -> FragmentPath:
+def _in_order(image: Image, pairs: list[tuple[str, str]], is_composite: bool) -> FragmentPath:
     """The one right path for axes and values that are all declared."""
     if is_composite:
         chosen = dict(pairs)
-        axes = [axis for axis in matrix.axes if axis in chosen]
+        axes = [axis for axis in image.axes if axis in chosen]
         values = [chosen[axis] for axis in axes]
     else:
         axes = [pairs[0][0]]
-        places = matrix.declared(axes[0]) or {}
+        places = image.declared(axes[0]) or {}
         values = sorted({value for _, value in pairs}, key=lambda value: places[value])
     return FragmentPath(PREFIX + "+".join(axes), "+".join(values) + SUFFIX)
 
 
-def report_problem(
-    notes: Notes, db: Database, matrix: Matrix, path: FragmentPath, problem: PathProblem, document: Document
-) -> None:
-    if all(notes.suppressions.may_report(Name("axis", axis)) for axis in path.axes):
-        advice, fixes = _renaming(db, notes.folder, path, _corrected(matrix, path))
-        notes.findings.add(problem.code, document.line(0), problem.cause, advice or problem.advice, fixes=fixes)
+def report_problem(image: Image, db: Database, path: FragmentPath, problem: PathProblem, document: Document) -> None:
+    if all(image.suppressions.may_report(Name("axis", axis)) for axis in path.axes):
+        advice, fixes = _renaming(db, image.folder, path, _corrected(image, path))
+        image.findings.add(problem.code, document.line(0), problem.cause, advice or problem.advice, fixes=fixes)
 
 
-def _corrected(matrix: Matrix, path: FragmentPath) -> FragmentPath | None:
+def _corrected(image: Image, path: FragmentPath) -> FragmentPath | None:
     """The path with its misspellings corrected and its parts in order, if that makes it right."""
     pairs = []
     for axis, value in path.pairs:
-        if matrix.declared(axis) is None:
-            axis = nearest(axis, [*matrix.axes, FEATURE]) or ""
-        declared = matrix.declared(axis) or {}
+        if image.declared(axis) is None:
+            axis = nearest(axis, [*image.axes, FEATURE]) or ""
+        declared = image.declared(axis) or {}
         meant = value if value in declared else nearest(value, declared)
         if meant is None:
             return None
@@ -151,7 +149,7 @@ def _corrected(matrix: Matrix, path: FragmentPath) -> FragmentPath | None:
     axes = {axis for axis, _ in pairs}
     if is_composite and (len(path.axes) != len(path.values) or len(axes) < len(pairs) or FEATURE in axes):
         return None
-    return _in_order(matrix, pairs, is_composite)
+    return _in_order(image, pairs, is_composite)
 
 
 def _renaming(db: Database, image_folder: str, old: FragmentPath, new: FragmentPath | None) -> tuple[str, list[Fix]]:
@@ -162,19 +160,19 @@ def _renaming(db: Database, image_folder: str, old: FragmentPath, new: FragmentP
     return f"Rename it to {quoted(new.label)}.", [Fix(f"Rename to {quoted(new.label)}", [move])]
 
 
-def report_ignored(notes: Notes, db: Database, matrix: Matrix) -> None:
+def report_ignored(image: Image, db: Database) -> None:
     """Files that look like fragments but are not read, unless something includes them."""
-    for path in db.query(misnamed, notes.folder):
+    for path in db.query(misnamed, image.folder):
         stem, _ = os.path.splitext(path.name)
-        real = db.real(path.inside(notes.folder))
+        real = db.real(path.inside(image.folder))
         document = db.read(real)
-        if real in notes.documents or not isinstance(document, Document):
+        if real in image.documents or not isinstance(document, Document):
             continue
-        notes.read(nothing(document))
-        meant = _corrected(matrix, FragmentPath(path.folder, stem + SUFFIX))
-        advice, fixes = _renaming(db, notes.folder, path, meant)
+        image.read(nothing(document))
+        meant = _corrected(image, FragmentPath(path.folder, stem + SUFFIX))
+        advice, fixes = _renaming(db, image.folder, path, meant)
         cause = "tailor ignores this file, because a fragment's name must end in `.yaml`"
-        notes.findings.add(Code.IGNORED_FILE, document.line(0), cause, advice, fixes=fixes)
+        image.findings.add(Code.IGNORED_FILE, document.line(0), cause, advice, fixes=fixes)
 
 
 def occurrences(root: Root, path: FragmentPath, layer: Layer) -> Iterator[PathOccurrence]:

@@ -11,12 +11,19 @@ from merge_core.base.words import nearest, quoted
 from merge_core.db.database import Database
 from merge_core.db.sources import FOLDER, MISSING, Unreadable
 from merge_core.dialects.tailor.format import directives, reading
-from merge_core.dialects.tailor.notes import Notes
 from merge_core.editing import fixes
-from merge_core.model.analysis import Link
-from merge_core.syntax.nodes import Entry, Mapping, Node, Sequence, entries_of, narrowest, string_of, type_name
+from merge_core.model.analysis import Analysis, Link
+from merge_core.syntax.nodes import (
+    Entry,
+    Mapping,
+    Node,
+    entries_of,
+    items_of,
+    narrowest,
+    string_of,
+    type_name,
+)
 
-_INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
 _BAD_ESCAPE = re.compile(r"~(?![01])")
 
 
@@ -34,8 +41,8 @@ class Target:
 
 
 class TargetFinder:
-    def __init__(self, notes: Notes, db: Database) -> None:
-        self.notes = notes
+    def __init__(self, image: Analysis, db: Database) -> None:
+        self.image = image
         self.db = db
         self._file_problems: dict[str, list[Finding]] = {}
 
@@ -57,11 +64,11 @@ class TargetFinder:
                 cause = "A pointer needs a file before its `#`, and takes `~` only as `~0` or `~1`"
                 return Target(problems=[*problems, Finding(Code.DIRECTIVE_VALUE, body.span, cause)])
 
-        address = Address(self.db.real(os.path.join(self.notes.folder, name)), pointer)
+        address = Address(self.db.real(os.path.join(self.image.folder, name)), pointer)
         target = self._read(body, name, address)
         target.problems[:0] = problems
         span = target.node.span if target.node else None
-        self.notes.links.append(Link(body.content, address.path, span, self.notes.root.path))
+        self.image.links.append(Link(body.content, address.path, span, self.image.root.path))
         return target
 
     def _read(self, body: Node, name: str, address: Address) -> Target:
@@ -73,18 +80,18 @@ class TargetFinder:
 
         parsed = reading.load(address.path, read)
         if address.path not in self._file_problems:
-            self.notes.read(parsed.root)
+            self.image.read(parsed.root)
             refused = [problem for problem in reading.value_problems(parsed.root) if problem.is_error]
             self._file_problems[address.path] = [*reading.file_problems(parsed), *refused]
         problems = list(self._file_problems[address.path])
         if parsed.problem:
-            self.notes.suppressions.suppress(read)
+            self.image.suppressions.suppress(read)
             if parsed.problem.code == Code.LIMIT_EXCEEDED:
                 return Target(address, problems=problems)
 
         node = parsed.root
         for token in address.pointer.split("/")[1:]:
-            inner = _step_into(node, token.replace("~1", "/").replace("~0", "~"))
+            inner = node.document.derive(_steps_from, node).get(token)
             if inner is None:
                 if not parsed.problem:
                     problems.append(_bad_pointer(body, name, node, token))
@@ -97,7 +104,7 @@ class TargetFinder:
         steps = name.split("/")
         for count in range(1, len(steps)):
             if steps[count] in ("", ".", ".."):
-                folder = os.path.join(self.notes.folder, "/".join(steps[:count]) or "/")
+                folder = os.path.join(self.image.folder, "/".join(steps[:count]) or "/")
                 if self.db.read(folder) is not FOLDER:
                     return False
         return True
@@ -119,19 +126,19 @@ class TargetFinder:
         """The file beside the includer that has this name, or else the path with its misspellings corrected."""
         beside = os.path.join(os.path.dirname(includer), name)
         if os.path.basename(beside) in self.db.entries(os.path.dirname(beside)):
-            return self.notes.label(os.path.normpath(beside))
+            return self.image.label(os.path.normpath(beside))
         corrected: list[str] = []
         steps = name.replace("\\", "/").split("/")
         for count, step in enumerate(steps, start=1):
             wants_file = count == len(steps)
-            listing = self.db.entries(os.path.join(self.notes.folder, *corrected))
+            listing = self.db.entries(os.path.join(self.image.folder, *corrected))
             fitting = [entry for entry, kind in listing.items() if (kind == "file") == wants_file]
             meant = step if step in (".", "..", *fitting) else nearest(step, fitting)
             if meant is None:
                 return None
             corrected.append(meant)
         found = "/".join(corrected)
-        if found == name or self.db.real(os.path.join(self.notes.folder, found)) == includer:
+        if found == name or self.db.real(os.path.join(self.image.folder, found)) == includer:
             return None
         return found
 
@@ -144,13 +151,26 @@ def _split(written: str) -> tuple[str, str]:
     return name.removesuffix("#"), ""
 
 
-def _step_into(node: Node, token: str) -> Node | None:
-    if isinstance(node, Sequence) and _INDEX.fullmatch(token) and int(token) < len(node.items):
-        return node.items[int(token)]
+def _steps_from(node: Node | None) -> dict[str, Node]:
+    """Return a node's children by the tokens that a pointer names them with."""
+    steps = {str(index): item for index, item in enumerate(items_of(node))}
     for key, value in entries_of(node):
-        if string_of(key) == token:
-            return value
-    return None
+        name = string_of(key)
+        if name is not None:
+            steps[name.replace("~", "~0").replace("/", "~1")] = value
+    return steps
+
+
+def next_pointer_steps(db: Database, folder: str, typed: str) -> list[str] | None:
+    """Return the tokens that may follow in a half-typed `lib.yaml#/storage/`, or None if no pointer has begun."""
+    name, mark, pointer = typed.partition("#/")
+    if not mark:
+        return None
+    path = db.real(os.path.join(folder, name))
+    steps = _steps_from(reading.load(path, db.read(path)).root)
+    for step in pointer.split("/")[:-1]:
+        steps = _steps_from(steps.get(step))
+    return list(steps)
 
 
 def _bad_pointer(body: Node, name: str, holder: Node, token: str) -> Finding:

@@ -1,5 +1,6 @@
 """Follows every `$include` of an image and measures the result, before any of it is built."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -13,11 +14,11 @@ from merge_core.base.words import quoted, shorten
 from merge_core.db.database import Database
 from merge_core.dialects.tailor.format import reading
 from merge_core.dialects.tailor.format.directives import INCLUDE
+from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers.expansion import Expander, Hole, may_hold_includes
 from merge_core.dialects.tailor.layers.include_targets import Address, Target, TargetFinder
 from merge_core.dialects.tailor.layers.layers import ReadLayer
-from merge_core.dialects.tailor.notes import Notes
-from merge_core.model.analysis import Root
+from merge_core.model.analysis import Analysis, Root
 from merge_core.model.tree import Layer
 from merge_core.syntax import syntax_errors
 from merge_core.syntax.nodes import Entry, Mapping, Node, Sequence, at, entries_of, entry_of, items_of
@@ -28,7 +29,7 @@ _Problems = dict[int, Finding]
 
 @dataclass(eq=False)
 class Includes:
-    notes: Notes
+    image: Analysis  # It holds only what was recorded while the includes were followed.
     expander: Expander
     growth: dict[Layer, int] = field(default_factory=dict)  # how many nodes its includes add to each layer
     too_deep: set[Layer] = field(default_factory=set)
@@ -65,9 +66,9 @@ def _config_holds_an_include(root: Node) -> bool:
 
 
 def follow_includes(db: Database, root: Root, layers: list[Layer]) -> Includes:
-    notes = Notes.of(root)
-    walk = _Walk(notes, db)
-    includes = Includes(notes, Expander(walk.contents, walk.uses), missing_files=walk.missing_files)
+    image = Analysis(root, "", os.path.dirname(root.path))
+    walk = _Walk(image, db)
+    includes = Includes(image, Expander(walk.contents, walk.uses), missing_files=walk.missing_files)
     added = 0
     for layer in layers:
         config = at(layer.node, "config")
@@ -78,8 +79,8 @@ def follow_includes(db: Database, root: Root, layers: list[Layer]) -> Includes:
             includes.too_large_at = stop.span
             break
         except _TooDeep as stop:
-            notes.findings.take(syntax_errors.too_deep(stop.span))
-            notes.suppressions.suppress_cells(layer.cells)
+            image.findings.take(syntax_errors.too_deep(stop.span))
+            image.suppressions.suppress_cells(layer.cells)
             includes.too_deep.add(layer)
             continue
         includes.growth[layer] = size - config.size
@@ -88,19 +89,19 @@ def follow_includes(db: Database, root: Root, layers: list[Layer]) -> Includes:
             includes.too_large_at = config.span.first_line()
             break
         includes.problems += [(layer, problem) for problem in problems]
-        if not all(notes.suppressions.may_report(problem.span.document) for problem in problems):
-            notes.suppressions.suppress_cells(layer.cells)
+        if not all(image.suppressions.may_report(problem.span.document) for problem in problems):
+            image.suppressions.suppress_cells(layer.cells)
     return includes
 
 
-def report_include_problems(notes: Notes, includes: Includes, fillings: dict[Span, str]) -> None:
+def report_include_problems(image: Image, includes: Includes, fillings: dict[Span, str]) -> None:
     """After the merge, which knows for each failed include what a new file must hold to fit in there."""
     for layer, problem in includes.problems:
         if id(problem) in includes.missing_files:
             include, path = includes.missing_files[id(problem)]
             create = Create(path, fillings.get(include, "{}") + "\n")
-            problem = replace(problem, fixes=[*problem.fixes, Fix(f"Create {quoted(notes.label(path))}", [create])])
-        notes.report_in(layer, problem)
+            problem = replace(problem, fixes=[*problem.fixes, Fix(f"Create {quoted(image.label(path))}", [create])])
+        image.report_in(layer, problem)
 
 
 class _PastALimit(Exception):
@@ -127,12 +128,12 @@ class _Extent(NamedTuple):
 class _Walk:
     """Each target is measured once, however often it is included, so a bomb costs no more than its text."""
 
-    def __init__(self, notes: Notes, db: Database) -> None:
-        self.notes = notes
+    def __init__(self, image: Analysis, db: Database) -> None:
+        self.image = image
         self.contents: dict[Node, Node] = {}  # for each include, what it names, or a Hole
         self.uses: Counter[Node] = Counter()  # how many includes name each of those
         self.missing_files: dict[int, tuple[Span, str]] = {}
-        self._finder = TargetFinder(notes, db)
+        self._finder = TargetFinder(image, db)
         self._targets: dict[Node, Target] = {}  # by include
         self._measured: dict[Address, tuple[_Extent, _Problems]] = {}
         self._open: dict[Address, Node] = {}  # the targets that are being measured, each with the path that names it
@@ -214,5 +215,5 @@ class _Walk:
         return Finding(Code.INCLUDE_CYCLE, body.span, f"This include closes a cycle: {chain}", related=related)
 
     def _name(self, address: Address) -> str:
-        label = self.notes.label(address.path)
+        label = self.image.label(address.path)
         return f"{label}#{address.pointer}" if address.pointer else label

@@ -6,8 +6,8 @@ from merge_core.base.findings import Finding
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.format.directives import is_directive
-from merge_core.dialects.tailor.layers.axes import Matrix, conjunction, one_or_many
-from merge_core.dialects.tailor.notes import Notes
+from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.layers.axes import conjunction, one_or_many
 from merge_core.schema.messages import complaint
 from merge_core.syntax.nodes import Mapping, Node, Sequence, at, entries_of, narrowest, string_of
 from merge_core.syntax.syntax_errors import repeated
@@ -19,9 +19,8 @@ _PLAIN = "plain"  # a map from axis to values
 class Match:
     """tailor tries `all`, `any`, `not` and a plain map in turn, and takes the first form that fits."""
 
-    def __init__(self, notes: Notes, matrix: Matrix) -> None:
-        self.notes = notes
-        self.matrix = matrix
+    def __init__(self, image: Image) -> None:
+        self.image = image
         self.undeclared: list[Finding] = []  # names that never match; how much that matters depends on the rest
         self._forms: dict[Node, str | None] = {}
 
@@ -50,17 +49,17 @@ class Match:
         for key, _ in node.shadowed:
             last = node.entry(key.label)
             is_refused = form != _PLAIN and key.label == form
-            self.notes.findings.take(repeated(last[0] if last else key, key, is_refused))
+            self.image.findings.take(repeated(last[0] if last else key, key, is_refused))
         if form == _PLAIN:
-            cells, problems = conjunction(self.notes, self.matrix, node, with_features=True)
+            cells, problems = conjunction(self.image, node, with_features=True)
             self.undeclared += problems
             return cells
 
         for key, _ in node.entries:
             if key.label != form:
                 cause = f"tailor ignores {quoted(key.label)} beside `{form}`"
-                self.notes.findings.add(Code.IGNORED_KEY, key.span, cause, "List both conditions under `all`.")
-        cells = 0 if form == "any" else self.matrix.space.every
+                self.image.findings.add(Code.IGNORED_KEY, key.span, cause, "List both conditions under `all`.")
+        cells = 0 if form == "any" else self.image.space.every
         for operand in _operands(node, form) or ():
             holding = self._evaluate(operand)
             if form == "any":
@@ -74,7 +73,7 @@ class Match:
     def _refuse(self, key: Node | None, node: Node) -> None:
         if not isinstance(node, Mapping):
             cause, _, _ = complaint("A condition", fields.MATCH, node)
-            self.notes.findings.add(Code.INVALID_FIELD, narrowest(key, node), cause, "Write it as `axis: value`.")
+            self.image.findings.add(Code.INVALID_FIELD, narrowest(key, node), cause, "Write it as `axis: value`.")
             return
         for name, value in node.entries:
             operands = _operands(node, name.label)
@@ -92,7 +91,7 @@ class Match:
                 cause, advice, fixes = complaint(quoted(name.label), schema, part)
                 has_directive = any(is_directive(key) for key, _ in entries_of(part))
                 code = Code.MISPLACED_DIRECTIVE if has_directive else Code.INVALID_FIELD
-                self.notes.findings.add(code, narrowest(name, part), cause, advice, fixes=fixes)
+                self.image.findings.add(code, narrowest(name, part), cause, advice, fixes=fixes)
 
 
 def _operands(node: Node, operator: str) -> list[Node] | None:

@@ -2,59 +2,53 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
 
 from merge_core.base import cancellation, limits
 from merge_core.base.text import Document, Span
 from merge_core.db.database import Database
+from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers import fragment_paths, written_size
 from merge_core.dialects.tailor.layers.fragment_paths import FragmentPath
 from merge_core.dialects.tailor.layers.includes import Includes, follow_includes, has_includes
 from merge_core.dialects.tailor.layers.layers import (
     ALL_FIELDS,
-    Fragment,
-    Head,
+    LoadedFile,
     ReadLayer,
     read_fragment_file,
     read_head,
 )
-from merge_core.dialects.tailor.notes import Notes
 from merge_core.model.analysis import Root
 from merge_core.syntax import syntax_errors
 from merge_core.syntax.nodes import at, nothing
 
 
-class Stack(NamedTuple):
-    layers: list[ReadLayer]
-    includes: Includes
-
-
-def read_stack(notes: Notes, db: Database, head: Head) -> Stack:
-    root = notes.root
-    paths = db.query(fragment_paths.discover, notes.folder)
-    if last_straw := _too_large_as_written(db, head, paths):
-        notes.documents.setdefault(last_straw.path, nothing(last_straw))
-        return _refused(notes, db, head, head.layers[:1], last_straw.line(0))
+def read_stack(image: Image, db: Database, head: LoadedFile) -> tuple[list[ReadLayer], Includes]:
+    root = image.root
+    paths = db.query(fragment_paths.discover, image.folder)
+    documents = chain([head.image.definition.document], _documents(db, paths))
+    if too_large := written_size.first_past_the_limit(db, image.folder, documents):
+        image.documents.setdefault(too_large.path, nothing(too_large))
+        return _refused(image, db, head.layers[:1], too_large.line(0))
 
     fragments = {path: db.query_as_part(read_fragment_file, root, path) for path in paths}
-    in_order = sorted(fragments, key=lambda path: (fragments[path].read.layer.rank, path))
+    in_order = sorted(fragments, key=lambda path: (fragments[path].layers[0].layer.rank, path))
     layers = list(head.layers)
     for path in in_order:
-        notes.take(fragments[path].notes)
-        layers.append(fragments[path].read)
+        image.take(fragments[path].image)
+        layers += fragments[path].layers
 
-    includers = tuple(path for path in in_order if has_includes(fragments[path].read))
+    includers = tuple(path for path in in_order if has_includes(fragments[path].layers[0]))
     includes = db.query_as_part(_follow_includes, root, includers)
-    notes.take(includes.notes)
+    image.take(includes.image)
     if span := _too_large_expanded(head, fragments.values(), includes):
-        return _refused(notes, db, head, layers, span)
-    return Stack(layers, includes)
+        return _refused(image, db, layers, span)
+    return layers, includes
 
 
 def _follow_includes(db: Database, root: Root, includers: tuple[FragmentPath, ...]) -> Includes:
-    """Of the fragments, it asks only for those that include something, so an edit of another leaves it standing."""
+    """Read only the fragments that include something, so that the result outlasts an edit of any other."""
     layers = [read.layer for read in db.query(read_head, root).layers if has_includes(read)]
-    layers += [db.query(read_fragment_file, root, path).read.layer for path in includers]
+    layers += [db.query(read_fragment_file, root, path).layers[0].layer for path in includers]
     return follow_includes(db, root, layers)
 
 
@@ -65,20 +59,14 @@ def _documents(db: Database, paths: dict[FragmentPath, str]) -> Iterator[Documen
             yield read
 
 
-def _too_large_as_written(db: Database, head: Head, paths: dict[FragmentPath, str]) -> Document | None:
-    """The file with which the layers go past the limit on nodes. Those after it are not even read."""
-    layers = chain([head.definition.node.document], _documents(db, paths))
-    return written_size.first_past_the_limit(db, head.notes.folder, layers)
-
-
-def _too_large_expanded(head: Head, fragments: Iterable[Fragment], includes: Includes) -> Span | None:
+def _too_large_expanded(head: LoadedFile, fragments: Iterable[LoadedFile], includes: Includes) -> Span | None:
     """With aliases and includes. A file that was not read to its end is at problem already, and is not counted."""
     if includes.too_large_at:
         return includes.too_large_at
-    nodes = head.definition.node.size
+    nodes = head.image.definition.size
     for fragment in fragments:
-        root = fragment.read.layer.node
-        if fragment.notes.suppressions.may_report(root.document):
+        root = fragment.layers[0].layer.node
+        if fragment.image.suppressions.may_report(root.document):
             nodes += root.size
         if nodes > limits.NODES:
             return root.document.line(0)
@@ -89,8 +77,8 @@ def _too_large_expanded(head: Head, fragments: Iterable[Fragment], includes: Inc
     return None
 
 
-def _refused(notes: Notes, db: Database, head: Head, layers: list[ReadLayer], span: Span) -> Stack:
+def _refused(image: Image, db: Database, layers: list[ReadLayer], span: Span) -> tuple[list[ReadLayer], Includes]:
     """None of the layers is merged."""
-    notes.findings.take(syntax_errors.too_many_nodes(span))
-    notes.suppressions.suppress_cells(head.matrix.space.every)
-    return Stack([ReadLayer(read.layer, ALL_FIELDS) for read in layers], follow_includes(db, notes.root, []))
+    image.findings.take(syntax_errors.too_many_nodes(span))
+    image.suppressions.suppress_cells(image.space.every)
+    return [ReadLayer(read.layer, ALL_FIELDS) for read in layers], follow_includes(db, image.root, [])

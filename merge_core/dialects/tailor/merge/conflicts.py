@@ -5,7 +5,7 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import SET, UNSET
-from merge_core.dialects.tailor.notes import Notes
+from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.refactor.set_fix import set_fix
 from merge_core.editing import fixes
 from merge_core.merge.policy import Conflict
@@ -14,7 +14,7 @@ from merge_core.model.tree import Write
 from merge_core.syntax.nodes import Node, Scalar, type_name
 
 
-def report_conflict(notes: Notes, conflict: Conflict) -> None:
+def report_conflict(image: Image, conflict: Conflict) -> None:
     write, rivals, cells, differs_in_kind = conflict
     old, node = rivals[0], write.node
     span, offered = write.value_span, [set_fix(write)]
@@ -36,12 +36,12 @@ def report_conflict(notes: Notes, conflict: Conflict) -> None:
             ours, theirs = f"{ours}, {type_name(write.value)},", f"{theirs}, {type_name(old.value)},"
         if old.verb == "set":
             advice = "Use `$set` to override it, as an earlier `$set` does not carry over."
-    cause = f"{_subject(write)} is {ours} here, but {theirs} in {files_of(notes, rivals)}"
-    notes.findings.add(code, span, cause, advice, cells=cells, related=_related(rivals, cells), fixes=offered)
-    notes.suppressions.suppress(write.slot, cells)
+    cause = f"{_subject(write)} is {ours} here, but {theirs} in {files_of(image, rivals)}"
+    image.findings.add(code, span, cause, advice, cells=cells, related=_related(rivals, cells), fixes=offered)
+    image.suppressions.suppress(write.slot, cells)
 
 
-def report_edits_of_non_lists(notes: Notes, write: Write, directive: Node) -> int:
+def report_edits_of_non_lists(image: Image, write: Write, directive: Node) -> int:
     """Report where a directive that edits a list meets something else, and return the write's other cells."""
     clash = _cells_with_a_non_list(write)
     if not clash:
@@ -49,15 +49,15 @@ def report_edits_of_non_lists(notes: Notes, write: Write, directive: Node) -> in
     rivals = write.slot.effective_writes(clash)
     cause = f"{quoted(directive.label)} needs a list, but {_subject(write)} is {type_name(rivals[0].value)}"
     advice, related = "Use `$set` to replace it.", _related(rivals, clash)
-    notes.findings.add(Code.MISPLACED_DIRECTIVE, directive.span, cause, advice, cells=clash, related=related)
-    notes.suppressions.suppress(write.slot, clash)
+    image.findings.add(Code.MISPLACED_DIRECTIVE, directive.span, cause, advice, cells=clash, related=related)
+    image.suppressions.suppress(write.slot, clash)
     return without(write.cells, clash)
 
 
-def warn_of_replaced_non_list(notes: Notes, write: Write, directive: Node) -> None:
+def warn_of_replaced_non_list(image: Image, write: Write, directive: Node) -> None:
     if clash := _cells_with_a_non_list(write):
         rivals = write.slot.effective_writes(clash)
-        notes.findings.add(
+        image.findings.add(
             Code.MISPLACED_DIRECTIVE,
             directive.span,
             f"`$replace` turns {_subject(write)} from {type_name(rivals[0].value)} into a list",
@@ -69,9 +69,9 @@ def warn_of_replaced_non_list(notes: Notes, write: Write, directive: Node) -> No
         )
 
 
-def files_of(notes: Notes, rivals: list[Write]) -> str:
+def files_of(image: Image, rivals: list[Write]) -> str:
     """Name the first rival's file. A message gives the cells of all rivals, so this says if there are others."""
-    first = notes.label(rivals[0].value.document.path)
+    first = image.label(rivals[0].value.document.path)
     if any(without(other.effective_cells, rivals[0].effective_cells) for other in rivals[1:]):
         return f"{first}, and it differs in other layers too"
     return first

@@ -5,9 +5,9 @@ from merge_core.base.text import Span
 from merge_core.dialects.tailor.format import directives
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REMOVE, REPLACE, SET, UNSET, is_directive
 from merge_core.dialects.tailor.format.fields import MERGED
+from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers.expansion import Hole, items_reached
 from merge_core.dialects.tailor.merge import conflicts
-from merge_core.dialects.tailor.notes import Notes
 from merge_core.merge.merger import Merger
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.tree import Slot, Write
@@ -15,8 +15,8 @@ from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, Sequence, entr
 
 
 class DirectiveInterpreter:
-    def __init__(self, notes: Notes) -> None:
-        self.notes = notes
+    def __init__(self, image: Image) -> None:
+        self.image = image
         # For each include that failed, the content that the missing file could have without causing a conflict.
         self.placeholders: dict[Span, str] = {}
 
@@ -54,13 +54,13 @@ class DirectiveInterpreter:
         elif key.label != REPLACE:
             self._edit_list(merger, write, node, policy)
         elif self._list_of(write, used[0]):
-            conflicts.warn_of_replaced_non_list(self.notes, write, key)
+            conflicts.warn_of_replaced_non_list(self.image, write, key)
             merger.override(write, "replace", body, policy)
 
     def _edit_list(self, merger: Merger, write: Write, node: Mapping, policy: MergePolicy) -> None:
         """Apply `$remove`, `$prepend` and `$append`, in any combination."""
         items = {entry[0].label: items_reached(body) for entry in node.entries if (body := self._list_of(write, entry))}
-        cells = conflicts.report_edits_of_non_lists(self.notes, write, node.entries[0][0])
+        cells = conflicts.report_edits_of_non_lists(self.image, write, node.entries[0][0])
         merger.assign(write, "list", cells, policy)
         # The result has a list here, although the text has a map.
         write.value = Sequence(node.document, node.start, node.end, [])
@@ -83,12 +83,12 @@ class DirectiveInterpreter:
     def _reject(self, write: Write, finding: Finding | None = None) -> None:
         """Let the write have no effect. An include that failed needs no finding, as it has one already."""
         if finding:
-            self.notes.report_in(write.layer, finding)
+            self.image.report_in(write.layer, finding)
         slot = write.slot
         # When an item is missing, it is the list that is not as its author meant it.
         if slot.name is None and slot.parent:
             slot = slot.parent
-        self.notes.suppressions.suppress(slot, write.layer.cells)
+        self.image.suppressions.suppress(slot, write.layer.cells)
 
 
 def _key_that_can_be_unset(write: Write) -> Node | None:

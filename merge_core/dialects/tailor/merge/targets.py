@@ -5,21 +5,11 @@ from typing import NamedTuple
 
 from merge_core.base.cells import union, without
 from merge_core.dialects.tailor.format import fields
-from merge_core.dialects.tailor.layers.axes import Matrix
-from merge_core.dialects.tailor.layers.definition import Definition
-from merge_core.dialects.tailor.manifest import Manifest
+from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.policy import TYPED_FIELD
-from merge_core.dialects.tailor.merge.results import Merged
-from merge_core.dialects.tailor.notes import Notes
 from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.model.tree import Eraser, Layer, Slot, Write
-from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Mapping, Node, Sequence, as_string, at, nothing, scalar_at
-
-
-class Targets(NamedTuple):
-    architectures: dict[str, int]  # each with its cells
-    formats: list[tuple[str, int]]  # one for each output, with its cells
 
 
 class StatedArchitecture(NamedTuple):
@@ -28,38 +18,26 @@ class StatedArchitecture(NamedTuple):
     cells: int
 
 
-def settle_targets(notes: Notes, definition: Definition, matrix: Matrix, merged: Merged) -> Targets:
+def settle_targets(image: Image) -> None:
     """Changes the tree, so the checks of what authors wrote in these two fields come before it."""
-    if base := merged.tree.get("base"):
+    if base := image.tree.get("base"):
         for child in base.keyed():
             Eraser(without(child.cells, cells_that_read(base, child))).erase(child, None)
         _drop_nulls(base)
-    outputs = merged.tree.child(_word(definition, "outputs"))
+    outputs = image.tree.child(_word(image, "outputs"))
     _drop_nulls(outputs)
-    bare = without(matrix.space.selected, union(item.cells for item in outputs.items or ()))
+    bare = without(image.space.selected, union(item.cells for item in outputs.items or ()))
     if bare:
         Eraser(bare).erase(outputs, None)
-        defaults = _default_outputs(definition)
+        defaults = _default_outputs(image)
         layer = Layer("the default", defaults.document.path, defaults, bare)
         merge_contributions(
-            merged.tree, merged.log, [Contribution(layer, "outputs", defaults, TYPED_FIELD, None, "default")]
+            image.tree, image.log, [Contribution(layer, "outputs", defaults, TYPED_FIELD, None, "default")]
         )
 
-    formats = []
     for item in outputs.items or ():
-        formats += [(text, cells) for _, text, cells in strings(merged.variables, item.get("format"))]
-    return Targets(_architectures(definition, matrix, merged), formats)
-
-
-def strings(variables: Variables, slot: Slot | None) -> Iterator[tuple[Write, str, int]]:
-    """Each text that a slot ends up with, its write and its cells."""
-    if slot is None:
-        return
-    for write, node in slot.scalars():
-        if isinstance(node.value, str):
-            for text, cells in variables.texts_of(write, write.effective_cells):
-                if "${" not in text:
-                    yield write, text, cells
+        image.formats += [(text, cells) for _, text, cells in image.strings(item.get("format"))]
+    image.architectures = _architectures(image)
 
 
 def kind_that_reads(key: str | None) -> str | None:
@@ -77,30 +55,30 @@ def cells_that_read(base: Slot, child: Slot) -> int:
     return slot.cells if slot else 0
 
 
-def stated_architectures(manifest: Manifest | None, merged: Merged) -> Iterator[StatedArchitecture]:
+def stated_architectures(image: Image) -> Iterator[StatedArchitecture]:
     """What the bases say of themselves."""
-    base = merged.tree.get("base")
+    base = image.tree.get("base")
     if base is None:
         return
     if arch := base.get("arch"):
-        for write, text, cells in strings(merged.variables, arch):
+        for write, text, cells in image.strings(arch):
             yield StatedArchitecture(write, text, cells & cells_that_read(base, arch))
-    for write, platform, cells in strings(merged.variables, base.get("oci", "platform")):
+    for write, platform, cells in image.strings(base.get("oci", "platform")):
         parts = platform.split("/")
         if len(parts) > 1:
             yield StatedArchitecture(write, parts[1], cells)
-    if manifest:
-        for write, name, cells in strings(merged.variables, base.get("ref")):
+    if manifest := image.manifest:
+        for write, name, cells in image.strings(base.get("ref")):
             if stated := scalar_at(manifest.named["base image"].get(name), "arch"):
                 yield StatedArchitecture(write, stated.text, cells)
 
 
-def _architectures(definition: Definition, matrix: Matrix, merged: Merged) -> dict[str, int]:
-    space = matrix.space
-    if "arch" in matrix.axes:
+def _architectures(image: Image) -> dict[str, int]:
+    space = image.space
+    if "arch" in image.axes:
         arm = space.where("arch", "arm64") & space.selected
     else:
-        stated = stated_architectures(definition.manifest, merged)
+        stated = stated_architectures(image)
         arm = union(cells for _, name, cells in stated if name == "arm64")
     return {"amd64": without(space.selected, arm), "arm64": arm}
 
@@ -114,15 +92,15 @@ def _drop_nulls(top: Slot) -> None:
                     Eraser(write.effective_cells).erase(slot, None)
 
 
-def _default_outputs(definition: Definition) -> Sequence:
-    defaults = at(definition.manifest.root, "defaults", "outputs") if definition.manifest else None
+def _default_outputs(image: Image) -> Sequence:
+    defaults = at(image.manifest.root, "defaults", "outputs") if image.manifest else None
     if isinstance(defaults, Sequence):
         return defaults
-    document = definition.node.document
-    cosi = Mapping(document, 0, 0, [(_word(definition, "format"), _word(definition, "cosi"))])
+    document = image.definition.document
+    cosi = Mapping(document, 0, 0, [(_word(image, "format"), _word(image, "cosi"))])
     return Sequence(document, 0, 0, [cosi])
 
 
-def _word(definition: Definition, text: str) -> Node:
+def _word(image: Image, text: str) -> Node:
     """A string that is written nowhere."""
-    return as_string(nothing(definition.node.document), text)
+    return as_string(nothing(image.definition.document), text)

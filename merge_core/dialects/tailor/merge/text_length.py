@@ -7,55 +7,52 @@ from merge_core.base import cancellation, limits
 from merge_core.base.cell_sums import CellSums
 from merge_core.base.cells import lowest, without
 from merge_core.base.codes import Code
-from merge_core.dialects.tailor.layers.axes import Matrix
-from merge_core.dialects.tailor.notes import Notes
-from merge_core.model.merge_log import MergeLog
+from merge_core.dialects.tailor.image import Image
 from merge_core.model.template_syntax import TemplateSyntax
 from merge_core.model.tree import Write
-from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import Scalar
 
 
-def cells_past_a_limit(notes: Notes, matrix: Matrix, variables: Variables, log: MergeLog) -> int:
+def cells_past_a_limit(image: Image) -> int:
     """Report each limit that is exceeded, and return the cells in which one is."""
-    if _is_surely_within_limits(matrix, variables, log, _written_length(notes, log)):
+    if _is_surely_within_limits(image):
         return 0
-    lengths = _Lengths(notes, matrix, variables)
-    for name in variables.in_order:
+    lengths = _Lengths(image)
+    for name in image.variables.in_order:
         lengths.add_param(name)
-    params = [binding.write for bindings in variables.params.values() for binding in bindings]
+    params = [binding.write for bindings in image.variables.params.values() for binding in bindings]
     lengths.check_total(params, "all params of one cell")
-    for write in log.templates:
+    for write in image.log.templates:
         lengths.of_string(write, write.effective_cells)
-    strings = [write for write in log.writes if write.effective_cells and isinstance(write.value, Scalar)]
+    strings = [write for write in image.log.writes if write.effective_cells and isinstance(write.value, Scalar)]
     is_param = set(params)
     lengths.check_total([write for write in strings if write not in is_param], "the text of one cell")
     return lengths.refused
 
 
-def _written_length(notes: Notes, log: MergeLog) -> int:
+def _written_length(image: Image) -> int:
     """Return an upper bound for the length of all strings as they are written."""
     # No string is longer than its file, and that is enough to know of all but very large images.
-    longest_file = max(len(root.document.text) for root in notes.documents.values())
-    if len(log.writes) * longest_file <= limits.CELL_TEXT_LENGTH // 2:
-        return len(log.writes) * longest_file
-    return sum(len(write.value.text) for write in log.writes if type(write.value) is Scalar)
+    longest_file = max(len(root.document.text) for root in image.documents.values())
+    if len(image.log.writes) * longest_file <= limits.CELL_TEXT_LENGTH // 2:
+        return len(image.log.writes) * longest_file
+    return sum(len(write.value.text) for write in image.log.writes if type(write.value) is Scalar)
 
 
-def _is_surely_within_limits(matrix: Matrix, variables: Variables, log: MergeLog, written: int) -> bool:
+def _is_surely_within_limits(image: Image) -> bool:
     """Test a bound in which every name has its longest value and every layer applies. All usual images pass it."""
-    longest = {name: max(map(len, values), default=0) for name, values in matrix.axes.items()}
+    longest = {name: max(map(len, values), default=0) for name, values in image.axes.items()}
 
     def bound(template: str) -> int:
-        return len(template) + sum(longest.get(name, 0) for name in variables.syntax.names_in(template))
+        return len(template) + sum(longest.get(name, 0) for name in image.variables.syntax.names_in(template))
 
-    total = written
-    for name in variables.in_order:
-        longest[name] = max(bound(binding.text) for binding in variables.params[name])
+    total = _written_length(image)
+    for name in image.variables.in_order:
+        longest[name] = max(bound(binding.text) for binding in image.variables.params[name])
         if longest[name] > limits.STRING_LENGTH:
             return False
         total += longest[name]
-    for write in log.templates:
+    for write in image.log.templates:
         length = bound(write.template or "")
         if length > limits.STRING_LENGTH:
             return False
@@ -83,16 +80,16 @@ def _terms_of(syntax: TemplateSyntax, writes: list[Write]) -> _LengthTerms:
 
 
 class _Lengths:
-    def __init__(self, notes: Notes, matrix: Matrix, variables: Variables) -> None:
-        self.notes = notes
-        self.variables = variables
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self.variables = image.variables
         self.refused = 0  # The cells that exceed a limit. Nothing more is measured in them.
         self._of_name: dict[str, CellSums] = {}
         self._measured: dict[tuple[str, int], CellSums] = {}  # The key is a template and its cells.
-        for axis, values in matrix.axes.items():
+        for axis, values in image.axes.items():
             lengths = CellSums()
             for length in {len(value) for value in values}:
-                cells = matrix.space.where(axis, *(value for value in values if len(value) == length))
+                cells = image.space.where(axis, *(value for value in values if len(value) == length))
                 lengths = lengths.plus(CellSums.of(length, cells))
             self._of_name[axis] = lengths
 
@@ -155,5 +152,5 @@ class _Lengths:
         return writes[-1]
 
     def _refuse(self, write: Write, cause: str, cells: int) -> None:
-        self.notes.findings.add(Code.LIMIT_EXCEEDED, write.value_span, cause, cells=cells)
+        self.image.findings.add(Code.LIMIT_EXCEEDED, write.value_span, cause, cells=cells)
         self.refused |= cells
