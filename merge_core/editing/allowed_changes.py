@@ -86,7 +86,7 @@ class AllowedChanges:
         return cells
 
     def unstated(self, difference: Difference) -> int:
-        """The cells in which the difference is more than was stated."""
+        """Return the cells in which the difference is more than was stated."""
         if self.everything:
             return 0
         cells = 0
@@ -104,7 +104,7 @@ class AllowedChanges:
 
 
 def templates_using(analysis: Analysis, names: Iterable[str]) -> list[Write]:
-    """The strings that use the names, directly or through params."""
+    """Return the strings that use the names, directly or through params."""
     reached = set(names)
     if not reached:
         return []
@@ -123,7 +123,7 @@ def templates_using(analysis: Analysis, names: Iterable[str]) -> list[Write]:
 
 
 def _writes_at(analysis: Analysis, places: Sequence[Span]) -> list[list[Write]]:
-    """For each place, the writes of the innermost key or item that holds it."""
+    """Return, for each place, the writes of the innermost key or item that holds it."""
     if not places:
         return []
     by_path: dict[str, list[tuple[int, int]]] = {}
@@ -151,7 +151,7 @@ def _writes_at(analysis: Analysis, places: Sequence[Span]) -> list[list[Write]]:
 
 
 def _texts_of(write: Write) -> set[Span]:
-    """The entry or item as it is written, and the includes and anchors that its value comes through."""
+    """Return the entry or item as it is written, and the includes and anchors that its value comes through."""
     nodes = [write.node, write.value, *write.node.via, *write.value.via]
     spans = {node.span for node in nodes} | {node.origin.span for node in nodes if node.origin}
     if write.key is not None:

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 from merge_core.base.edits import Replace
 from merge_core.base.text import LINE_BREAK, Span
 from merge_core.editing import comments, insertion, snippets, splice
-from merge_core.editing.anchors import properties, require_no_anchor_clash, require_no_outside_alias
 from merge_core.editing.layout import layout_of
-from merge_core.editing.members import Member, member_with_value, members_of, parse_as_written
+from merge_core.editing.members import (
+    Member,
+    member_with_value,
+    members_of,
+    parse_as_written,
+    properties,
+    require_no_anchor_clash,
+    require_no_outside_alias,
+)
 from merge_core.editing.snippets import Snippet
 from merge_core.syntax.nodes import Node, Scalar
 

@@ -9,7 +9,7 @@ from merge_core.base.edits import Create, Delete, Edit, Refusal, Replace
 from merge_core.base.text import Document, Span
 from merge_core.editing import removal, splice
 from merge_core.editing.members import Member, member_with_value, members_of, parse_as_written
-from merge_core.editing.tracking import OffsetMap
+from merge_core.editing.splice import OffsetMap
 from merge_core.syntax.nodes import Node
 
 

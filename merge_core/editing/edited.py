@@ -7,8 +7,7 @@ from dataclasses import replace
 from merge_core.base.edits import Create, Delete, Edit, Replace
 from merge_core.base.text import Document, Span
 from merge_core.db.sources import FOLDER, MISSING, Listing, Source, Unreadable
-from merge_core.editing.splice import applied
-from merge_core.editing.tracking import Moves, OffsetMap
+from merge_core.editing.splice import Moves, OffsetMap, applied
 
 
 class Edited:

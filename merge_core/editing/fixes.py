@@ -1,13 +1,18 @@
 """The quick fixes that all dialects share. Creating one is cheap, because its edits are computed on demand."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from merge_core.base.edits import Fix, Intent, Replace
-from merge_core.base.text import Span
+from merge_core.base.text import Document, Span
 from merge_core.base.words import nearest, quoted
 from merge_core.editing import insertion, removal, reshaping, snippets, strings
+from merge_core.editing.layout import layout_of
 from merge_core.editing.members import entry_of, item_of
 from merge_core.syntax.nodes import Node, Scalar
+
+# The parser stops at the brace, so only a pattern can tell where the author meant the value to end.
+_INTENDED_VALUE = re.compile(r"(?:\$\{[^{}\r\n]*\}|[^\s,\[\]{}:]|:(?=[^\s,\]}])|[ \t]+(?=[^\s,\[\]{}#:]))+")
 
 
 def replace_text(span: Span, text: str, shown: str = "") -> Fix:
@@ -59,3 +64,29 @@ def remove_entry(title: str, key: Node, intent: Intent | None = None) -> Fix:
 
 def remove_item(title: str, item: Node, intent: Intent | None = None) -> Fix:
     return Fix(title, lambda: removal.remove_members([item_of(item)]), intent or Intent([item.span]))
+
+
+def quote_templates(problem: Span) -> Fix | None:
+    """Return a fix that quotes all templates in flow style, since the parser would otherwise stop at the next one.
+
+    In flow style the brace of `${` is a syntax error: `{$set: mini-${arch}}` must be `{$set: "mini-${arch}"}`.
+    """
+    if not problem.text.startswith("${"):
+        return None
+    document = problem.document
+
+    def edits() -> list[Replace]:
+        return [edit for value in _unquoted(document) for edit in strings.add_quotes(value)]
+
+    return Fix("Put it in quotes", edits, Intent(files=[document.path]))
+
+
+def _unquoted(document: Document) -> list[Span]:
+    found: list[Span] = []
+    for token in layout_of(document).tokens:
+        is_cut_short = token.kind == "scalar" and not token.style and document.text.startswith("${", token.end - 1)
+        if not token.in_flow or not is_cut_short or (found and token.start < found[-1].end):
+            continue
+        if meant := _INTENDED_VALUE.match(document.text, token.start):
+            found.append(Span(document, *meant.span()))
+    return found

@@ -6,9 +6,16 @@ from dataclasses import replace
 from merge_core.base.edits import Refusal, Replace
 from merge_core.base.text import Document
 from merge_core.editing import splice
-from merge_core.editing.anchors import properties, require_no_anchor_clash, require_unshared
 from merge_core.editing.layout import layout_of
-from merge_core.editing.members import Member, member_with_value, members_of, parse_as_written
+from merge_core.editing.members import (
+    Member,
+    member_with_value,
+    members_of,
+    parse_as_written,
+    properties,
+    require_no_anchor_clash,
+    require_unshared,
+)
 from merge_core.editing.snippets import Snippet, block_lines, file_text, flow_collection, nest, strip_final_block_scalar
 from merge_core.model.emit import Style
 from merge_core.syntax.nodes import Mapping, Node, Scalar

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from merge_core.base.edits import Replace
 from merge_core.base.text import Span
 from merge_core.editing import splice
-from merge_core.editing.anchors import require_no_outside_alias, require_unshared
-from merge_core.editing.members import Member
+from merge_core.editing.members import Member, require_no_outside_alias, require_unshared
 
 
 def remove_members(members: Sequence[Member], *, with_comments: bool = False) -> list[Replace]:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from merge_core.base.edits import Refusal, Replace
 from merge_core.editing import contents, insertion, removal, splice, strings
-from merge_core.editing.anchors import properties
-from merge_core.editing.members import Member
+from merge_core.editing.members import Member, properties
 from merge_core.editing.snippets import Snippet, block_lines, copy_member, flow_text
 from merge_core.syntax.nodes import Node, Scalar
 

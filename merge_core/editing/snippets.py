@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from merge_core.base.edits import Replace
 from merge_core.base.text import LINE_BREAK, Span
 from merge_core.editing import splice, strings
-from merge_core.editing.anchors import properties
 from merge_core.editing.layout import Layout, Token, layout_of
-from merge_core.editing.members import Member
+from merge_core.editing.members import Member, properties
 from merge_core.model import emit
 from merge_core.model.emit import Style
 from merge_core.model.projection import Value

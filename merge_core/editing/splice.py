@@ -1,8 +1,11 @@
-"""The primitives of all edits: inserting, deleting and indenting text, and applying the result."""
+"""The primitives of all edits: changing text, applying the changes, and mapping paths and offsets across them."""
 
+import os
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
-from merge_core.base.edits import Replace
+from merge_core.base.edits import Edit, Move, Refusal, Replace
 from merge_core.base.text import Document, Span
 
 
@@ -48,3 +51,56 @@ def applied(text: str, edits: Iterable[Replace]) -> str:
         parts += [text[position : edit.span.start], edit.text]
         position = edit.span.end
     return "".join([*parts, text[position:]])
+
+
+class Moves:
+    """A set of file moves. Each `old` is a path from before all moves, and a folder moves after its contents."""
+
+    def __init__(self, edits: Iterable[Edit]) -> None:
+        self.new_of = {edit.old: edit.new for edit in edits if isinstance(edit, Move)}
+        self._old_of = {new: old for old, new in self.new_of.items()}
+
+    def forward(self, path: str) -> str:
+        if not self.new_of:
+            return path
+        folder, name = os.path.split(self.new_of.get(path, path))
+        return os.path.join(self.forward(folder), name) if name else folder
+
+    def backward(self, path: str) -> str | None:
+        """Return the path of what moves or stays here, or None if the moves leave this path empty."""
+        origin = self._origin(path)
+        return origin if self.forward(origin) == path else None
+
+    def _origin(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        if not name or not self.new_of:
+            return path
+        entry = os.path.join(self._origin(folder), name)
+        return self._old_of.get(entry, entry)
+
+
+class OffsetMap:
+    """Maps offsets across the replacements in one file."""
+
+    def __init__(self, edits: Sequence[Replace]) -> None:
+        self.edits = sort_edits(edits)
+        self._starts = [edit.span.start for edit in self.edits]
+        self._ends = [edit.span.end for edit in self.edits]
+        if any(end > start for end, start in zip(self._ends, self._starts[1:], strict=False)):
+            raise Refusal("Two parts of this edit would change the same text.")
+        growths = (len(edit.text) - len(edit.span.text) for edit in self.edits)
+        self._growth = [0, *accumulate(growths)]  # characters added by the edits before each index
+
+    def start(self, offset: int) -> int:
+        """Map a span's start: to after an insertion there, or to the start of a replacement that covers it."""
+        index = bisect_right(self._ends, offset)
+        if index < len(self.edits):
+            offset = min(offset, self._starts[index])
+        return offset + self._growth[index]
+
+    def end(self, offset: int) -> int:
+        """Map a span's end: to before an insertion there, or to the end of a replacement that covers it."""
+        index = bisect_left(self._starts, offset)
+        if index > 0:
+            offset = max(offset, self._ends[index - 1])
+        return offset + self._growth[index]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from merge_core.base.codes import Code
 from merge_core.base.edits import NO_CHANGE, Edit, Fix, Intent, Move, Refusal
 from merge_core.base.findings import Diagnostic
-from merge_core.editing.templates_in_flow import quoting_fix
+from merge_core.editing.fixes import quote_templates
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.workspace.session import Session
@@ -82,7 +82,7 @@ def _quick_fixes(readers: list[Analysis], path: str, start: int, end: int) -> It
     ]
     for found in combine(near):
         fixes = list(found.fixes)
-        if found.code == Code.YAML_SYNTAX and (fix := quoting_fix(found.span)):
+        if found.code == Code.YAML_SYNTAX and (fix := quote_templates(found.span)):
             fixes.append(fix)
         for index, fix in enumerate(filter(_can_be_written, fixes)):
             yield Action(fix, found, preferred=index == 0)

@@ -13,8 +13,7 @@ from merge_core.base.text import Document
 from merge_core.db.sources import Source
 from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of
 from merge_core.editing.members import members_around
-from merge_core.editing.splice import applied
-from merge_core.editing.tracking import Moves
+from merge_core.editing.splice import Moves, applied
 
 
 class _Rewrite(NamedTuple):

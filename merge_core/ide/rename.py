@@ -7,7 +7,7 @@ from merge_core.base.edits import Edit, Intent, Move, Refusal, Replace
 from merge_core.base.text import Span
 from merge_core.base.words import joined, quoted
 from merge_core.editing import strings
-from merge_core.editing.tracking import Moves
+from merge_core.editing.splice import Moves
 from merge_core.ide.cursor import Site
 from merge_core.ide.file_moves import Plan, follow_moves, payload_moves
 from merge_core.model.analysis import Analysis, Occurrence, RenameRule, Symbol
@@ -147,7 +147,7 @@ def _overlap(one: Span, other: Span) -> bool:
 
 
 def _check_paths(outcome: Outcome, moves: Moves) -> None:
-    """Refuse to move a payload file that is still needed. A missing one is no error, so `verify_edit` allows it."""
+    """Refuse to move a payload file that is still needed. A missing one is no error, so verification allows it."""
     linked = {link.path for link in outcome.after.links}
     for link in outcome.before.links:
         path = moves.forward(link.path)

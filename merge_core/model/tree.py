@@ -190,6 +190,11 @@ class Slot:
         parent = self.parent
         return [] if parent is None else [*parent.lineage(), self]
 
+    @property
+    def section(self) -> str | None:
+        """The name of the top-level key that the slot is, or lies under."""
+        return self.lineage()[0].name
+
     def key_path(self) -> str:
         """Such as `config.os.users[].name`."""
         steps = ("[]" if step.name is None else f".{step.name}" for step in self.lineage())

@@ -11,7 +11,7 @@ from merge_core.base import limits
 from merge_core.base.cell_index import CellIndex
 from merge_core.base.cell_sums import CellSums
 from merge_core.base.text import Document
-from merge_core.dialects.tailor.format.scalars import FLAVOUR
+from merge_core.dialects.tailor.format.reading import PARSER_OPTIONS
 from merge_core.syntax import yaml_events
 from merge_core.syntax.measure import Tally
 from merge_core.syntax.parse import parse
@@ -67,7 +67,7 @@ def test_sums_over_cells_are_those_of_each_cell(terms, limit):
 )
 def test_nodes_are_never_overcounted_and_usual_ones_not_undercounted(monkeypatch, item, is_exact):
     document = Document("a.yaml", item * 100)
-    nodes = parse(document, FLAVOUR).root.size
+    nodes = parse(document, PARSER_OPTIONS).root.size
     monkeypatch.setattr(limits, "NODES", nodes)
     assert not Tally().goes_past_the_limit_with(document)
     monkeypatch.setattr(limits, "NODES", nodes - 5)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from merge_core.base.text import Document
 from merge_core.dialects.heretic.format import js_yaml
-from merge_core.dialects.tailor.format.scalars import FLAVOUR
+from merge_core.dialects.tailor.format.reading import PARSER_OPTIONS
 from merge_core.model import emit
 from merge_core.model.projection import Value, literal, plain
 from merge_core.syntax import yaml_events
@@ -19,7 +19,7 @@ def parser(request, monkeypatch):
     monkeypatch.setattr(yaml_events, "HAS_C_PARSER", yaml_events.HAS_C_PARSER and request.param == "c")
 
 
-def read(text, flavour=FLAVOUR):
+def read(text, flavour=PARSER_OPTIONS):
     parsed = parse(Document("f.yaml", text), flavour)
     assert parsed.problem is None, parsed.problem
     return parsed.root
@@ -46,7 +46,7 @@ def read(text, flavour=FLAVOUR):
 )
 def test_scalar_typing(text, tailor, heretic):
     assert repr(read(text).value) == repr(tailor)
-    assert repr(read(text, js_yaml.FLAVOUR).value) == repr(heretic)
+    assert repr(read(text, js_yaml.PARSER_OPTIONS).value) == repr(heretic)
 
 
 def test_tailor_refuses_only_integers_of_65_to_128_bits():
@@ -92,15 +92,15 @@ def test_reads_what_tailor_reads(text, value):
     ],
 )
 def test_a_syntax_error_names_its_cause(text, underlined, cause):
-    problem = parse(Document("f.yaml", text), FLAVOUR).problem
+    problem = parse(Document("f.yaml", text), PARSER_OPTIONS).problem
     assert (problem.code, problem.span.text) == ("yaml-syntax", underlined)
     assert cause in problem.cause
 
 
 @pytest.mark.parametrize("text", ["a: 'x'\n\t\nb: [1]\n", "a: 'x'\r\n\t# why\r\nb:\r\n-\t1\r\n"])
 def test_heretic_takes_tabs_that_tailor_refuses(text):
-    assert plain(literal(None, read(text, js_yaml.FLAVOUR))) == {"a": "x", "b": [1]}
-    assert parse(Document("f.yaml", text), FLAVOUR).problem.code == "yaml-syntax"
+    assert plain(literal(None, read(text, js_yaml.PARSER_OPTIONS))) == {"a": "x", "b": [1]}
+    assert parse(Document("f.yaml", text), PARSER_OPTIONS).problem.code == "yaml-syntax"
 
 
 @pytest.mark.parametrize(
@@ -113,19 +113,19 @@ def test_heretic_takes_tabs_that_tailor_refuses(text):
     ],
 )
 def test_heretic_takes_characters_and_versions_that_tailor_refuses(text, value):
-    assert plain(literal(None, read(text, js_yaml.FLAVOUR))) == {"a": value}
-    assert parse(Document("f.yaml", text), FLAVOUR).problem.code == "yaml-syntax"
+    assert plain(literal(None, read(text, js_yaml.PARSER_OPTIONS))) == {"a": value}
+    assert parse(Document("f.yaml", text), PARSER_OPTIONS).problem.code == "yaml-syntax"
 
 
 @pytest.mark.parametrize("text", ["a: x\x80\n", "# \x07\na: ['\x1b']\n", "a: |\n  # \x1b\n", "a: x # \0\n"])
 def test_heretic_refuses_unprintable_characters_in_values(text):
-    problem = parse(Document("f.yaml", text), js_yaml.FLAVOUR).problem
+    problem = parse(Document("f.yaml", text), js_yaml.PARSER_OPTIONS).problem
     assert "does not allow the character" in problem.cause
     assert problem.span.text != "\x07"
 
 
 def test_the_rest_of_a_broken_file_is_kept():
-    root = parse(Document("f.yaml", "a: 1\nhalf\nb: [\nc: 2\n"), FLAVOUR).root
+    root = parse(Document("f.yaml", "a: 1\nhalf\nb: [\nc: 2\n"), PARSER_OPTIONS).root
     assert plain(literal(None, root)) == {"a": 1, "c": 2}
 
 

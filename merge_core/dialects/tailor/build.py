@@ -8,7 +8,6 @@ from merge_core.base.cells import without
 from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.checks.lints import lint
-from merge_core.dialects.tailor.checks.param_cycles import check_param_cycles
 from merge_core.dialects.tailor.checks.targets import check_targets
 from merge_core.dialects.tailor.checks.variables import check_variables
 from merge_core.dialects.tailor.format import fields
@@ -80,7 +79,6 @@ def _load_image(db: Database, root: Root) -> LoadedRoot:
         image.variables.too_long = text_length.cells_past_a_limit(image)
         image.skipped = _skipped_cells(image)
         # These checks come before defaults change the tree, and tell other images whether tailor can render this one.
-        check_param_cycles(image.findings, image.variables)
         check_variables(image)
         lint(image)
         check_targets(image)

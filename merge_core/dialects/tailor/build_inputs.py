@@ -7,9 +7,9 @@ from functools import partial
 from merge_core.base.cells import Axis, lowest, union
 from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
-from merge_core.dialects.tailor.image import LOCK_FILE, Image, signing_profile
+from merge_core.dialects.tailor.image import LOCK_FILE, Image
 from merge_core.dialects.tailor.manifest import is_skipped
-from merge_core.dialects.tailor.needs import Need, needs_of
+from merge_core.dialects.tailor.names import Need, needs_of
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import BuildInputs, Producer, Setting
 from merge_core.model.paths import ItemStep, KeyPath
@@ -53,32 +53,17 @@ def _outputs(image: Image) -> dict[tuple[str, Hashable], int]:
 
 def _image_settings(image: Image) -> Iterator[tuple[KeyPath, Node | None]]:
     definition = image.definition
-    defaults = at(image.manifest.root, "defaults") if image.manifest else None
-    yield (
-        KeyPath(("toolchain",)),
-        _entry(image, "toolchain", at(definition, "toolchain") or _default(image, "toolchain")),
-    )
-    yield KeyPath(("toolsDir", "source")), _entry(image, "tools source", at(definition, "toolsDir", "source"))
+    yield KeyPath(("toolchain",)), image.toolchain
+    yield KeyPath(("toolsDir", "source")), image.entry_named("tools source", at(definition, "toolsDir", "source"))
     yield KeyPath(("operation",)), at(definition, "operation")
-    yield KeyPath(("outputArtifacts",)), at(definition, "outputArtifacts") or at(defaults, "outputArtifacts")
-    yield KeyPath(("signing",)), signing_profile(definition, image.manifest)
+    yield KeyPath(("outputArtifacts",)), image.output_artifacts
+    yield KeyPath(("signing",)), image.signing_profile
     for item in items_of(at(definition, "inputs")):
         if name := scalar_at(item, "name"):
             yield KeyPath(("inputs", ItemStep("name", name.text))), item
     for key in ("extraDependencies", "dependsOn"):
         for node in scalars_of(at(definition, key)):
             yield KeyPath((key, ItemStep("", node.text))), node
-
-
-def _default(image: Image, kind: str) -> Node | None:
-    return manifests.default_of(image.manifest, kind) if image.manifest else None
-
-
-def _entry(image: Image, kind: str, chosen: Node | None) -> Node | None:
-    """The entry of tailor.yaml that a name stands for. What is no such name stands for itself."""
-    if image.manifest and isinstance(chosen, Scalar):
-        return image.manifest.named[kind].get(chosen.text, chosen)
-    return None if kind == "toolchain" and string_of(chosen) == "ic" else chosen
 
 
 def _flattened(path: KeyPath, node: Node | None, cells: int) -> list[Setting]:

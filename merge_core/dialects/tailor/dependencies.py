@@ -12,7 +12,7 @@ from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import merged_image
 from merge_core.dialects.tailor.layers import fragment_paths
 from merge_core.dialects.tailor.manifest import is_skipped
-from merge_core.dialects.tailor.needs import needs_of
+from merge_core.dialects.tailor.names import needs_of
 from merge_core.model.analysis import Root
 from merge_core.syntax.nodes import at, scalars_of
 
@@ -30,7 +30,7 @@ def _needed_names(db: Database, root: Root) -> list[str]:
 
 
 def _may_name_a_producer(db: Database, root: Root) -> bool:
-    """Only a merge can tell what `base.image` comes to, and most images can be spared it by a look at their text."""
+    """Return whether an image's text has an `image` key. If it has none, its needs are known without a merge."""
     fragments = db.query(fragment_paths.discover, os.path.dirname(root.path))
     for path in (root.path, *fragments.values()):
         read = db.read(path)
@@ -49,7 +49,7 @@ def _graph(db: Database, manifest: str) -> Graph:
 
 
 def cycles(db: Database, manifest: str) -> Graph:
-    """The part of the graph that lies on a cycle, or between two. It is nearly always empty."""
+    """Return the part of the graph that lies on a cycle, or between two. It is nearly always empty."""
     graph = db.query(_graph, manifest)
     users: Graph = {name: [] for name in graph}
     for name, needs in graph.items():
@@ -61,7 +61,7 @@ def cycles(db: Database, manifest: str) -> Graph:
 
 
 def shortest_way(graph: Graph, start: str, goal: str) -> list[str]:
-    """The names from the start to the goal, both included; none if there is no way."""
+    """Return the names from the start to the goal, both included, or nothing if there is no path."""
     came_from = {start: start}
     pending = deque([start])
     while pending and goal not in came_from:
@@ -83,7 +83,7 @@ def _is_skipped(db: Database, root: Root) -> bool:
 
 
 def wanted(db: Database, manifest: str) -> set[Root]:
-    """The images that tailor works on when none is named: those not skipped, the exported, and all that they need."""
+    """Return the images that tailor builds by default: the exported, those not skipped, and all that they need."""
     members = db.query(manifests.members, manifest)
     graph = db.query(_graph, manifest)
     exported = {name.text for name in scalars_of(at(db.query(manifests.load, manifest).root, "export", "images"))}

@@ -14,10 +14,10 @@ from merge_core.dialects.tailor.checks.references import check_references
 from merge_core.dialects.tailor.checks.repeated_values import report_repeated_values
 from merge_core.dialects.tailor.checks.unused_files import check_unused_files
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
+from merge_core.dialects.tailor.ignored_images import diagnostics_as_tailor_sees_it
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.manifest import DIALECT
 from merge_core.dialects.tailor.names import occurrences_of
-from merge_core.dialects.tailor.passed_over import diagnostics_as_tailor_sees_it
 from merge_core.dialects.tailor.recognition import is_image
 from merge_core.model.analysis import Root
 

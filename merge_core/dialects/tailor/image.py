@@ -24,7 +24,7 @@ from merge_core.model.build_inputs import BuildInputs, NamedFile, UnmergedFields
 from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.suppressions import Name
 from merge_core.model.tree import Layer, Slot, Write
-from merge_core.syntax.nodes import Node, scalar_at
+from merge_core.syntax.nodes import Node, Scalar, at, scalar_at, string_of
 
 # Axes and params share the names of `${...}`.
 _NAMESPACES = {"param": "variable", "axis": "variable", "value": "value"}
@@ -74,6 +74,32 @@ class Image(ConfigAnalysis):
     @property
     def definition(self) -> Node:
         return self.layers[0].node
+
+    @property
+    def toolchain(self) -> Node | None:
+        """The toolchain that the image is built with, unless that is the built-in one."""
+        chosen = at(self.definition, "toolchain")
+        if self.manifest is None:
+            return None if string_of(chosen) == "ic" else chosen
+        return self.entry_named("toolchain", chosen or manifests.default_of(self.manifest, "toolchain"))
+
+    @property
+    def signing_profile(self) -> Node | None:
+        chosen = scalar_at(self.definition, "signing")
+        if chosen is None or chosen.value is False:
+            return None
+        if chosen.value is True:
+            chosen = manifests.default_of(self.manifest, "signing profile") if self.manifest else None
+        return self.entry_named("signing profile", chosen)
+
+    @property
+    def output_artifacts(self) -> Node | None:
+        default = at(self.manifest.root, "defaults", "outputArtifacts") if self.manifest else None
+        return at(self.definition, "outputArtifacts") or default
+
+    def entry_named(self, kind: str, name: Node | None) -> Node | None:
+        """Return the entry of tailor.yaml that a name stands for. Anything else stands for itself."""
+        return self.manifest.named[kind].get(name.text, name) if self.manifest and isinstance(name, Scalar) else name
 
     def symbol(self, kind: str, name: str, axis: str = "") -> Symbol:
         return Symbol(kind, name, self.root, axis)
@@ -178,9 +204,21 @@ class Image(ConfigAnalysis):
         return ""
 
     def refactorings(self, caret: Caret) -> list[Fix]:
-        from merge_core.dialects.tailor.refactor.catalog import REFACTORINGS  # not needed for the first diagnostics
+        # The first diagnostics do not need these modules.
+        from merge_core.dialects.tailor.refactor import axis_values, cell_edits, includes, moves
 
-        return [fix for refactoring in REFACTORINGS for fix in refactoring(self, caret)]
+        # Each runs whenever the cursor moves, so it must decide cheaply and leave the edits to the Fix's function.
+        refactorings = (
+            cell_edits.override,
+            cell_edits.remove_item,
+            moves.move_up,
+            moves.move_down,
+            includes.extract,
+            includes.inline,
+            axis_values.copy_value,
+            axis_values.remove_value,
+        )
+        return [fix for refactoring in refactorings for fix in refactoring(self, caret)]
 
 
 def first_indexes(values: tuple[str, ...]) -> dict[str, int]:
@@ -210,15 +248,5 @@ def _unmerged_inputs(image: Image) -> Iterator[UnmergedFields | NamedFile]:
             yield UnmergedFields(
                 entry, _BASE_IMAGE, KeyPath(("baseImages", ItemStep("name", name))), manifest.path, cells
             )
-    if profile := signing_profile(definition, manifest):
+    if profile := image.signing_profile:
         yield UnmergedFields(profile, _SIGNING_PROFILE, KeyPath(("signing",)), manifest.path, every)
-
-
-def signing_profile(definition: Node, manifest: Manifest | None) -> Node | None:
-    """Return the profile that an image is signed with, or just its name if tailor.yaml has no such profile."""
-    chosen = scalar_at(definition, "signing")
-    if chosen is None or chosen.value is False:
-        return None
-    if chosen.value is True:
-        chosen = manifests.default_of(manifest, "signing profile") if manifest else None
-    return manifest.named["signing profile"].get(chosen.text, chosen) if manifest and chosen else chosen

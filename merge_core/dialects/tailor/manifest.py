@@ -59,7 +59,7 @@ class Manifest:
         return [(node, node.text.removeprefix("./").rstrip("/")) for node in nodes]
 
     def places(self) -> tuple[list[str], list[str]]:
-        """The folders that are members, and those whose subfolders are."""
+        """Return the folders that are members, and those whose subfolders are."""
         names = [name for _, name in self.folders("members")] if at(self.root, "images", "members") else ["*"]
         scanned = [name for _, name in self.folders("autoDiscover") if not _escapes(name)]
         if "*" in names:
@@ -230,7 +230,7 @@ def _name_of(db: Database, root: Root) -> str:
 
 
 def members(db: Database, path: str) -> dict[str, Root]:
-    """The workspace's images by name. Of two with one name, tailor finds the first."""
+    """Return the workspace's images by name. Of two with one name, tailor finds the first."""
     found: dict[str, Root] = {}
     for root in db.query(member_roots, path):
         found.setdefault(db.query(_name_of, root), root)

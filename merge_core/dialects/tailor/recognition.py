@@ -29,12 +29,12 @@ def is_image(db: Database, folder: str) -> bool:
     if manifests.path_above(db, folder) is not None:
         return True
     read = db.read(path)
-    # A file that cannot be read may be ours, and to pass over it would hide that it was never checked.
+    # A file that cannot be read may be ours, and to ignore it would hide that it was never checked.
     return not isinstance(read, Document) or read.derive(_has_our_schema, read)
 
 
 def _has_our_schema(document: Document) -> bool:
-    """An image of ours may be broken in any way, so what counts is whether more speaks for it than against."""
+    """Return whether more speaks for a file being a tailor image than against. It may be broken in any way."""
     # Without its NULs, UTF-16 is still recognised, and can be reported.
     text = document.text.replace("\0", "").lstrip("\ufffd")
     if not any(key in text for key in _CORE_KEYS):
@@ -63,7 +63,7 @@ def _has_our_base(root: Node) -> bool:
 
 
 def _has_our_config(root: Node) -> bool:
-    """A container's config has `os: linux`, where Image Customizer's has a map."""
+    """Return whether `config` is Image Customizer's, which has a map where a container's has `os: linux`."""
     for key, value in entries_of(at(root, "config")):
         if key.label in _CONFIG_SECTIONS and (value.kind != "scalar" or key.label == INCLUDE):
             return True
@@ -71,7 +71,7 @@ def _has_our_config(root: Node) -> bool:
 
 
 def _signs_for(root: Node) -> int:
-    """What an image of ours has, and another tool's file may have too."""
+    """Count the traits of a tailor image that another tool's file may have too."""
     signs = [
         any(values.kind == "list" for _, values in entries_of(at(root, "matrix"))),
         any(key.label in fields.BASE_KINDS for key, _ in entries_of(at(root, "base"))),
@@ -89,7 +89,7 @@ def _foreign_values(root: Node) -> int:
 
 
 def _is_foreign(node: Node | None, known: list[str]) -> bool:
-    """It is no map, or one with none of the keys that ours have."""
+    """Return whether a value is no map, or a map with none of the known keys."""
     if node is None:
         return False
     names = [key.label for key, _ in entries_of(node)]

@@ -1,7 +1,7 @@
 """Completion. The half-typed text is repaired and analysed, so what may stand at the cursor is known exactly.
 
-`word` finds what is being typed and `place` where it stands. `keys`, `values`, `directives`, `paths` and `variables`
-say what may stand there, and `writing` turns that into text.
+`word` finds what is being typed and `place` where it stands. `keys` and `values` say what may stand there,
+and `offers` turns that into text.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,15 +9,11 @@ from typing import NamedTuple
 
 from merge_core.base.edits import Replace
 from merge_core.base.text import Span
-from merge_core.ide.completion.directives import directives, overriding
-from merge_core.ide.completion.keys import keys
-from merge_core.ide.completion.offers import Offer, RawYaml, Text, has_offers
+from merge_core.ide.completion.keys import directives, keys, overriding
+from merge_core.ide.completion.offers import Insertion, Offer, RawYaml, Text, has_offers, insertion
 from merge_core.ide.completion.place import CompletionTarget
-from merge_core.ide.completion.repair import MARKER
-from merge_core.ide.completion.values import inherited_items, values
-from merge_core.ide.completion.variables import variables
-from merge_core.ide.completion.word import Word, words_at
-from merge_core.ide.completion.writing import Insertion, insertion
+from merge_core.ide.completion.values import inherited_items, values, variables
+from merge_core.ide.completion.word import MARKER, Word, words_at
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis
 from merge_core.workspace.session import Session
@@ -102,7 +98,7 @@ def _whole_words(place: CompletionTarget) -> Iterator[Offer]:
 
 
 def _first_items(place: CompletionTarget) -> Iterator[Offer]:
-    """Where a list belongs and has not begun: what its first item may be."""
+    """Yield what the first item may be, where a list belongs and has not begun."""
     context, directive = place.context, place.context.directive
     if directive and directive.names_inherited:
         yield from inherited_items(place, context)

@@ -1,8 +1,7 @@
 """Where the word stands in the merged tree, and what other layers have put there."""
 
 from merge_core.db.database import Database
-from merge_core.ide.completion.repair import MARKER
-from merge_core.ide.completion.word import Word
+from merge_core.ide.completion.word import MARKER, Word
 from merge_core.ide.cursor import Context, Site
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import entries_of
@@ -31,7 +30,7 @@ class CompletionTarget:
 
     @property
     def cells(self) -> int:
-        """Those that this layer applies to."""
+        """The cells that this layer applies to."""
         return self.own.layer.cells if self.own else self.analysis.space.selected
 
     @property
@@ -40,13 +39,13 @@ class CompletionTarget:
 
     @property
     def is_in_item(self) -> bool:
-        """It is an item of a merged list, or a part of one."""
+        """Whether the value is an item of a merged list, or a part of one."""
         steps = zip(self.site.steps[1 : self.depth + 1], self.site.contexts, strict=False)
         return any(step.key is None and holder.directives for step, holder in steps)
 
     @property
     def list_context(self) -> Context | None:
-        """Of the list, if the value is an item."""
+        """The context of the list, if the value is an item."""
         return self.site.contexts[self.depth - 1] if self.is_item else None
 
     @property
@@ -66,12 +65,12 @@ class CompletionTarget:
 
     @property
     def is_under_remove(self) -> bool:
-        """Inside an item that must equal an inherited one."""
+        """Whether the value is inside an item that must equal an inherited one."""
         above = self.site.contexts[: self.depth]
         return any(context.directive and context.directive.names_inherited for context in above)
 
     def writes_of_others(self, slot: Slot | None) -> list[Write]:
-        """The values that other layers give a slot."""
+        """Return the values that other layers give a slot."""
         if slot is None:
             return []
         own_layer = self.own.layer if self.own else None
@@ -80,7 +79,7 @@ class CompletionTarget:
         ]
 
     def inherited(self, slot: Slot | None) -> list[Write]:
-        """Those of them that this layer is merged onto."""
+        """Return the values of other layers that this layer is merged onto."""
         above = self.site.contexts[: self.depth + 1]
         if any(context.directive and context.directive.overrides for context in above):
             return []

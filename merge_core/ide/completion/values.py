@@ -1,22 +1,26 @@
-"""Values: choices, declared names, what other layers say, and the inherited items that can be removed."""
+"""Offers values: choices, declared names, paths, variables, what other layers say, and inherited items."""
 
+import os
+import re
 from collections.abc import Iterator
 
 from merge_core.base.cells import without
 from merge_core.base.text import Span
 from merge_core.base.words import printable, shorten
 from merge_core.ide.completion.offers import Offer, RawYaml, Text
-from merge_core.ide.completion.paths import paths
 from merge_core.ide.completion.place import CompletionTarget
-from merge_core.ide.completion.repair import MARKER
+from merge_core.ide.completion.word import MARKER
 from merge_core.ide.cursor import Context
 from merge_core.model import emit
 from merge_core.model.projection import holds_secret, written
 from merge_core.model.schema import Schema
 from merge_core.model.tree import Write
+from merge_core.secrets.search import mentions_credential
 from merge_core.syntax.nodes import items_of, string_of
 
 _LONGEST_LABEL = 100
+_INCLUDABLE = (".yaml", ".yml", ".json")
+_MAX_SHOWN = 20
 
 
 def values(place: CompletionTarget, context: Context) -> Iterator[Offer]:
@@ -82,7 +86,7 @@ def _declared_names(place: CompletionTarget, kind: str) -> Iterator[Offer]:
 
 
 def _declared_elsewhere(place: CompletionTarget, kind: str) -> set[str]:
-    """The names that only merged values of other cells declare, such as the partitions of another disk layout."""
+    """Return the names that only other cells declare, such as the partitions of another disk layout."""
     cells_at: dict[Span, int] = {}
     for write in place.analysis.writes:
         if write.kind == "scalar":
@@ -116,3 +120,69 @@ def _is_defined(place: CompletionTarget, write: Write) -> bool:
     variables = place.analysis.variables
     params = [name for name in variables.syntax.names_in(write.template or "") if name in variables.params]
     return not any(without(place.cells, variables.defined(name)) for name in params)
+
+
+def paths(place: CompletionTarget, is_include: bool) -> Iterator[Offer]:
+    word, db = place.word, place.db
+    parent, slash, typed = word.before.rpartition("/")
+    steps = place.analysis.include_steps(word.before, db) if is_include else None
+    if steps is not None:
+        for step in steps:
+            yield Offer(printable(step), "key", Text(step, typed, word.after))
+        return
+
+    folder = os.path.join(place.analysis.folder, os.path.expanduser(parent + slash))
+    rest_of_name, next_slash, _ = word.after.partition("/")
+    for name, kind in db.entries(folder).items():
+        if name.startswith(".") and not typed.startswith("."):
+            continue
+        if kind != "file":
+            text = Text(f"{name}/", typed, rest_of_name + next_slash, unfinished=True)
+            yield Offer(printable(text.text), "folder", text, goes_on=True)
+        elif not is_include or _may_include(place, os.path.join(folder, name)):
+            yield Offer(printable(name), "file", Text(name, typed, word.after))
+
+
+def _may_include(place: CompletionTarget, path: str) -> bool:
+    return path.endswith(_INCLUDABLE) and place.db.real(path) != place.site.path
+
+
+def variables(place: CompletionTarget) -> Iterator[Offer]:
+    """Offer the names of variables inside `${`, and each with its braces after a lone `$`."""
+    word, context = place.word, place.context
+    is_path = context.directive is not None and context.directive.includes
+    if not context.variables or is_path or not place.may_be_value:
+        return
+    syntax = place.analysis.variables.syntax
+    if word.variable is not None:
+        rest = re.match(r"[\w.-]*" + re.escape(syntax.closing), word.after)
+        for name, detail in _names(place):
+            text = Text(name + syntax.closing, word.variable, rest[0] if rest else "", unfinished=True)
+            yield Offer(printable(name), "variable", text, detail)
+    elif word.before.endswith(syntax.opening[0]) and not word.after and context.schema.option("text", "string", "any"):
+        for name, detail in _names(place):
+            text = Text(syntax.reference_to(name), syntax.opening[0], "", unfinished=True)
+            yield Offer(printable(text.text), "variable", text, detail)
+
+
+def _names(place: CompletionTarget) -> Iterator[tuple[str, str]]:
+    """Yield each name that has a value in this layer's cells, with a description."""
+    analysis = place.analysis
+    # A param is a secret if a secret uses it, and the marker has taken the place of this use.
+    in_secret = place.own is not None and analysis.secrecy.is_marked(place.own.value)
+    in_secret = in_secret or place.context.schema.secret or mentions_credential(place.word.before)
+    for axis in analysis.space.axes:
+        yield axis.name, f"axis: {shorten(', '.join(axis.values[:_MAX_SHOWN]))}"
+    for name, bindings in analysis.variables.params.items():
+        here = [binding for binding in bindings if binding.cells & place.cells]
+        if not here or any(MARKER in binding.text for binding in here):
+            continue
+        if lacking := without(place.cells, analysis.variables.defined(name)):
+            yield name, f"param, not defined in {analysis.space.describe(lacking)}"
+        elif in_secret or any(holds_secret(analysis, binding.write) for binding in here):
+            yield name, "param"
+        else:
+            yield name, f"param: {shorten(', '.join(binding.text for binding in here[:_MAX_SHOWN]))}"
+    section = place.own.slot.lineage()[:1] if place.own else []
+    for slot in section:
+        yield from analysis.other_variables(slot.name or "").items()

@@ -8,7 +8,7 @@ from merge_core.base.codes import Code
 from merge_core.base.edits import Create, Delete, Edit, Move, Replace
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import BYTE_ORDER_MARK, Document, Span
-from merge_core.editing.tracking import Moves
+from merge_core.editing.splice import Moves
 from merge_ls.lsp.client import Client
 from merge_ls.lsp.uri_map import UriMap
 

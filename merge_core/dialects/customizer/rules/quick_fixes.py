@@ -10,9 +10,8 @@ from merge_core.dialects.customizer.rules.reporting import FixFactory
 from merge_core.dialects.customizer.view.text_index import duplicates
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes, insertion, reshaping, snippets, strings
-from merge_core.editing.anchors import require_unshared
 from merge_core.editing.layout import layout_of
-from merge_core.editing.members import entry_of
+from merge_core.editing.members import entry_of, require_unshared
 from merge_core.model.projection import literal
 from merge_core.model.tree import Layer, Write
 from merge_core.syntax.nodes import Node

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Intent, Refusal, Replace
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.words import listed, nearest, quoted
-from merge_core.dialects.tailor.checks import stray_keys
+from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.format import fields, reading
-from merge_core.dialects.tailor.format.directives import UNSET, is_directive
-from merge_core.editing import fixes
+from merge_core.dialects.tailor.format.directives import INCLUDE, UNSET, is_directive
+from merge_core.editing import fixes, members, reshaping
 from merge_core.model.schema import Field, Schema
 from merge_core.schema.file_validator import FileValidator, FileValue
 from merge_core.schema.messages import complaint
@@ -18,6 +19,7 @@ from merge_core.syntax.syntax_errors import repeated
 
 # These are free-form when a file is loaded, and are validated where they are used.
 _VALIDATED_ELSEWHERE = (fields.MATCH, fields.IMAGE, fields.FRAGMENT)
+_MAX_KEYS = 50
 
 
 class Checked(NamedTuple):
@@ -129,8 +131,8 @@ class _Validator(FileValidator):
         absent = [name for name in schema.fields if not record.node.entry(name)]
         advice, offered = fixes.suggestion(key, absent, f"The fields are {listed(schema.fields, 'and')}.")
         meant = nearest(key.label, absent) if offered else None
-        if is_whole_file and (not offered or stray_keys.is_config_key(key)):
-            advice, offered = stray_keys.advice(record.node, key, schema, advice)
+        if is_whole_file and (not offered or _is_config_key(key)):
+            advice, offered = _advice_for_stray_key(record.node, key, schema, advice)
         if schema.open:
             cause = f"tailor ignores {quoted(key.label)} here"
             self.findings.add(Code.IGNORED_KEY, key.span, cause, advice, fixes=offered)
@@ -180,3 +182,41 @@ class _Validator(FileValidator):
             is_empty = is_null(inner) or (isinstance(inner, Mapping) and not inner.entries)
             if key.label != kind and not is_empty:
                 self.findings.add(Code.IGNORED_KEY, key.span, f"tailor ignores {quoted(key.label)} beside `{kind}`")
+
+
+def _is_config_key(key: Node) -> bool:
+    return key.label in CONFIG.fields or key.label == INCLUDE
+
+
+def _advice_for_stray_key(holder: Mapping, key: Node, schema: Schema, otherwise: str) -> tuple[str, list[Fix]]:
+    """Advise on a key at the top of a file, which may have been meant to stand under `config:`."""
+    if key.label in fields.IMAGE.fields:
+        return "It counts only in image.yaml.", []
+    if len(holder.entries) > _MAX_KEYS:
+        return otherwise, []
+    strays = [entry[0] for entry in holder.entries if _is_stray(entry, schema)]
+    if key not in strays:
+        return otherwise, []
+    paths = [("config",) if name.label == INCLUDE else ("config", name.label) for name in strays]
+    fix = Fix("Move under `config:`", lambda: _moved(holder, strays), Intent(keys=paths))
+    return "Put it under `config:`.", [fix]
+
+
+def _is_stray(entry: Entry, schema: Schema) -> bool:
+    key, value = entry
+    if _is_config_key(key):
+        return True
+    # In image.yaml other unknown keys are more likely old or misplaced fields. An anchored one is there to be shared.
+    known = key.label in schema.fields or key.label in fields.IMAGE.fields or nearest(key.label, schema.fields)
+    return schema.open and not known and not value.span.text.startswith("&")
+
+
+def _moved(holder: Mapping, strays: list[Node]) -> list[Replace]:
+    entries = [members.entry_of(key) for key in strays]
+    config = holder.entry("config")
+    if config is None:
+        return reshaping.group_under_key(entries, "config")
+    for name in (INCLUDE, *(key.label for key in strays)):
+        if entry_of(config[1], name):
+            raise Refusal(f"`config` has {quoted(name)} already.")
+    return reshaping.move_members(entries, holder, ["config"])

@@ -6,7 +6,7 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.text import Span
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND
-from merge_core.dialects.tailor.refactor.move_checker import is_plain
+from merge_core.dialects.tailor.refactor.move_planning import is_plain
 from merge_core.dialects.tailor.refactor.repeats import Hoist, RepeatFinder, value_identity
 from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
 from merge_core.model.analysis import Analysis
@@ -31,25 +31,25 @@ class _RepeatSearch:
         self.repeats = RepeatFinder(self.statements)
         self.tries = 0
 
-    def visit(self, slot: Slot, told: set[Layer]) -> None:
-        """`told` has the layers whose text around the slot is reported already."""
-        writes = [write for write in slot.writes if write.layer not in told] if told else slot.writes
+    def visit(self, slot: Slot, reported: set[Layer]) -> None:
+        """Report the repeats at and below a slot, except in the layers whose text around it is reported already."""
+        writes = [write for write in slot.writes if write.layer not in reported] if reported else slot.writes
         if len(writes) < 2 or self.tries >= _MAX_TRIES:
             return
-        groups = _equal_keys(writes) if told else slot.derive(_all_equal_keys)
+        groups = _equal_keys(writes) if reported else slot.derive(_all_equal_keys)
         if groups:
-            told = told | self._report(groups)
+            reported = reported | self._report(groups)
         if slot.items:
             for prepends, copies in slot.derive(_equal_items):
-                untold = [write for write in copies if write.layer not in told]
-                if len(untold) > 1:
-                    self._report([[self.repeats.run(write, prepends, 1) for write in untold]])
+                unreported = [write for write in copies if write.layer not in reported]
+                if len(unreported) > 1:
+                    self._report([[self.repeats.run(write, prepends, 1) for write in unreported]])
         for child in slot.keyed():
             if len(child.writes) > 1:
-                self.visit(child, told)
+                self.visit(child, reported)
 
     def _report(self, groups: Iterable[list[Statement]]) -> set[Layer]:
-        told: set[Layer] = set()
+        reported: set[Layer] = set()
         for copies in groups:
             if self.statements.around(copies[0].write) is None:
                 continue
@@ -62,8 +62,8 @@ class _RepeatSearch:
                 if hoist is not None and hoist.target.layer is not copy.layer:
                     served.update(other.layer for other in hoist.copies)
                     self._add(hoist, copy.layer)
-            told |= served
-        return told
+            reported |= served
+        return reported
 
     def _add(self, hoist: Hoist, layer: Layer) -> None:
         first = next(copy for copy in hoist.copies if copy.layer is layer)
@@ -86,7 +86,7 @@ class _RepeatSearch:
 
 
 def _equal_items(slot: Slot) -> list[tuple[bool, list[Write]]]:
-    """The writes that add an equal item, each group with whether they prepend it.
+    """Return the writes that add an equal item, each group with whether they prepend it.
 
     Only the items next to the inherited ones can move up: the first appended, and the last prepended.
     """

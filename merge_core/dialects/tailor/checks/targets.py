@@ -97,7 +97,7 @@ def _report_ambiguous(image: Image, kinds: list[Slot], cells: int) -> None:
     writes = sorted((write for slot in kinds for write in slot.effective_writes(cells)), key=lambda write: write.order)
     earlier: dict[Slot, list[Write]] = {slot: [] for slot in kinds}
     for write in writes:
-        # A write that only adds to a kind that the base had already is not the one at problem.
+        # A write that only adds to a kind that the base had already is not the cause.
         introduced = write.effective_cells if write.verb == "set" else write.effective_cells & write.opens
         for slot in kinds:
             if slot is not write.slot:

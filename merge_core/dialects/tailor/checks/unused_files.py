@@ -47,9 +47,9 @@ def check_unused_files(image: Image, db: Database) -> None:
     other_texts = "\n".join([*_texts(image.inputs.configs.values()), *_contents(db, scripts)])
     for path in unnamed:
         label, name = image.label(path), os.path.basename(path)
-        if _occurrences(own_texts, label) or _occurrences(other_texts, name) or _may_be_expanded_to(image, label):
+        if _mentions(own_texts, label) or _mentions(other_texts, name) or _may_be_expanded_to(image, label):
             continue
-        if any(_occurrences(text, name) for text in _contents(db, _other_configs_above(image, db, path))):
+        if any(_mentions(text, name) for text in _contents(db, _other_configs_above(image, db, path))):
             continue
         if _is_named_from_outside(image, db, path):
             continue
@@ -89,7 +89,7 @@ def _beside_named_files(image: Image, db: Database) -> Iterator[str]:
 
 
 def _is_own_folder(image: Image, folder: str, named: set[str]) -> bool:
-    """Not a folder of fragments, which have checks of their own, nor one that is named as a whole."""
+    """Return whether a folder is inside the image, holds no fragments, and is not named as a whole."""
     if not os.path.join(folder, "").startswith(os.path.join(image.folder, "")):
         return False
     if any(os.path.join(folder, "").startswith(os.path.join(path, "")) for path in named):
@@ -111,7 +111,7 @@ def _contents(db: Database, paths: Iterable[str]) -> Iterator[str]:
 
 
 def _texts(roots: Iterable[Node]) -> Iterator[str]:
-    """Every string of every file, also those that no cell keeps."""
+    """Yield every string of every file, also those that no cell keeps."""
     pending = list(roots)
     seen = set()  # aliases share their nodes
     while pending:
@@ -124,7 +124,7 @@ def _texts(roots: Iterable[Node]) -> Iterator[str]:
         pending.extend(node.children())
 
 
-def _occurrences(text: str, path: str) -> bool:
+def _mentions(text: str, path: str) -> bool:
     return path in text and re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w-]|\.\w)", text) is not None
 
 
@@ -139,7 +139,7 @@ def _may_be_expanded_to(image: Image, label: str) -> bool:
 
 
 def _could_give(template: str, path: str) -> bool:
-    """Whether it may name the file or a folder above it, judging by its text before the first variable."""
+    """Return whether a template may name the file or a folder above it, by its text before the first variable."""
     start, *after_variables = _VARIABLE.split(template.removeprefix("./"), maxsplit=1)
     if after_variables:
         return path.startswith(start)
@@ -147,7 +147,7 @@ def _could_give(template: str, path: str) -> bool:
 
 
 def _is_named_from_outside(image: Image, db: Database, path: str) -> bool:
-    """Images share files through `../` and through base configs, and tailor.yaml names base images."""
+    """Return whether tailor.yaml names the file, or another image does through `../` or a base config."""
     manifest = image.manifest.path if image.manifest else None
     words = db.query(_words_around, os.path.dirname(image.folder), manifest)
     own, label = f"{os.path.basename(image.folder)}/", image.label(path)

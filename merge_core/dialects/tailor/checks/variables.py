@@ -1,21 +1,23 @@
-"""Uses of `${name}` and the params for them: what is undefined or unused, found without expanding for each cell."""
+"""Checks params and uses of `${name}` for what is undefined, unused or cyclic, without expanding them for each cell."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from merge_core.base import cancellation
-from merge_core.base.cells import without
+from merge_core.base.cells import lowest, without
 from merge_core.base.codes import Code
 from merge_core.base.edits import Fix, Replace
-from merge_core.base.findings import MAX_RELATED, Finding, Related
+from merge_core.base.findings import MAX_RELATED, Finding, Findings, Related
+from merge_core.base.graphs import describe_cycle
 from merge_core.base.words import listed, nearest, quoted, shorten
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.params import definitions_in
 from merge_core.model.suppressions import Name
-from merge_core.model.template_syntax import DOLLAR_BRACES, Reference
+from merge_core.model.template_syntax import DOLLAR_BRACES, Reference, TemplateSyntax
 from merge_core.model.tree import Write
+from merge_core.model.variables import Binding, Variables
 from merge_core.syntax.nodes import Scalar, at, entries_of, items_of, scalar_at
 
 # Looking for the name that was meant is slow.
@@ -24,6 +26,7 @@ _SHELL_VARIABLE = re.compile(r"[A-Z_0-9]+($|[:#%/\[])")
 
 
 def check_variables(image: Image) -> None:
+    _check_param_cycles(image.findings, image.variables)
     uses = _Uses(image)
     for write in (*definitions_in(image.tree), *image.log.templates):
         uses.check(write)
@@ -47,7 +50,7 @@ def template_nodes(image: Image) -> Iterator[Scalar]:
     for write in (*definitions_in(image.tree), *image.log.templates):
         yield from DOLLAR_BRACES.templates_in(write.value)
     for write, _ in image.log.removals:
-        if write.verb == "remove" and _field_of(write) != "outputs":
+        if write.verb == "remove" and write.slot.section != "outputs":
             yield from DOLLAR_BRACES.templates_in(write.node)
 
 
@@ -61,11 +64,6 @@ def _read_inputs(image: Image) -> set[str]:
                 image.findings.add(Code.DUPLICATE_KEY, name.span, cause, related=related, severity="warning")
             names[name.text] = name
     return set(names)
-
-
-def _field_of(write: Write) -> str | None:
-    """The top-level key that it stands under."""
-    return write.slot.lineage()[0].name
 
 
 class _Uses:
@@ -82,7 +80,7 @@ class _Uses:
             return
         cancellation.checkpoint()
         # tailor never looks at a param that an axis hides.
-        if not write.effective_cells or (write.slot.name in self.image.axes and _field_of(write) == "params"):
+        if not write.effective_cells or (write.slot.name in self.image.axes and write.slot.section == "params"):
             return
         for reference in DOLLAR_BRACES.references(node):
             if not reference.closed:
@@ -99,9 +97,9 @@ class _Uses:
 
     @cached_property
     def _reaching_config(self) -> dict[str, int]:
-        """For each name, the cells in which its text ends up somewhere under `config`."""
+        """A map from each name to the cells in which its text ends up somewhere under `config`."""
         reach: dict[str, int] = {}
-        templates = [write for write in self.image.log.templates if _field_of(write) == "config"]
+        templates = [write for write in self.image.log.templates if write.slot.section == "config"]
         pending = [(write.template or "", write.effective_cells) for write in templates]
         while pending:
             template, cells = pending.pop()
@@ -112,7 +110,7 @@ class _Uses:
         return reach
 
     def _check_input(self, write: Write, reference: Reference, cells: int) -> None:
-        field = _field_of(write)
+        field = write.slot.section
         if field == "base":
             self._report_left_as_text(reference, cells, "inputs are replaced only under `config`")
             return
@@ -165,3 +163,77 @@ def _suggestion(reference: Reference, known: list[str]) -> tuple[str, list[Fix]]
     if meant is None or reference.name_span.text != reference.name:
         return "", []
     return f"Did you mean {quoted(meant)}?", [Fix(f"Change to {quoted(meant)}", [Replace(reference.name_span, meant)])]
+
+
+def _check_param_cycles(findings: Findings, variables: Variables) -> None:
+    """Report params that refer to each other. A cycle counts only in the cells that have all of its definitions."""
+    if len(variables.in_order) == len(variables.params):
+        return
+    waiting = _Waiting(variables)
+    for name in waiting.cells:
+        while waiting.cells[name]:
+            cycle, cells = waiting.cycle_from(name)
+            _report_cycle(findings, variables.syntax, cycle, cells)
+            waiting.release(list(cycle), cells)
+
+
+class _Waiting:
+    """For each param, the cells in which it never gets a value, because it waits for a param that never does."""
+
+    def __init__(self, variables: Variables) -> None:
+        self.variables = variables
+        free = set(variables.in_order)
+        self.cells = {name: variables.defined(name) for name in variables.params if name not in free}
+        self._users: dict[str, set[str]] = {name: set() for name in self.cells}
+        for name in self.cells:
+            for binding in variables.params[name]:
+                for used in variables.syntax.names_in(binding.text):
+                    if used in self.cells:
+                        self._users[used].add(name)
+        self._narrow(set(self.cells))
+
+    def release(self, names: list[str], cells: int) -> None:
+        """Let these params stop waiting in these cells, and with them all that waited only for them."""
+        for name in names:
+            self.cells[name] = without(self.cells[name], cells)
+        self._narrow({user for name in names for user in self._users[name]})
+
+    def _narrow(self, pending: set[str]) -> None:
+        while pending:
+            cancellation.checkpoint()
+            name = pending.pop()
+            still = 0  # the cells in which it uses a param that waits
+            for binding in self.variables.params[name]:
+                for used in self.variables.syntax.names_in(binding.text):
+                    still |= binding.cells & self.cells.get(used, 0)
+            if without(self.cells[name], still):
+                self.cells[name] &= still
+                pending |= self._users[name]
+
+    def cycle_from(self, name: str) -> tuple[dict[str, Binding], int]:
+        """Follow what a param waits for in one cell until a name repeats. Return that cycle and its cells."""
+        cell = lowest(self.cells[name])
+        trail: dict[str, Binding] = {}
+        while name not in trail:
+            binding = self.variables.binding_in(name, cell)
+            assert binding is not None
+            trail[name] = binding
+            name = next(
+                used for used in self.variables.syntax.names_in(binding.text) if self.cells.get(used, 0) >> cell & 1
+            )
+        start = list(trail).index(name)
+        cycle = dict(list(trail.items())[start:])
+        cells = self.variables.space.selected
+        for binding in cycle.values():
+            cells &= binding.cells
+        return cycle, cells
+
+
+def _report_cycle(findings: Findings, syntax: TemplateSyntax, cycle: dict[str, Binding], cells: int) -> None:
+    names = list(cycle)
+    *others, last = cycle.values()
+    assert isinstance(last.write.value, Scalar)
+    span = next(found.span for found in syntax.references(last.write.value) if found.name == names[0])
+    cause = f"Params refer to each other in a cycle: {describe_cycle(names)}"
+    related = [Related(binding.write.value_span, "the cycle runs through here") for binding in others]
+    findings.add(Code.PARAM_CYCLE, span, cause, cells=cells, related=related)

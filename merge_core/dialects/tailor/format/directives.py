@@ -63,7 +63,7 @@ def not_sole(node: Mapping, key: Node) -> Finding:
 
 
 def malformed(node: Mapping, used: list[Entry]) -> Finding | None:
-    """The problem in the keys of a map with these directives."""
+    """Return the problem in the keys of a map with these directives."""
     first = used[0][0]
     if len(used) < len(node.entries):
         return not_sole(node, first)
@@ -102,7 +102,7 @@ def stray_unset(node: Node) -> Finding:
 
 
 def unset_body(node: Node) -> Node | None:
-    """For `$unset` the word itself, for `{$unset: x}` the x, else None."""
+    """Return the word itself for `$unset`, the value of `{$unset: value}`, and None for anything else."""
     if string_of(node) == UNSET:
         return node
     if not isinstance(node, Mapping) or len(node.entries) != 1:

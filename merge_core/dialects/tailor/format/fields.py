@@ -41,7 +41,7 @@ def _required(schema: Schema, help: str) -> Field:
 
 
 def _defaulted(schema: Schema, help: str) -> Field:
-    """A field that may be left out, but not be null. A list or map may still have nothing after its colon."""
+    """Return a field that may be left out, but may not be null."""
     return Field(schema, help, nullable=False)
 
 

@@ -1,19 +1,22 @@
 """Reads a file as tailor does, and finds what its YAML library would refuse."""
 
+import math
 from collections.abc import Iterator
+from decimal import Decimal
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import Document
 from merge_core.db.sources import Unreadable
-from merge_core.dialects.tailor.format.scalars import FLAVOUR
 from merge_core.editing import fixes
 from merge_core.syntax.merge_keys import is_merge_key
 from merge_core.syntax.nodes import Mapping, Node, Refused, Scalar
-from merge_core.syntax.parse import ParsedFile, parse, unread
+from merge_core.syntax.parse import ParsedFile, ParserOptions, parse, unread
+from merge_core.syntax.scalar_types import typed_value
 from merge_core.syntax.syntax_errors import not_utf8, repeated
 
 _JUMPS = 100
+PARSER_OPTIONS = ParserOptions(typed_value)
 
 
 def load(path: str, read: Document | Unreadable) -> ParsedFile:
@@ -23,7 +26,7 @@ def load(path: str, read: Document | Unreadable) -> ParsedFile:
 
 
 def _load(document: Document) -> ParsedFile:
-    parsed = parse(document, FLAVOUR)
+    parsed = parse(document, PARSER_OPTIONS)
     if document.undecodable:
         return ParsedFile(parsed.root, not_utf8(document, "tailor"))
     if parsed.problem is None and (alias := _runaway_alias(parsed.root)):
@@ -41,7 +44,7 @@ def file_problems(parsed: ParsedFile) -> Iterator[Finding]:
 
 
 def _runaway_alias(root: Node) -> Node | None:
-    """The worst alias, if tailor's YAML library gives up on the file. It counts a collection's end as a part."""
+    """Return the worst alias if tailor's YAML library gives up on the file. A collection's end counts as a part."""
     if root.size < _JUMPS * 10 or "*" not in root.document.text:
         return None
     parts = 0
@@ -63,7 +66,7 @@ def _runaway_alias(root: Node) -> Node | None:
 
 
 def value_problems(root: Node) -> Iterator[Finding]:
-    """Problems in a part that tailor takes as free-form YAML."""
+    """Yield the problems in a part that tailor takes as free-form YAML."""
     pending, seen = [root], set()
     while pending:
         node = pending.pop()
@@ -87,3 +90,17 @@ def _key_problems(node: Mapping) -> Iterator[Finding]:
         if is_merge_key(key) and value.kind != "scalar":
             cause = "tailor does not expand `<<`, so it ends up in the result as a key"
             yield Finding(Code.MERGE_KEY, key.span, cause, "Write the keys out, or share them through a fragment.")
+
+
+def param_text(node: Scalar) -> str:
+    """Return a param's value as Rust prints it."""
+    value = node.value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int) and value < 2**63:
+        return str(value)
+    if not isinstance(value, int | float):
+        return node.text
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else str(value)
+    return f"{Decimal(repr(float(value))):f}".removesuffix(".0")

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from merge_core.dialects.tailor.format.scalars import FLAVOUR
+from merge_core.dialects.tailor.format.reading import PARSER_OPTIONS
 from merge_core.dialects.tailor.importing.values import SourceValue, value_of
 from merge_core.editing import strings
 from merge_core.editing.snippets import flow_text
@@ -98,7 +98,7 @@ def leaf_source(node: Node, template: str | None = None) -> str:
     value = node.value if template is None else template
     if node.style in strings.QUOTES and isinstance(value, str):
         return strings.format_scalar(value, quote=node.style)
-    read = FLAVOUR.typed(node.text, True, "")
+    read = PARSER_OPTIONS.typed(node.text, True, "")
     # `-` and `a:` are plain scalars only in flow style.
     is_safe = node.text.isprintable() and node.text not in ("-", "?") and not node.text.endswith(":")
     if is_safe and not node.style and (type(read), read) == (type(value), value):

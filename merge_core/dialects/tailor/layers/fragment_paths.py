@@ -11,9 +11,9 @@ from merge_core.base.words import counted, nearest, quoted
 from merge_core.db.database import Database
 from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.layers.axes import declared_words, undeclared_value
+from merge_core.dialects.tailor.layers.conditions import declared_words, undeclared_value
 from merge_core.dialects.tailor.layers.order import PREFIX, SUFFIX, fragment_rank
-from merge_core.model.analysis import PathOccurrence, Root, Symbol
+from merge_core.model.analysis import Analysis, PathOccurrence, Root, Symbol
 from merge_core.model.suppressions import Name
 from merge_core.model.tree import Condition, Layer, Rank
 from merge_core.syntax.nodes import nothing
@@ -38,7 +38,7 @@ class FragmentPath(NamedTuple):
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        """Each value with its axis. One axis may have several values; several axes have one each."""
+        """The values, each with its axis. One axis may have several values; several axes have one each."""
         if len(self.axes) == 1:
             return [(self.axes[0], value) for value in self.values]
         return list(zip(self.axes, self.values, strict=False))
@@ -59,7 +59,7 @@ class PathProblem(NamedTuple):
 
 
 def _listed(db: Database, image_folder: str) -> Iterator[FragmentPath]:
-    """All that lies in the `by-*` folders, whether or not it is a fragment."""
+    """Yield every entry of the `by-*` folders, whether or not it is a fragment."""
     for folder, kind in db.entries(image_folder).items():
         if folder.startswith(PREFIX) and kind != "file":
             for name in db.entries(os.path.join(image_folder, folder)):
@@ -67,7 +67,7 @@ def _listed(db: Database, image_folder: str) -> Iterator[FragmentPath]:
 
 
 def discover(db: Database, image_folder: str) -> dict[FragmentPath, str]:
-    """The fragment files, each with its whole path."""
+    """Return the fragment files, each with its whole path."""
     found = (path for path in _listed(db, image_folder) if path.name.endswith(SUFFIX) and path.name != SUFFIX)
     return {path: path.inside(image_folder) for path in found}
 
@@ -77,17 +77,16 @@ def rank_of(image: Image, path: FragmentPath) -> Rank:
 
 
 def misnamed(db: Database, image_folder: str) -> list[FragmentPath]:
-    """The files that would be fragments but for their extension."""
+    """Return the files that would be fragments but for their extension."""
     others = (path for path in _listed(db, image_folder) if not path.name.endswith(SUFFIX))
     return [path for path in others if os.path.splitext(path.name)[1].lower() in (".yml", SUFFIX)]
 
 
-def cells_of(image: Image, path: FragmentPath) -> int:
+def cells_of(image: Analysis, condition: Condition) -> int:
     cells = image.space.selected
-    if path.axes == [FEATURE]:
-        return cells
-    for axis, values in path.condition.items():
-        cells &= image.space.where(axis, *values)
+    if list(condition) != [FEATURE]:
+        for axis, values in condition.items():
+            cells &= image.space.where(axis, *values)
     return cells
 
 
@@ -116,7 +115,7 @@ def problem_of(image: Image, path: FragmentPath) -> PathProblem | None:
 
 
 def _in_order(image: Image, pairs: list[tuple[str, str]], is_composite: bool) -> FragmentPath:
-    """The one right path for axes and values that are all declared."""
+    """Return the one right path for axes and values that are all declared."""
     if is_composite:
         chosen = dict(pairs)
         axes = [axis for axis in image.axes if axis in chosen]
@@ -135,7 +134,7 @@ def report_problem(image: Image, db: Database, path: FragmentPath, problem: Path
 
 
 def _corrected(image: Image, path: FragmentPath) -> FragmentPath | None:
-    """The path with its misspellings corrected and its parts in order, if that makes it right."""
+    """Return the path with its misspellings corrected and its parts in order, if that makes it right."""
     pairs = []
     for axis, value in path.pairs:
         if image.declared(axis) is None:
@@ -153,7 +152,7 @@ def _corrected(image: Image, path: FragmentPath) -> FragmentPath | None:
 
 
 def _renaming(db: Database, image_folder: str, old: FragmentPath, new: FragmentPath | None) -> tuple[str, list[Fix]]:
-    """The advice and the fix, unless the new name is taken."""
+    """Return the advice and the fix to rename a file, unless the new name is taken."""
     if new is None or new.name in db.entries(os.path.join(image_folder, new.folder)):
         return "", []
     move = Move(old.inside(image_folder), new.inside(image_folder))
@@ -161,7 +160,7 @@ def _renaming(db: Database, image_folder: str, old: FragmentPath, new: FragmentP
 
 
 def report_ignored(image: Image, db: Database) -> None:
-    """Files that look like fragments but are not read, unless something includes them."""
+    """Report the files that look like fragments but are not read, unless something includes them."""
     for path in db.query(misnamed, image.folder):
         stem, _ = os.path.splitext(path.name)
         real = db.real(path.inside(image.folder))

@@ -100,7 +100,7 @@ class TargetFinder:
         return Target(address, node, problems)
 
     def _is_reachable(self, name: str) -> bool:
-        """A real path forgets the folders before `..` and a final `/`, but the system does not."""
+        """Return whether the folders before each `..` and a final `/` exist. A real path forgets them."""
         steps = name.split("/")
         for count in range(1, len(steps)):
             if steps[count] in ("", ".", ".."):
@@ -123,7 +123,7 @@ class TargetFinder:
         return problem
 
     def _likely_path(self, name: str, includer: str) -> str | None:
-        """The file beside the includer that has this name, or else the path with its misspellings corrected."""
+        """Return the file beside the includer that has this name, or else the path with its misspellings corrected."""
         beside = os.path.join(os.path.dirname(includer), name)
         if os.path.basename(beside) in self.db.entries(os.path.dirname(beside)):
             return self.image.label(os.path.normpath(beside))
@@ -144,7 +144,7 @@ class TargetFinder:
 
 
 def _split(written: str) -> tuple[str, str]:
-    """The file's path and the pointer into it."""
+    """Return the file's path and the pointer into it."""
     name, mark, pointer = written.partition("#/")
     if mark:
         return name, f"/{pointer}"

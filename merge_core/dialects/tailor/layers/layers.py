@@ -16,8 +16,8 @@ from merge_core.dialects.tailor.checks import field_check
 from merge_core.dialects.tailor.format import fields, reading
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers import fragment_paths, order
+from merge_core.dialects.tailor.layers.conditions import Match
 from merge_core.dialects.tailor.layers.fragment_paths import FragmentPath
-from merge_core.dialects.tailor.layers.match import Match
 from merge_core.dialects.tailor.layers.matrix import read_matrix
 from merge_core.model.analysis import Occurrence, Root
 from merge_core.model.suppressions import Name
@@ -55,7 +55,7 @@ def _inline_fragments(image: Image, own: Layer) -> list[ReadLayer]:
     layers = []
     for index, node in enumerate(items_of(at(own.node, "fragments"))):
         layer = Layer(f"{own.label}#/fragments/{index}", own.path, node, own.cells, order.inline_rank(index))
-        layers.append(_read_fragment(image, layer, node.span.first_line(), has_sound_path=True))
+        layers.append(_read_fragment(image, layer, node.span.first_line(), has_valid_path=True))
     return layers
 
 
@@ -71,7 +71,7 @@ def read_fragment_file(db: Database, root: Root, fragment: FragmentPath) -> Load
     path_problem = fragment_paths.problem_of(image, fragment)
     if path_problem:
         fragment_paths.report_problem(image, db, fragment, path_problem, document)
-    cells = 0 if path_problem else fragment_paths.cells_of(image, fragment)
+    cells = 0 if path_problem else fragment_paths.cells_of(image, fragment.condition)
     if parsed.problem:
         image.suppressions.suppress_cells(cells)
 
@@ -79,13 +79,13 @@ def read_fragment_file(db: Database, root: Root, fragment: FragmentPath) -> Load
     if parsed.problem and parsed.problem.code == Code.LIMIT_EXCEEDED:
         read = ReadLayer(layer, ALL_FIELDS, is_misplaced=path_problem is not None)
     else:
-        read = _read_fragment(image, layer, document.line(0), has_sound_path=path_problem is None)
+        read = _read_fragment(image, layer, document.line(0), has_valid_path=path_problem is None)
     image.path_occurrences.extend(fragment_paths.occurrences(image.root, fragment, read.layer))
     return LoadedFile(image, [read])
 
 
-def _read_fragment(image: Image, layer: Layer, first_line: Span, has_sound_path: bool) -> ReadLayer:
-    """Checks the fragment's fields, and narrows its cells by its `match`."""
+def _read_fragment(image: Image, layer: Layer, first_line: Span, has_valid_path: bool) -> ReadLayer:
+    """Check a fragment's fields, and narrow its cells by its `match`."""
     checked = field_check.check(layer.node, fields.FRAGMENT, "A fragment")
     image.findings.extend(checked.findings)
     if checked.invalid_fields and not isinstance(layer.node, Mapping):
@@ -96,13 +96,13 @@ def _read_fragment(image: Image, layer: Layer, first_line: Span, has_sound_path:
         is_certain = image.suppressions.reportable(layer.cells) == layer.cells
     else:
         is_certain = False
-        if has_sound_path and image.suppressions.reportable(image.space.every):
+        if has_valid_path and image.suppressions.reportable(image.space.every):
             cause = "The selectors leave no cell that this fragment applies to"
             image.findings.add(Code.UNUSED_FRAGMENT, first_line, cause)
 
     entry = entry_of(layer.node, "match")
     if entry is None or is_null(entry[1]):
-        return ReadLayer(layer, checked.invalid_fields, is_misplaced=not has_sound_path)
+        return ReadLayer(layer, checked.invalid_fields, is_misplaced=not has_valid_path)
     match = Match(image)
     matched = match.cells(*entry)
     layer = replace(layer, cells=layer.cells & (matched or 0), has_match=True)
@@ -113,7 +113,7 @@ def _read_fragment(image: Image, layer: Layer, first_line: Span, has_sound_path:
     else:
         for problem in match.undeclared:
             image.findings.take(replace(problem, cause=f"{problem.cause}, so this never matches", severity="info"))
-    return ReadLayer(layer, checked.invalid_fields, is_misplaced=not has_sound_path)
+    return ReadLayer(layer, checked.invalid_fields, is_misplaced=not has_valid_path)
 
 
 def _report_never_matching(image: Image, match: Match, span: Span) -> None:

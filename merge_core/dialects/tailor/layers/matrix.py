@@ -10,7 +10,7 @@ from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.image import Image, first_indexes
-from merge_core.dialects.tailor.layers.axes import conjunction, one_or_many
+from merge_core.dialects.tailor.layers.conditions import conjunction, one_or_many
 from merge_core.model.suppressions import Name
 from merge_core.schema.messages import complaint
 from merge_core.schema.validation import is_valid_value
@@ -91,11 +91,11 @@ def _report_unknown_architectures(image: Image) -> None:
 
 
 def _select(image: Image) -> int:
-    """The cells that the selectors leave. Where a problem leaves none, all of them."""
+    """Return the cells that the selectors leave. Where a problem leaves none, all of them."""
     space = image.space
     key, selectors = entry_of(image.definition, "selectors") or (image.definition, None)
-    is_sound = not image.is_invalid("selectors")
-    if not is_sound and not _has_only_lists(selectors):
+    is_valid = not image.is_invalid("selectors")
+    if not is_valid and not _has_only_lists(selectors):
         image.suppressions.suppress_cells(space.every)
     if not isinstance(selectors, Mapping):
         return space.selected
@@ -105,17 +105,17 @@ def _select(image: Image) -> int:
     excluded, maybe_excluded = _cells_of_selectors(image, items_of(at(selectors, "exclude")))
     if not includes:
         included = space.every
-    # There is no telling whether the cells of a faulty selector are meant to exist. They are kept, and in doubt.
+    # There is no telling whether the cells of an invalid selector are meant to exist. They are kept, without further errors.
     for cells in maybe_included:
         included |= cells
     for cells in (*maybe_included, *maybe_excluded):
         image.suppressions.suppress_cells(cells)
-        is_sound = False
+        is_valid = False
 
     selected = without(included, excluded) & space.selected
-    if is_sound and at(image.definition, "matrix") is None:
+    if is_valid and at(image.definition, "matrix") is None:
         image.findings.add(Code.INVALID_FIELD, key.span, "`selectors` needs a `matrix` to choose from")
-    elif is_sound and not selected:
+    elif is_valid and not selected:
         advice = "Loosen `include` or `exclude`."
         image.findings.add(Code.EMPTY_SELECTION, key.span, "The selectors leave no cell", advice)
         image.suppressions.suppress_cells(space.every)
@@ -128,7 +128,7 @@ def _has_only_lists(selectors: Node | None) -> bool:
 
 
 def _cells_of_selectors(image: Image, selectors: list[Node]) -> tuple[int, list[int]]:
-    """The cells that the sound ones match, and for each faulty one the cells that it may be meant for."""
+    """Return the cells that the valid selectors match, and those that each invalid one may be meant for."""
     matched = 0
     uncertain = []
     for selector in selectors:
@@ -143,7 +143,7 @@ def _cells_of_selectors(image: Image, selectors: list[Node]) -> tuple[int, list[
 
 
 def _possible_cells(image: Image, selector: Node) -> int | None:
-    """For a faulty selector, the cells that its sound conditions leave. None if it has no problem."""
+    """Return the cells that an invalid selector's valid conditions leave, or None if the selector is valid."""
     cells = image.space.every
     is_invalid = not isinstance(selector, Mapping) and not _is_blank(selector)
     for key, allowed in entries_of(selector):

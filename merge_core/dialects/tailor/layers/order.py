@@ -11,12 +11,12 @@ DEFINITION_RANK = Rank(0)
 
 
 def inline_rank(index: int) -> Rank:
-    """Of an item of `fragments` in image.yaml."""
+    """Return the rank of an item of `fragments` in image.yaml."""
     return Rank(1, positions=(index,))
 
 
 def fragment_label(condition: Condition) -> str:
-    """The path of the fragment file with this condition. The axes and values must be in the order of the matrix."""
+    """Return the path of the fragment file for a condition whose axes and values are in the order of the matrix."""
     values = [value for allowed in condition.values() for value in allowed]
     return f"{PREFIX}{'+'.join(condition)}/{'+'.join(values)}{SUFFIX}"
 
@@ -27,5 +27,5 @@ def fragment_rank(condition: Condition, axes: Sequence[str], features: Sequence[
     if list(condition) == [FEATURE] and values[0] in features:
         return Rank(2, 1, (len(axes) + features.index(values[0]),), -1, values)
     if not all(axis in axes for axis in condition):
-        return Rank(3, values=values)  # it is at problem, and applies to no cell
+        return Rank(3, values=values)  # its path is invalid, so it applies to no cell
     return Rank(2, len(condition), tuple(axes.index(axis) for axis in condition), -len(values), values)

@@ -2,15 +2,16 @@
 
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Replace
 from merge_core.base.findings import MAX_RELATED, Related
-from merge_core.base.words import quoted
+from merge_core.base.words import joined, quoted
 from merge_core.dialects.tailor.format.directives import SET, UNSET
 from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.refactor.set_fix import set_fix
-from merge_core.editing import fixes
+from merge_core.editing import fixes, reshaping
+from merge_core.editing.members import entry_of
 from merge_core.merge.policy import Conflict
 from merge_core.model import emit
-from merge_core.model.tree import Write
+from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Node, Scalar, type_name
 
 
@@ -99,3 +100,47 @@ def _related(rivals: list[Write], cells: int) -> list[Related]:
 
 def _subject(write: Write) -> str:
     return quoted(write.slot.key_path().removeprefix("config."))
+
+
+def set_fix(write: Write) -> Fix | None:
+    """Return the fix that puts a conflicting value under `$set`.
+
+    A still later layer that repeats the first value would then conflict with the second, so it gets `$set` too.
+    """
+    key, slot = write.key, write.slot
+    if key is None:
+        return None
+
+    def title() -> str:
+        labels = list(dict.fromkeys(later.layer.label for later in _later_conflicts(slot, write)))
+        if not labels:
+            return "Override with `$set`"
+        return f"Override with `$set`, here and in {joined(labels, most=2)}, which would conflict next"
+
+    def edits() -> list[Replace]:
+        keys: list[Node] = [key, *(later.key for later in _later_conflicts(slot, write) if later.key)]
+        distinct = {name.span: name for name in keys}.values()
+        return [edit for name in distinct for edit in reshaping.wrap_in_map(entry_of(name), SET)]
+
+    return Fix(title, edits)
+
+
+def _later_conflicts(slot: Slot, write: Write) -> list[Write]:
+    """Return the later scalars that avoid a conflict only because the merge kept the earlier value."""
+    found = []
+    cells = write.cells  # where the write's value would still be in effect
+    for later in slot.writes:
+        if later.order <= write.order or not later.cells & cells:
+            continue
+        is_plain = later.verb == "write"
+        if is_plain and later.value.identity == write.value.identity:
+            continue
+        without_conflict = later.effective_cells
+        for _, overridden in later.overridden_by:
+            without_conflict |= overridden
+        if is_plain and later.kind == "scalar" and without_conflict & cells:
+            found.append(later)
+        elif is_plain:
+            continue
+        cells &= ~later.cells
+    return found

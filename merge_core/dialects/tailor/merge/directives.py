@@ -4,12 +4,12 @@ from merge_core.base.findings import Finding
 from merge_core.base.text import Span
 from merge_core.dialects.tailor.format import directives
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REMOVE, REPLACE, SET, UNSET, is_directive
-from merge_core.dialects.tailor.format.fields import MERGED
 from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.layers.expansion import Hole, items_reached
+from merge_core.dialects.tailor.layers.includes import Hole, items_reached
 from merge_core.dialects.tailor.merge import conflicts
 from merge_core.merge.merger import Merger
 from merge_core.merge.policy import MergePolicy
+from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, Sequence, entries_of
 
@@ -28,7 +28,8 @@ class DirectiveInterpreter:
             merger.assign(write, "scalar", write.cells, policy)
         elif isinstance(node, Hole):
             inherited = merger.effective_writes(write.slot, write.cells)
-            self.placeholders[node.span] = _compatible_text(inherited[0]) if inherited else _empty_text(write.slot)
+            empty = _empty_text(write.slot, self.image.schema_at(write.slot))
+            self.placeholders[node.span] = _compatible_text(inherited[0]) if inherited else empty
             self._reject(write)
         elif (body := directives.unset_body(node)) is not None and (key := _key_that_can_be_unset(write)):
             if body is node or (isinstance(body, Scalar) and body.value is True):
@@ -97,11 +98,8 @@ def _key_that_can_be_unset(write: Write) -> Node | None:
     return write.key if write.value is write.node and holder and holder.parent else None
 
 
-def _empty_text(slot: Slot) -> str:
+def _empty_text(slot: Slot, schema: Schema) -> str:
     """Return an empty value of the type that the slot takes. In a list, an empty list adds nothing."""
-    schema = MERGED
-    for step in slot.lineage():
-        schema = schema.under(step.name)
     if slot.name is None or schema.option("list"):
         return "[]"
     return '""' if schema.kind in ("text", "string") else "{}"

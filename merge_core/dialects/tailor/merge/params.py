@@ -5,7 +5,7 @@ from functools import partial
 from merge_core.base.codes import Code
 from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.words import quoted
-from merge_core.dialects.tailor.format.scalars import param_text
+from merge_core.dialects.tailor.format.reading import param_text
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.conflicts import files_of
 from merge_core.merge.policy import ANY_KEY, Conflict, MergePolicy
@@ -18,7 +18,7 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, as_string, entries_of
 
 def params_policy(image: Image) -> MergePolicy:
     """Return the policy for `params`, under which two definitions of a name must give the same text."""
-    definition = MergePolicy(identity=_text_of, report_conflict=partial(_report_conflict, image))
+    definition = MergePolicy(identity=_text_of, report_conflict=partial(_report_param_conflict, image))
     return MergePolicy(fields={ANY_KEY: definition}, normalize=lambda holder, key, node: _valid_params(image, node))
 
 
@@ -42,7 +42,7 @@ def _text_of(node: Node) -> str:
     return param_text(node)
 
 
-def _report_conflict(image: Image, conflict: Conflict) -> None:
+def _report_param_conflict(image: Image, conflict: Conflict) -> None:
     write, rivals, cells, _ = conflict
     ours, theirs = quoted(_text_of(write.value)), quoted(_text_of(rivals[0].value))
     cause = f"The param {quoted(write.slot.name or '')} is {ours} here, but {theirs} in {files_of(image, rivals)}"

@@ -10,8 +10,7 @@ from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.format.directives import UNSET, is_directive
 from merge_core.dialects.tailor.image import Image
-from merge_core.dialects.tailor.layers.expansion import Hole
-from merge_core.dialects.tailor.layers.includes import Includes
+from merge_core.dialects.tailor.layers.includes import Hole, Includes
 from merge_core.dialects.tailor.layers.layers import ReadLayer
 from merge_core.dialects.tailor.merge.conflicts import report_conflict
 from merge_core.dialects.tailor.merge.directives import DirectiveInterpreter

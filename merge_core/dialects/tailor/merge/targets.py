@@ -19,7 +19,7 @@ class StatedArchitecture(NamedTuple):
 
 
 def settle_targets(image: Image) -> None:
-    """Changes the tree, so the checks of what authors wrote in these two fields come before it."""
+    """Apply tailor's defaults to `base` and `outputs`. This changes the tree, so their checks come first."""
     if base := image.tree.get("base"):
         for child in base.keyed():
             Eraser(without(child.cells, cells_that_read(base, child))).erase(child, None)
@@ -41,7 +41,7 @@ def settle_targets(image: Image) -> None:
 
 
 def kind_that_reads(key: str | None) -> str | None:
-    """The kind of base that a key belongs to, such as `path` for `arch`."""
+    """Return the kind of base that a key belongs to, such as `path` for `arch`."""
     for kind, further_keys in fields.BASE_KINDS.items():
         if key == kind or key in further_keys:
             return kind
@@ -49,14 +49,14 @@ def kind_that_reads(key: str | None) -> str | None:
 
 
 def cells_that_read(base: Slot, child: Slot) -> int:
-    """The cells whose base is of the kind that this key of it belongs to."""
+    """Return the cells whose base is of the kind that this key of it belongs to."""
     kind = kind_that_reads(child.name)
     slot = base.get(kind) if kind else None
     return slot.cells if slot else 0
 
 
 def stated_architectures(image: Image) -> Iterator[StatedArchitecture]:
-    """What the bases say of themselves."""
+    """Yield the architectures that the bases state for themselves."""
     base = image.tree.get("base")
     if base is None:
         return
@@ -102,5 +102,5 @@ def _default_outputs(image: Image) -> Sequence:
 
 
 def _word(image: Image, text: str) -> Node:
-    """A string that is written nowhere."""
+    """Return a string node that is written in no file."""
     return as_string(nothing(image.definition.document), text)

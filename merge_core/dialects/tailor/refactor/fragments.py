@@ -12,6 +12,7 @@ from merge_core.base.text import Document
 from merge_core.db.database import Database
 from merge_core.db.sources import MISSING
 from merge_core.dialects.tailor.format import reading
+from merge_core.dialects.tailor.layers.fragment_paths import cells_of
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
 from merge_core.editing import insertion, snippets, strings
 from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of_value
@@ -85,12 +86,12 @@ def fragment_with(image: Analysis, condition: Condition) -> TargetFragment | Non
     index = bisect_left(image.layers, rank, key=lambda layer: layer.rank)
     layer = next((layer for layer in image.layers[index : index + 1] if layer.label == label), None)
     path = os.path.join(image.folder, *label.split("/"))
-    return TargetFragment(label, path, rank, _cells(image, condition), image.layers[0].node.document.newline, layer)
+    return TargetFragment(label, path, rank, cells_of(image, condition), image.layers[0].node.document.newline, layer)
 
 
 def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Layer]) -> TargetFragment | None:
     """Return a new item of `fragments` in image.yaml, placed before the first layer whose cells it covers."""
-    cells = _cells(image, condition)
+    cells = cells_of(image, condition)
     inside = [layer for layer in layers if not without(layer.cells, cells)]
     if not inside or inside[0].condition or inside[0].rank == DEFINITION_RANK:
         return None
@@ -98,13 +99,6 @@ def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Laye
     label = f"a new fragment for {image.space.describe(cells)}"
     rank = first.rank._replace(narrowness=first.rank.narrowness - 1)
     return TargetFragment(label, first.path, rank, cells, first.node.document.newline, before=first, match=condition)
-
-
-def _cells(image: Analysis, condition: Condition) -> int:
-    cells = image.space.selected
-    for axis, values in condition.items():
-        cells &= image.space.where(axis, *values)
-    return cells
 
 
 def _match_entry(axis: str, values: Sequence[str]) -> Snippet:

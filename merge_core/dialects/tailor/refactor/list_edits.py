@@ -6,8 +6,7 @@ from merge_core.base.edits import Refusal, Replace
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format.directives import APPEND, COMBINABLE, REMOVE, REPLACE, SET, is_directive
 from merge_core.editing import insertion, reshaping, snippets
-from merge_core.editing.anchors import require_unshared
-from merge_core.editing.members import Member
+from merge_core.editing.members import Member, require_unshared
 from merge_core.editing.snippets import Snippet
 from merge_core.syntax.nodes import Node, entries_of
 

@@ -7,8 +7,7 @@ from merge_core.base.cells import CellSpace, lowest, union, without
 from merge_core.base.edits import Refusal
 from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.refactor.fragments import TargetFragment, fragment_of, fragment_with, inline_fragment
-from merge_core.dialects.tailor.refactor.move_checker import MoveChecker
-from merge_core.dialects.tailor.refactor.move_steps import MoveStep, plan_steps
+from merge_core.dialects.tailor.refactor.move_planning import MoveChecker, MoveStep, plan_steps
 from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
 from merge_core.model.analysis import Analysis
 from merge_core.model.tree import Condition, Layer, Write

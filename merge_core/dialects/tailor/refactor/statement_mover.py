@@ -8,8 +8,7 @@ from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REPLAC
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK
 from merge_core.dialects.tailor.refactor.fragments import FRAGMENTS, MATCH, TargetFragment
 from merge_core.dialects.tailor.refactor.list_edits import add_removal
-from merge_core.dialects.tailor.refactor.move_checker import removals
-from merge_core.dialects.tailor.refactor.move_steps import MoveStep, NewItems, NewKey, NewRemovals
+from merge_core.dialects.tailor.refactor.move_planning import MoveStep, NewItems, NewKey, NewRemovals, removals
 from merge_core.dialects.tailor.refactor.statements import OVERRIDING, Statement, StatementIndex
 from merge_core.editing import comments, contents, insertion, removal, reshaping, snippets
 from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of, address_of_value

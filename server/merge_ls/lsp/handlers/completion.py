@@ -5,7 +5,7 @@ import re
 from lsprotocol import types
 
 from merge_core.ide.completion import CompletionItem, complete
-from merge_core.ide.completion.writing import Insertion
+from merge_core.ide.completion.offers import Insertion
 from merge_ls.lsp.convert import markdown
 from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.server import Server, feature

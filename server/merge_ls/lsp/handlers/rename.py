@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from merge_core.base.edits import Move, Refusal
 from merge_core.db.sources import entry_path
-from merge_core.editing.tracking import Moves
+from merge_core.editing.splice import Moves
 from merge_core.ide import rename as renaming
 from merge_core.ide.file_moves import Plan, follow_moves
 from merge_ls.lsp.handlers.requests import request_failed, resolve_position

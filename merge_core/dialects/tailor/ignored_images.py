@@ -1,4 +1,4 @@
-"""Images that tailor passes over. What is wrong in them cannot make it refuse the workspace, so it is a warning."""
+"""Turns the errors of an image that tailor ignores into warnings, as they cannot make it refuse the workspace."""
 
 import os
 from dataclasses import replace

@@ -1,11 +1,4 @@
-"""Moves a key or an item into the fragments of one axis, so that each can then be changed by itself.
-
-    image.yaml:           config: {os: {hostname: one}}     ->     (gone)
-    by-tier/small.yaml:   (none)                            ->     config: {os: {hostname: one}}
-    by-tier/large.yaml:   hostname: {$set: two}             ->     hostname: two
-
-A fragment that overrides or removes the value gets no copy, and loses the directive that it no longer needs.
-"""
+"""The refactorings that move a value to wider or narrower layers without changing any result."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,20 +8,51 @@ from merge_core.base.cells import union, without
 from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.refactor.fragments import TargetFragment, fragment_for, fragment_of
-from merge_core.dialects.tailor.refactor.move_checker import MoveChecker
-from merge_core.dialects.tailor.refactor.move_steps import MoveStep, plan_steps
+from merge_core.dialects.tailor.refactor.move_planning import MoveChecker, MoveStep, plan_steps
+from merge_core.dialects.tailor.refactor.repeats import Hoist, RepeatFinder
 from merge_core.dialects.tailor.refactor.statement_mover import StatementMover
 from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.model.tree import Layer, Slot, Write
 
-KIND = "refactor.move.down"
 _MAX_FRAGMENTS = 100
 
 _Plan = list[tuple[TargetFragment, list[MoveStep]]]
 
 
-def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
+def move_up(image: Analysis, caret: Caret) -> Iterator[Fix]:
+    """Offer to move a value that several layers repeat into the widest layer that fits.
+
+    by-tier/small.yaml:   config: {os: {hostname: one}}     ->     (gone)
+    by-tier/large.yaml:   config: {os: {hostname: one}}     ->     (gone)
+    image.yaml:           config: {}                        ->     config: {os: {hostname: one}}
+    """
+    statements = StatementIndex(image)
+    subject = statements.around(caret.write)
+    hoist = RepeatFinder(statements).hoist_of(subject) if subject and not image.has_errors else None
+    if hoist is not None:
+        sources = statements.places(hoist.leaving)
+        title = f"Move {statements.name(hoist.copies[0])} up to {hoist.target.label}, from {sources}"
+        yield Fix(title, partial(_move_up_edits, statements, hoist), NO_CHANGE, "refactor.move.up", is_costly=True)
+
+
+def _move_up_edits(statements: StatementIndex, hoist: Hoist) -> list[Edit]:
+    mover = StatementMover(statements)
+    for copy in hoist.leaving:
+        mover.remove(copy)
+    mover.put(hoist.target, hoist.steps, hoist.leaving)
+    return mover.edits()
+
+
+def move_down(image: Analysis, caret: Caret) -> Iterator[Fix]:
+    """Offer to move a key or an item into the fragments of one axis, so that each can be changed by itself.
+
+        image.yaml:           config: {os: {hostname: one}}     ->     (gone)
+        by-tier/small.yaml:   (none)                            ->     config: {os: {hostname: one}}
+        by-tier/large.yaml:   hostname: {$set: two}             ->     hostname: two
+
+    A fragment that overrides or removes the value gets no copy, and loses the directive that it no longer needs.
+    """
     statements = StatementIndex(image)
     subject = statements.around(caret.write)
     if subject is None or image.has_errors or not statements.can_move(subject) or statements.holds_secret(subject):
@@ -43,7 +67,13 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
             continue
         if any(steps for _, steps in plan):
             title = f"Move {statements.name(subject)} down into the fragments of {quoted(axis.name)}"
-            yield Fix(title, partial(_edits, statements, subject, plan), NO_CHANGE, KIND, is_costly=True)
+            yield Fix(
+                title,
+                partial(_move_down_edits, statements, subject, plan),
+                NO_CHANGE,
+                "refactor.move.down",
+                is_costly=True,
+            )
 
 
 def _targets(image: Analysis, source: Layer, axis: str) -> list[TargetFragment]:
@@ -76,7 +106,7 @@ def _narrows(image: Analysis, layer: Layer, axis: str) -> bool:
     return image.space.values_in(axis, layer.cells) != image.space.values_in(axis, image.space.selected)
 
 
-def _edits(statements: StatementIndex, subject: Statement, plan: _Plan) -> list[Edit]:
+def _move_down_edits(statements: StatementIndex, subject: Statement, plan: _Plan) -> list[Edit]:
     mover = StatementMover(statements)
     mover.remove(subject)
     for target, steps in plan:

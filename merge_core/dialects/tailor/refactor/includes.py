@@ -1,8 +1,4 @@
-"""Moves a value to a file of its own, and includes that wherever the image's own files have the same value.
-
-image.yaml:   storage: {bootType: efi}     ->     storage: {$include: parts/storage.yaml}
-                                                  parts/storage.yaml:   {bootType: efi}
-"""
+"""The refactorings that turn a value into an `$include`, and back."""
 
 import os
 import re
@@ -10,24 +6,28 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
-from merge_core.base.edits import NO_CHANGE, Edit, Fix
+from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.words import counted, quoted
 from merge_core.dialects.tailor.format.directives import APPEND, INCLUDE, PREPEND, REPLACE, SET
 from merge_core.dialects.tailor.refactor.statements import StatementIndex
-from merge_core.editing import comments, contents, snippets, strings
+from merge_core.editing import comments, contents, insertion, snippets, strings
 from merge_core.editing.edit_builder import EditBuilder, address_of
-from merge_core.editing.members import Member, entry_of, item_of
+from merge_core.editing.members import Member, entry_of, item_of, member_with_value
 from merge_core.model.analysis import Analysis, Caret
 from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Node, Scalar, entries_of
+from merge_core.syntax.nodes import Mapping, Node, Scalar, entries_of
 
-KIND = "refactor.extract"
 _FOLDER = "parts"
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_]+")
 _MAX_NAME_LENGTH = 40
 
 
-def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
+def extract(image: Analysis, caret: Caret) -> Iterator[Fix]:
+    """Offer to move a value to a file of its own, and to include that wherever the image has the same value.
+
+    image.yaml:   storage: {bootType: efi}     ->     storage: {$include: parts/storage.yaml}
+                                                      parts/storage.yaml:   {bootType: efi}
+    """
     statements = StatementIndex(image)
     for write in _subjects(caret.write):
         text = statements.written(write).span
@@ -39,13 +39,13 @@ def offers(image: Analysis, caret: Caret) -> Iterator[Fix]:
         name = _free_name(image, caret, write)
         what = quoted(write.slot.name) if write.key and write.slot.name else "this item"
         others = f", here and in {counted(len(places) - 1, 'other place')}" if len(places) > 1 else ""
-        edits = partial(_edits, image, places, name)
-        yield Fix(f"Extract {what} to {name}{others}", edits, NO_CHANGE, KIND, is_costly=True)
+        edits = partial(_extract_edits, image, places, name)
+        yield Fix(f"Extract {what} to {name}{others}", edits, NO_CHANGE, "refactor.extract", is_costly=True)
 
 
 def _subjects(write: Write | None) -> list[Write]:
     """Return the writes to offer. An item's first key also means the item, and only that if its value is short."""
-    if write is None or write.verb == "default" or write.slot.lineage()[0].name != "config":
+    if write is None or write.verb == "default" or write.slot.section != "config":
         return []
     item = _item_around(write)
     if item is None or item.slot.keyed()[0] is not write.slot:
@@ -91,7 +91,7 @@ def _equal_values(statements: StatementIndex, subject: Write) -> list[Write]:
         if not 0 <= write.node.size - value.size <= 2:  # a directive adds two nodes
             continue
         other = _value(write)
-        if other.size != value.size or other.identity != value.identity or write.slot.lineage()[0].name != "config":
+        if other.size != value.size or other.identity != value.identity or write.slot.section != "config":
             continue
         if _is_short(value) and _keys(write.slot) != _keys(subject.slot):
             continue
@@ -123,7 +123,7 @@ def _holder(write: Write) -> Member:
     return member if _value(write) is write.node else member.members()[0]
 
 
-def _edits(image: Analysis, places: list[Write], name: str) -> list[Edit]:
+def _extract_edits(image: Analysis, places: list[Write], name: str) -> list[Edit]:
     builder = EditBuilder()
     holders = [_holder(write) for write in places]
     text = contents.file_text(contents.copy_value(holders[0].value))
@@ -132,4 +132,55 @@ def _edits(image: Analysis, places: list[Write], name: str) -> list[Edit]:
     for holder in holders:
         comments.copy_comments(builder, holder, part, contents.inner_comments(holder))
         builder.apply(contents.replace_value(builder.member(address_of(holder)), include, with_comments=True))
+    return builder.edits()
+
+
+def inline(image: Analysis, caret: Caret) -> Iterator[Fix]:
+    """Offer to replace an `$include` with the included content and its comments. The included file stays.
+
+    install: [vim, {$include: tools.yaml}]     ->     install: [vim, curl, tar]
+    """
+    root = image.documents[caret.node.document.path]
+    maps = [node for node in _around(root, caret.node.start) if isinstance(node, Mapping) and not node.origin]
+    include = maps[-1] if maps else None
+    if include is None or include is root or [key.label for key, _ in include.entries] != [INCLUDE]:
+        return
+    path = include.entries[0][1]
+    target = next((link.target for link in image.links if link.span == path.content), None)
+    candidates = _around(image.documents[target.path], target.start) if target else ()
+    content = next((node for node in candidates if node.span == target), None)
+    if content is not None and not image.secrecy.holds_secret(content):
+        yield Fix(
+            f"Inline {quoted(path.label)}",
+            partial(_inline_edits, include, content),
+            NO_CHANGE,
+            "refactor.inline",
+            is_costly=True,
+        )
+
+
+def _around(node: Node, offset: int) -> Iterator[Node]:
+    """Yield the nodes that contain the offset, outermost first."""
+    inner: Node | None = node
+    while inner is not None:
+        yield inner
+        children = () if inner.origin else inner.children()
+        inner = next((child for child in children if child.start <= offset < child.end), None)
+
+
+def _inline_edits(include: Mapping, value: Node) -> list[Edit]:
+    holder = member_with_value(include)
+    if holder is None:
+        raise Refusal("An include that is the whole content of its file cannot be inlined.")
+    content = contents.copy_value(value)
+    builder, address = EditBuilder(), address_of(holder)
+    if holder.key is not None or value.kind != "list" or value.tag.startswith("!"):
+        builder.apply(contents.replace_value(holder, content))
+        return builder.edits()
+
+    if content.members is None:
+        builder.apply(comments.insert_above(holder, content.comments))
+    else:
+        builder.apply(insertion.insert_after(holder, [content.members]))
+    builder.remove(address)
     return builder.edits()
