@@ -105,7 +105,7 @@ def _select(image: Image) -> int:
     excluded, maybe_excluded = _cells_of_selectors(image, items_of(at(selectors, "exclude")))
     if not includes:
         included = space.every
-    # There is no telling whether the cells of an invalid selector are meant to exist. They are kept, without further errors.
+    # The cells of an invalid selector may be meant to exist, so they are kept, without further errors.
     for cells in maybe_included:
         included |= cells
     for cells in (*maybe_included, *maybe_excluded):
