@@ -68,6 +68,7 @@ def _values_of(slot: Slot) -> _Values:
 def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
     """Return what must be masked in an analysis whose files are read and whose tree is merged."""
     secrecy = Secrecy(show_secrets, as_written=analysis.secrecy.as_written)
+    secrecy.update(analysis.secrecy)  # A dialect may have marked values that it made out of a credential.
     documents = [root.document for root in analysis.documents.values()]
     secrecy.unparsed = {document for document in documents if not analysis.suppressions.may_report(document)}
     directives = tuple(analysis.directives)

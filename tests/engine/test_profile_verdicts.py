@@ -204,3 +204,53 @@ def test_contradictions(project, local, underlined):
     verdict(project, local=local)
     found = [(one.code, one.severity, one.span.text, len(one.related)) for one in project.diagnostics()]
     assert found == [("config-contradiction", "warning", text, 1) for text in underlined]
+
+
+@pytest.mark.parametrize(
+    ("inherited", "local", "expected"),
+    [
+        ("extra: {port_presets: ['${P}']}", "extra: {port_presets: []}", ERROR),
+        ("extra: {ports: ['$${P}']}", "{}", ERROR),
+        ("extra: {ports: ['$${P}']}", "extra: {ports: []}", FINE),
+        ("", "runner: $${R}", ERROR),
+        ("tool_backends: {sidecars: node}", "{}", ERROR),
+        ("claude_settings: 5", "{}", ERROR),
+        ("claude_settings: 5", "runner: custom", WARNING),
+        ("mcp_file: mcp.json", "mcp: [{name: a}, {name: a, command: c}]", WARNING),
+        ("", "mcp: [{name: a}, {name: a, command: c}]", ERROR + WARNING),
+        (WORKSPACE + "workdir: /workspace/app", "volumes: [{source: /b, target: /data}]", WARNING),
+        (WORKSPACE + "workdir: /workspace", "volumes: []", WARNING),
+        (WORKSPACE + "workdir: /workspace/app", "volumes: [{source: /b, target: /workspace/app/}]", FINE),
+        (WORKSPACE + "workdir: /workspace", "volumes: []\nworkdir: /app", FINE),
+        ("secrets: {CLAUDE_API_KEY: $K}", "env: {A: '${CLAUDE_APIKEY}'}", WARNING),
+        ("secrets: {CLAUDE_API_KEY: $CLAUDE_APIKEY}", "env: {A: '${CLAUDE_APIKEY}'}", FINE),
+        ("secrets: {KEY_1: $K, GITLAB_TOKEN: $T}", "env: {A: '${KEY_2} ${KEY_1} ${GITHUB_TOKEN}'}", FINE),
+    ],
+)
+def test_layers_together(project, inherited, local, expected):
+    project.put("mcp.json", "{}")
+    project.put(".heretic/cli/compose.yaml", "services: {}")
+    assert verdict(project, inherited, local) == expected
+
+
+@pytest.mark.parametrize(
+    ("inherited", "local", "result"),
+    [
+        (WORKSPACE, "volumes: ''", {"volumes": []}),
+        ("", "extra: {capabilities: ALL}", {"extra": {"capabilities": ["A", "L", "L"]}}),
+        ("env: {A: b}", "env: [C=d]", {"env": {"A": "b", "0": "C=d"}}),
+        ("", "extra: [a]", {"extra": {"0": "a"}}),
+        ("extra: {labels: [a=b]}", "extra: {labels: {c: d}}", {"extra": {"labels": {"0": "a=b", "c": "d"}}}),
+        ("extra: {labels: [a=b]}", "extra: {user: u}", {"extra": {"labels": ["a=b"], "user": "u"}}),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_spread_as_in_javascript(project, inherited, local, result):
+    assert verdict(project, inherited, local) == WARNING
+    assert project.render()[0]["config"] == {"image": "base", "runner": "docker"} | result
+
+
+@pytest.mark.parametrize("local", ["env: DB_PASSWORD=Zqxjkv", "secrets: Zqxjkv", "git: token=Zqxjkv77"])
+def test_a_credential_that_is_split_into_characters_stays_masked(project, local):
+    verdict(project, local=local)
+    [merged] = (value for value in project.render()[0]["config"].values() if isinstance(value, dict))
+    assert set("".join(merged.values())) == {"*"}

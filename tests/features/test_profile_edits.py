@@ -37,6 +37,7 @@ def fixed(project, name, text):
         ("interactive: 0", "interactive: false"),
         ("extra: {privileged: 'False'}", "extra: {privileged: false}"),
         ("ssh: {host: h, port: '22'}", "ssh: {host: h, port: 22}"),
+        ("env: {A: 'x${APIKEY}'}\nsecrets: {API_KEY: $K}", "env: {A: 'x${API_KEY}'}\nsecrets: {API_KEY: $K}"),
         ("secrets: {K: key.sh}", "secrets: {K: ./key.sh}"),
     ],
 )
@@ -46,7 +47,7 @@ def test_fixes(project, name, before, after):
         project.put(file, text)
     project.put("key.sh", "")
     project.put(name, texts[name] + before)
-    fixed(project, name, before)
+    fixed(project, name, before.partition("\n")[0])
     assert project.text(name) == texts[name] + after
 
 
@@ -62,16 +63,32 @@ def test_the_quoting_fix_inserts_two_quotes(project):
     ("before", "after"),
     [
         ('{"permissions": {"deny": "Bash"}}', '{"permissions": {"deny": ["Bash"]}}'),
+        ('{"permissions": {"deny": ["Bash(rm -rf \\"a\\""]}}', '{"permissions": {"deny": ["Bash(rm -rf \\"a\\")"]}}'),
+        ('{"permissions": {"deny": ["read(.env)"]}}', '{"permissions": {"deny": ["Read(.env)"]}}'),
+        ('{"permissions": {"deny": ["WebFetch(https://a.b)"]}}', '{"permissions": {"deny": ["WebFetch(domain:a.b)"]}}'),
+        ('{"permissions": {"defaultMode": "acceptEdit"}}', '{"permissions": {"defaultMode": "acceptEdits"}}'),
+        (
+            '{"hooks": {"PreToolUse": [{"matcher": "Bash", "type": "command", "command": "a"}]}}',
+            '{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "a"}]}]}}',
+        ),
+        (
+            '{"hooks": {"SessionEnd": [{"hooks": [{"command": "a"}]}]}}',
+            '{"hooks": {"SessionEnd": [{"hooks": [{"type": "command", "command": "a"}]}]}}',
+        ),
+        ('{"hooks": {"SessionEnd": {"hooks": []}}}', '{"hooks": {"SessionEnd": [{"hooks": []}]}}'),
         ('{"permission": {}}', '{"permissions": {}}'),
         ('{"env": {"N": 1}}', '{"env": {"N": "1"}}'),
         ('{"disableAllHooks": "yes"}', '{"disableAllHooks": true}'),
         ('{"permissions": {"ask": ["Write"]}}', '{"permissions": {"ask": ["Edit", "Write"]}}'),
-        ('{"hooks": {"Stop": []}}', '{"hooks": {"Stop": [{"hooks": [{"command": "lint"}]}]}}'),
+        ('{"hooks": {"Stop": []}}', '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "lint"}]}]}}'),
     ],
 )
 def test_fixes_in_claude_settings(project, before, after):
     project.put(GLOBAL, START + "claude_settings: ~/s.json")
-    project.put("~/s.json", '{"permissions": {"ask": ["Edit"]}, "hooks": {"Stop": [{"hooks": [{"command": "lint"}]}]}}')
+    project.put(
+        "~/s.json",
+        '{"permissions": {"ask": ["Edit"]}, "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "lint"}]}]}}',
+    )
     project.put(SETTINGS, before)
     fixed(project, SETTINGS, before)
     assert project.text(SETTINGS) == after

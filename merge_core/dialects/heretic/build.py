@@ -22,10 +22,11 @@ from merge_core.dialects.heretic.merged_view import MergedView
 from merge_core.dialects.heretic.profile import CONFIG, SETTINGS, Profile
 from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import MergePolicy
-from merge_core.model.analysis import Link, Occurrence, Root, SchemaRoot, Symbol
+from merge_core.model.analysis import Link, Occurrence, Root, Symbol
 from merge_core.model.schema import Schema
 from merge_core.model.secrecy import Secrecy
-from merge_core.syntax.nodes import Mapping, is_null, nothing, scalar_at, string_of
+from merge_core.model.tree import Slot
+from merge_core.syntax.nodes import Mapping, is_null, scalar_at, string_of
 
 
 def load_profile(db: Database, root: Root, location: Location, show_secrets: bool) -> LoadedRoot:
@@ -41,26 +42,28 @@ def load_profile(db: Database, root: Root, location: Location, show_secrets: boo
     profile.has_all_layers = all_parse and inherited is not None and isinstance(inherited.root, Mapping)
 
     contributions = []
+    local_root = local.root if local else None
+    quirks = policy.LocalQuirks(local_root, profile.findings, profile.suppressions, profile.secrecy)
     if inherited is None:
         profile.findings.take(local_files.missing_profile(db, location, local, profile.label(location.agents)))
     elif inherited.root:
         check_global(profile.findings, inherited.root)
         _record_profile_name(profile, inherited, local)
-        contributions += _add_layer(profile, CONFIG, inherited, fields.GLOBAL, policy.PROFILE)
-    if local and local.root:
-        quirks = policy.LocalQuirks(local.root, profile.findings, profile.suppressions)
-        contributions += _add_layer(profile, CONFIG, local, fields.LOCAL, policy.profile_policy(quirks))
+        contributions += _add_layer(
+            profile, CONFIG, inherited, fields.GLOBAL, policy.profile_policy(quirks.normalize_global)
+        )
+    if local and local_root:
+        contributions += _add_layer(profile, CONFIG, local, fields.LOCAL, policy.profile_policy(quirks.normalize_local))
     return LoadedRoot(profile, contributions, lambda: _load_named_files(profile, reader, all_parse))
 
 
 def _load_named_files(profile: Profile, reader: ProfileReader, all_parse: bool) -> None:
     """Read the MCP file and merge Claude's settings, whose paths are known only from the merged profile."""
-    section = profile.tree.get(CONFIG)
-    if section is None:
-        return
-    config = MergedView(section)
+    config = MergedView(profile.tree.get(CONFIG) or Slot())
     if profile.has_all_layers:
-        profile.add_files(named_files.read_mcp_file(profile.findings, reader, profile.location, config))
+        profile.add_files(
+            named_files.read_mcp_file(profile.findings, reader, profile.location, config), fields.MCP_FILE
+        )
     for source in _read_settings(profile, reader, config, all_parse):
         contributions = _add_layer(profile, SETTINGS, source, CLAUDE_SETTINGS, policy.CLAUDE_SETTINGS)
         merge_contributions(profile.tree, profile.log, contributions)
@@ -77,17 +80,16 @@ def _load_unused_files(reader: ProfileReader, root: Root, location: Location) ->
         stem, extension = os.path.splitext(file)
         if file == LEGACY_FILE and stem not in names and not local_files.legacy_target(db, location.local_folder):
             source = local_files.read_ignored(reader, path, local_files.LEGACY_RULE)
-            profile.schema_roots.append(SchemaRoot(source.root or nothing(source.document), fields.LOCAL))
+            profile.add_files([source], fields.LOCAL)
         elif extension == ".yml" and stem not in (*names, "compose"):
-            source = local_files.read_ignored(reader, path, local_files.EXTENSION_RULE)
-        elif file == SETTINGS_FILE:
-            source = _read_settings_file(reader, path)
-            if source.root and not any(names) and profiles_in(db, location.agents):
-                cause = "No profile uses this file, because none has `claude_settings` to merge it over"
-                source = source.with_problems(Finding(Code.IGNORED_FILE, source.document.line(0), cause))
-        else:
-            continue
-        profile.add_files([source])
+            profile.add_files([local_files.read_ignored(reader, path, local_files.EXTENSION_RULE)])
+        elif file == SETTINGS_FILE and not any(names):
+            why = "none has `claude_settings` to merge it over"
+            if not profiles_in(db, location.agents):
+                why = f"there is no global profile in {profile.label(location.agents)}"
+            _add_unused_settings(
+                profile, [_read_settings_file(reader, path)], f"No profile uses this file, because {why}"
+            )
     return profile
 
 
@@ -132,23 +134,32 @@ def _read_settings(profile: Profile, reader: ProfileReader, config: MergedView, 
     write = config.write("claude_settings")
     named = string_of(write.value) if write else None
     if write is None or not named or config.text("runner") == "custom":
-        profile.add_files(local)
-        if all_parse and _objects(local):
-            why = "its runner is `custom`" if named else "it has no `claude_settings` to merge this over"
-            cause = f"The profile {quoted(location.name)} does not use this file, because {why}"
-            profile.findings.add(Code.IGNORED_FILE, local[0].document.line(0), cause)
+        why = "its runner is `custom`" if named else "it has no `claude_settings` to merge this over"
+        if location.name not in profiles_in(reader.db, location.agents):
+            why = f"it has no global profile in {profile.label(location.agents)}"
+        cause = f"The profile {quoted(location.name)} does not use this file, because {why}"
+        _add_unused_settings(profile, local, cause if all_parse else "")
         return []
     path = location.resolve(named)
     if path and not exists(reader.db, path):
-        profile.add_files(local)
+        _add_unused_settings(profile, local)
         cause = f"{quoted(named)} does not exist, so heretic writes no Claude settings"
         advice = f"The project's {SETTINGS_FILE} is not used either." if _objects(local) else ""
         profile.findings.add(Code.SETTINGS_NOT_FOUND, write.value_span, cause, advice)
         return []
     sources = [_read_settings_file(reader, path), *local] if path else local
-    profile.add_files(sources)
+    profile.add_files(sources, CLAUDE_SETTINGS)
     # heretic fails on a local `null`, and continues without any settings.
     return [] if any(source.parses and is_null(source.root) for source in local) else _objects(sources)
+
+
+def _add_unused_settings(profile: Profile, sources: list[LoadedFile], cause: str = "") -> None:
+    """Add settings that heretic does not read, so that their errors cannot stop it."""
+    for source in sources:
+        problems = [replace(problem, severity="warning") for problem in source.problems]
+        profile.add_files([source._replace(problems=problems)], CLAUDE_SETTINGS)
+        if cause:
+            profile.findings.add(Code.IGNORED_FILE, source.document.line(0), cause)
 
 
 def _read_settings_file(reader: ProfileReader, path: str) -> LoadedFile:

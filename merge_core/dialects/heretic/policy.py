@@ -12,9 +12,24 @@ from merge_core.dialects.heretic.format.messages import complaint, is_intentiona
 from merge_core.dialects.heretic.merged_view import effective_write
 from merge_core.merge.policy import ANY_KEY, MergePolicy
 from merge_core.model.schema import STRING
+from merge_core.model.secrecy import Secrecy
 from merge_core.model.suppressions import Name, Suppressions
 from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, Timestamp, is_null, narrowest, string_of, type_name
+from merge_core.syntax.nodes import (
+    Entry,
+    Mapping,
+    Node,
+    Scalar,
+    Sequence,
+    Timestamp,
+    as_string,
+    at,
+    is_null,
+    items_of,
+    narrowest,
+    string_of,
+    type_name,
+)
 
 _REPLACED_FIELDS = (
     *("image", "runner", "agent_type", "provider", "volumes", "workdir", "command", "interactive", "tty", "dind"),
@@ -100,6 +115,7 @@ def describe(root: MergePolicy, slot: Slot) -> str:
 _COPIED_LISTS = {("volumes",), ("mcp",), ("tool_backends", "sidecars")}
 _COPIED_IF_TRUTHY = {("extra", "ports"), ("extra", "port_presets"), ("extra", "capabilities")}
 _CRASH_ON_NULL = {("extra",), ("tool_backends",)}
+_UNCHECKED_GLOBAL_MAPS = {("tool_backends",), ("extra", "labels")}
 _ONLY_STRINGS = {("env",), ("secrets",)}
 
 
@@ -108,14 +124,15 @@ class LocalQuirks:
     """Normalizes the local file's values for the merge, and reports those that heretic mishandles.
 
     The local file is never checked, so a value of the wrong type meets JavaScript's spread syntax: it is split up,
-    ignored, or ends in a crash. Such accidents are reported here, and not imitated.
+    ignored, or ends in a crash. Such accidents are reported here, and imitated where heretic goes on.
     """
 
-    root: Node  # The root of the local file.
+    root: Node | None  # The root of the local file.
     findings: Findings
     suppressions: Suppressions
+    secrecy: Secrecy
 
-    def __call__(self, holder: Slot, key: Node | None, node: Node) -> Node | None:
+    def normalize_local(self, holder: Slot, key: Node | None, node: Node) -> Node | None:
         """Return the value that heretic merges in place of the written one, or None if it merges nothing."""
         assert key is not None, "Lists are replaced whole, so their items are not normalized."
         path = (*path_of(holder), key.label)
@@ -131,6 +148,21 @@ class LocalQuirks:
         if path in _COPIED_LISTS or (path in _COPIED_IF_TRUTHY and not is_falsy(node)):
             return self._spread_as_list(path, key, node)
         return node
+
+    def normalize_global(self, holder: Slot, key: Node | None, node: Node) -> Node | None:
+        """Return a global value as it is merged. One that should be a map is spread if the local file adds to it."""
+        path = (*path_of(holder), key.label if key else "")
+        if key and path in _UNCHECKED_GLOBAL_MAPS and not is_falsy(node) and not is_falsy(at(self.root, *path)):
+            return self._spread_as_map(path, key, node)
+        return node
+
+    def _characters(self, node: Node) -> list[Node]:
+        """Split a string into its characters. Those of a credential stay masked."""
+        characters = [as_string(node, character) for character in string_of(node) or ""]
+        if self.secrecy.holds_secret(node):
+            for character in characters:
+                self.secrecy.hide(character)
+        return list(characters)
 
     def _report_dropped(self, key: Node, node: Node) -> None:
         if key.label == "extends":
@@ -149,13 +181,18 @@ class LocalQuirks:
         if is_null(node) and path in _CRASH_ON_NULL:
             self._report(path, key, node, "heretic crashes on that: write `{}`, or remove the key.", "error")
             return None
-        if isinstance(node, Sequence) and node.items:
-            # Its items land under the keys "0", "1" and so on.
-            is_refused = path in _ONLY_STRINGS and any(string_of(item) is None for item in node.items)
-            self._report(path, key, node, "Write `NAME: value`.", "error" if is_refused else "warning")
+        items = items_of(node) or self._characters(node)
+        if path in _ONLY_STRINGS and any(string_of(item) is None for item in items):
+            self._report(path, key, node, "Write `NAME: value`.", "error")
+            items = []
+        elif items:
+            parts = "items" if isinstance(node, Sequence) else "characters"
+            advice = f"heretic puts its {parts} under the keys `0`, `1` and so on. Write `NAME: value`."
+            self._report(path, key, node, advice, "warning")
         elif isinstance(node, Scalar) and not is_null(node) and node.value != "":
-            self._report(path, key, node, "heretic does not read it as intended.", "warning")
-        return Mapping(node.document, node.start, node.end, [])
+            self._report(path, key, node, "heretic ignores it.", "warning")
+        entries: list[Entry] = [(as_string(item, str(index)), item) for index, item in enumerate(items)]
+        return Mapping(node.document, node.start, node.end, entries)
 
     def _spread_as_list(self, path: tuple[str, ...], key: Node, node: Node) -> Node | None:
         if isinstance(node, Sequence):
@@ -163,10 +200,10 @@ class LocalQuirks:
         text = string_of(node)
         if text is not None and _accepts_characters(path, text):
             self._report(path, key, node, "heretic splits a string into its characters.", "warning")
-        else:
-            self.suppressions.suppress(Name("field", ".".join(path)))
-            advice = "Write `[]` to clear it." if is_null(node) else "Write its items as `- item`."
-            self._report(path, key, node, advice, "error")
+            return Sequence(node.document, node.start, node.end, self._characters(node))
+        self.suppressions.suppress(Name("field", ".".join(path)))
+        advice = "Write `[]` to clear it." if is_null(node) else "Write its items as `- item`."
+        self._report(path, key, node, advice, "error")
         return None
 
     def _merged_deeply(self, path: tuple[str, ...], key: Node, node: Node, old: Write | None) -> Node | None:
@@ -184,9 +221,11 @@ class LocalQuirks:
             _, advice, fixes = complaint(quoted(key.label), STRING, node)
             self.findings.add(Code.IGNORED_KEY, node.span, cause, advice, related=related, fixes=fixes)
             return None
-        if len(path) == 1:
-            self._report(path, key, node, "Write `{}`, or remove the key.", "error" if is_null(node) else "warning")
+        if len(path) == 1 and is_null(node):
+            self._report(path, key, node, "Write `{}`, or remove the key.", "error")
             return None
+        if len(path) == 1:
+            return self._spread_as_map(path, key, node) if old.kind == "map" else None
         return node
 
     def _report_map_over(self, old: Write, key: Node, related: list[Related]) -> None:

@@ -15,7 +15,7 @@ from merge_core.dialects.heretic.location import Location, path_below, profiles_
 from merge_core.dialects.heretic.merged_view import effective_write
 from merge_core.editing import insertion, snippets
 from merge_core.editing.layout import layout_of
-from merge_core.model.analysis import Analysis, Caret, Symbol
+from merge_core.model.analysis import Analysis, Caret, SchemaRoot, Symbol
 from merge_core.model.emit import USUAL_STYLE
 from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Projection
@@ -43,9 +43,13 @@ class Profile(Analysis):
     local: LoadedFile | None = field(kw_only=True)  # The file that overrides the global profile.
     has_all_layers: bool = False  # The global profile exists, and both files parse.
 
-    def add_files(self, sources: Iterable[LoadedFile]) -> None:
+    def add_files(self, sources: Iterable[LoadedFile], schema: Schema | None = None) -> None:
+        """Record files that were read. A schema gives them completion and help even if they become no layer."""
         for source in sources:
-            self.read(source.root or nothing(source.document), source.problems, source.parses)
+            root = source.root or nothing(source.document)
+            self.read(root, source.problems, source.parses)
+            if schema:
+                self.schema_roots.append(SchemaRoot(root, schema))
 
     def label(self, path: str) -> str:
         if inside := self.location.in_project(path):

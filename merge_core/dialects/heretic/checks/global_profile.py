@@ -19,7 +19,7 @@ _CHECKED_AFTER_MERGE = {
 _MAY_BE_NULL = {"env", "mcp[].env", "mcp[].headers"}
 _REQUIRED_IF_READ = {"mcp[].url", "mcp[].command"}
 _NOT_BLANK = {"mcp_file", "secrets.*"}
-_PORT_READERS = {"extra.ports[]": ports.read_spec, "extra.port_presets[]": ports.read_presets}
+_NOT_SUBSTITUTED = "The global profile is checked before `${...}` is replaced."
 
 
 def check_global(findings: Findings, root: Node) -> None:
@@ -39,17 +39,19 @@ class _GlobalProfileValidator(FileValidator):
         # Of `ssh`, only the types are checked at this point.
         required = Schema("number" if schema.kind == "integer" else schema.kind) if path.startswith("ssh.") else schema
         if path == "extra.ports_offset":
-            if not has_variable(node) and ports.offset_of(node) is None:
+            if "${" not in node.label and ports.offset_of(node) is None:
                 self.error(value.span, f"{value.subject} must be a whole number")
         elif not is_valid_value(required, node):
             cause, advice, fixes = complaint(value.subject, schema, node)
             if has_variable(node):
-                advice = "The global profile is checked before `${...}` is replaced."
+                advice = _NOT_SUBSTITUTED
             self.error(value.span, cause, advice, fixes)
         elif path in _NOT_BLANK and not node.label.strip():
             self.error(value.span, f"{value.subject} must not be blank")
-        elif path in _PORT_READERS and not has_variable(node) and (cause := _PORT_READERS[path](node.label).error):
+        elif path == "extra.ports[]" and "${" not in node.label and (cause := ports.read_spec(node.label).error):
             self.error(value.span, cause)
+        elif path == "extra.port_presets[]" and (cause := ports.read_presets(node.label).error):
+            self.error(value.span, cause, _NOT_SUBSTITUTED if has_variable(node) else "")
         return True
 
     def loaded_entries(self, node: Mapping, schema: Schema) -> list[Entry]:

@@ -3,22 +3,30 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Findings, Related
+from merge_core.base.text import Span
 from merge_core.base.words import quoted
 from merge_core.dialects.heretic.checks.merged import ALWAYS_A_STRING
 from merge_core.dialects.heretic.format import fields, ports
-from merge_core.dialects.heretic.format.fields import has_variable
-from merge_core.dialects.heretic.format.messages import complaint, is_intentional_key, unknown_key_advice
+from merge_core.dialects.heretic.format.fields import PLACEHOLDER, has_variable
+from merge_core.dialects.heretic.format.messages import (
+    complaint,
+    is_intentional_key,
+    likely_typo_of,
+    unknown_key_advice,
+)
 from merge_core.dialects.heretic.merged_view import MergedView, duplicates, effective_write, parent_of
 from merge_core.dialects.heretic.policy import is_overridable
 from merge_core.dialects.heretic.profile import Profile
+from merge_core.editing.fixes import replace_text
 from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.tree_validator import TreeValidator
 from merge_core.schema.validation import subject_of
-from merge_core.syntax.nodes import is_null, string_of
+from merge_core.syntax.nodes import Node, at, is_null, items_of, string_of
 
 # These uses of `${...}` work in a shell or in Compose, but not in heretic. Each has a cause and advice.
 _MISUSES = (
@@ -67,6 +75,8 @@ class _TypeValidator(TreeValidator):
         write = effective_write(slot)
         if write is None or write.key is None or is_intentional_key(write.key, write.node):
             return
+        if write.key.span == write.value.span:  # heretic made the key up, from a value that should have been a map.
+            return
         advice, fixes = unknown_key_advice(write.key, record_schema, parent_of(write))
         if write.key.label == "extends":
             advice = "Profiles do not inherit from one another."
@@ -75,6 +85,7 @@ class _TypeValidator(TreeValidator):
 
 
 def _check_placeholders(findings: Findings, config: MergedView) -> None:
+    secrets = {secret.slot.name or "": secret.value.label for secret in config.values("secrets")}
     for field in config.slot.keyed():
         # Secrets are resolved before anything is substituted.
         if field.name == "secrets" or not is_overridable(field.name or ""):
@@ -83,6 +94,30 @@ def _check_placeholders(findings: Findings, config: MergedView) -> None:
             for pattern, cause, advice in _MISUSES:
                 if pattern.search(string_of(write.value) or ""):
                     findings.add(Code.INVALID_FIELD, write.value_span, cause, advice, severity="warning")
+            _check_secret_names(findings, write.value, secrets)
+
+
+def _check_secret_names(findings: Findings, node: Node, secrets: dict[str, str]) -> None:
+    """Report a `${NAME}` that misspells a secret's name. Any other name may be a variable of the environment."""
+    for name in PLACEHOLDER.findall(string_of(node) or ""):
+        if not name.isidentifier() or name in (
+            "HOME",
+            "CWD",
+            *secrets,
+            *(text.strip("${} ") for text in secrets.values()),
+        ):
+            continue
+        meant = likely_typo_of(name, secrets)
+        # `KEY_1` and `KEY_2` are two names.
+        if meant and re.findall(r"\d+", name) == re.findall(r"\d+", meant):
+            cause = f"No secret is named {quoted(name)}, so this is empty unless the environment sets it"
+            offset = node.span.text.find(f"${{{name}}}")
+            start = node.start + offset + len("${")
+            span = Span(node.document, start, start + len(name)) if offset >= 0 else node.span
+            fixes = [replace_text(span, meant)] if offset >= 0 else []
+            findings.add(
+                Code.INVALID_FIELD, span, cause, f"Did you mean {quoted(meant)}?", fixes=fixes, severity="warning"
+            )
 
 
 def _check_contradictions(findings: Findings, config: MergedView) -> None:
@@ -95,6 +130,8 @@ def _check_contradictions(findings: Findings, config: MergedView) -> None:
         _report(findings, again, cause, "Remove one, or give it another name.", first, "the server that is lost")
     if config.text("runner") == "compose":
         _check_agent_service(findings, config)
+    if config.text("runner") != "custom":
+        _check_workdir_mount(findings, config)
     # The project's own Compose file replaces these options.
     extra = config.map("extra")
     if extra and config.text("runner") != "custom":
@@ -111,6 +148,26 @@ def _field_of_each(records: list[MergedView], name: str) -> Iterator[tuple[str, 
         write = record.write(name)
         if write and (string_of(write.value) or "").strip():
             yield write.value.label, write
+
+
+def _check_workdir_mount(findings: Findings, config: MergedView) -> None:
+    """Report a local `volumes` that leaves the working folder without the mount that the global list gave it."""
+    workdir, volumes = config.text("workdir"), config.slot.get("volumes")
+    if workdir is None or volumes is None or len(volumes.writes) < 2:
+        return
+    inherited, local = volumes.writes
+
+    def holds_workdir(target: Node | None) -> bool:
+        return bool(target and target.label and PurePosixPath(workdir).is_relative_to(target.label))
+
+    kept = [at(volume, "target") for volume in items_of(local.value)]
+    # A volume that is malformed, or whose target is not known yet, may be the one.
+    if any(target is None or has_variable(target) or holds_workdir(target) for target in kept):
+        return
+    if lost := [volume for volume in items_of(inherited.value) if holds_workdir(at(volume, "target"))]:
+        cause = f"This replaces the global `volumes`, so nothing is mounted at the `workdir` {quoted(workdir)}"
+        related = [Related(volume.span.first_line(), "the volume that is lost") for volume in lost]
+        findings.add(Code.CONFIG_CONTRADICTION, local.span, cause, "Repeat the global volume here.", related=related)
 
 
 def _check_ports(findings: Findings, extra: MergedView) -> None:

@@ -102,8 +102,12 @@ def check_merged(profile: Profile, config: MergedView, db: Database) -> None:
         _check_ports(checker, extra)
     _check_ssh(checker, config)
     _check_sidecars(checker, profile.suppressions, config)
-    for server in config.records("mcp"):
-        _check_mcp_server(checker, server)
+    servers = config.records("mcp")
+    # Joining the servers with those of a file keeps only the last of each name, before any is checked.
+    last = {server.text("name"): server for server in servers} if config.text("mcp_file") else {}
+    for server in servers:
+        if server.text("name") is None or last.get(server.text("name"), server) is server:
+            _check_mcp_server(checker, server)
     runner = config.text("runner") or "docker"
     if location.project:  # A global profile by itself may be used by a project that changes the runner.
         _check_compose(checker, config, runner, COMPOSE_FILE in db.entries(location.local_folder))
@@ -115,7 +119,7 @@ def _check_basics(checker: ValueChecker, config: MergedView) -> None:
     checker.check_not_blank(config.write("image"))
     checker.check_not_blank(config.write("git", "token"))
     for name in ("runner", "agent_type", "mcp_file", "claude_settings"):
-        if config.text(name) is not None:
+        if config.text(name) is not None and not (name == "claude_settings" and config.text("runner") == "custom"):
             checker.check_schema(config.write(name), fields.GLOBAL.under(name))
     for name in ("tty", "interactive"):
         switch = config.write(name)
@@ -232,6 +236,8 @@ def _check_item(checker: ValueChecker, item: Write, name: str) -> None:
 def _check_sidecars(checker: ValueChecker, suppressions: Suppressions, config: MergedView) -> None:
     """Check `tool_backends`, which heretic reads only if there is a sidecar."""
     holder, sidecars = config.write("tool_backends", "sidecars"), config.records("tool_backends", "sidecars")
+    if holder and string_of(holder.value):  # heretic takes each character for a sidecar.
+        checker.check_schema(holder, fields.TOOL_BACKENDS.under("sidecars"))
     if holder is None or not sidecars:
         return
     findings = checker.findings

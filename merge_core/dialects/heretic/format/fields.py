@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from merge_core.dialects.heretic.format import ports
-from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
+from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS, one_of, suggesting
 from merge_core.model.schema import (
     ANY,
     BOOLEAN,
@@ -22,19 +22,19 @@ from merge_core.model.schema import (
 )
 from merge_core.syntax.nodes import Node, string_of
 
-_PLACEHOLDER = re.compile(r"\$\{[^}]+\}")
+PLACEHOLDER = re.compile(r"(?<!\$)\$\{([^}]+)\}")  # `$${NAME}` is literal text.
 _VARIABLE = re.compile(r"\$\{?[A-Za-z_][A-Za-z0-9_]*\}?")
 _SCRIPT_ENDINGS = (".sh", ".cmd", ".ps1", ".bat")
 
 
 def has_variable(node: Node | None) -> bool:
     """Return whether the node's value is known only when heretic runs."""
-    return _PLACEHOLDER.search(string_of(node) or "") is not None
+    return PLACEHOLDER.search(string_of(node) or "") is not None
 
 
 def without_variables(text: str) -> str:
     """Return the part of a text that does not depend on its variables."""
-    return _PLACEHOLDER.sub("", text)
+    return PLACEHOLDER.sub("", text)
 
 
 def secret_kind(secret: str) -> Literal["variable", "script", "literal"]:
@@ -43,10 +43,6 @@ def secret_kind(secret: str) -> Literal["variable", "script", "literal"]:
         return "variable"
     words = secret.split()
     return "script" if words and words[0].lower().endswith(_SCRIPT_ENDINGS) else "literal"
-
-
-def _one_of(*values: str) -> Schema:
-    return Schema("string", choices=values)
 
 
 _STRINGS = list_of(STRING)
@@ -74,7 +70,7 @@ EXTRA = open_record(
     run_as_root=Field(BOOLEAN, "Runs the agent as root."),
     ports=Field(_STRINGS, "Ports to publish, in quotes: `C`, `H:C` or `IP:H:C`, with an optional `/udp`."),
     port_presets=Field(
-        list_of(Schema("string", choices=tuple(ports.PRESET_BOUNDS), pattern="(?s).*")),
+        list_of(suggesting(*ports.PRESET_BOUNDS)),
         "Named groups of ports to publish.",
     ),
     ports_host_ip=Field(STRING, "The host address to publish ports on."),
@@ -107,11 +103,11 @@ SSH = open_record(
         "Variables to pass along.",
     ),
     presets=Field(
-        list_of(_one_of(*_RUNTIMES, "dotnet", "apple", "build", "container", "vcs")), "Named groups of such commands."
+        list_of(one_of(*_RUNTIMES, "dotnet", "apple", "build", "container", "vcs")), "Named groups of such commands."
     ),
 )
 SIDECAR = open_record(
-    runtime=Field(_one_of(*_RUNTIMES), "The toolchain that it serves.", required=True),
+    runtime=Field(one_of(*_RUNTIMES), "The toolchain that it serves.", required=True),
     image=Field(STRING, "Its container image.", required=True),
     port=Field(PORT, "The port that it listens on. Default: 8080."),
     command=Field(_STRINGS, "Its command."),
@@ -128,13 +124,15 @@ TOOL_BACKENDS = open_record(
 )
 MCP_SERVER = open_record(
     name=Field(STRING, "The server's name.", required=True),
-    type=Field(_one_of("stdio", "http"), "How it is reached. Default: `stdio`."),
+    type=Field(one_of("stdio", "http"), "How it is reached. Default: `stdio`."),
     command=Field(STRING, "The program of a stdio server."),
     args=Field(list_of(ANY), "Its arguments."),
     url=Field(STRING, "The address of an http server. Needs `type: http`."),
     headers=Field(map_of(ANY), "HTTP headers to send."),
     env=Field(map_of(ANY), "Its environment."),
 )
+_SERVER_IN_FILE = open_record(**{name: field for name, field in MCP_SERVER.fields.items() if name != "name"})
+MCP_FILE = open_record(mcpServers=Field(map_of(_SERVER_IN_FILE), "The MCP servers, by name."))
 GIT = open_record(
     token=Field(Schema("string", secret=True), "The access token."),
     author_name=Field(STRING, "The author of the agent's commits."),
@@ -142,11 +140,11 @@ GIT = open_record(
 )
 _MERGED = {
     "image": Field(STRING, "The container image.", required=True),
-    "runner": Field(_one_of("docker", "compose", "custom"), "What starts the container.", required=True),
+    "runner": Field(one_of("docker", "compose", "custom"), "What starts the container.", required=True),
     "agent_type": Field(
-        _one_of("claude", "aider", "copilot-cli", "kilocode-cli", "generic"), "The agent. Default: `claude`."
+        one_of("claude", "aider", "copilot-cli", "kilocode-cli", "generic"), "The agent. Default: `claude`."
     ),
-    "provider": Field(_one_of("anthropic", "thirdparty", "copilot", "kilocode"), "Who serves the model."),
+    "provider": Field(one_of("anthropic", "thirdparty", "copilot", "kilocode"), "Who serves the model."),
     "volumes": Field(list_of(VOLUME, named_by=("target",)), "Folders to mount."),
     "env": Field(map_of(STRING), "The container's environment. Values must be strings."),
     "workdir": Field(STRING, "The working folder in the container."),

@@ -1,12 +1,17 @@
 """Builds the messages and fixes for a value or a key that does not match its schema."""
 
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
 from merge_core.base.edits import Fix
-from merge_core.base.words import quoted
+from merge_core.base.words import nearest, quoted
 from merge_core.editing import fixes
 from merge_core.model.schema import Schema
 from merge_core.schema import messages
 from merge_core.syntax.nodes import Node, entry_of, string_of
 
+MAX_TYPOS = 2  # This counts letters that were added or left out. A wrong letter counts as both.
 # People write these for a boolean, but js-yaml reads them as strings.
 _BOOLEAN_SPELLINGS = dict.fromkeys(("true", "yes", "y", "on", "1"), "true")
 _BOOLEAN_SPELLINGS |= dict.fromkeys(("false", "no", "n", "off", "0"), "false")
@@ -44,8 +49,18 @@ def _holds_anchor(node: Node) -> bool:
     return not node.origin and any(map(_holds_anchor, node.children()))
 
 
-def unknown_key_advice(key: Node, holder: Schema, parent: Node) -> tuple[str, list[Fix]]:
+def unknown_key_advice(key: Node, holder: Schema, parent: Node | None) -> tuple[str, list[Fix]]:
     """Suggest where the key belongs, or how it is spelled. `parent` is the map that it is written in."""
     if home := next((name for name, field in holder.fields.items() if key.label in field.schema.fields), None):
         return f"It belongs under {quoted(home)}.", []
     return fixes.suggestion(key, [name for name in holder.fields if not entry_of(parent, name)])
+
+
+def likely_typo_of(name: str, known: Iterable[str]) -> str | None:
+    """Return the known name that was misspelled. The test is strict, since a similar name may just be another one."""
+    meant = nearest(name, known)
+    if meant is None or not name[:1].isalpha():
+        return None
+    written, wanted = (re.sub(r"[-_ ]", "", word).casefold() for word in (name, meant))
+    shared = sum(block.size for block in SequenceMatcher(None, written, wanted).get_matching_blocks())
+    return meant if len(written) + len(wanted) - 2 * shared <= MAX_TYPOS else None
