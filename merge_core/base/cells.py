@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
@@ -14,6 +15,8 @@ T = TypeVar("T")
 
 MAX_CLAUSES = 3
 MAX_LISTED_VALUES = 6
+# A name without these characters cannot be mistaken for a part of the description that it stands in.
+_BARE_NAME = re.compile(r'[^\s,|=!()"\\]+')
 
 
 class Axis(NamedTuple):
@@ -152,7 +155,7 @@ class CellSpace:
         return lowest(cells)
 
     def name(self, cell: int) -> str:
-        return ", ".join(f"{shorten(axis)}={shorten(value)}" for axis, value in self.coordinates(cell).items())
+        return ", ".join(f"{_spelt(axis)}={_spelt(value)}" for axis, value in self.coordinates(cell).items())
 
     def describe(self, cells: int) -> str:
         """Describe a set of cells, such as "tier=large, arch=arm64". The text is empty if there are no axes."""
@@ -233,10 +236,22 @@ class CellSpace:
 
     def _condition(self, axis: str, values: list[str]) -> str:
         declared = self._indexes[self._positions[axis]]
-        sign, shown = "=", values
-        if len(values) > 3 and len(declared) - len(values) < len(values):
+        is_negated, shown = len(values) > 3 and len(declared) - len(values) < len(values), values
+        if is_negated:
             present = set(values)
-            sign, shown = "!=", [value for value in declared if value not in present]
+            shown = [value for value in declared if value not in present]
         if len(shown) > MAX_LISTED_VALUES:
             return ""
-        return f"{shorten(axis)}{sign}{'|'.join(map(shorten, shown))}"
+        shortened = {shorten(value) for value in shown}.difference(shown)
+        if shortened and sum(shorten(value) in shortened for value in declared) > len(shortened):
+            return ""  # Two long values start alike.
+        if is_negated:  # "a!=1|2" could be read in two ways
+            return ", ".join(f"{_spelt(axis)}!={_spelt(value)}" for value in shown)
+        return f"{_spelt(axis)}={'|'.join(map(_spelt, shown))}"
+
+
+def _spelt(name: str) -> str:
+    """Return an axis or a value as a description has it, in quotes if it holds a blank or one of the signs."""
+    if _BARE_NAME.fullmatch(name):
+        return shorten(name)
+    return '"' + shorten(name.replace("\\", "\\\\").replace('"', '\\"')) + '"'

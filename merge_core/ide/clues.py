@@ -7,9 +7,10 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Diagnostic
 from merge_core.base.words import nearest
 from merge_core.model.analysis import Analysis
+from merge_core.model.projection import written
 from merge_core.model.schema import Schema
 from merge_core.model.template_texts import Query
-from merge_core.query.keys import MergedKey
+from merge_core.query.keys import MergedKey, keys_of
 from merge_core.query.lookup import find_keys
 from merge_core.query.search import find
 
@@ -33,8 +34,13 @@ def ignored_input(analysis: Analysis, neighbours: list[Analysis], key: str) -> l
 
 
 def keys_with_value(analysis: Analysis, text: str, cells: int) -> list[MergedKey]:
-    """Return the keys and items whose whole value is the text, for when no key has that name."""
-    return list(dict.fromkeys(hit.key for hit in find(analysis, Query(text, exact=True), cells, 1, keys=False)))
+    """Return the keys and items whose whole value is the text, or was until a later layer overrode it."""
+    found = [hit.key for hit in find(analysis, Query(text, exact=True), cells, 1, keys=False)]
+    if not found:
+        lost = (write for write in analysis.writes if write.overridden_by and write.kind == "scalar")
+        slots = [write.slot for write in lost if write.cells & cells and written(analysis, write).scalar == text]
+        found = [key for slot in slots for key in keys_of(analysis, slot, cells)]
+    return list({key.at: key for key in found}.values())
 
 
 def meant_key(analyses: list[Analysis], key: str) -> str | None:

@@ -43,12 +43,12 @@ def link(label: str, address: str) -> str:
 
 
 def bullets(items: Sequence[str]) -> str:
-    """An item of several lines keeps them inside its bullet."""
+    """Return a list in which an item of several lines keeps them inside its bullet."""
     return "\n".join("- " + item.replace("\n", "\n  ") for item in items)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> str:
-    """Hovers draw tables with no space between columns, so each cell brings its own."""
+    """Return a table. Hovers draw no space between columns, so each cell brings its own."""
 
     def line(cells: Sequence[str]) -> str:
         return "|" + "|".join(f"{text(shorten(cell)).replace(' ', '&nbsp;')}&emsp;" for cell in cells) + "|"

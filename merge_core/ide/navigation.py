@@ -3,7 +3,9 @@
 import os
 
 from merge_core.base.cells import union
+from merge_core.base.edits import Refusal
 from merge_core.base.text import Span, start_of
+from merge_core.editing.members import members_around
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis, Link, Symbol
 from merge_core.model.tree import Write
@@ -44,8 +46,18 @@ def _definition(session: Session, site: Site) -> list[Span]:
         opening = [link for link in links if _opens(session, site.analysis, link)]
         return [link.target.first_line() if link.target else start_of(link.path) for link in opening]
     if subject is None:
-        return []
+        return _anchor_of_merged_alias(Span(site.steps[0].node.document, site.offset, site.offset))
     return [old.source for write in site.writes() for old in _earlier(site.analysis, write)]
+
+
+def _anchor_of_merged_alias(cursor: Span) -> list[Span]:
+    """Return the anchor of an alias after `<<`, which only the file as it is written still has."""
+    try:
+        members = members_around(cursor)
+    except Refusal:
+        return []
+    aliases = (member.value for member in members if member.value.span.holds(cursor.start))
+    return [alias.origin.span.first_line() for alias in aliases if alias.origin][:1]
 
 
 def _earlier(analysis: Analysis, write: Write) -> list[Write]:

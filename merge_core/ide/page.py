@@ -73,7 +73,7 @@ class Page:
         return _series(things, show, limit)
 
     def rows(self, things: Sequence[T], show: Callable[[T], str], limit: int, noun: str = "") -> list[str]:
-        """A last row that only counted one more would take the room of that one."""
+        """Return a row for each thing, and one that counts those past the limit if they are more than one."""
         if len(things) <= limit + 1:
             return [show(thing) for thing in things]
         self.overflows = True
@@ -81,7 +81,7 @@ class Page:
 
 
 def _series(things: Sequence[T], show: Callable[[T], str], limit: int) -> str:
-    """Only what fits is put into words, so that a long series costs no more than a short one."""
+    """Join the things that fit and count the rest, so that a long series costs no more than a short one."""
     if len(things) <= limit + 1:
         return ", ".join(map(show, things))
     return f"{', '.join(map(show, things[:limit]))} and {len(things) - limit:,} more"

@@ -95,7 +95,7 @@ class MergedKey:
         wanted = {name for part in listed if part.slot is around for name in self._names_of(part)}
         if around and None not in wanted:
             texts = {name.value for name in wanted if name}
-            candidates = (part for part in listed if not _is_other_text(part.slot.writes[-1], texts))
+            candidates = (part for part in listed if not _is_other_text(part.slot, texts))
             listed = [part for part in candidates if not wanted.isdisjoint(self._names_of(part))]
         present = [part for part in listed if part.cells]
         by_name: dict[ItemStep | None, list[SameItem]] = {}
@@ -168,9 +168,11 @@ def joined_parts(parts: list[SlotPart]) -> list[SlotPart]:
     return [SlotPart(*pair) for pair in cells_by(parts).items()]
 
 
-def _is_other_text(write: Write, texts: set[str | None]) -> bool:
+def _is_other_text(item: Slot, texts: set[str | None]) -> bool:
     """Return whether an item is plainly none of the texts, which is much quicker to see than its name."""
-    return write.kind == "scalar" and write.template is None and key_text(write.value) not in texts
+    return all(
+        one.kind == "scalar" and one.template is None and key_text(one.value) not in texts for one in item.writes
+    )
 
 
 def _shared(own: int, cells: int) -> int:

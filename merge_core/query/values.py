@@ -117,6 +117,13 @@ def value_in(analysis: Analysis, parts: Iterable[SlotPart], cell: int) -> Value:
     return value
 
 
+def value_around(analysis: Analysis, parts: Iterable[SlotPart], cell: int) -> tuple[Value, int]:
+    """Return the merged value in one cell, with all the cells that come by it in the same way."""
+    slot, cells = next(part for part in parts if part.cells >> cell & 1)
+    group = _read(analysis, partial(Projection.value, slot=slot), cells, Focus(chosen=1 << cell))
+    return group.value, group.cells
+
+
 def identity_of(value: Value) -> Hashable:
     """Return something that is equal for values that differ at most in the order of their keys."""
     if value.items is not None:

@@ -28,3 +28,31 @@ def test_explain_finds_keys_with_dots_in_lists_and_without_their_section(project
     assert (values("sysctl.net.ipv4"), values("config.list[].id")) == ([1], ["a", "b"])
     status, _, err = run("explain", ".", "config.lst")
     assert (status, "did you mean `config.list`" in err) == (2, True)
+
+
+REMOVED = """
+    == image.yaml
+    config: {os: {packages: {install: [vim, tar]}}}
+    == by-tier/large.yaml
+    config: {os: {packages: {install: {$remove: [vim], $append: [nano]}}}}
+"""
+
+
+def test_a_value_is_explained_in_the_cells_that_have_lost_it(project, run):
+    project.write(REMOVED)
+    status, out, _ = run("explain", ".", "vim", "-s", "tier=large")
+    assert (status, "removed by by-tier/large.yaml:1" in out.replace("\\", "/")) == (0, True)
+
+
+def test_a_write_that_edits_a_list_names_its_items(project, run):
+    project.write(REMOVED)
+    assert ": $remove [vim] $append [nano]  in tier=large" in run("explain", ".", "os.packages.install").out
+
+
+def test_json_names_the_includers_of_a_value(project, run):
+    includers = "".join(
+        f"== by-tier/{tier}.yaml\nconfig: {{os: {{$include: p.yaml}}}}\n" for tier in ("small", "large")
+    )
+    project.write(f"== image.yaml\n{includers}== p.yaml\nhostname: h\n")
+    [value] = json.loads(run("explain", ".", "os.hostname", "--format", "json").out)[0]["values"]
+    assert {place["via"]["file"][-10:] for place in value["from"]} == {"small.yaml", "large.yaml"}

@@ -171,9 +171,9 @@ def check_whole(value, text):
 def check_collection(rendered, path, body):
     """The shown cell is given whole. Each difference is true, and those of a plain list give every other cell."""
     present = {cell for cell in rendered.cells if rendered.at(path, cell) is not ABSENT}
-    absences = re.findall(rf"^- \*[a-z ]+\* in {CELLS}$", body, re.MULTILINE)
+    absences = re.findall(rf"^- \*no[a-z ]+\* in {CELLS}$", body, re.MULTILINE)
     assert set().union(*map(rendered.named, absences)) == set(rendered.cells) - present
-    headline = re.search(rf"^(\d+) (?:item|key)s? in {CELLS} · .*", body, re.MULTILINE)
+    headline = re.search(rf"^(?:Elsewhere: )?(\d+) (?:item|key)s? in {CELLS} · .*", body, re.MULTILINE)
     whole, _, others = body[headline.end() :].partition("Other cells")
     for cell in rendered.named(headline[2]):
         shown = rendered.at(path, cell)
@@ -183,7 +183,9 @@ def check_collection(rendered, path, body):
     items = {cell: Counter(shown if is_plain else ()) for cell in present}
     differing = set()
     for line, inner in bullets(others):
-        if not (row := re.fullmatch(r"\*\*(.*?)\*\* ?(.*)", line)):
+        if same := re.match(rf"\*the same\* in {CELLS} · ", line):
+            assert all(unordered(rendered.at(path, c), path) == unordered(shown, path) for c in rendered.named(same[1]))
+        if not (row := re.fullmatch(r"\*\*(.*?)\*\*(?: also)? ?(.*)", line)):
             continue
         for clause in [row[2]] if row[2] else [text for text, _ in bullets(inner)]:
             for cell in rendered.named(row[1]):
@@ -240,7 +242,7 @@ def test_hover(rendered, project):
                 rows = re.findall("^ *- .*", body, re.MULTILINE)
                 if body.startswith("Removes"):
                     continue
-                if re.search(r"^\d+ (item|key)s? in ", body, re.MULTILINE):
+                if re.search(r"^(Elsewhere: )?\d+ (item|key)s? in ", body, re.MULTILINE):
                     check_collection(rendered, title, body)
                 else:
                     check_values(rendered, title, rows)

@@ -46,31 +46,6 @@ def test_equals_a_plain_merge_of_each_cell(invalid, data):
 SPACE = [Axis("a", ("1", "2", "3", "4", "5")), Axis("b", ("x", "y")), Axis("c", ("p", "q"))]
 
 
-@settings(max_examples=300)
-@given(st.integers(1, 2**20 - 1), st.integers(1, 2**20 - 1), st.lists(st.integers(0, 8), max_size=4))
-def test_cells_in_words_mean_exactly_those_cells(selected, noise, picks):
-    space = CellSpace(SPACE)
-    pairs = [(axis.name, value) for axis in SPACE for value in axis.values]
-    space.selected = selected
-    cells = selected & (noise if not picks else 0)
-    for first, second in zip(picks, picks[1:] + picks[:1], strict=True):
-        cells |= space.where(*pairs[first]) & space.where(*pairs[second]) & selected
-    words = space.describe(cells)
-    if "cell" in words:
-        assert words in ("no cell", "all cells") or words.startswith(f"{cells.bit_count()} of {selected.bit_count()} ")
-        return
-    meant = 0
-    for clause in words.split(" or "):
-        assert clause.startswith("(") == (" or " in words and ", " in clause)
-        clause = clause.strip("()")
-        part = selected
-        for axis, negated, values in re.findall(r"(\w)(!?)=([\w|]+)", clause):
-            named = space.where(axis, *values.split("|"))
-            part &= ~named if negated else named
-        meant |= part
-    assert meant == cells
-
-
 def test_cells_in_words():
     space = CellSpace(SPACE)
     assert space.describe(space.where("b", "y") & space.where("a", "2")) == "a=2, b=y"

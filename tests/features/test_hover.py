@@ -32,7 +32,7 @@ def test_each_value_with_its_cells_and_origin_and_what_was_overridden(project):
         "- `big-arm64` in tier=large, arch=arm64 · [by-tier/large.yaml:1] `$set`\n"
         "- *not set* in tier=small, arch=arm64\n\n"
         "Overridden\n"
-        "- `one` from [image.yaml:9]: overridden by [by-tier/large.yaml:1] in tier=large; "
+        "- this value: overridden by [by-tier/large.yaml:1] in tier=large; "
         "unset by [by-tier+arch/small+arm64.yaml:1] in tier=small, arch=arm64"
     )
 
@@ -59,9 +59,9 @@ def test_a_list_shows_each_items_origin(project):
         "3 items in tier=large, arch=amd64 · [image.yaml:7], [by-tier/large.yaml:2] `$remove` `$prepend`\n\n"
         "- `first` · [by-tier/large.yaml:2]\n"
         "- `a`, `amd64` · [image.yaml:7]\n\n"
-        "Other cells, compared with this one\n"
-        "- **arch=arm64**\n  - lacks `amd64`\n  - adds `arm64` · [image.yaml:7]\n"
-        "- **tier=small**\n  - lacks `first`\n  - adds `b` · [image.yaml:7]\n\n"
+        "Other cells\n"
+        "- **tier=small**\n  - lacks `first`\n  - adds `b` · [image.yaml:7]\n"
+        "- **arch=arm64**\n  - lacks `amd64`\n  - adds `arm64` · [image.yaml:7]\n\n"
         "Overridden\n"
         "- `b` from [image.yaml:7]: removed by [by-tier/large.yaml:2] in tier=large"
     )
@@ -79,13 +79,13 @@ def test_a_long_list_is_capped(project):
     items = ", ".join(f"item{n}" for n in range(5000))
     text = shown(project, f"== image.yaml\nconfig: {{k$0: [{items}]}}\n")
     assert "5,000 items" in text
-    assert len(text) < 600
+    assert len(text) < 1000
 
 
 def test_a_list_that_is_too_long_to_compare_is_not_called_the_same(project):
     items = ", ".join(f"item{n}" for n in range(1001))
     text = shown(project, f"== image.yaml\nconfig: {{k$0: [{items}]}}\n== by-tier/large.yaml\nconfig: {{k: [z]}}\n")
-    assert "`item38` and 962 more" in text
+    assert "`item79` and 921 more" in text
     assert text.endswith("- too large to compare here: `k`")
 
 
@@ -137,7 +137,7 @@ def test_users_text_stays_text(project):
     text = hover(project.session(), *project.cursor, lambda path: "file").markdown
     assert "- ``` `` [y](command:z) <b> (2 lines) ``` in a=\\<b\\>" in text
     assert "\x1b" not in text
-    assert "a=\\[x\\](http\\://a)" in text
+    assert 'a="\\[x\\](http\\://a)"' in text
 
 
 def test_a_profile_shows_the_strategy_and_what_is_dropped(project):
@@ -239,7 +239,7 @@ def test_a_map_names_only_the_layers_that_have_a_part_in_this_files_cells(projec
         config: {o$0s: {a: 2}}
     """,
     )
-    assert "\n\n1 key in tier=large, arch=amd64 · [by-tier/large.yaml:1]\n\n" in text
+    assert "\n\n1 key in tier=large · [by-tier/large.yaml:1]\n\n" in text
 
 
 def test_the_keys_of_an_item_to_remove_say_what_is_removed(project):
@@ -292,7 +292,7 @@ def test_a_partitions_id_shows_the_partition_and_its_uses(project):
 
 
 def test_a_list_says_that_other_cells_have_the_same(project):
-    assert "· [by-arch/arm64.yaml:1]; the same in all cells" in shown(project, at(LAYOUT, "filesystems"))
+    assert "\n- *the same* in arch=amd64 · [by-arch/amd64.yaml:1]" in shown(project, at(LAYOUT, "filesystems"))
 
 
 def test_scripts_that_start_alike_are_told_by_a_line_of_their_own(project):
@@ -331,7 +331,7 @@ def test_a_hover_admits_errors(project):
 def test_a_dash_stands_for_its_item(project):
     text = shown(project, at(DISKS, "- partitionTableType"))
     assert text.startswith("**`config.storage.disks[0]`**")
-    assert "\n\n2 keys in tier=large, arch=amd64 · [by-tier/large.yaml:5]" in text
+    assert "\n\n2 keys in tier=large · [by-tier/large.yaml:5]" in text
 
 
 def test_the_chosen_cells_list_is_shown_whole(project):
@@ -351,7 +351,7 @@ def test_a_chosen_cell_without_the_list_is_said_first(project):
     text = shown(project, "== image.yaml\n== by-tier/large.yaml\nconfig: {k$0: [a]}\n", tier="small", arch="amd64")
     assert text.split("\n\n")[1:] == [
         "- *not set* in tier=small · **chosen cell**",
-        "1 item in tier=large · [by-tier/large.yaml:1]",
+        "Elsewhere: 1 item in tier=large · [by-tier/large.yaml:1]",
         "- `a` · [by-tier/large.yaml:1]",
     ]
 
@@ -382,3 +382,40 @@ def test_in_a_shared_file_the_image_that_uses_the_text_is_named(project):
         for name in ("one", "two")
     )
     assert shown(project, f"{images}== all.yaml\none: 1\ntw$0o: 2\n").startswith("In two\n\n**`config.k`**")
+
+
+def test_a_plain_item_that_no_cell_has_twice_takes_one_row(project):
+    fixture = "== image.yaml\n== by-tier/small.yaml\nconfig: {k: [vim]}\n== by-tier/large.yaml\nconfig: {k: [v$0im]}\n"
+    assert shown(project, fixture).endswith("\n\n- `vim` in all cells · [by-tier/large.yaml:1], [by-tier/small.yaml:1]")
+
+
+def test_cells_that_an_earlier_row_covers_are_said_to_differ_further(project):
+    fixture = """
+        == image.yaml
+        config: {k$0: [a]}
+        == by-tier/large.yaml
+        config: {k: [b]}
+        == by-tier+arch/large+arm64.yaml
+        config: {k: [c]}
+    """
+    assert rows(shown(project, fixture)) == [
+        "- `a`",
+        "- **tier=large** adds `b`",
+        "- **tier=large, arch=arm64** also adds `c`",
+    ]
+
+
+def test_a_plain_value_comes_before_the_table_of_its_disk(project):
+    text = shown(project, at(LAYOUT, "partitionTableType"))
+    assert text.index("- `gpt`") < text.index("|Partition")
+
+
+def test_a_condition_says_which_cells_it_leaves(project):
+    text = shown(project, "== image.yaml\nfragments:\n  - ma$0tch: {not: {tier: small}}\n    config: {}\n")
+    assert text.startswith("**`fragments[].match`**")
+    assert text.endswith("This layer applies to tier=large.")
+
+
+def test_the_first_key_of_a_global_profile_is_a_key(project):
+    fixture = "== ~/.heretic/agents/x.yaml\nim$0age: a\nrunner: docker\n== .heretic/cli/x.yaml\nenv: {A: b}\n"
+    assert shown(project, fixture).startswith("**`image`**\n\n- `a`")

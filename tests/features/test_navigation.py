@@ -215,3 +215,11 @@ def test_the_picker_asks_only_what_is_left_to_choose(project):
     assert next_question(analysis, {}) == ("tier", {"small": 1, "large": 2})
     assert next_question(analysis, {"tier": "large"}) == ("arch", {"amd64": 1, "arm64": 1})
     assert next_question(analysis, {"tier": "small"}) is None
+
+
+@pytest.mark.parametrize("use", ["env: *sha$0red", "env: {<<: *sha$0red}", "env:\n  <<: [*sha$0red]"])
+@pytest.mark.parametrize("name", [".heretic/cli/x.yaml", "~/.heretic/agents/x.yaml"])
+def test_an_alias_in_a_profile_leads_to_its_anchor(project, name, use):
+    project.write("== ~/.heretic/agents/x.yaml\nimage: a\n== .heretic/cli/x.yaml\nimage: b\n")
+    [anchor] = definition(project, f"== {name}\nimage: a\nlabels: &shared\n  A: b\n{use}\n")
+    assert anchor.startswith("x.yaml:2:&shared")

@@ -15,6 +15,7 @@ from merge_core.ide.hover import keys, symbols
 from merge_core.ide.page import Address, Page
 from merge_core.ide.preview import Row
 from merge_core.model.analysis import Analysis, Directive
+from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.tree import Write
 from merge_core.query.values import Focus
 from merge_core.schema.validation import expected
@@ -32,7 +33,7 @@ class Hover(NamedTuple):
 
 
 def hover(session: Session, path: str, offset: int, address: Address, matrix: Address | None = None) -> Hover | None:
-    """Where several images read the file, each that has something else to say gets its turn."""
+    """Return the hover at an offset. Where several images read the file, each that says something else is named."""
     readers: dict[str, str] = {}  # by what they say
     span, users = None, 0
     analyses = session.readers(path)
@@ -58,7 +59,7 @@ def hover(session: Session, path: str, offset: int, address: Address, matrix: Ad
 
 
 def preview_hover(analysis: Analysis, cell: int, row: Row, address: Address, matrix: Address | None) -> str | None:
-    """The line's origin, which a narrow preview cuts off, and then the key as any hover has it."""
+    """Return a preview line's origin, which a narrow view cuts off, and then the hover of its key."""
     page = Page(analysis, address, Focus(1 << cell), matrix=matrix, chosen_name="previewed cell")
     if row.write is None:
         return f"At {page.link(row.origin)}" if row.origin else None
@@ -71,7 +72,9 @@ def _joined(paragraphs: Iterable[str]) -> str:
 
 def _hover(session: Session, site: Site, page: Page) -> Hover | None:
     occurrence, subject = site.occurrence(), site.subject
-    if occurrence and not (occurrence.defines and occurrence.symbol.kind == "param"):
+    # The key of a param is a key like any other. A name that a whole file defines is not what its first key says.
+    is_key = occurrence and occurrence.defines and site.on_key and subject and subject.label != occurrence.symbol.name
+    if occurrence and not is_key and not (occurrence.defines and occurrence.symbol.kind == "param"):
         paragraphs = list(symbols.paragraphs(session, page, occurrence))
         # A name that is a value of the result, such as a partition's id, is also that key's value.
         if occurrence.symbol.kind != "param" and any(map(_in_item, site.writes())):
@@ -84,7 +87,7 @@ def _hover(session: Session, site: Site, page: Page) -> Hover | None:
 
 
 def _on_dash(site: Site, page: Page) -> Hover | None:
-    """The dash stands for its item as a whole."""
+    """Return the hover of a whole item, if the offset is on its dash."""
     node, offset = site.steps[-1].node, site.offset
     item = next((item for item in items_of(node) if item.start > offset), None)
     if item is None or node.document.text[offset : item.start].strip() != "-":
@@ -117,19 +120,23 @@ def _subject(site: Site, page: Page) -> Iterator[str]:
         yield from paragraphs
     context = site.contexts[-1]
     if not writes and context.field:
-        yield f"**{md.code('.'.join(step.key.label for step in site.steps if step.key))}**"
+        steps = (step.key.label if step.key else ItemStep() for step in site.steps[1:])
+        yield f"**{md.code(str(KeyPath(tuple(steps))))}**"
         yield keys.field_help(context.field)
         if context.schema.choices:
             yield f"One of {expected(context.schema)}."
+        layers = [layer for layer in site.analysis.layers if layer.node is site.steps[-2].node]
+        if layers and layers[0].has_match and (cells := page.cells(layers[0].cells)):
+            yield f"This layer applies to {cells}."
 
 
 def _removals(site: Site) -> list[Write]:
-    """The keys of an item that is to be removed write nothing by themselves."""
+    """Return the removals around the offset, since the keys of an item to remove write nothing by themselves."""
     return [write for step in site.steps for write in site.writes_at(step) if write.verb == "remove"]
 
 
 def _directive(site: Site) -> Directive | None:
-    """The one that the key is, or the bare value."""
+    """Return the directive that the hovered key or bare value is."""
     context, subject = site.contexts[-1], site.subject
     if site.on_key:
         return context.directive
@@ -139,7 +146,7 @@ def _directive(site: Site) -> Directive | None:
 
 
 def _lines_of(analysis: Analysis, target: Span) -> list[str]:
-    """Included text without its margin, and without its credentials."""
+    """Return included text without its margin, and without its credentials."""
     text = target.document.text
     pieces, position = [], target.start
     for secret in sorted(analysis.secrecy.source_spans(analysis.documents[target.path]), key=lambda span: span.start):

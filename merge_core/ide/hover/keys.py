@@ -30,6 +30,7 @@ _MAX_TABLE_ROWS = 16
 _MAX_TABLES_COMPARED = 16
 _PATH_WIDTH = 200
 _VALUE_WIDTH = 90
+_HOVERED = "this value"
 
 
 def paragraphs(page: Page, write: Write) -> Iterator[str]:
@@ -46,7 +47,7 @@ def paragraphs(page: Page, write: Write) -> Iterator[str]:
     keys = _with_equal_items(page, write) if is_plain_item else keys_of(analysis, slot)
     for key in page.focus.ranked(keys, lambda key: key.cells)[:_MAX_KEYS]:
         page.overflows = len(keys) > _MAX_KEYS
-        body = [_plain_item(page, key)] if is_plain_item else [*_table(page, key), *_values(page, key, write)]
+        body = [_plain_item(page, key)] if is_plain_item else _values(page, key, write)
         yield _title(key.title) + page.way_to_more(key)
         yield from body
         yield _overridden(page, key, write)
@@ -85,7 +86,7 @@ def _title(path: str) -> str:
 
 
 def _values(page: Page, key: MergedKey, hovered: Write) -> list[str]:
-    """A key can be a list or a map in some cells, and a plain value or nothing in others."""
+    """Describe a key, which can be a list or a map in some cells, and a plain value or nothing in others."""
     scalars = key.cells_holding("scalar")
     groups = values_by_cell(page.analysis, key.within(scalars).parts, MAX_VALUES, page.focus)
     # In a list, the cells that lack the whole item are told from those in which the item lacks the key.
@@ -95,13 +96,15 @@ def _values(page: Page, key: MergedKey, hovered: Write) -> list[str]:
     )
     collections = without(key.cells, scalars)
     if not collections:
-        return [md.bullets(rows)]
+        return [md.bullets(rows), *(_table(page, key, page.focus.first_cell(scalars)) if scalars else ())]
     cell = lowest(
         collections & page.focus.chosen or collections & hovered.effective_cells or page.focus.narrowed(collections)
     )
-    if collections & page.focus.narrowed(key.scope):
-        return lists_and_maps.paragraphs(page, key.within(collections), cell, rows)
-    return [md.bullets(rows), *lists_and_maps.paragraphs(page, key.within(collections), cell, [])]
+    key = key.within(collections)
+    if collections & page.focus.narrowed(key.analysis.space.selected):
+        return [*_table(page, key, cell), *lists_and_maps.paragraphs(page, key, cell, rows)]
+    headline, *rest = lists_and_maps.paragraphs(page, key, cell, [])
+    return [md.bullets(rows), f"Elsewhere: {headline}", *rest]
 
 
 def _value_row(page: Page, group: ValueGroup, listed: list[ValueGroup]) -> str:
@@ -129,35 +132,46 @@ def _with_equal_items(page: Page, item: Write) -> list[MergedKey]:
 
 
 def _plain_item(page: Page, key: MergedKey) -> str:
-    """Each layer that brings the value into the list has a row of its own, so that a repeat shows."""
+    """Say which cells have a plain item. If one has it twice, each layer gets a row, so that the repeat shows."""
     parts = page.focus.ranked(key.parts, lambda part: part.cells)
-    groups = [group for part in parts for group in values_by_cell(page.analysis, [part], MAX_VALUES, page.focus)]
+    is_repeated = sum(part.cells.bit_count() for part in parts) > key.cells.bit_count()
+    rows = [[part] for part in parts] if is_repeated else [parts]
+    groups = [group for row in rows for group in values_by_cell(page.analysis, row, MAX_VALUES, page.focus)]
     return md.bullets(value_rows(page, groups, {"absent": without(key.scope, key.cells)}))
 
 
 def _overridden(page: Page, key: MergedKey, hovered: Write) -> str:
-    """What the hovered layer lost comes first, and then what it took. Cells out of focus are left to `explain`."""
+    """List what the hovered layer lost, and then what it took. Cells out of focus are left to `explain`."""
 
     def rank(entry: WriteHistory) -> tuple[bool, bool]:
         return entry.write.layer is not hovered.layer, all(one.by.layer is not hovered.layer for one in entry.overrides)
 
-    def row(entry: WriteHistory) -> str:
-        write, clauses = entry.write, []
-        for verb in dict.fromkeys(override.verb for override in entry.overrides):
-            alike = page.focus.ranked((one for one in entry.overrides if one.verb == verb), lambda one: one.cells)
-            cells = union(one.cells for one in alike)
-            clauses.append(f"{verb} by {page.links([one.by.span for one in alike], 2)}{page.within(cells)}")
+    def subject(write: Write) -> str:
+        if write.span == hovered.span and write.span.path == page.path:
+            return _HOVERED
         is_scalar = write.kind == "scalar"
         text = summarize(written(page.analysis, write)) if is_scalar else summarize_write(page.analysis, write)
-        value = md.code(text) if is_scalar or text.startswith(("[", "{")) else text
-        return f"{value} from {page.link(origin(write))}: {'; '.join(clauses)}"
+        return md.code(text) if is_scalar or text.startswith(("[", "{")) else text
 
-    lost = sorted(lost_values(key, page.focus.chosen | page.focus.own), key=rank)
-    return f"Overridden\n{md.bullets(page.rows(lost, row, _MAX_OVERRIDDEN))}" if lost else ""
+    def row(entries: list[WriteHistory]) -> str:
+        overrides, clauses = [override for entry in entries for override in entry.overrides], []
+        for verb in dict.fromkeys(override.verb for override in overrides):
+            alike = page.focus.ranked((one for one in overrides if one.verb == verb), lambda one: one.cells)
+            cells = union(one.cells for one in alike)
+            clauses.append(f"{verb} by {page.links([one.by.span for one in alike], 2)}{page.within(cells)}")
+        text = subject(entries[0].write)
+        if text != _HOVERED:
+            text += f" from {page.links([origin(entry.write) for entry in entries], 2)}"
+        return f"{text}: {'; '.join(clauses)}"
+
+    by_value: dict[object, list[WriteHistory]] = {}
+    for entry in sorted(lost_values(key, page.focus.chosen | page.focus.own), key=rank):
+        by_value.setdefault((entry.write.span == hovered.span, entry.write.value.identity), []).append(entry)
+    return f"Overridden\n{md.bullets(page.rows(list(by_value.values()), row, _MAX_OVERRIDDEN))}" if by_value else ""
 
 
-def _table(page: Page, key: MergedKey) -> Iterator[str]:
-    table = _table_in(key, page.focus.first_cell(key.cells)) if key.cells else None
+def _table(page: Page, key: MergedKey, shown_cell: int) -> Iterator[str]:
+    table = _table_in(key, shown_cell)
     if table is None:
         return
     # Cells can come by the same table in different ways. In a small matrix it is worth finding them all.

@@ -1,8 +1,11 @@
 """The hover for a list or a map: its whole value in one cell, and then how the other cells differ from that."""
 
-from functools import partial
+from collections import deque
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 
+from merge_core.base.cells import union, without
 from merge_core.base.words import counted
 from merge_core.ide import markdown as md
 from merge_core.ide.page import Page
@@ -11,82 +14,109 @@ from merge_core.model.paths import KeyPath
 from merge_core.model.projection import Value
 from merge_core.model.tree import Write
 from merge_core.query.cell_differences import CellDifference, differences_from
-from merge_core.query.items import SlotPart
 from merge_core.query.keys import MergedKey
 from merge_core.query.provenance import effective_writes, origin
 from merge_core.query.summarize import item_name, summarize
-from merge_core.query.values import value_in, values_by_cell
+from merge_core.query.values import value_around, values_by_cell
 
-_MAX_ROWS = 16
-_MAX_ITEMS_IN_ROW = 39
+_MAX_ROWS = 40
+_MAX_ROWS_WHEN_NESTED = 16  # members are taken apart only while all rows together stay within this
+_MAX_ITEMS_IN_ROW = 80
 _ROW_WIDTH = 120
+_EXCERPT_WIDTH = 60
 _MAX_GROUPS = 5
 _MAX_CLAUSES = 3
-_MAX_NAMES = 8
+_MAX_NAMES = 16
 _MAX_VALUES = 4
 # The search for differences stops here, so that a hover takes no longer in a large image.
 _MAX_DIFFERENCES = 300
 _MAX_SEARCHED_GROUPS = 12
 
 
+@dataclass
+class _Row:
+    """An entry or item of the shown value, or a run of plain items from one place."""
+
+    key: str  # empty for items
+    position: int
+    values: list[Value]
+    inner: list["_Row"] = field(default_factory=list)
+
+    @cached_property
+    def is_too_long(self) -> bool:
+        value = self.values[0]
+        return value.write.kind != "scalar" and len(summarize(value, width=_ROW_WIDTH + 1)) > _ROW_WIDTH
+
+
 def paragraphs(page: Page, key: MergedKey, cell: int, other_rows: list[str]) -> list[str]:
     """Describe a key that is a list or a map in all of its cells. `other_rows` speak of the cells where it is not."""
-    value = value_in(key.analysis, key.parts, cell)
-    differences = _difference_rows(page, key, cell)
-    cells = 1 << cell
-    if not differences and all(own == key.cells for _, own in effective_writes(key.parts)):
-        cells = key.cells
-    size = counted(len(value.entries), "key") if value.entries is not None else counted(len(value.items or ()), "item")
+    value, cells = value_around(key.analysis, key.parts, cell)
     sources = page.sources([write for write, _ in effective_writes(key.within(cells).parts)], 3)
-    headline = f"{size}{page.within(cells)}{page.mark(cells)} · {sources}"
-    if not differences and cells != key.cells:
-        headline += f"; the same{page.within(key.cells)}"
-    others = md.bullets(other_rows + differences)
-    heading = "Other cells, compared with this one" if differences else "Other cells"
-    return [headline, md.bullets(_value_rows(page, value, cell, _MAX_ROWS)), others and f"{heading}\n{others}"]
+    headline = f"{_size(value)}{page.within(cells)}{page.mark(cells)} · {sources}"
+    others = md.bullets(_difference_rows(page, key, cell, cells) + other_rows)
+    return [headline, _bullets(page, _outline(value, cell), cells), others and f"Other cells\n{others}"]
 
 
-def _value_rows(page: Page, value: Value, cell: int, room: int) -> list[str]:
-    """Give each entry or item a row, except that neighbouring plain items from one place share theirs."""
-    members = [(f"{emit.key(key)}: ", [inner]) for key, inner in value.entries or ()]
-    members += [("", list(items)) for _, items in groupby(value.items or (), _run_of)]
-    shown = members if len(members) <= room + 1 else members[:room]
-    room -= len(shown)
-    rows = []
-    for lead, run in shown:
-        first = run[0]
-        is_cut = first.write.kind != "scalar" and len(summarize(first, width=_ROW_WIDTH + 1)) > _ROW_WIDTH
-        if is_cut and room > 1:
-            inner = md.bullets(_value_rows(page, first, cell, room))
-            room -= inner.count("\n") + 1
-            position = next((index for index, item in enumerate(value.items or ()) if item is first), None)
-            rows.append(f"{_code(lead.strip() or f'[{position}]')}\n{inner}")
-            continue
-        page.overflows |= is_cut
-        text = page.series(run, partial(_member, lead), _MAX_ITEMS_IN_ROW)
-        writes = effective_writes([SlotPart(first.write.slot, 1 << cell)])
-        rows.append(f"{text} · {page.sources([write for write, _ in writes])}")
-    if rest := sum(len(run) for _, run in members[len(shown) :]):
-        page.overflows = True
-        rows.append(f"… and {rest:,} more")
+def _size(value: Value) -> str:
+    return counted(len(value.entries), "key") if value.entries is not None else counted(len(value.items or ()), "item")
+
+
+def _outline(value: Value, cell: int) -> list[_Row]:
+    """Return a value's rows. Members that are too long for one row are taken apart, outermost first, while they fit."""
+    rows = _members(value, cell)
+    room, pending = _MAX_ROWS_WHEN_NESTED - len(rows), deque(rows)
+    while pending and room > 0:
+        row = pending.popleft()
+        if row.is_too_long and len(inner := _members(row.values[0], cell)) <= room:
+            row.inner = inner
+            room -= len(inner)
+            pending += inner
     return rows
 
 
-def _member(lead: str, value: Value) -> str:
-    return _code(lead + summarize(value, width=_ROW_WIDTH))
+def _members(value: Value, cell: int) -> list[_Row]:
+    def place(numbered: tuple[int, Value]) -> object:
+        position, item = numbered
+        if item.write.kind != "scalar":
+            return position
+        writes = item.write.slot.writes
+        writes = writes if len(writes) == 1 else item.write.slot.effective_writes(1 << cell)
+        return [(write.layer, write.value.document, write.verb) for write in writes]
+
+    rows = [_Row(f"{emit.key(key)}: ", 0, [inner]) for key, inner in value.entries or ()]
+    runs = (list(run) for _, run in groupby(enumerate(value.items or ()), place))
+    return rows + [_Row("", run[0][0], [item for _, item in run]) for run in runs]
 
 
-def _run_of(item: Value) -> object:
-    write = item.write
-    return (write.layer, write.value.document, write.verb) if write.kind == "scalar" else id(item)
+def _bullets(page: Page, rows: list[_Row], cells: int) -> str:
+    shown = rows if len(rows) <= _MAX_ROWS + 1 else rows[:_MAX_ROWS]
+    texts = [_row_text(page, row, cells) for row in shown]
+    if rest := sum(len(row.values) for row in rows[len(shown) :]):
+        page.overflows = True
+        texts.append(f"… and {rest:,} more")
+    return md.bullets(texts)
+
+
+def _row_text(page: Page, row: _Row, cells: int) -> str:
+    first = row.values[0]
+    if row.inner:
+        return f"{_code(row.key.strip() or f'[{row.position}]')}\n{_bullets(page, row.inner, cells)}"
+    if row.is_too_long:
+        page.overflows = True
+        text = f"{_code(row.key + summarize(first, width=_EXCERPT_WIDTH))} ({_size(first)})"
+    else:
+        text = page.series(row.values, lambda one: _code(row.key + summarize(one, width=_ROW_WIDTH)), _MAX_ITEMS_IN_ROW)
+    return f"{text} · {page.sources(first.write.slot.effective_writes(cells))}"
 
 
 def _code(text: str) -> str:
     return md.code(text, 2 * _ROW_WIDTH)
 
 
-def _difference_rows(page: Page, top: MergedKey, cell: int) -> list[str]:
-    """Give a row to each set of cells that differs in some way. One cell can be in several of them."""
+def _difference_rows(page: Page, top: MergedKey, cell: int, shown_cells: int) -> list[str]:
+    """Give a row to each set of cells that differs in some way, the widest first. A cell can be in several."""
+    if shown_cells == top.cells:
+        return []
     groups: dict[int, list[CellDifference]] = {}
     skipped: list[MergedKey] = []
     is_complete = True
@@ -95,17 +125,12 @@ def _difference_rows(page: Page, top: MergedKey, cell: int) -> list[str]:
         if count == _MAX_DIFFERENCES or len(groups) > _MAX_SEARCHED_GROUPS:
             is_complete = False
             break
-    rows, space = [], top.analysis.space
-    for cells in page.focus.ranked(groups, int)[:_MAX_GROUPS]:
-        # Of several causes, the one is linked that applies to the cell most like the shown one.
-        nearest = 1 << space.nearest(space.coordinates(cell), cells)
-        clauses: dict[object, tuple[list[CellDifference], Write | None]] = {}
-        for one in groups[cells]:
-            cause = next((write for write, own in one.causes if own & nearest), None)
-            parent = one.key.parent if one.verb in ("adds", "lacks") else None
-            clauses.setdefault((one.verb, parent, cause and cause.layer), ([], cause))[0].append(one)
-        texts = page.rows(list(clauses.values()), lambda pair: _clause(page, top, *pair), _MAX_CLAUSES, "differences")
-        rows.append(f"**{page.cells(cells)}**" + (f" {texts[0]}" if len(texts) == 1 else f"\n{md.bullets(texts)}"))
+    rows, named = [], 0
+    for cells in sorted(groups, key=int.bit_count, reverse=True)[:_MAX_GROUPS]:
+        clauses = _clauses(page, top, cell, groups[cells])
+        lead = f"**{page.cells(cells)}**{'' if without(cells, named) else ' also'}"
+        rows.append(f"{lead} {clauses[0]}" if len(clauses) == 1 else f"{lead}\n{md.bullets(clauses)}")
+        named |= cells
     if len(groups) > _MAX_GROUPS or not is_complete:
         page.overflows = True
         rows.append("… and more differences")
@@ -113,17 +138,35 @@ def _difference_rows(page: Page, top: MergedKey, cell: int) -> list[str]:
         page.overflows = True
         paths = list(dict.fromkeys(_path(top, key) for key in skipped))
         rows.append(f"too large to compare here: {page.series(paths, _code, _MAX_CLAUSES)}")
+    elif is_complete and (same := without(top.cells, shown_cells | union(groups))):
+        sources = page.sources([write for write, _ in effective_writes(top.within(same).parts)])
+        rows.append(f"*the same*{page.within(same)} · {sources}")
     return rows
 
 
+def _clauses(page: Page, top: MergedKey, cell: int, differences: list[CellDifference]) -> list[str]:
+    """Put into words the differences of one set of cells. Those with the same verb, parent and layer share a clause."""
+    space = top.analysis.space
+    # Of several causes, the one is linked that applies to the cell most like the shown one.
+    nearest = 1 << space.nearest(space.coordinates(cell), differences[0].cells)
+    clauses: dict[object, tuple[list[CellDifference], Write | None]] = {}
+    for one in differences:
+        cause = next((write for write, own in one.causes if own & nearest), None)
+        parent = one.key.parent if one.verb in ("adds", "lacks") else None
+        clauses.setdefault((one.verb, parent, cause and cause.layer), ([], cause))[0].append(one)
+    return page.rows(list(clauses.values()), lambda pair: _clause(page, top, *pair), _MAX_CLAUSES, "differences")
+
+
 def _clause(page: Page, top: MergedKey, alike: list[CellDifference], cause: Write | None) -> str:
-    """Put into words some differences that have the same verb, parent and layer."""
     verb, key = alike[0].verb, alike[0].key
     text = page.series(alike, lambda one: _code(_subject(top, one)), 2 if verb == "has" else _MAX_NAMES)
     if verb in ("adds", "lacks") and key.parent and key.parent.at != top.at:
         text += f" {'to' if verb == 'adds' else 'in'} {_code(_path(top, key.parent))}"
     words = {"reorders": "has another order in", "varies": "differs from cell to cell in"}.get(verb, verb)
-    return f"{words} {text}" + (f" · {page.link(origin(cause))}" if cause else "")
+    if cause is None:
+        return f"{words} {text}"
+    # What takes a value away is the directive's line, wherever the value that it brings is written.
+    return f"{words} {text} · {page.link(cause.span if verb == 'lacks' else origin(cause))}"
 
 
 def _path(top: MergedKey, key: MergedKey) -> str:

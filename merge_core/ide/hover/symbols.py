@@ -26,6 +26,9 @@ def paragraphs(session: Session, page: Page, occurrence: Occurrence) -> Iterator
         yield md.bullets(value_rows(page, groups, {"not defined": analysis.variables.undefined(symbol.name)}))
         return
     kind = f"value of {md.code(symbol.axis)}" if symbol.axis else symbol.kind
+    if symbol.kind == "value" and symbol.owner == analysis.root:
+        cells = analysis.space.where(symbol.axis, symbol.name) & analysis.space.selected
+        kind += f", in {counted(cells.bit_count(), 'cell')}"
     yield f"**{md.code(symbol.name)}** {kind}"
     if symbol.kind == "axis" and symbol.owner == analysis.root:
         yield _axis_values(page, symbol.name)
@@ -49,7 +52,7 @@ def _uses(page: Page, symbol: Symbol) -> Iterator[str]:
 
 
 def _items_named(page: Page, places: list[Span]) -> list[str]:
-    """Where a name is that of a list item, such as a partition, the item says most about it."""
+    """Return the rows of the list item that a name stands for, such as a partition, or none if it names no item."""
     if not places or places[0].path not in page.analysis.documents:
         return []
     writes = Site(page.analysis, places[0].path, places[0].start).writes()

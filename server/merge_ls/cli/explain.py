@@ -11,13 +11,15 @@ from merge_core.base.findings import Diagnostic
 from merge_core.base.words import printable, shorten
 from merge_core.ide import clues
 from merge_core.model import emit
-from merge_core.model.projection import plain
+from merge_core.model.analysis import Analysis
+from merge_core.model.projection import plain, written
 from merge_core.model.tree import Write
 from merge_core.query.keys import MergedKey
 from merge_core.query.lookup import find_keys
 from merge_core.query.provenance import history, includer, origin, overridden_items, overrides_of, summarize_write
-from merge_core.query.summarize import cells_in_words
+from merge_core.query.summarize import cells_in_words, summarize
 from merge_core.query.values import ValueGroup, first_values, values_by_cell
+from merge_core.syntax.nodes import entries_of
 from merge_core.workspace.reports import Json, diagnostic_json, place_json, shown_path, subject_json
 from merge_ls.cli import arguments
 from merge_ls.cli.terminal import Painter, one_line, place
@@ -110,7 +112,7 @@ class _Explanation:
     def _write_lines(self, paint: Painter) -> Iterator[str]:
         for write, overrides in history(self.key, self.key.scope):
             directives = self.analysis.directives_of(write)
-            parts = [*directives, summarize_write(self.analysis, write)]
+            parts = _list_edits(self.analysis, write) or [*directives, summarize_write(self.analysis, write)]
             where, text = _place(write), shorten(" ".join(dict.fromkeys(parts)), _WRITE_WIDTH)
             if directives and write.source.path != write.span.path:  # its value is included
                 where, text = place(write.span), f"{text} from {place(write.source)}"
@@ -155,6 +157,13 @@ class _Explanation:
         return {**_place_json(write), "verb": write.verb, "cells": self._words(write.cells), "displaced": overridden}
 
 
+def _list_edits(analysis: Analysis, write: Write) -> list[str]:
+    """Return each directive of a write that edits an inherited list, with the items that it names."""
+    editing = {directive.name for directive in analysis.directives if directive.combines}
+    edits = [(key.label, node) for key, node in entries_of(write.node) if key.label in editing]
+    return [f"{name} {summarize(written(analysis, write, node))}" for name, node in edits]
+
+
 def _place(write: Write) -> str:
     source = origin(write)
     if source is None:
@@ -164,5 +173,5 @@ def _place(write: Write) -> str:
 
 
 def _place_json(write: Write) -> Json:
-    source = origin(write)
-    return place_json(source) if source else {}
+    source, include = origin(write), includer(write)
+    return (place_json(source) if source else {}) | ({"via": place_json(include)} if include else {})
