@@ -180,11 +180,18 @@ class CellSpace:
             return [clause]
         if max_count == 1:
             return None
+        candidates = [self._disjoint_clauses(cells, max_count), self._overlapping_clauses(cells, max_count)]
+        return min(filter(None, candidates), key=lambda clauses: len(" or ".join(clauses)), default=None)
+
+    def _disjoint_clauses(self, cells: int, max_count: int) -> list[str] | None:
         for axis in self.axes:
             groups = self._split(axis.name, cells, max_count)
             clauses = [self._product(group) for group in groups]
             if len(groups) > 1 and all(clauses):
                 return clauses
+        return None
+
+    def _overlapping_clauses(self, cells: int, max_count: int) -> list[str] | None:
         for axis in self.axes:
             # "a=1 or b=2": take the values whose cells are all in the set, and describe the rest.
             present = self.values_in(axis.name, cells)[: MAX_LISTED_VALUES * 4]

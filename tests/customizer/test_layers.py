@@ -194,7 +194,7 @@ def test_a_fault_of_the_merge_brings_no_warning_after_it(project, fragment):
         (
             LARGE,
             ARM,
-            "Several things are wrong here (in tier=small or (tier=large, arch=amd64)). "
+            "Several things are wrong here (in tier=small or arch=amd64). "
             "`disks` needs `storage.bootType` (in tier=small). {boot} {needs_reset} (in arch=amd64). {reset}",
         ),
     ],

@@ -40,7 +40,7 @@ def test_the_chosen_cell_outlives_a_restart_and_a_reload(project, launch):
 
 
 def test_a_hover_with_more_than_fits_opens_the_matrix(project, launch):
-    packages = [f"package-{number}" for number in range(50)]
+    packages = [f"package-{number}" for number in range(100)]
     project.write(f"""
         == image.yaml
         == by-tier/large.yaml
@@ -50,5 +50,5 @@ def test_a_hover_with_more_than_fits_opens_the_matrix(project, launch):
               install: {packages}
     """)
     window = launch("by-tier/large.yaml").ready()
-    window.hover("install:", "install", "50 items").get_by_text("Show all in the matrix").click()
+    window.hover("install:", "install", "100 items").get_by_text("Show all in the matrix").click()
     expect(window.page.locator("iframe.webview")).to_be_visible()

@@ -50,6 +50,6 @@ def test_cells_in_words():
     space = CellSpace(SPACE)
     assert space.describe(space.where("b", "y") & space.where("a", "2")) == "a=2, b=y"
     assert space.describe(space.where("a", "1", "2", "3", "4")) == "a!=5"
-    assert space.describe(space.where("b", "y") | space.where("c", "p")) in ("b=y or c=p", "(b=x, c=p) or b=y")
+    assert space.describe(space.where("b", "y") | space.where("c", "p")) == "b=y or c=p"
     space.selected = space.where("a", "1") & space.where("b", "x") | space.where("a", "2") & space.where("b", "y")
     assert space.describe(space.where("a", "1")) == "a=1"

@@ -419,3 +419,8 @@ def test_a_condition_says_which_cells_it_leaves(project):
 def test_the_first_key_of_a_global_profile_is_a_key(project):
     fixture = "== ~/.heretic/agents/x.yaml\nim$0age: a\nrunner: docker\n== .heretic/cli/x.yaml\nenv: {A: b}\n"
     assert shown(project, fixture).startswith("**`image`**\n\n- `a`")
+
+
+def test_a_map_is_shown_in_a_cell_that_keeps_the_hovered_text(project):
+    fixture = "== image.yaml\nconfig: {k$0: {a: 1}}\n== by-tier/small.yaml\nconfig: {k: {a: {$set: 2}}}\n"
+    assert "\n\n1 key in tier=large · [image.yaml:7]\n\n- `a: 1`" in shown(project, fixture)

@@ -6,6 +6,7 @@ and last what the field means.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from merge_core.base.cells import lowest, union, without
 from merge_core.ide import markdown as md
@@ -25,6 +26,7 @@ from merge_core.query.values import ValueGroup, values_by_cell
 MAX_VALUES = 6
 _MAX_KEYS = 3
 _MAX_OVERRIDDEN = 3
+_MAX_SLOTS_IN_VIEW = 200
 _MAX_SCRIPT_LINES = 8
 _MAX_TABLE_ROWS = 16
 _MAX_TABLES_COMPARED = 16
@@ -97,14 +99,21 @@ def _values(page: Page, key: MergedKey, hovered: Write) -> list[str]:
     collections = without(key.cells, scalars)
     if not collections:
         return [md.bullets(rows), *(_table(page, key, page.focus.first_cell(scalars)) if scalars else ())]
-    cell = lowest(
-        collections & page.focus.chosen or collections & hovered.effective_cells or page.focus.narrowed(collections)
-    )
+    cell = lowest(collections & page.focus.chosen or _most_intact(hovered, page.focus.narrowed(collections)))
     key = key.within(collections)
     if collections & page.focus.narrowed(key.analysis.space.selected):
         return [*_table(page, key, cell), *lists_and_maps.paragraphs(page, key, cell, rows)]
     headline, *rest = lists_and_maps.paragraphs(page, key, cell, [])
     return [md.bullets(rows), f"Elsewhere: {headline}", *rest]
+
+
+def _most_intact(hovered: Write, cells: int) -> int:
+    """Narrow the cells to those that keep the hovered text, as far as any does. That is what the reader has in view."""
+    for slot in islice(hovered.slot.walk(), _MAX_SLOTS_IN_VIEW):
+        for write in slot.writes:
+            if write.layer is hovered.layer and (write.overridden_by or write is hovered):
+                cells = cells & write.effective_cells or cells
+    return cells
 
 
 def _value_row(page: Page, group: ValueGroup, listed: list[ValueGroup]) -> str:

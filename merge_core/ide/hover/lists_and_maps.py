@@ -147,26 +147,25 @@ def _difference_rows(page: Page, top: MergedKey, cell: int, shown_cells: int) ->
 def _clauses(page: Page, top: MergedKey, cell: int, differences: list[CellDifference]) -> list[str]:
     """Put into words the differences of one set of cells. Those with the same verb, parent and layer share a clause."""
     space = top.analysis.space
-    # Of several causes, the one is linked that applies to the cell most like the shown one.
+    # Of several causes, that comes first which applies to the cell most like the shown one.
     nearest = 1 << space.nearest(space.coordinates(cell), differences[0].cells)
-    clauses: dict[object, tuple[list[CellDifference], Write | None]] = {}
+    clauses: dict[object, tuple[list[CellDifference], list[Write]]] = {}
     for one in differences:
-        cause = next((write for write, own in one.causes if own & nearest), None)
+        causes = [write for write, _ in sorted(one.causes, key=lambda cause: not cause[1] & nearest)]
         parent = one.key.parent if one.verb in ("adds", "lacks") else None
-        clauses.setdefault((one.verb, parent, cause and cause.layer), ([], cause))[0].append(one)
+        clauses.setdefault((one.verb, parent, causes[0].layer if causes else None), ([], causes))[0].append(one)
     return page.rows(list(clauses.values()), lambda pair: _clause(page, top, *pair), _MAX_CLAUSES, "differences")
 
 
-def _clause(page: Page, top: MergedKey, alike: list[CellDifference], cause: Write | None) -> str:
+def _clause(page: Page, top: MergedKey, alike: list[CellDifference], causes: list[Write]) -> str:
     verb, key = alike[0].verb, alike[0].key
     text = page.series(alike, lambda one: _code(_subject(top, one)), 2 if verb == "has" else _MAX_NAMES)
     if verb in ("adds", "lacks") and key.parent and key.parent.at != top.at:
         text += f" {'to' if verb == 'adds' else 'in'} {_code(_path(top, key.parent))}"
     words = {"reorders": "has another order in", "varies": "differs from cell to cell in"}.get(verb, verb)
-    if cause is None:
-        return f"{words} {text}"
     # What takes a value away is the directive's line, wherever the value that it brings is written.
-    return f"{words} {text} · {page.link(cause.span if verb == 'lacks' else origin(cause))}"
+    places = [cause.span if verb == "lacks" else origin(cause) for cause in causes]
+    return f"{words} {text}" + (f" · {page.links(places, 1)}" if places else "")
 
 
 def _path(top: MergedKey, key: MergedKey) -> str:
