@@ -130,7 +130,7 @@ def identity_of(value: Value) -> Hashable:
         return value.tag, tuple(map(identity_of, value.items))
     if value.entries is not None:
         return value.tag, frozenset((key.identity, identity_of(inner)) for key, inner in value.entries)
-    return emit.inline(value)
+    return (value.tag, value.scalar) if isinstance(value.scalar, str) else emit.inline(value)
 
 
 def _variable(write: Write, name: str) -> _Reader:

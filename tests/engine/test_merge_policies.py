@@ -12,8 +12,12 @@ from merge_core.merge.merger import Contribution, merge_contributions
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.projection import Projection, plain
+from merge_core.model.schema import ANY, Schema, list_of
 from merge_core.model.tree import Layer
+from merge_core.query.keys import keys_of, root_key
+from merge_core.query.values import values_by_cell
 from merge_core.syntax.nodes import Mapping, Sequence, as_string, at
+from tests.support.images import at_path
 
 CELLS = 4
 
@@ -103,3 +107,24 @@ def test_a_conflict_keeps_the_earlier_value_in_just_the_cells_that_have_one():
     analysis = merged(policy, (0b1111, {}), (0b0001, {"a": 1}), (0b0010, {"a": {}}), (0b0111, {"a": 2}))
     assert [(conflict.cells, conflict.differs_in_kind) for conflict in conflicts] == [(0b0010, True), (0b0001, False)]
     assert [value_in(analysis, cell) for cell in range(CELLS)] == [{"a": 1}, {"a": {}}, {"a": 2}, {}]
+
+
+@pytest.mark.parametrize("lists", ["union", "merge-by-key", "replace-by-key"])
+@pytest.mark.parametrize("named_by", [("id",), ()])
+def test_queries_give_each_cells_value_where_layers_reach_into_items(lists, named_by):
+    policy = MergePolicy(lists=lists, nulls="delete", identity=lambda item: at(item, "id").identity)
+    items = list_of(ANY, named_by=named_by)
+    for seed in range(25):
+        rng = random.Random(seed)
+        analysis = merged(policy, (0b1111, random_map(rng)), *((rng.randrange(16), random_map(rng)) for _ in range(4)))
+        analysis.schema = Schema("map", item=Schema("map", item=items))
+        pending = root_key(analysis).below()
+        while pending:
+            key = pending.pop()
+            pending += key.below()
+            groups = values_by_cell(analysis, key.parts, CELLS)
+            for cell in range(CELLS):
+                told = [plain(group.value) for group in groups if group.cells >> cell & 1]
+                assert told == at_path({"config": value_in(analysis, cell)}, key.at), (seed, cell, str(key.at))
+            for slot, cells in key.parts:
+                assert not cells or key.at in [found.at for found in keys_of(analysis, slot)]

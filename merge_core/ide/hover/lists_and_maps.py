@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from merge_core.base.cells import union, without
-from merge_core.base.words import counted
+from merge_core.base.words import counted, shorten
 from merge_core.ide import markdown as md
 from merge_core.ide.page import Page
 from merge_core.model import emit
@@ -23,14 +23,13 @@ _MAX_ROWS = 40
 _MAX_ROWS_WHEN_NESTED = 16  # members are taken apart only while all rows together stay within this
 _MAX_ITEMS_IN_ROW = 80
 _ROW_WIDTH = 120
-_EXCERPT_WIDTH = 60
 _MAX_GROUPS = 5
 _MAX_CLAUSES = 3
 _MAX_NAMES = 16
 _MAX_VALUES = 4
 # The search for differences stops here, so that a hover takes no longer in a large image.
 _MAX_DIFFERENCES = 300
-_MAX_SEARCHED_GROUPS = 12
+_MAX_SEARCHED_GROUPS = 7
 
 
 @dataclass
@@ -43,9 +42,13 @@ class _Row:
     inner: list["_Row"] = field(default_factory=list)
 
     @cached_property
+    def flow_text(self) -> str:
+        """The start of a map or list on one line, and nothing for plain values."""
+        return "" if self.values[0].write.kind == "scalar" else summarize(self.values[0], width=_ROW_WIDTH + 1)
+
+    @property
     def is_too_long(self) -> bool:
-        value = self.values[0]
-        return value.write.kind != "scalar" and len(summarize(value, width=_ROW_WIDTH + 1)) > _ROW_WIDTH
+        return len(self.flow_text) > _ROW_WIDTH
 
 
 def paragraphs(page: Page, key: MergedKey, cell: int, other_rows: list[str]) -> list[str]:
@@ -103,7 +106,9 @@ def _row_text(page: Page, row: _Row, cells: int) -> str:
         return f"{_code(row.key.strip() or f'[{row.position}]')}\n{_bullets(page, row.inner, cells)}"
     if row.is_too_long:
         page.overflows = True
-        text = f"{_code(row.key + summarize(first, width=_EXCERPT_WIDTH))} ({_size(first)})"
+        text = f"{_code(row.key + shorten(row.flow_text))} ({_size(first)})"
+    elif row.flow_text:
+        text = _code(row.key + row.flow_text)
     else:
         text = page.series(row.values, lambda one: _code(row.key + summarize(one, width=_ROW_WIDTH)), _MAX_ITEMS_IN_ROW)
     return f"{text} · {page.sources(first.write.slot.effective_writes(cells))}"
