@@ -56,3 +56,9 @@ def test_json_names_the_includers_of_a_value(project, run):
     project.write(f"== image.yaml\n{includers}== p.yaml\nhostname: h\n")
     [value] = json.loads(run("explain", ".", "os.hostname", "--format", "json").out)[0]["values"]
     assert {place["via"]["file"][-10:] for place in value["from"]} == {"small.yaml", "large.yaml"}
+
+
+def test_a_list_that_cells_get_from_different_lines_says_whose_origins_it_shows(project, run):
+    fragments = "".join(f"== by-tier/{tier}.yaml\nconfig: {{k: [a]}}\n" for tier in ("small", "large"))
+    project.write(f"== image.yaml\n{fragments}")
+    assert "  in all cells, with the origins of tier=small, arch=amd64:" in run("explain", ".", "k").out

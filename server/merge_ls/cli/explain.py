@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 
-from merge_core.base.cells import union, without
+from merge_core.base.cells import lowest, union, without
 from merge_core.base.findings import Diagnostic
 from merge_core.base.words import printable, shorten
 from merge_core.ide import clues
@@ -102,7 +102,11 @@ class _Explanation:
             origins = paint("faint", f"# {', '.join(map(_place, group.writes))}")
             yield f"  {emit.inline(value)}{example}{self._within(group.cells)}  {origins}"
             return
-        yield f"  {self._within(group.cells).strip() or 'merged'}:"
+        heading = self._within(group.cells).strip() or "merged"
+        # Cells can come by one value from different lines, and a line has room for one origin.
+        if any(own != group.cells for _, own in group.origins):
+            heading += f", with the origins of {self.analysis.space.name(lowest(group.cells))}"
+        yield f"  {heading}:"
         for line in emit.lines(value):
             if line.leaf:
                 yield f"    {line.text:<40}  {paint('faint', '# ' + _place(line.write))}"
