@@ -350,6 +350,7 @@ def hover_in_kiosk(project, word, **cell):
 def test_a_chosen_cell_without_the_list_is_said_first(project):
     text = shown(project, "== image.yaml\n== by-tier/large.yaml\nconfig: {k$0: [a]}\n", tier="small", arch="amd64")
     assert text.split("\n\n")[1:] == [
+        "*The chosen cell does not use this line, which is for tier=large.*",
         "- *not set* in tier=small · **chosen cell**",
         "Elsewhere: 1 item in tier=large · [by-tier/large.yaml:1]",
         "- `a` · [by-tier/large.yaml:1]",

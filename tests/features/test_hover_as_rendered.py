@@ -140,7 +140,8 @@ def test_every_item_of_the_shown_cell_is_in_the_hover_or_counted(seed):
         for key in ("config", "list", "map"):
             offset = re.search(rf'{key}"?:', analysis.documents[path].document.text).start()
             markdown = hover(session, path, offset, lambda _: "file").markdown
-            _, headline, rows, *_ = [*SyntaxTreeNode(MarkdownIt().parse(markdown)).children, None]
+            blocks = SyntaxTreeNode(MarkdownIt().parse(markdown)).children
+            _, headline, rows, *_ = [*(one for one in blocks if "does not use this line" not in text_of(one)), None]
             size, words = re.match(r"(\d+) (?:item|key)s? in (.*?) · ", text_of(headline)).groups()
             cells = cells_named(words, analysis.space)
             assert chosen is None or cells >> chosen & 1

@@ -51,6 +51,8 @@ def paragraphs(page: Page, write: Write) -> Iterator[str]:
         page.overflows = len(keys) > _MAX_KEYS
         body = [_plain_item(page, key)] if is_plain_item else _values(page, key, write)
         yield _title(key.title) + page.way_to_more(key)
+        if page.focus.chosen and page.focus.own and not page.focus.chosen & page.focus.own:
+            yield f"*The chosen cell does not use this line, which is for {page.cells(page.focus.own)}.*"
         yield from body
         yield _overridden(page, key, write)
     if len(keys) > _MAX_KEYS:
