@@ -57,6 +57,10 @@ class Dialect(ABC, Generic[AnalysisType]):
     def index_names(self, analysis: AnalysisType, db: Database) -> None:
         """Record the occurrences of names that can only be resolved with the help of other roots."""
 
+    def inherit(self, analysis: AnalysisType, db: Database) -> AnalysisType:
+        """Return the analysis of the effective config, if the result builds on files that it only names."""
+        return analysis
+
     def check(self, analysis: AnalysisType, db: Database) -> None:
         """Add findings about the merged result. A check changes nothing else."""
         validate_tree(analysis)

@@ -5,10 +5,12 @@ from collections import Counter
 
 from merge_core.analysis.team_config import team_config
 from merge_core.base.codes import Code
+from merge_core.base.findings import Finding
 from merge_core.base.words import nearest, quoted
 from merge_core.db.database import Database
 from merge_core.editing.fixes import change_to
 from merge_core.model.analysis import Analysis
+from merge_core.model.build_inputs import NamedFile
 from merge_core.syntax.nodes import Node
 
 MAX_REPORTS_PER_TEMPLATE = 8
@@ -24,7 +26,15 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
             continue
         folder, name = os.path.split(db.real(named.path))
         listing = db.entries(folder)
-        if not name or name in listing or team_config(db, os.path.dirname(node.span.path)).is_generated(named.path):
+        if not name or name in listing:
+            kind = "file" if listing.get(name) == "file" else "folder"
+            # A template with too many values is indexed by its folder.
+            if named.field.kind not in (None, kind) and (node.text == named.text or analysis.inputs.is_complete):
+                reports[node] += 1
+                cause = f"{_subject(named)} is a {kind}, but a {named.field.kind} is needed here"
+                analysis.findings.add(Code.FILE_NOT_FOUND, node.span, cause, cells=named.cells, severity="warning")
+            continue
+        if team_config(db, os.path.dirname(node.span.path)).is_generated(named.path):
             continue
         reports[node] += 1
         advice, fixes = "", []
@@ -32,5 +42,15 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
         if can_retype and len(reports) <= MAX_SUGGESTIONS and (meant := nearest(name, listing)):
             path = named.text.rstrip("/").removesuffix(name) + meant
             advice, fixes = f"Did you mean {quoted(path)}?", [change_to(node, path)]
-        cause = f"{quoted(named.text) if named.text else 'This file'} does not exist yet"
-        analysis.findings.add(Code.FILE_NOT_FOUND, node.span, cause, advice, cells=named.cells, fixes=fixes)
+        cause = f"{_subject(named)} does not exist"
+        finding = Finding(Code.FILE_NOT_FOUND, node.span, cause, advice, named.cells, fixes=fixes)
+        # Any other input may still be built, but without this one the config itself is not whole.
+        if named.field.is_inherited:
+            finding.severity = "warning"
+        else:
+            finding.cause += " yet"
+        analysis.findings.take(finding)
+
+
+def _subject(named: NamedFile) -> str:
+    return quoted(named.text) if named.text else "This path"

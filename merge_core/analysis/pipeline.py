@@ -27,17 +27,19 @@ def analyse(db: Database, dialect: Dialect[Any], root: Root) -> Analysis | None:
     merged = db.query_as_part(load_and_merge, dialect.load, root)
     if merged is None:
         return None
-    analysis = merged.copy()
-    index_inputs(analysis, db)
-    dialect.index_names(analysis, db)
+    written = merged.copy()
+    index_inputs(written, db)
+    dialect.index_names(written, db)
+    analysis: Analysis = dialect.inherit(written, db)
     # Secrets are found before the checks run, because a fix must not copy one into another file.
-    analysis.secrecy = find_secrets(analysis, dialect.settings.show_secrets)
+    written.secrecy = analysis.secrecy = find_secrets(analysis, dialect.settings.show_secrets)
     dialect.check(analysis, db)
     analysis.diagnostics = _diagnostics_of(analysis)
     analysis.failed = analysis.has_errors
     dialect.adjust_diagnostics(analysis, db)
     _apply_team_config(analysis, db, dialect.settings.fail_on)
     analysis.diagnostics = masked_diagnostics(analysis.secrecy, analysis.diagnostics)
+    written.diagnostics, written.failed = analysis.diagnostics, analysis.failed
     return analysis
 
 

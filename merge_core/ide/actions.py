@@ -39,7 +39,9 @@ class Action(NamedTuple):
 def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
     readers = session.readers(path)
     offered = list(_quick_fixes(readers, path, start, end))
-    for analysis in readers[:_MAX_IMAGES]:
+    # Refactorings move text between a root's own files, and a base config is none of them.
+    owners = [reader.as_written for reader in readers if path in reader.as_written.documents]
+    for analysis in owners[:_MAX_IMAGES]:
         titles = {action.fix.title for action in offered}
         for fix in _refactorings(session, analysis, path, start):
             if fix.title not in titles and (fix.is_costly or _can_be_written(fix)):

@@ -1,11 +1,13 @@
 """Code lenses: which cells a file has a part in, and where it stands in the merge."""
 
+import os
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from merge_core.base.text import Span
 from merge_core.base.words import printable, shorten
-from merge_core.model.analysis import Analysis
+from merge_core.model.analysis import Analysis, relative_label
 from merge_core.workspace.session import Session, cells_of_file
 
 _MAX_IMAGES = 3
@@ -19,13 +21,28 @@ class Lens(NamedTuple):
 
 def code_lenses(session: Session, path: str) -> list[Lens]:
     readers = [analysis for analysis in session.readers(path) if analysis.sections]
+    heirs = [analysis for analysis in readers if path not in analysis.as_written.documents]
+    readers = [analysis for analysis in readers if path in analysis.as_written.documents]
     lenses = []
     for analysis in readers[:_MAX_IMAGES]:
         name = f"{printable(analysis.name)}: " if len(readers) > 1 else ""
         for span, cells, place in list(_of_layers(analysis, path)) or _of_include(analysis, path):
             parts = ["Preview", _cells_in_words(analysis, cells), place]
             lenses.append(Lens(span, name + " · ".join(filter(None, parts)), analysis))
-    return lenses
+    return [*lenses, *_of_heirs(heirs, path)]
+
+
+def _of_heirs(heirs: list[Analysis], path: str) -> Iterator[Lens]:
+    """Name those that build on a base config or a package list. The first lens counts them all."""
+    namesakes = Counter(heir.name for heir in heirs)
+    for index, heir in enumerate(heirs[:_MAX_IMAGES]):
+        name = heir.name if namesakes[heir.name] == 1 else relative_label(heir.root.path, os.path.dirname(path))
+        title = " · ".join(filter(None, [printable(name), _cells_in_words(heir, cells_of_file(heir, path))]))
+        if index == 0:
+            title = f"{len(heirs):,} {'builds' if len(heirs) == 1 else 'build'} on this file: {title}"
+        elif index == _MAX_IMAGES - 1 and len(heirs) > _MAX_IMAGES:
+            title += f", and {len(heirs) - _MAX_IMAGES:,} more"
+        yield Lens(heir.documents[path].document.line(0), title, heir)
 
 
 def _of_layers(analysis: Analysis, path: str) -> Iterator[tuple[Span, int, str]]:

@@ -59,6 +59,11 @@ def title(analysis: Analysis, cell: int) -> str:
 
 def _heading(analysis: Analysis, cell: int) -> Iterator[Row]:
     yield Row(f"# {title(analysis, cell)}")
+    if analysis.inheritance and analysis.inheritance.cells >> cell & 1:
+        yield Row("# The effective config: base configs and package lists are merged in.")
+        for path, cells in analysis.inheritance.unread.items():
+            if cells >> cell & 1:
+                yield Row(f"# It is incomplete, as {printable(analysis.label(path))} could not be read in full.")
     if not analysis.failed:
         return
     errors = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics

@@ -32,7 +32,7 @@ class RenderOptions(NamedTuple):
 def results(analysis: Analysis, cells: int, options: RenderOptions) -> Iterator[str]:
     """Yield for each cell a YAML document, or a JSON object on one line."""
     stencil = _Stencil(analysis, cells, options)
-    sections = {name: stencil.of(analysis.tree.get(name)) for name in analysis.sections}
+    sections = {name: stencil.of(slot) for name, slot in analysis.rendered_sections().items()}
     if not options.as_json:
         for cell in each(cells):
             yield "".join([f"---\n# {title(analysis, cell)}\n", *(text(cell) for text in sections.values())])
@@ -41,13 +41,13 @@ def results(analysis: Analysis, cells: int, options: RenderOptions) -> Iterator[
     absent = {name: _members({name: default}) for name, default in analysis.sections.items()}
     for cell in each(cells):
         members = [_members(cell_heading(analysis, cell, path))]
-        members += [text(cell) or absent[name] for name, text in sections.items()]
-        yield f"{{{', '.join(members)}}}"
+        members += [text(cell) or absent.get(name, "") for name, text in sections.items()]
+        yield f"{{{', '.join(filter(None, members))}}}"
 
 
 def configs(analysis: Analysis, cells: int, options: RenderOptions) -> Iterator[str]:
     """Yield for each cell its main section alone, as the text of a file."""
-    config = _Stencil(analysis, cells, options).of(analysis.tree.get(analysis.main_section), _ALONE)
+    config = _Stencil(analysis, cells, options).of(analysis.as_written.tree.get(analysis.main_section), _ALONE)
     for cell in each(cells):
         text = config(cell) or "{}"
         yield text if text.endswith("\n") else f"{text}\n"

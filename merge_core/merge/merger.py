@@ -1,6 +1,6 @@
 """Merges the values of layers into the tree, for all cells at once."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from merge_core.base import cancellation
@@ -43,6 +43,7 @@ class Merger:
         self._items_by_identity: dict[Slot, dict[Hashable, list[Slot]]] = {}
         # The first layer nearly always has every cell. Slots share its mask, so `is` can tell that a key is not new.
         self._first_cells = 0
+        self._eraser = Eraser(0)
 
     def merge_contribution(self, tree: Slot, contribution: Contribution) -> None:
         layer, section, node, policy, key, verb = contribution
@@ -54,14 +55,48 @@ class Merger:
             slot = tree.child(key or as_string(node, section))
             self._merge_value(self._record(slot, key, node, layer.cells, None, verb), value, policy)
 
+    def merge_tree(
+        self, holder: Slot, source: Slot, policy: MergePolicy, cells: int, copy: Callable[[Write, Slot, int], Write]
+    ) -> None:
+        """Merge a branch of a finished tree into a map or a list, as if all its writes came from one layer.
+
+        `copy` makes a write's counterpart for a slot, effective at most in the cells that it is given. Lists can only
+        be appended or replaced, and `normalize` can only leave a branch out.
+        """
+        first = source.writes[0]
+        if not _normalized(holder, first.key, first.value, policy):
+            return
+        slot = holder.child(source.key) if source.key else Slot(holder)
+        if source.key is None:
+            holder.items = holder.items or []
+            holder.items.append(slot)
+        cancellation.checkpoint()
+        writes = [copy(write, slot, cells) for write in source.writes]
+        # The writes have been merged with each other, so they override only what was there before any of them.
+        for write in writes if slot.cells else ():
+            write.opens = without(write.opens, slot.cells)
+            if write.kind:
+                kept = slot.holding(write.kind) if _is_combined(write.kind, policy) else 0
+                self.erase(slot, write, without(write.effective_cells, kept))
+        slot.writes += writes
+        held = 0
+        for write in writes:
+            if write.kind:
+                slot.hold(write, write.kind, write.effective_cells)
+                held = combined(held, write.effective_cells)
+        for inner in source.below():
+            if inner.writes:
+                inner_policy = policy.for_items if inner.name is None else policy.for_key(inner.name)
+                self.merge_tree(slot, inner, inner_policy, held, copy)
+
     def delete(self, write: Write) -> None:
         """Remove the write's key, with all that it holds."""
         write.verb = "unset"
-        self.log.removals.append(Removal(write, self._erase(write.slot, write, write.cells)))
+        self.log.removals.append(Removal(write, self.erase(write.slot, write, write.cells)))
 
     def override(self, write: Write, verb: Verb, value: Node, policy: MergePolicy) -> None:
         """Drop whatever the write's slot holds, and merge the value onto nothing."""
-        self._erase(write.slot, write, write.cells)
+        self.erase(write.slot, write, write.cells)
         # One such directive right inside another overrides nothing more.
         if verb == "set" and write.verb != "set":
             earlier = self._index.candidates(write.slot.writes, write.cells)
@@ -75,7 +110,7 @@ class Merger:
         """Give the slot a value of this kind, without its content. Return those of the cells that have no conflict."""
         slot = write.slot
         if slot.cells:
-            is_combined = kind != "scalar" and (policy.maps if kind == "map" else policy.lists) != "replace"
+            is_combined = _is_combined(kind, policy)
             if is_combined and not write.opens and write.verb == "write" and slot.holding(kind) is slot.cells:
                 # Most keys of a fragment only join a map or a list that is there, which needs no operation on a mask.
                 write.kind, write.effective_cells = kind, cells
@@ -85,7 +120,7 @@ class Merger:
                     policy.report_conflict(conflict)
                     cells = without(cells, conflict.cells)
             else:
-                self._erase(slot, write, without(cells, slot.holding(kind)) if is_combined else cells)
+                self.erase(slot, write, without(cells, slot.holding(kind)) if is_combined else cells)
         slot.hold(write, kind, cells)
         return cells
 
@@ -99,7 +134,7 @@ class Merger:
             if identity not in hits:
                 hits[identity] = 0
                 for item in self._index.candidates(inherited.get(identity, ()), cells):
-                    hits[identity] = combined(hits[identity], self._erase(item, removal, cells))
+                    hits[identity] = combined(hits[identity], self.erase(item, removal, cells))
             self.log.removals.append(Removal(removal, hits[identity]))
 
     def add_items(
@@ -124,6 +159,11 @@ class Merger:
             self._index.forget(slot.items)
         slot.items += last
 
+    def erase(self, slot: Slot, overrider: Write | None, cells: int) -> int:
+        """Take a slot's value out of some cells, and return those in which it had one."""
+        eraser = self._eraser if cells is self._eraser.cells else Eraser(cells, self._index, self.log.overridden)
+        return eraser.erase(slot, overrider)
+
     def effective_writes(self, slot: Slot, cells: int) -> list[Write]:
         """Return the writes that give the slot its value, so far, in some of the cells."""
         return slot.effective_writes(cells, self._index)
@@ -140,10 +180,6 @@ class Merger:
         if not write.order % cancellation.STRIDE:
             cancellation.checkpoint()
         return write
-
-    def _erase(self, slot: Slot, overrider: Write | None, cells: int) -> int:
-        eraser = self._eraser if cells is self._eraser.cells else Eraser(cells, self._index, self.log.overridden)
-        return eraser.erase(slot, overrider)
 
     def _merge_value(self, write: Write, value: Node, policy: MergePolicy) -> None:
         write.value = value
@@ -205,7 +241,7 @@ class Merger:
         for equal_items in self._indexed_items(slot, policy).values():
             seen = 0
             for item in equal_items:
-                self._erase(item, None, seen & cells)
+                self.erase(item, None, seen & cells)
                 seen |= item.cells
 
     def _merge_items_by_key(self, parent: Write, nodes: list[Node], cells: int, policy: MergePolicy) -> None:
@@ -265,6 +301,11 @@ class Merger:
         elif type(node) is Sequence:
             slot.lists = cells
             slot.items = self._new_items(write, node.items, cells, policy.for_items, "write")
+
+
+def _is_combined(kind: Kind, policy: MergePolicy) -> bool:
+    """Say whether a value joins an earlier one of its kind, instead of replacing it."""
+    return kind != "scalar" and (policy.maps if kind == "map" else policy.lists) != "replace"
 
 
 def _normalized(holder: Slot, key: Node | None, node: Node, policy: MergePolicy) -> Node | None:

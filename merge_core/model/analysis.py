@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 from merge_core.base.cells import CellSpace, each, union
 from merge_core.base.edits import Fix
@@ -111,6 +112,16 @@ class Directive(NamedTuple):
     as_value: bool = False  # it is written as a bare value
 
 
+class Inheritance(NamedTuple):
+    """How a result builds on files that it only names, such as base configs, which a later tool merges under it."""
+
+    as_written: Analysis  # The analysis without those files.
+    cells: int  # The cells that name any.
+    layers: Sequence[Layer]  # One for each time that a file is reached. They are not among the analysis's own.
+    unread: Mapping[str, int]  # The files whose content is not known in full, with their cells.
+    inexact_cells: int  # Here a change of those files may reach the build without showing in the tree.
+
+
 @lru_cache(maxsize=1024)  # a hover names a dozen files, and `relpath` is slow
 def relative_label(path: str, folder: str) -> str:
     """A file's name as users know it."""
@@ -147,6 +158,16 @@ class Analysis:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     secrecy: Secrecy = field(default_factory=Secrecy)  # what must not be shown
     failed: bool = False  # the tool would give no result
+    inheritance: Inheritance | None = None  # with this, the tree and the log are those of the effective config
+
+    @property
+    def as_written(self) -> Self:
+        """The analysis of the root's own files alone, which is what its tool writes and what edits work on."""
+        return cast(Self, self.inheritance.as_written) if self.inheritance else self
+
+    def for_editing(self, path: str) -> Self:
+        """Return the analysis in which a file's directives take effect. They cannot reach what is inherited."""
+        return self.as_written if path in self.as_written.documents else self
 
     @property
     def writes(self) -> list[Write]:
@@ -197,6 +218,14 @@ class Analysis:
             links=list(self.links),
             documents=dict(self.documents),
         )
+
+    def rendered_sections(self) -> dict[str, Slot | None]:
+        """Return the sections as the tool writes them, and `effective` for the cells that build on other files."""
+        sections = {name: self.as_written.tree.get(name) for name in self.sections}
+        if self.inheritance and (merged := self.tree.get(self.main_section)):
+            effective = sections["effective"] = copy(merged)
+            effective.key, effective.name, effective.cells = None, "effective", self.inheritance.cells
+        return sections
 
     def label(self, path: str) -> str:
         return relative_label(path, self.folder)

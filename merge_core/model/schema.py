@@ -16,6 +16,8 @@ class FileField:
     """How the tool uses the file or folder that a field names."""
 
     only_if: tuple[str, tuple[str, ...]] | None = None  # it is a path only if this sibling key has one of these values
+    kind: Literal["file", "folder"] | None = None  # the tool refuses the other of the two
+    is_inherited: bool = False  # the tool reads the file as it validates, and its content is in the effective config
     is_config: bool = False  # the file is a config, and the files that it names are inputs too
     is_layer: bool = False  # the file is merged into the result, so its content is compared there
     only_forces_rebuild: bool = False  # the build does not read the file

@@ -88,6 +88,13 @@ class Write:
         self.via: tuple[Mapping, ...] = ()  # the includes that lead to it
         self.template: str | None = None  # its text, if `${name}` in there is replaced
 
+    def copied_to(self, slot: Slot) -> Write:
+        """Return an equal write for a slot of another tree. It is not added to that slot."""
+        twin = Write(slot, self.key, self.node, self.layer, self.cells, self.order, self.verb)
+        twin.value, twin.kind, twin.via, twin.template = self.value, self.kind, self.via, self.template
+        twin.effective_cells, twin.opens, twin.overridden_by = self.effective_cells, self.opens, self.overridden_by
+        return twin
+
     @property
     def slot(self) -> Slot:
         slot = self._slot()

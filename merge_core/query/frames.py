@@ -17,11 +17,6 @@ from merge_core.model.analysis import Analysis
 from merge_core.model.merge_log import MergeLog
 from merge_core.model.tree import Slot, Write
 
-# All that a write holds besides its slot and its masks.
-_UNMOVED = [
-    name for name in Write.__slots__ if name not in ("_slot", "cells", "effective_cells", "opens", "overridden_by")
-]
-
 
 class Renumbering:
     """Takes masks from one space into a frame. An axis that the frame lacks counts if any of its values does."""
@@ -71,10 +66,9 @@ def reframed(analysis: Analysis, frame: Sequence[Axis]) -> Analysis:
         return by_identity[id(cells)]
 
     def moved_write(write: Write, slot: Slot) -> Write:
-        twin = Write(slot, write.key, write.node, write.layer, moved(write.cells), write.order, write.verb)
+        twin = write.copied_to(slot)
+        twin.cells, twin.overridden_by = moved(write.cells), ()
         twin.effective_cells, twin.opens = moved(write.effective_cells), moved(write.opens)
-        for name in _UNMOVED:
-            setattr(twin, name, getattr(write, name))
         result.writes.append(twin)
         return twin
 
@@ -97,7 +91,7 @@ def reframed(analysis: Analysis, frame: Sequence[Axis]) -> Analysis:
     too_long = moved(analysis.variables.too_long)
     # What a dialect knows beyond the common facts is in the old numbering, and is left behind, as are the layers.
     result = Analysis(**{field.name: getattr(analysis, field.name) for field in fields(Analysis)})
-    result.space, result.layers, result.log = space, [], MergeLog()
+    result.space, result.layers, result.log, result.inheritance = space, [], MergeLog(), None
     result.variables = replace(analysis.variables, space=space, params=params, too_long=too_long)
     result.tree = moved_slot(analysis.tree, None)
     return result

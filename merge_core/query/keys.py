@@ -219,4 +219,5 @@ def keys_of(analysis: Analysis, slot: Slot, cells: int | None = None) -> list[Me
         keys = [key for key in below if any(part.slot is step for part in key.parts)]
         # A slot stands without cells under the other names of its item. Those count only if it has cells nowhere.
         keys = [key for key in keys if any(part.slot is step and part.cells for part in key.parts)] or keys
-    return keys
+    # The keys that name inherited files are no part of the effective config.
+    return keys_of(analysis.as_written, slot, cells) if analysis.inheritance and not keys else keys

@@ -20,7 +20,7 @@ def find_keys(analysis: Analysis, path: str, cells: int | None = None) -> list[M
     for start in (root, *root.children()):
         if found := _follow(start, f".{path}"):
             return found
-    return []
+    return find_keys(analysis.as_written, path, cells) if analysis.inheritance else []
 
 
 def _follow(key: MergedKey, path: str) -> list[MergedKey]:

@@ -69,9 +69,17 @@ def history(key: MergedKey, cells: int) -> list[WriteHistory]:
     """Return the writes to a key in these cells, and the items that were removed from it one by one, in merge order."""
     found = [WriteHistory(write, overrides_of(write, cells)) for write in key.writes() if write.cells & cells]
     for item, overrides in overridden_items(key, cells):
-        if removals := [one for one in overrides if one.verb == "removed" and one.by.slot is item.slot.parent]:
+        if removals := [one for one in overrides if _names_the_item(one.by, item)]:
             found.append(WriteHistory(item, removals))
     return sorted(found, key=lambda entry: entry.write.order)
+
+
+def _names_the_item(overrider: Write, item: Write) -> bool:
+    """Say whether a write takes out this very item, and not the whole list or what holds that."""
+    if overrider.verb == "remove":
+        return overrider.slot is item.slot.parent
+    # An item of the opposite list takes it back, as one of `remove` does to `install`.
+    return overrider.slot.name is None and overrider.kind == "scalar" and overrider.slot not in item.slot.lineage()
 
 
 def lost_values(key: MergedKey, cells: int) -> list[WriteHistory]:

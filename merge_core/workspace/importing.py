@@ -69,7 +69,7 @@ def import_configs(workspace: Workspace, inputs: Sequence[InputFile], options: I
     files = [Create(_require_free_path(workspace.db, options.into, label), text) for label, text in texts.items()]
 
     edited = workspace.with_edits(files)
-    [image] = edited.analyses([Root(DIALECT, os.path.join(folder, IMAGE_FILE))])
+    [image] = (found.as_written for found in edited.analyses([Root(DIALECT, os.path.join(folder, IMAGE_FILE))]))
     assert isinstance(image, Image)
     if image.failed:
         first = min(image.diagnostics, key=lambda found: found.severity != "error")

@@ -77,7 +77,9 @@ def cell_heading(analysis: Analysis, cell: int, path: str) -> Json:
 def cell_json(analysis: Analysis, cell: int) -> Json:
     projection = Projection(analysis, cell)
     result = cell_heading(analysis, cell, shown_path(analysis.folder))
-    for name, default in analysis.sections.items():
-        value = projection.value(analysis.tree.get(name))
-        result[name] = plain(value) if value else copy(default)
+    for name, slot in analysis.rendered_sections().items():
+        if value := projection.value(slot):
+            result[name] = plain(value)
+        elif name in analysis.sections:
+            result[name] = copy(analysis.sections[name])
     return result

@@ -33,6 +33,8 @@ def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None =
                 others = workspace.analyses(root for root in roots_here() if not workspace.is_fallback(root))
                 readers = [analysis.root for analysis in others if real in analysis.documents]
                 found = readers or found or workspace.roots_for_file(full)
+                # A package list is known only through the configs that name it.
+                found = found or [one.root for one in workspace.analyses(roots_here()) if real in one.documents]
         if profile is not None:
             named = workspace.profile(full if is_folder else os.path.dirname(full), profile)
             found = [root for root in found if (root.dialect, root.name) == (named.dialect, profile)] or [named]

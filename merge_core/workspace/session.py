@@ -21,14 +21,16 @@ class Session:
     marked: Choices = field(default_factory=dict)  # A cell is marked to be compared with another.
 
     def readers(self, path: str) -> list[Analysis]:
-        """Return the analyses that read a file, starting with those that have a schema for it."""
+        """Return the analyses that read a file, starting with those that have a schema for it and do not inherit it."""
         roots = (root for root in self.workspace.known_readers(path) if root in self.roots)
         found = [analysis for analysis in self.workspace.analyses(roots) if path in analysis.documents]
 
         def has_schema(analysis: Analysis) -> bool:
             return any(outline.node.document.path == path for outline in analysis.schema_roots)
 
-        return sorted(found, key=has_schema, reverse=True)
+        return sorted(
+            found, key=lambda analysis: (has_schema(analysis), path in analysis.as_written.documents), reverse=True
+        )
 
     def everything(self, symbol: Symbol | None = None) -> list[Analysis]:
         """Return all of the session's analyses, and those near a symbol's owner if that lies outside the session."""
@@ -99,7 +101,8 @@ def choices_from_json(stored: object) -> Choices | None:
 
 def cells_of_file(analysis: Analysis, path: str) -> int:
     """Return the cells that a file contributes to."""
-    layers = {layer for layer in analysis.layers if layer.node.document.path == path}
+    inherited = analysis.inheritance.layers if analysis.inheritance else ()
+    layers = {layer for layer in (*analysis.layers, *inherited) if layer.node.document.path == path}
     layers.update(write.layer for write in analysis.writes_in(path))
     cells = 0
     for layer in layers:

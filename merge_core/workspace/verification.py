@@ -55,12 +55,15 @@ def tried(
                 continue  # it was known only by a name that the edit corrects
             raise Refusal(f"That would leave nothing of {before.name}.")
         _check_errors(before, after, edited, fixes)
+        _check_inherited_files(before, after, edited)
+        lost -= _found_in(after, lost)
+        # An intent speaks of the files that are edited. A base config is verified where it is a root itself.
+        before, after = before.as_written, after.as_written
         if intent.axis_change and before.root.path == intent.image and _has_other_axes(before, after):
             _check_axis_change(intent.axis_change, before, after)
             outcomes.append(Outcome(before, after, []))
         else:
             outcomes.append(Outcome(before, after, _stated_differences(before, after, edited, intent)))
-        lost -= _found_in(after, lost)
     if lost:
         raise Refusal("That would lose a comment.")
     return outcomes
@@ -147,6 +150,13 @@ def _check_errors(before: Analysis, after: Analysis, edited: Edited, fixes: Diag
             continue
         where = after.place(found.span)
         raise Refusal(f"That would cause an error in {after.name}, at {where}: {found.message}")
+
+
+def _check_inherited_files(before: Analysis, after: Analysis, edited: Edited) -> None:
+    """A base config that does not parse is no error for those that build on it, but an edit must not break it."""
+    for path in after.inheritance.unread if after.inheritance else ():
+        if path in edited.replaced and before.inheritance and path not in before.inheritance.unread:
+            raise Refusal(f"That would leave {quoted(after.label(path))} unreadable.")
 
 
 def _stated_differences(before: Analysis, after: Analysis, edited: Edited, intent: Intent) -> list[Difference]:

@@ -245,7 +245,7 @@ def test_markdown_fits_into_a_comment_and_keeps_text_as_text(project, run):
     project.write("".join(f"== i{number}/image.yaml\nconfig: {{k: []}}\n" for number in range(60))).commit()
     edit(project, "i0/image.yaml", "[]", "['```', '@all <b>']")
     for number in range(1, 60):
-        edit(project, f"i{number}/image.yaml", "[]", str([f"größe-{item}" for item in range(60)]))
+        edit(project, f"i{number}/image.yaml", "[]", str([f"größe-{number}-{item}" for item in range(60)]))
     status, out, _ = run("diff", "--format", "markdown", "--exit-zero")
     assert (status, 50_000 < len(out.encode()) < 65_536) == (0, True)
     assert "**240 cells to rebuild**" in out

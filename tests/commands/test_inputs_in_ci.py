@@ -14,7 +14,8 @@ PLAIN = """
     os: {packages: {installLists: [lists/vm.yaml]}}
     scripts: {postCustomization: [{path: scripts/vm.sh}]}
     == lists/vm.yaml
-    packages: [vim]
+    packages:
+    - vim
     == scripts/vm.sh
     true
     == shared/base.yaml
@@ -25,26 +26,34 @@ PLAIN = """
 """
 
 
-@pytest.mark.parametrize("name", ["lists/vm.yaml", "scripts/vm.sh", "shared/base.yaml", "shared/hash.txt"])
-def test_diff_sees_an_input_of_a_plain_config(project, run, name):
+@pytest.mark.parametrize(
+    ("name", "added", "shown"),
+    [
+        ("lists/vm.yaml", "- git", "git  # lists/vm.yaml:3"),
+        ("scripts/vm.sh", "# more", "file scripts/vm.sh "),
+        ("shared/base.yaml", "  hostname: vm", "vm  # shared/base.yaml:3"),
+        ("shared/hash.txt", "y", "file shared/hash.txt "),
+    ],
+)
+def test_diff_sees_an_input_of_a_plain_config(project, run, name, added, shown):
     project.write(PLAIN.replace("hashed-file, value: hash.txt", "locked") if "hash" not in name else PLAIN).commit()
     assert slugs(run, "vm.yaml") == []
-    project.put(name, project.text(name) + "# more\n")
+    project.put(name, f"{project.text(name)}{added}\n")
     assert slugs(run, "vm.yaml") == ["vm"]
-    assert f"file {name} " in run("diff", "vm.yaml").out
+    assert shown in run("diff", "vm.yaml").out
 
 
 @pytest.mark.parametrize(
-    ("name", "stale"),
+    ("name", "text", "stale"),
     [
-        ("scripts/common.sh", "demo_large_amd64_cosi"),
-        ("common.yaml", "demo_large_amd64_cosi"),
-        ("bases/lists/arm.yaml", "demo_large_arm64_cosi"),
+        ("scripts/common.sh", "# more", "demo_large_amd64_cosi"),
+        ("common.yaml", "scripts: {postCustomization: [{path: scripts/common.sh, name: a}]}", "demo_large_amd64_cosi"),
+        ("bases/lists/arm.yaml", "packages: [git]", "demo_large_arm64_cosi"),
     ],
 )
-def test_diff_sees_what_a_base_config_names(project, run, name, stale):
+def test_diff_sees_what_a_base_config_names(project, run, name, text, stale):
     project.write(BASE_CONFIGS).commit()
-    project.put(name, project.text(name) + "# more\n")
+    project.put(name, text)
     assert run("diff", "--format", "slugs").out.split() == [stale]
     assert run("check", "--fail-on", "unused-file").status == 0
 

@@ -12,16 +12,22 @@ TOP = EXAMPLES.parents[1]
 README = (TOP / "README.md").read_text(encoding="utf-8")
 PAGES = [TOP / "README.md", *sorted(EXAMPLES.parent.glob("*.md"))]
 # Each console block, with the paragraph that leads to it.
-BLOCKS = re.findall(r"\n\n((?:[^`\n].*\n|`[^`].*\n)+)\n```console\n((?:.*\n)*?)```", README)
+CONSOLE_BLOCK = re.compile(r"\n\n((?:[^`\n].*\n|`[^`].*\n)+)\n```console\n((?:.*\n)*?)```")
+BLOCKS = CONSOLE_BLOCK.findall(README)
+CUSTOMIZER = (EXAMPLES.parent / "customizer.md").read_text(encoding="utf-8")
+# The same, after the example that its commands run in.
+SESSIONS = [("kiosk", *block) for block in BLOCKS] + [
+    ("servers", *block) for block in CONSOLE_BLOCK.findall(CUSTOMIZER)
+]
 
 
-def prepare(project, monkeypatch, paragraph):
+def prepare(project, monkeypatch, example, paragraph):
     shutil.copytree(EXAMPLES, project.root, dirs_exist_ok=True)
     project.commit()
     if edit := re.search(r"Change `(.*)` to `(.*)` in\s`(.*)`", paragraph):
-        name = f"kiosk/{edit[3]}"
+        name = f"{example}/{edit[3]}"
         project.put(name, project.text(name).replace(edit[1], edit[2]))
-    monkeypatch.chdir(project.root / "kiosk")
+    monkeypatch.chdir(project.root / example)
 
 
 def test_the_readme_shows_every_command():
@@ -29,9 +35,15 @@ def test_the_readme_shows_every_command():
     assert shown == {"check", "diff", "render", "find", "compare", "table", "import"}
 
 
-@pytest.mark.parametrize(("paragraph", "block"), BLOCKS, ids=[block.split()[2] for _, block in BLOCKS])
-def test_console_blocks(project, run, monkeypatch, paragraph, block):
-    prepare(project, monkeypatch, paragraph)
+def test_every_command_for_image_customizer_is_run():
+    assert CUSTOMIZER.count("$ merge-ls") == sum(example == "servers" for example, *_ in SESSIONS) > 0
+
+
+@pytest.mark.parametrize(
+    ("example", "paragraph", "block"), SESSIONS, ids=[f"{example} {block.split()[2]}" for example, _, block in SESSIONS]
+)
+def test_console_blocks(project, run, monkeypatch, example, paragraph, block):
+    prepare(project, monkeypatch, example, paragraph)
     for command, shown in re.findall(r"^\$ merge-ls (.*)\n((?:[^$\n].*\n|\n)*)", block, re.MULTILINE):
         done = run(*shlex.split(command))
         printed = (done.out + done.err).replace("\\", "/").strip()

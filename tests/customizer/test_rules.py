@@ -86,7 +86,7 @@ SECTIONS = [
     (f"storage: {{verity: [{{id: v, name: usr, {EXISTING}, «mount»: /usr}}]}}", KEY, "no key `mount`"),
     ("os: {packages: {install: [a, b], remove: [«b»]}}", CONTRADICTION, "ends up installed"),
     ("os: {services: {enable: [a.service], disable: [«a»]}}", CONTRADICTION, "ends up disabled"),
-    ("os: {users: [{name: a}, {name: «a», uid: 5}]}", CONTRADICTION, "different settings"),
+    ("os: {users: [{name: a}, {name: «a», primaryGroup: b}]}", CONTRADICTION, "different settings"),
     (
         "iso: {additionalFiles: [{content: a, destination: /a}, {content: b, destination: «/a»}]}",
         CONTRADICTION,
@@ -197,7 +197,7 @@ VALID = [
     LAYOUT.replace("{id: root", "{id: 2").replace("deviceId: root", "deviceId: '2'"),
     VERITY.replace("hashDeviceId: data", "hashDeviceId: root").replace("4G", "3M"),
     "os: ~\nstorage: {disks: [~], bootType: ''}",
-    "os: {users: [{name: a, uid: 22.9}, {name: b, uid: 0x10}, {name: c, uid: 1_000}, {name: c, uid: 1_000}]}",
+    "os: {users: [{name: a, uid: 22.9}, {name: b, uid: 0x10}, {name: c, uid: 1_000}, {name: d}, {name: d}]}",
     "os: {packages: {updateExistingPackages: 'Yes', snapshotTime: '2025-05-20T1:04:05,5Z'}, hostname: a.b.}",
     "os: {additionalFiles: [{content: '', destination: /a, permissions: 0644, sha256hash: x}]}",
     "os: {additionalDirs: [{source: a, destination: /a}, {source: b, destination: /a}]}",

@@ -1,11 +1,16 @@
 """Gives the features what the schema cannot say about a `config`, such as the names of its devices."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
+from merge_core.analysis.dialect import LoadedRoot
+from merge_core.base.codes import Code
 from merge_core.db.database import Database
+from merge_core.db.sources import Unreadable
 from merge_core.dialects.customizer.disk_table import disk_table
 from merge_core.dialects.customizer.plain import go_yaml
 from merge_core.dialects.customizer.schema import CONFIG
@@ -17,17 +22,45 @@ from merge_core.dialects.customizer.schema.storage import (
     VERITY_IDS,
 )
 from merge_core.dialects.customizer.view.values import slots_at
-from merge_core.model.analysis import Analysis, Occurrence, RenameRule, Symbol
+from merge_core.merge.merger import Contribution
+from merge_core.merge.policy import REPLACE
+from merge_core.model.analysis import Analysis, Occurrence, RenameRule, Root, Symbol
 from merge_core.model.build_inputs import NamedConfig
+from merge_core.model.schema import Field, record
 from merge_core.model.tables import Table
-from merge_core.model.tree import Write
+from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import Node, Scalar, at, items_of
 
+if TYPE_CHECKING:
+    from merge_core.dialects.customizer.chain import Chain
+
+PLAIN = "plain"  # The name of the dialect of plain config files.
+# A file's content lies under `config`, where an image has it, so that keys have the same paths in both.
+_PLAIN_SCHEMA = record(config=Field(CONFIG, "An Image Customizer configuration."))
 _MAX_NAMES_PER_TEMPLATE = 16
+_FROM_ONE_FILE = "Of the base configs and this one, the last that has this key gives all of it."
+_TAKEN_BACK = "A later file of the chain takes an item back by naming it under `{}`."
+_CHAIN_STRATEGIES = {
+    "config.storage": "Only one file of the chain may have this key.",
+    "config.input.image": _FROM_ONE_FILE,
+    "config.os.uki": _FROM_ONE_FILE,
+    "config.os.packages.install": _TAKEN_BACK.format("remove"),
+    "config.os.packages.remove": _TAKEN_BACK.format("install"),
+    "config.os.services.enable": _TAKEN_BACK.format("disable"),
+    "config.os.services.disable": _TAKEN_BACK.format("enable"),
+    "config.os.packages.updateExistingPackages": "Packages are updated if any file of the chain asks for it.",
+    "config.os.packages.snapshotTime": "Each file's time holds only for the packages that this file names.",
+}
 
 
 @dataclass(eq=False)
 class ConfigAnalysis(Analysis):
+    chain: "Chain | None" = None  # The files that the effective config is merged from, if it builds on any.
+
+    def strategy(self, slot: Slot) -> str:
+        has_bases = self.chain is not None and len(self.chain.configs) > 1
+        return _CHAIN_STRATEGIES.get(slot.key_path(), "") if has_bases else ""
+
     @cached_property
     def occurrences(self) -> list[Occurrence]:
         return [*self.recorded_occurrences, *self._device_occurrences()]
@@ -74,6 +107,21 @@ class ConfigAnalysis(Analysis):
             names = list(dict(islice(self.variables.expand(template, cells), _MAX_NAMES_PER_TEMPLATE)))
         known = (name for name in names if not self.variables.syntax.is_template(name))
         return [Occurrence(Symbol(DEVICE, name, self.root), node.content, defines) for name in known]
+
+
+def load_plain_file(db: Database, root: Root) -> LoadedRoot | None:
+    """Load a config file by itself. It is one query for the file as a root and for all that have it as a base."""
+    read = db.read(root.path)
+    if isinstance(read, Unreadable) and read.missing:
+        return None
+    file = go_yaml.load(root.path, read)
+    folder, name = os.path.split(root.path)
+    config = ConfigAnalysis(root, os.path.splitext(name)[0], folder, sections={"config": {}}, schema=_PLAIN_SCHEMA)
+    config.read(file.written, file.problems, file.is_complete)
+    if file.is_empty:
+        config.findings.add(Code.INVALID_CONFIG, file.root.document.line(0), "Image Customizer refuses an empty file")
+    layer = config.add_layer(name, root.path, file.written, config.space.every, "config", CONFIG)
+    return LoadedRoot(config, [Contribution(layer, "config", file.root, REPLACE)])
 
 
 def _is_valid_id(name: str) -> bool:

@@ -1,17 +1,21 @@
 """Checks the merged `config` as Image Customizer would, in all cells at once."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from merge_core.analysis.pipeline import load_and_merge
 from merge_core.base import cancellation
-from merge_core.base.cells import without
+from merge_core.base.cells import union, without
 from merge_core.base.codes import Code
-from merge_core.base.findings import Finding
+from merge_core.base.findings import Finding, Related
 from merge_core.db.database import Database
+from merge_core.dialects.customizer.analysis import ConfigAnalysis, load_plain_file
+from merge_core.dialects.customizer.chain import Chain, as_warning
 from merge_core.dialects.customizer.decoding import decode, report_unknown_key
-from merge_core.dialects.customizer.invocation import Invocation
-from merge_core.dialects.customizer.rules.reporting import RULES, Rule
+from merge_core.dialects.customizer.invocation import Invocation, Version
+from merge_core.dialects.customizer.rules.chain import check_chain, check_effective_config
+from merge_core.dialects.customizer.rules.reporting import RULES
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.customizer.view.values import ConfigValue, RuleContext
 from merge_core.model.analysis import Analysis, Root
@@ -24,6 +28,8 @@ from merge_core.schema.tree_validator import TreeValidator
 _FIRST_STABLE_RELEASE = (1, 0)
 
 Content = list[object]
+# A rule of a tool that generates configs. It takes the config as that tool writes it, and the effective config.
+WholeRule = Callable[[ConfigValue, ConfigValue], None]
 
 
 @dataclass
@@ -43,19 +49,56 @@ def _pass_cache(db: Database, root: Root, version: object) -> _PassCache:
     return _PassCache()
 
 
-def check_config(analysis: Analysis, db: Database, invocation: Invocation, *extra_rules: Rule) -> None:
-    """Add the config's problems to the analysis's findings. The extra rules run last, on the whole config."""
+def check_config(analysis: ConfigAnalysis, db: Database, invocation: Invocation, *extra_rules: WholeRule) -> None:
+    """Add the problems of each file by itself, and then those of the effective config, to the analysis's findings."""
+    written = effective = _check_alone(analysis.as_written, db, invocation)
+    findings, chain = written.context.findings, analysis.chain
+    if chain:
+        known = without(analysis.space.selected, union(chain.unread.values()))
+        effective = ConfigValue(RuleContext(analysis, invocation), analysis.tree, known)["config"]
+        check_chain(effective, chain)
+    check_effective_config(effective)
+    for rule in extra_rules:
+        rule(written, effective)
+    if chain:
+        findings += [*chain.problems, *(_shown_in_top(chain, finding) for finding in effective.context.findings)]
+        for base, layer, _ in chain.configs:
+            if layer:
+                findings += [
+                    as_warning(own, layer.cells) for own in db.query(_base_problems, base.root, invocation.version)
+                ]
+    for finding in findings:
+        analysis.findings.take(_softened(finding) if invocation.is_before(_FIRST_STABLE_RELEASE) else finding)
+
+
+def _check_alone(analysis: Analysis, db: Database, invocation: Invocation) -> ConfigValue:
+    """Validate a config without the files that it names. The findings are in the context of the value returned."""
     context = RuleContext(analysis, invocation)
-    config = analysis.tree.get("config")
-    if config:
+    if config := analysis.tree.get("config"):
         _ConfigValidator(context, config, db.query(_pass_cache, analysis.root, invocation.version)).run()
     whole = ConfigValue(context, analysis.tree, analysis.space.selected)["config"]
-    for rule in (*RULES[CONFIG], *extra_rules):
+    for rule in RULES[CONFIG]:
         rule(whole)
-    for finding in context.findings:
-        if invocation.is_before(_FIRST_STABLE_RELEASE):
-            finding = _softened(finding)
-        analysis.findings.take(finding)
+    return whole
+
+
+def _base_problems(db: Database, root: Root, version: Version | None) -> list[Finding]:
+    """Validate a base config once for all that build on it. It is a plain file, whatever generates those."""
+    base = db.query(load_and_merge, load_plain_file, root)
+    assert base is not None
+    return [*base.findings.listed(), *_check_alone(base, db, Invocation(version=version)).context.findings]
+
+
+def _shown_in_top(chain: Chain, finding: Finding) -> Finding:
+    """Move a clash between two base configs to the path that brings them together, as each is valid by itself."""
+    if any(other.span.document is not finding.span.document for other in finding.related):
+        for layer, span in chain.top_spans.items():
+            if layer.node.document is finding.span.document and layer.cells & (finding.cells or 0):
+                related = [*finding.related, Related(finding.span, "this clashes with it")]
+                return replace(
+                    finding, span=span, related=related, fixes=[], topic=f"{finding.topic} {finding.span.start}"
+                )
+    return finding
 
 
 def _softened(finding: Finding) -> Finding:

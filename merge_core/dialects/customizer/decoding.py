@@ -37,6 +37,25 @@ _RETIRED_ITEMS = {
     ("previewFeatures", "azure-container-linux-3"): (1, 4),
 }
 
+# The keys from before version 1.0, by the path of their map, each with what took its place.
+_REPLACED_KEYS = {
+    ("os", "packagesInstall"): "os.packages.install",
+    ("os", "packagesRemove"): "os.packages.remove",
+    ("os", "packagesUpdate"): "os.packages.update",
+    ("os", "packageListsInstall"): "os.packages.installLists",
+    ("os", "packageListsRemove"): "os.packages.removeLists",
+    ("os", "packageListsUpdate"): "os.packages.updateLists",
+    ("os", "updateBaseImagePackages"): "os.packages.updateExistingPackages",
+    ("os", "resetBootLoaderType"): "os.bootloader.resetType",
+    ("os", "partitionSettings"): "storage.filesystems",
+    ("os", "postInstallScripts"): "scripts.postCustomization",
+    ("os", "finalizeImageScripts"): "scripts.finalizeCustomization",
+    ("os.additionalDirs[]", "sourcePath"): "source",
+    ("os.additionalDirs[]", "destinationPath"): "destination",
+    ("pxe", "isoImageBaseUrl"): "bootstrapBaseUrl",
+    ("pxe", "isoImageFileUrl"): "bootstrapFileUrl",
+}
+
 # Fields that Image Customizer fills in itself. Nothing hides them from its YAML library, so it takes them.
 _INTERNAL = {
     (ADDITIONAL_FILE, "sha256hash"): TEXT,
@@ -202,6 +221,9 @@ def _diagnose(context: RuleContext, write: Write, holder: Schema, holder_path: s
     if last := _RETIRED_KEYS.get((_holder_name(write.slot), name)):
         severity = _severity_of_retired(context.invocation, last)
         return _Diagnosis(f"It was there up to version {last[0]}.{last[1]}.", severity)
+    if successor := _REPLACED_KEYS.get((holder_path, name)):
+        advice = f"It is from before version 1.0, and {quoted(successor)} has replaced it."
+        return _Diagnosis(advice, "warning", successor if successor in holder.fields else None)
     internal = _INTERNAL.get((holder, name))
     if internal and (is_null(write.value) or fitting(internal, write.value)):
         return _Diagnosis("It is taken only because an internal field has that name.", "info")

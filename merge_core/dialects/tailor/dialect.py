@@ -7,6 +7,7 @@ from pathlib import PurePath
 from merge_core.analysis.dialect import Dialect
 from merge_core.analysis.missing_files import check_missing_files
 from merge_core.db.database import Database
+from merge_core.dialects.customizer.effective import effective_config
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import load_root
 from merge_core.dialects.tailor.checks.producers import check_exports, check_producers
@@ -54,6 +55,9 @@ class TailorDialect(Dialect[Image]):
     def index_names(self, analysis: Image, db: Database) -> None:
         analysis.recorded_occurrences += occurrences_of(analysis, db)
 
+    def inherit(self, analysis: Image, db: Database) -> Image:
+        return effective_config(analysis, db)
+
     def check(self, analysis: Image, db: Database) -> None:
         if analysis.layers:
             self._check_image(analysis, db)
@@ -63,7 +67,8 @@ class TailorDialect(Dialect[Image]):
         if analysis.manifest:
             analysis.findings.extend(analysis.manifest.findings)
 
-    def _check_image(self, image: Image, db: Database) -> None:
+    def _check_image(self, effective: Image, db: Database) -> None:
+        image = effective.as_written  # tailor itself reads no base config or package list.
         check_references(image)
         check_producers(image, db)
         check_missing_files(image, db)
@@ -72,7 +77,7 @@ class TailorDialect(Dialect[Image]):
             # The import is put off because `render` does not need the rules.
             from merge_core.dialects.tailor.checks.customizer_flags import check_with_customizer
 
-            check_with_customizer(image, db)
+            check_with_customizer(effective, db)
         report_repeated_values(image)
 
     def adjust_diagnostics(self, analysis: Image, db: Database) -> None:

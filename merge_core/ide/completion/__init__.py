@@ -50,7 +50,7 @@ def _for_word(session: Session, readers: Sequence[Analysis], word: Word) -> Comp
     for analysis in trial.analyses(reader.root for reader in readers):
         if document.path not in analysis.documents:
             continue
-        site = Site(analysis, document.path, word.span.start + 1)
+        site = Site(analysis.for_editing(document.path), document.path, word.span.start + 1)
         if site.subject is None or site.subject.label != MARKER:
             continue
         place = CompletionTarget(site, word, trial.db)

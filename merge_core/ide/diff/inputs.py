@@ -72,6 +72,12 @@ def _split(settings: list[Setting], cells: int) -> Iterator[tuple[Setting | None
     return split_among(((setting, setting.cells) for setting in settings), cells)
 
 
+def unmerged_files(analysis: Analysis, files: Iterable[NamedFile]) -> list[NamedFile]:
+    """Leave out base configs and package lists, in the cells whose effective config shows all that they do."""
+    inexact = analysis.inheritance.inexact_cells if analysis.inheritance else -1
+    return [file._replace(cells=file.cells & inexact) if file.field.is_inherited else file for file in files]
+
+
 def file_changes(
     analysis: Analysis,
     old: Iterable[NamedFile],

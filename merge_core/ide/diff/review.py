@@ -17,6 +17,7 @@ from merge_core.ide.diff.inputs import (
     renumbered,
     setting_changes,
     skip_changes,
+    unmerged_files,
 )
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.build_inputs import BuildInputs
@@ -133,9 +134,10 @@ class Reviewer:
         review.stale_outputs = changed_outputs(before, after, cells)
         review.add(setting_changes(before.settings, after.settings, space, cells, new.secrecy))
         review.add(skip_changes(before, after, space, cells))
-        review.add(file_changes(new, before.files, after.files, self._changes_at, space, cells))
+        files = unmerged_files(new, after.files)
+        review.add(file_changes(new, before.files, files, self._changes_at, space, cells))
         review.add(self._producer_changes(alignment, space, cells))
-        review.add(other_files(new, before.files, after.files, space, without(cells, review.stale)))
+        review.add(other_files(new, before.files, files, space, without(cells, review.stale)))
         review.add(self._unknown_changes(new, space, cells, without(cells, review.stale)))
 
     def _producer_changes(self, alignment: Alignment, space: CellSpace, cells: int) -> Iterator[tuple[Notice, int]]:

@@ -9,6 +9,7 @@ from merge_core.base.errors import UsageError
 from merge_core.base.words import printable, quoted
 from merge_core.ide import clues
 from merge_core.model.analysis import Analysis, Settings
+from merge_core.workspace.reports import shown_path
 from merge_core.workspace.selection import CellChoice, find_roots
 from merge_core.workspace.workspace import Workspace
 from merge_ls.cli.terminal import one_line
@@ -66,7 +67,16 @@ def note_errors(analyses: Sequence[Analysis]) -> bool:
     failed = [analysis for analysis in analyses if analysis.failed and analysis.sections]
     for analysis in failed:
         print(f"merge-ls: {printable(analysis.name)} has errors, so this is the best result so far", file=sys.stderr)
-    return bool(failed)
+    return note_unread_files(analyses) or bool(failed)
+
+
+def note_unread_files(analyses: Sequence[Analysis]) -> bool:
+    """Name the base configs and package lists that a result lacks, and return whether there are any."""
+    unread = {path: None for analysis in analyses if analysis.inheritance for path in analysis.inheritance.unread}
+    for path in unread:
+        message = "could not be read in full, so what builds on it is incomplete; see `merge-ls check`"
+        print(f"merge-ls: {printable(shown_path(path))} {message}", file=sys.stderr)
+    return bool(unread)
 
 
 def unknown_key(analyses: list[Analysis], key: str) -> UsageError:

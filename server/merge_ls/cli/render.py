@@ -51,7 +51,8 @@ def run(options: Namespace) -> int:
     if options.out_dir is None:
         _print(chosen, layout)
         _report_masked(chosen)
-    elif not options.show_secrets and any(cells_with_secrets(*choice) for choice in chosen):
+        arguments.note_unread_files(analyses)
+    elif not options.show_secrets and any(cells_with_secrets(one.as_written, cells) for one, cells in chosen):
         print("merge-ls: nothing is written, because a config holds a credential; use --show-secrets", file=sys.stderr)
         return 1
     else:
@@ -131,7 +132,8 @@ def _write_files(chosen: Chosen, options: RenderOptions, folder: str, inputs: It
 def _modes(chosen: Chosen) -> Iterator[int]:
     """Yield the mode of each cell's files."""
     for analysis, cells in chosen:
-        mode, private = inherited_mode(analysis.documents), cells_with_secrets(analysis, cells)
+        written = analysis.as_written
+        mode, private = inherited_mode(written.documents), cells_with_secrets(written, cells)
         yield from (PRIVATE_MODE if private >> cell & 1 else mode for cell in each(cells))
 
 

@@ -4,29 +4,22 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
-from merge_core.analysis.dialect import Dialect, LoadedRoot
+from merge_core.analysis.dialect import Dialect
 from merge_core.analysis.missing_files import check_missing_files
 from merge_core.base import globs
-from merge_core.base.codes import Code
 from merge_core.base.text import Document
 from merge_core.db.database import Database
-from merge_core.db.sources import Unreadable
-from merge_core.dialects.customizer.analysis import ConfigAnalysis
+from merge_core.dialects.customizer.analysis import PLAIN, ConfigAnalysis, load_plain_file
+from merge_core.dialects.customizer.effective import effective_config
 from merge_core.dialects.customizer.invocation import Invocation
 from merge_core.dialects.customizer.plain import go_yaml, recognition
-from merge_core.dialects.customizer.schema import CONFIG
-from merge_core.merge.merger import Contribution
-from merge_core.merge.policy import REPLACE
 from merge_core.model.analysis import Root
-from merge_core.model.schema import Field, record
-
-# A file's content lies under `config`, where an image has it, so that keys have the same paths in both.
-_SCHEMA = record(config=Field(CONFIG, "An Image Customizer configuration."))
 
 
 class PlainConfigDialect(Dialect[ConfigAnalysis]):
-    name = "plain"
+    name = PLAIN
     is_fallback = True
+    load = staticmethod(load_plain_file)
 
     def roots_in(self, db: Database, folder: str) -> Iterator[Root]:
         for name, kind in db.entries(folder).items():
@@ -58,19 +51,8 @@ class PlainConfigDialect(Dialect[ConfigAnalysis]):
         file = go_yaml.load(root.path, db.read(root.path))
         return not (file.is_complete and file.root.kind == "map") or recognition.looks_like_a_config(file)
 
-    def load(self, db: Database, root: Root) -> LoadedRoot | None:
-        read = db.read(root.path)
-        if isinstance(read, Unreadable) and read.missing:
-            return None
-        file = go_yaml.load(root.path, read)
-        folder, name = os.path.split(root.path)
-        config = ConfigAnalysis(root, os.path.splitext(name)[0], folder, sections={"config": {}}, schema=_SCHEMA)
-        config.read(file.written, file.problems, file.is_complete)
-        document = file.written.document
-        if file.is_complete and file.root.start == file.root.end and "---" not in document.text:
-            config.findings.add(Code.INVALID_CONFIG, document.line(0), "Image Customizer refuses an empty file")
-        layer = config.add_layer(name, root.path, file.written, config.space.every, "config", CONFIG)
-        return LoadedRoot(config, [Contribution(layer, "config", file.root, REPLACE)])
+    def inherit(self, analysis: ConfigAnalysis, db: Database) -> ConfigAnalysis:
+        return effective_config(analysis, db)
 
     def check(self, analysis: ConfigAnalysis, db: Database) -> None:
         check_missing_files(analysis, db)

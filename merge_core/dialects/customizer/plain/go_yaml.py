@@ -29,19 +29,24 @@ class ConfigFile(NamedTuple):
     problems: list[Finding]
     is_complete: bool  # The file could be read to its end.
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the file has no YAML document at all, which Go refuses."""
+        return self.is_complete and self.root.start == self.root.end and "---" not in self.root.document.text
 
-def load(path: str, read: Document | Unreadable) -> ConfigFile:
+
+def load(path: str, read: Document | Unreadable, schema: Schema = CONFIG) -> ConfigFile:
     if isinstance(read, Document):
-        return read.derive(_load, read)
+        return read.derive(_load, read, schema)
     parsed = unread(path, read)
     assert parsed.problem is not None
     return ConfigFile(parsed.root, parsed.root, [parsed.problem], is_complete=False)
 
 
-def _load(document: Document) -> ConfigFile:
+def _load(document: Document, schema: Schema) -> ConfigFile:
     parsed = parse(document, _FLAVOUR)
     decoder = _Decoder()
-    root = decoder.node(parsed.root, CONFIG)
+    root = decoder.node(parsed.root, schema)
     stop = not_utf8(document, "merge-ls") if document.undecodable else parsed.problem
     if stop:
         return ConfigFile(parsed.root, root, [stop], is_complete=False)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+from merge_core.base.cells import union, without
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
 from merge_core.dialects.customizer.rules import quick_fixes
+from merge_core.dialects.customizer.rules.chain import CREATION_KEYS
 from merge_core.dialects.customizer.rules.reporting import Problem, report_conflict, report_duplicate, rule
 from merge_core.dialects.customizer.schema.outputs import ISO, PXE
 from merge_core.dialects.customizer.schema.system import OS, PACKAGES, SERVICES
@@ -70,4 +72,6 @@ def users_are_described_once(os: ConfigValue) -> None:
     for duplicate in duplicates(os["users"], "name"):
         cause = f"The user {quoted(duplicate.text)} is given twice, with different settings"
         cells = differing_cells(duplicate.first.item, duplicate.later.item)
+        # With one of these keys the build stops, which has a warning of its own.
+        cells = without(cells, union(duplicate.later.item[key].given for key in CREATION_KEYS["users"]))
         report_duplicate(duplicate, Problem(cause, code=_CODE, topic="user"), cells)

@@ -3,23 +3,19 @@
 import re
 from itertools import combinations
 
-from merge_core.base.codes import Code
-from merge_core.base.words import quoted
 from merge_core.dialects.customizer.rules.reporting import (
     Problem,
-    report,
     report_both_given,
     report_conflict,
     require,
     require_text,
     rule,
 )
-from merge_core.dialects.customizer.schema import BASE_CONFIG, CONFIG
+from merge_core.dialects.customizer.schema import BASE_CONFIG
 from merge_core.dialects.customizer.schema.inputs import AZURE_LINUX_IMAGE, INPUT_IMAGE, OCI_IMAGE
 from merge_core.dialects.customizer.schema.outputs import ARTIFACTS, PXE
 from merge_core.dialects.customizer.view.values import ConfigValue
 
-_FORMATS_THAT_NEED_PACKAGE_DATA = ("iso", "pxe-dir", "pxe-tar", "cosi", "baremetal-image")
 _URL_KEYS = ("bootstrapBaseUrl", "bootstrapFileUrl")
 _PROTOCOLS = ("ftp://", "http://", "https://", "nfs://", "tftp://")
 
@@ -50,28 +46,6 @@ def artifacts_are_complete(artifacts: ConfigValue) -> None:
 def base_config_has_a_path(base: ConfigValue) -> None:
     require(base["path"])
     require_text(base["path"], str.strip, "not be blank", show_value=False)
-
-
-@rule(CONFIG)
-def package_manager_stays_for_some_formats(config: ConfigValue) -> None:
-    if not config.context.invocation.generator:
-        check_format_keeps_package_manager(config, config["output"]["image"]["format"])
-
-
-def check_format_keeps_package_manager(
-    config: ConfigValue, output_format: ConfigValue, advice_for_default: str = ""
-) -> None:
-    """Report `removePackageManager` in the cells whose output format needs the package database."""
-    removal = config["os"]["packages"]["removePackageManager"]
-    for text, cells, write in output_format.only(removal.is_true).texts():
-        if text not in _FORMATS_THAT_NEED_PACKAGE_DATA:
-            continue
-        cause = f"The build stops, as `removePackageManager` does not work with the format {quoted(text)}"
-        problem = Problem(cause, code=Code.CONFIG_FAILS_LATER, topic="format")
-        if write.verb == "default":
-            report(removal, cells, problem._replace(advice=advice_for_default))
-        else:
-            report_conflict(removal, output_format, cells, problem)
 
 
 @rule(PXE)

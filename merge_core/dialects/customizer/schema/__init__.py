@@ -33,7 +33,7 @@ PREVIEW_FEATURE = choice(
 BASE_CONFIG = page(
     "baseConfig",
     path=(
-        Schema("text", names="file", file=FileField(is_config=True)),
+        Schema("text", names="file", file=FileField(kind="file", is_config=True, is_inherited=True)),
         "The configuration file to build on, absolute or relative to this one.",
     ),
 )

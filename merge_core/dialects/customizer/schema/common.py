@@ -1,6 +1,6 @@
 """Links to Image Customizer's documentation, and the schemas that several sections share."""
 
-from merge_core.model.schema import TEXT, Field, Schema, list_of, record
+from merge_core.model.schema import TEXT, Field, FileField, Schema, list_of, record
 
 DOCS = "https://microsoft.github.io/azure-linux-image-tools/imagecustomizer/api/configuration"
 
@@ -26,8 +26,8 @@ def _link(name: str, key: str, entry: Entry) -> str:
 
 TEXTS = list_of(TEXT)
 NAMES = list_of(TEXT, unordered=True)
-HOST_PATH = Schema("text", names="file")
-UNORDERED_PATHS = list_of(HOST_PATH, unordered=True)
+HOST_PATH = Schema("text", names="file", file=FileField(kind="file"))
+HOST_FOLDER = Schema("text", names="file", file=FileField(kind="folder"))
 
 PERMISSIONS = Schema("text", pattern="0*[0-7]{1,3}", expects='octal permissions up to 777, such as "644"')
 

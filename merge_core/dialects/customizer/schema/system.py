@@ -2,27 +2,30 @@
 
 from merge_core.dialects.customizer.schema.common import (
     ADDITIONAL_FILES,
+    HOST_FOLDER,
     HOST_PATH,
     KERNEL_COMMAND_LINE,
     NAMES,
     PERMISSIONS,
     TEXTS,
-    UNORDERED_PATHS,
     page,
 )
 from merge_core.model.schema import BOOLEAN, TEXT, FileField, Schema, choice, list_of, map_of
 
 ACCOUNT_ID = Schema("integer", minimum=0, maximum=60000)
 
+PACKAGE_LIST = page("packagelist", packages=(NAMES, "Packages, by name and optionally version."))
+_PACKAGE_LISTS = list_of(Schema("text", names="file", file=FileField(kind="file", is_inherited=True)), unordered=True)
+
 PACKAGES = page(
     "packages",
     updateExistingPackages=(BOOLEAN, "Whether to upgrade everything that the base image already has."),
     install=(NAMES, "Packages to add, by name and optionally version."),
-    installLists=(UNORDERED_PATHS, "YAML files whose `packages` lists name more packages to add."),
+    installLists=(_PACKAGE_LISTS, "YAML files whose `packages` lists name more packages to add."),
     remove=(NAMES, "Packages to uninstall."),
-    removeLists=(UNORDERED_PATHS, "YAML files whose `packages` lists name more packages to uninstall."),
+    removeLists=(_PACKAGE_LISTS, "YAML files whose `packages` lists name more packages to uninstall."),
     update=(NAMES, "Packages to upgrade."),
-    updateLists=(UNORDERED_PATHS, "YAML files whose `packages` lists name more packages to upgrade."),
+    updateLists=(_PACKAGE_LISTS, "YAML files whose `packages` lists name more packages to upgrade."),
     snapshotTime=(
         TEXT,
         "Ignores packages released after this moment. Needs the `package-snapshot-time` preview feature.",
@@ -43,7 +46,7 @@ SELINUX = page(
 
 DIRECTORY = page(
     "dirconfig",
-    source=(HOST_PATH, "Directory on the build host to copy from."),
+    source=(HOST_FOLDER, "Directory on the build host to copy from."),
     destination=(TEXT, "Absolute directory in the image that receives the contents."),
     newDirPermissions=(PERMISSIONS, "Octal mode of directories that the copy creates. Defaults to 755."),
     mergedDirPermissions=(PERMISSIONS, "Octal mode of directories that the image already has. Unchanged by default."),
@@ -56,14 +59,15 @@ GROUP = page(
     gid=(ACCOUNT_ID, "Numeric group ID. Only a group that doesn't exist yet can be given one."),
 )
 
+PASSWORD_FILE_TYPES = ("plain-text-file", "hashed-file")
 PASSWORD = page(
     "password",
     type=(
-        choice("locked", "plain-text", "hashed", "plain-text-file", "hashed-file"),
+        choice("locked", "plain-text", "hashed", *PASSWORD_FILE_TYPES),
         "How to read `value`. Official builds of Image Customizer accept only `locked`.",
     ),
     value=(
-        Schema("text", secret=True, file=FileField(only_if=("type", ("plain-text-file", "hashed-file")))),
+        Schema("text", secret=True, file=FileField(kind="file", only_if=("type", PASSWORD_FILE_TYPES))),
         "The password, its hash, or the path of a file with either, as `type` says. Empty for `locked`.",
     ),
 )
@@ -77,7 +81,10 @@ USER = page(
         Schema("integer", minimum=-1, maximum=99999),
         "How many days the password stays valid, or -1 for no limit.",
     ),
-    sshPublicKeyPaths=(UNORDERED_PATHS, "Public key files on the build host to add to the user's authorized_keys."),
+    sshPublicKeyPaths=(
+        list_of(HOST_PATH, unordered=True),
+        "Public key files on the build host to add to the user's authorized_keys.",
+    ),
     sshPublicKeys=(NAMES, "Public keys, written out here, to add to the user's authorized_keys."),
     primaryGroup=(TEXT, "An existing group to make the user's main one. By default a new user gets their own."),
     secondaryGroups=(NAMES, "Other existing groups that the user joins."),

@@ -13,7 +13,7 @@ from merge_core.db.database import Database
 from merge_core.dialects.customizer.check import check_config
 from merge_core.dialects.customizer.go_scalars import number_of
 from merge_core.dialects.customizer.invocation import Invocation, ListDirectives, Version
-from merge_core.dialects.customizer.rules.outputs import check_format_keeps_package_manager
+from merge_core.dialects.customizer.rules.chain import check_distro_has_its_feature, check_format_keeps_package_manager
 from merge_core.dialects.customizer.rules.previews import cells_without_feature, report_missing_feature
 from merge_core.dialects.customizer.rules.reporting import Problem, report
 from merge_core.dialects.customizer.view.values import ConfigValue, writes_of_text
@@ -101,11 +101,14 @@ def check_with_customizer(image: Image, db: Database) -> None:
     if invocation is None:
         return
 
-    def check_flags(config: ConfigValue) -> None:
+    def check_flags(config: ConfigValue, effective: ConfigValue) -> None:
+        # Since 1.6, the preview feature that a flag needs may be listed in a base config.
+        for_flags = config if invocation.is_before((1, 6)) else effective
         if not invocation.is_before((1, 1)):
-            _registry_base_has_its_feature(config)
-        _snapshot_flag_has_its_feature(config)
-        _tools_dir_has_its_feature(config, invocation)
+            _registry_base_has_its_feature(for_flags)
+        _snapshot_flag_has_its_feature(for_flags)
+        _tools_dir_has_its_feature(for_flags, invocation)
+        check_distro_has_its_feature(effective, _beside(effective, "base")["azureLinux"]["version"])
         _compression_level_is_in_range(config)
         if invocation.strips_artifacts:
             _stripping_leaves_no_signature(config)
@@ -113,8 +116,8 @@ def check_with_customizer(image: Image, db: Database) -> None:
             _signing_has_artifacts(config, invocation.signing)
         else:  # A signed image is customized as raw, and gets its format afterwards.
             advice = "That is the default: give the image its own `outputs`."
-            for output in _beside(config, "outputs").items():
-                check_format_keeps_package_manager(config, output["format"], advice)
+            for output in _beside(effective, "outputs").items():
+                check_format_keeps_package_manager(effective, output["format"], advice)
 
     check_config(image, db, invocation, check_flags)
 
@@ -126,10 +129,7 @@ def _beside(config: ConfigValue, name: str) -> ConfigValue:
 
 
 def _flag_lacks_feature(config: ConfigValue, feature: str, cells: int) -> int:
-    if not cells:
-        return 0
-    # For a flag the features of base configs count too, and those files are not read.
-    return without(cells & cells_without_feature(config, feature), config["baseConfigs"].given)
+    return cells and cells & cells_without_feature(config, feature)
 
 
 def _registry_base_has_its_feature(config: ConfigValue) -> None:

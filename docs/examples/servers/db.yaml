@@ -1,0 +1,8 @@
+previewFeatures:
+  - base-configs
+baseConfigs:
+  - path: common/base.yaml
+os:
+  packages:
+    install:
+      - postgresql

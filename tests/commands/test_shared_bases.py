@@ -1,0 +1,76 @@
+"""The commands on a repository of plain configs that share a base."""
+
+import json
+
+import pytest
+
+
+@pytest.fixture
+def servers(project):
+    return project.copy_example("servers").commit()
+
+
+def edit(project, name, old, new):
+    assert old in project.text(name)
+    project.put(name, project.text(name).replace(old, new))
+
+
+def test_a_package_list_is_checked_through_the_configs_that_name_it(servers, run):
+    edit(servers, "common/tools.yaml", "packages", "pakages")
+    done = run("check", "--strict", "common/tools.yaml")
+    assert done.status == 1 and done.out.count("A package list has no key `pakages`") == 1
+
+
+def test_out_dir_writes_the_config_without_what_it_inherits(servers, run):
+    edit(servers, "common/base.yaml", "os:\n", "os:\n  users: [{name: a, password: {type: hashed, value: Wombat77}}]\n")
+    assert run("render", "db.yaml", "--out-dir", "out").status == 0
+    assert servers.text("out/db.yaml") == servers.text("db.yaml")
+    for arguments in (["render", "db.yaml"], ["check", "db.yaml"], ["explain", "db.yaml", "os.users"], ["diff"]):
+        assert "Wombat77" not in run(*arguments).out
+
+
+def test_a_shared_change_is_said_once_but_listed_for_each_in_json(servers, run):
+    edit(servers, "common/base.yaml", "sshd", "chronyd")
+    edit(servers, "common/base.yaml", "hostname: server", "hostname: host")
+    edit(servers, "db.yaml", "postgresql", "postgresql\n      - jq")
+    servers.put("common/motd.txt", "Hello\n")
+    for form in ("text", "markdown"):
+        out = run("diff", "--format", form).out
+        assert [out.count(word) for word in ("chronyd", "file common/motd.txt changed", "→ host", "jq")] == [1] * 4
+    assert "Shared by 2 (.)\n  db (.)\n  base (common)\n~ config.os.hostname" in run("diff").out
+    changes = json.loads(run("diff", "--format", "json").out)
+    assert [change["name"] for change in changes if change.get("new") == "chronyd"] == ["db", "web", "base"]
+
+
+def test_equal_edits_of_several_files_are_one_change_with_each_origin(servers, run):
+    for name in ("db.yaml", "web.yaml"):
+        edit(servers, name, "    install:\n", "    install:\n      - jq\n")
+    assert run("diff").out.strip().endswith("+ config.os.packages.install[]: jq  # db.yaml:8 and web.yaml:9")
+
+
+def test_a_shared_change_names_the_cells_of_an_image(servers, run):
+    fragment = "config: {previewFeatures: [base-configs], baseConfigs: [{path: ../db.yaml}]}"
+    servers.write(f"== vm/image.yaml\n== vm/by-tier/large.yaml\n{fragment}\n").commit()
+    edit(servers, "common/tools.yaml", "curl", "wget")
+    assert "  demo (vm): tier=large (2 cells)\n" in run("diff").out
+    assert run("diff", "--format", "slugs").out.split() == ["demo_large_amd64_cosi", "demo_large_arm64_cosi"]
+
+
+def test_moving_packages_between_files_is_no_change(servers, run):
+    edit(servers, "common/base.yaml", "    install:\n      - openssh-server\n", "")
+    edit(servers, "common/tools.yaml", "tcpdump\n", "tcpdump\n  - openssh-server  # moved\n")
+    assert run("diff").status == 0
+
+
+def test_a_snapshot_time_that_the_effective_config_hides_is_a_change(servers, run):
+    for name in ("db.yaml", "common/base.yaml"):
+        edit(servers, name, "  packages:\n", "  packages:\n    snapshotTime: 2025-01-01\n")
+    servers.commit()
+    edit(servers, "common/base.yaml", "2025-01-01", "2025-02-02")
+    assert "file common/base.yaml changed" in run("diff", "db.yaml").out
+
+
+@pytest.mark.parametrize("command", [["find", "curl", "db.yaml"], ["render", "db.yaml"], ["table", "db.yaml"]])
+def test_an_answer_says_which_file_it_lacks(servers, run, command):
+    servers.path("common/tools.yaml").unlink()
+    assert "common/tools.yaml could not be read in full" in run(*command).err
