@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -22,6 +22,13 @@ class Reach(NamedTuple):
     @staticmethod
     def of(space: CellSpace, cells: int) -> Reach:
         return Reach(space.describe(cells), cells.bit_count())
+
+
+class Member(NamedTuple):
+    """One of the roots that share some changes, with the cells of it that have them."""
+
+    analysis: Analysis
+    reach: Reach
 
 
 class SiblingDiff(NamedTuple):
@@ -70,6 +77,7 @@ class Review:
     stale: int = 0  # the cells whose outputs are all out of date
     stale_outputs: dict[str, int] = field(default_factory=dict)  # the cells in which one output is, by its name
     skipped: int = 0  # the cells that the tool leaves out of a build of everything
+    members: Sequence[Member] = ()  # if it stands for several roots that all have these changes
 
     def add(self, notices: Iterable[tuple[Notice, int]]) -> None:
         """Add notices, each with the cells that it makes stale."""

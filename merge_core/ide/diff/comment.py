@@ -7,12 +7,14 @@ from itertools import islice
 from merge_core.base.words import counted
 from merge_core.ide import markdown as md
 from merge_core.ide.diff.changes import Review
-from merge_core.ide.diff.text import review_lines, revision_words
+from merge_core.ide.diff.shared import with_shared_changes
+from merge_core.ide.diff.text import member_lines, review_lines, revision_words
 
 # GitHub takes 65,536 characters. Bytes are counted, which is on the safe side, and room is left to add a line.
 _MAX_BYTES = 62_000
 _MAX_IN_SUMMARY = 50
 _MAX_OMISSIONS = 20
+_MAX_MEMBERS = 20
 _LEAST_SHARE = 1_500  # in fewer bytes, little can be said of an image
 _LINE_WIDTH = 1_000
 _OPEN_LINES = 40  # a longer list of changes is folded
@@ -27,8 +29,9 @@ def comment(
         return f"{title}Nothing differs from {revision_words(against, md.code)}.\n{omissions}"
     head = title + _summary(reviews, against, shown) + omissions
     room = _MAX_BYTES - _size(head)
+    reviews = with_shared_changes(reviews)
     told = reviews[: room // _LEAST_SHARE]
-    lines = [list(review_lines(review)) for review in told]
+    lines = [[*member_lines(review, shown, _MAX_MEMBERS), *review_lines(review)] for review in told]
     parts = [""] * len(told)
     # The short ones go first, and leave what they don't need to the long ones.
     by_length = sorted(range(len(told)), key=lambda index: sum(map(len, lines[index])))

@@ -7,6 +7,7 @@ from merge_core.base.cells import union, without
 from merge_core.base.text import Span
 from merge_core.base.words import counted, joined, printable, shared_start
 from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
+from merge_core.ide.diff.shared import with_shared_changes
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import Value
@@ -27,10 +28,23 @@ _VALUE_WIDTH = 120  # up to here a value is shown whole
 
 def report(reviews: Sequence[Review], shown: Callable[[str], str]) -> Iterator[str]:
     """Yield the lines of all reviews. `shown` gives a folder's name as the reader knows it."""
-    for review in reviews:
-        yield f"{printable(review.analysis.name)} ({printable(shown(review.analysis.folder))})"
+    for review in with_shared_changes(reviews):
+        yield _title(review.analysis, shown)
+        yield from member_lines(review, shown)
         yield from review_lines(review)
         yield ""
+
+
+def _title(analysis: Analysis, shown: Callable[[str], str]) -> str:
+    return f"{printable(analysis.name)} ({printable(shown(analysis.folder))})"
+
+
+def member_lines(review: Review, shown: Callable[[str], str], most: int | None = None) -> Iterator[str]:
+    """Yield a line for each root that has the changes of a shared review."""
+    for analysis, reach in review.members[:most]:
+        yield f"  {_title(analysis, shown)}{f': {_cells(reach)}' if reach.words else ''}"
+    if most is not None and len(review.members) > most:
+        yield f"  … and {len(review.members) - most:,} more"
 
 
 def nothing_differs(against: str) -> str:
