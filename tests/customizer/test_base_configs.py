@@ -52,6 +52,7 @@ NO_MANAGER = "os: {packages: {removePackageManager: true}}\npreviewFeatures: [re
 AZURE_LINUX_4 = 'input: {image: {azureLinux: {variant: minimal-os, version: "4.0"}}}\n'
 CASES = {
     "a missing base": ({"top.yaml": on("no.yaml")}, ["top.yaml:2:no.yaml warning file-not-found"]),
+    "a missing base twice": ({"top.yaml": on("no.yaml", "no.yaml")}, ["file-not-found"] * 2),
     "a folder as base": ({"top.yaml": on("d"), "d/x": ""}, ["top.yaml:2:d warning file-not-found: `d` is a folder"]),
     "an empty base": ({"top.yaml": on("a.yaml"), "a.yaml": "# no\n"}, ["a.yaml:1:# no warning invalid-config"]),
     "a base that is no config": (

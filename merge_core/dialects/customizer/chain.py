@@ -86,7 +86,7 @@ class Chain:
                 self._report(reference, cause if real != above[-1] else "A config cannot be its own base")
             elif len(above) > _MAX_DEPTH:
                 self._give_up(reference.top_span, reference.cells, f"Base configs nest more than {_MAX_DEPTH} deep")
-            elif (reference := self._first_visit(reference)).cells and (file := self._read(db, reference)):
+            elif (file := self._read(db, reference)) and (reference := self._first_visit(reference)).cells:
                 base = db.query_as_part(load_and_merge, load_plain_file, Root(PLAIN, real))
                 assert base is not None
                 self._add_config(db, base, self._add_layer(reference, file), (*above, real))

@@ -62,8 +62,9 @@ def _accounts_are_created_once(os: ConfigValue) -> None:
         for duplicate in duplicates(os[name], "name"):
             order = [item.slot for item in os[name].items()]
             first, repeat = sorted((duplicate.first, duplicate.later), key=lambda use: order.index(use.item.slot))
+            account = f"the {name.removesuffix('s')} {quoted(duplicate.text)}"
             for key in keys:
-                cause = f"The build stops, as the {name[:-1]} {quoted(duplicate.text)} exists by then and takes no `{key}`"
+                cause = f"The build stops, as {account} exists by then and takes no `{key}`"
                 problem = Problem(cause, f"Only the first item of a name may have `{key}`.", code=_LATER, topic=key)
                 report_conflict(repeat.item[key], first.field, repeat.item[key].given & duplicate.cells, problem)
 
