@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from merge_core.base.text import Span
-from merge_core.base.words import printable, shorten
+from merge_core.base.words import counted, printable, shorten
 from merge_core.model.analysis import Analysis, relative_label
 from merge_core.workspace.session import Session, cells_of_file
 
@@ -55,6 +55,9 @@ def _of_layers(analysis: Analysis, path: str) -> Iterator[tuple[Span, int, str]]
         earlier = next((other for other in reversed(layers[:index]) if other.cells & layer.cells), None)
         if earlier and earlier.path != layer.path:
             place += f", after {printable(analysis.label(earlier.path))}"
+        inherited = analysis.inheritance.layers if analysis.inheritance else ()
+        if index == 0 and (files := {other.path for other in inherited}):
+            place += f", over {counted(len(files), 'inherited file')}"
         yield span, layer.cells, place
 
 

@@ -285,3 +285,10 @@ def test_paths_follow_a_base_that_moves(project):
     move = Move(str(project.path("a.yaml")), str(project.path("sub/a.yaml")))
     project.apply([*follow_moves(project.session(), [move]).edits, move])
     assert [cell["effective"]["os"] for cell in project.render()] == [{"packages": {"install": ["vim"]}}] * 2
+
+
+def test_a_hover_in_a_base_names_only_those_that_override_it(project):
+    text = hovered(project.copy_example("servers"), "common/base.yaml", "hostname")
+    assert re.findall(r"^In (\w+)", text, re.MULTILINE) == ["base", "web"]
+    [lens] = code_lenses(project.session(), str(project.path("web.yaml")))
+    assert lens.title.endswith("over 2 inherited files")

@@ -42,6 +42,9 @@ def hover(session: Session, path: str, offset: int, address: Address, matrix: Ad
         writes = site.writes()
         if writes:
             users += 1
+        # Hundreds may build on one base config. They have something to add only where they override it.
+        if readers and path not in analysis.as_written.documents and not any(write.overridden_by for write in writes):
+            continue
         own = union(write.cells for write in writes) or cells_at(analysis, path, offset)
         page = Page(analysis, address, Focus(session.chosen_mask(analysis), own), path, matrix)
         if found := _hover(session, site, page):
