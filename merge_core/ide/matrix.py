@@ -5,16 +5,20 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from merge_core.base.cells import lowest, union
+from merge_core.base.cells import lowest, union, without
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import printable, shorten
 from merge_core.ide.table_labels import inner_text, labels_of, name_of, section_of
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
+from merge_core.model.paths import KeyPath
+from merge_core.model.template_texts import Query
 from merge_core.model.tree import Write
 from merge_core.query.cell_differences import KeyRow, RowEntry
+from merge_core.query.lookup import find_keys
 from merge_core.query.provenance import origin
+from merge_core.query.search import find
 from merge_core.query.table import cell_table
 
 MAX_COLUMNS = 24
@@ -34,6 +38,7 @@ class Box(NamedTuple):
     """One row's value in a group of cells."""
 
     cells: str
+    equal_cells: str  # These are all the cells in which the row has this value.
     label: str
     whole: str  # This is the value as YAML, as far as a tooltip can hold it.
     colour: int | None  # Equal values of a row have the same number. It is None where there is no value.
@@ -84,6 +89,8 @@ def _grid(
     # Whoever asks for a key or a text wants to know who has it, even if that is every cell.
     is_search = bool(wanted.key or wanted.text)
     found = cell_table(analysis, cells, MAX_COLUMNS, key=wanted.key, text=wanted.text, with_equal=is_search)
+    if wanted.text:
+        found.rows = _with_expanded_templates(analysis, cells, wanted, found.rows)
     more_rows = max(len(found.rows) - MAX_ROWS, 0)
     found.rows = found.rows[:MAX_ROWS]
     if found.has_more_columns(MAX_COLUMNS):
@@ -100,6 +107,26 @@ def _grid(
         rows,
         more_rows,
     )
+
+
+def _with_expanded_templates(analysis: Analysis, cells: int, wanted: Filter, rows: list[KeyRow]) -> list[KeyRow]:
+    """Add the matches among the values of templates that have too many values for a row to list."""
+    listed = {row.key.at for row in rows if all(entry.kind != "varies" for entry in row.entries)}
+    scopes = [key.at for key in find_keys(analysis, wanted.key, cells)] if wanted.key else [KeyPath()]
+    added: dict[KeyPath, KeyRow] = {}
+    for hit in find(analysis, Query(wanted.text, ignore_case=True), cells, MAX_COLUMNS, keys=False):
+        at, group = hit.key.at, hit.group
+        is_listed = any(KeyPath(at.steps[: depth + 1]) in listed for depth in range(len(at.steps)))
+        if not is_listed and any(map(at.starts_with, scopes)):
+            entry = RowEntry(
+                "varies" if group.example else "value", hit.cells, group.origins, group.value, group.example
+            )
+            added.setdefault(at, KeyRow(hit.key, [])).entries.append(entry)
+    for row in added.values():
+        others = without(row.key.cells, union(entry.cells for entry in row.entries))
+        rest = [RowEntry("inner", others), RowEntry("absent", without(cells, row.key.cells))]
+        row.entries += [entry for entry in rest if entry.cells]
+    return [*(row for row in rows if row.key.at not in added), *added.values()]
 
 
 def _cells_left(analysis: Analysis, axes: Mapping[str, Sequence[str]]) -> int:
@@ -133,8 +160,8 @@ def _row(analysis: Analysis, row: KeyRow, groups: list[tuple[RowEntry, int]], pr
     for entry, cells in groups:
         own_problems = [problem for problem, own in invalid[entry] if own & cells]
         write, described = entry.write_in(cells), analysis.space.describe(cells)
-        source = origin(write) if write else None
-        boxes.append(Box(described, labels[entry], wholes[entry], colours.get(entry), source, own_problems))
+        source, equal = origin(write) if write else None, analysis.space.describe(entry.cells)
+        boxes.append(Box(described, equal, labels[entry], wholes[entry], colours.get(entry), source, own_problems))
     return MatrixRow(analysis.spelt(section_of(row)).brief(), name_of(row), row.key.title, boxes)
 
 

@@ -26,14 +26,11 @@ class RootTracker:
         self._exclusions: dict[str, tuple[str, ...]] | None = None  # The globs by which the index was last built.
         # All of the following are keyed by real path. A detached file is one that no indexed root reads.
         self._editor_paths: dict[str, str] = {}  # The editor's path for each open or detached file.
-        self._open: set[str] = set()
+        self.open_files: set[str] = set()
         self._detached_roots: dict[str, list[Root]] = {}
         self._unresolved: set[str] = set()  # The files whose roots must be searched for.
         self._edited: set[str] = set()  # The files that were edited since their roots were last asked for.
         self._typed_in: set[str] = set()  # The files that were edited since they were opened.
-
-    def is_open(self, real: str) -> bool:
-        return real in self._open
 
     def add_folder(self, folder: str) -> None:
         self.index.add_workspace_folder(folder)
@@ -43,7 +40,7 @@ class RootTracker:
     def remove_folder(self, folder: str) -> None:
         self.index.remove_workspace_folder(folder)
         self.configure(self.workspace.settings)
-        for real in self._editor_paths.keys() - self._open:
+        for real in self._editor_paths.keys() - self.open_files:
             self._forget(real)
         self.invalidate_file_roots()
 
@@ -60,18 +57,18 @@ class RootTracker:
         """Record the text of a buffer that was opened or edited."""
         if self.workspace.set_text(real, text):
             self.index.invalidate(real)
-        if real in self._open:
+        if real in self.open_files:
             self._edited.add(real)
             self._typed_in.add(real)
         else:
-            self._open.add(real)
+            self.open_files.add(real)
             self._editor_paths[real] = path
             self._unresolved.add(real)
 
     def close(self, real: str) -> None:
         if self.workspace.set_text(real, None):
             self.index.invalidate(real)
-        self._open.discard(real)
+        self.open_files.discard(real)
         self._typed_in.discard(real)
         self._unresolved.add(real)
 
@@ -150,7 +147,7 @@ class RootTracker:
         else:
             readers = self.workspace.roots_reading(self._editor_paths[real])
             self._detached_roots[real] = list(filter(self._is_served, readers))
-        if real not in self._open and not self._detached_roots.get(real):
+        if real not in self.open_files and not self._detached_roots.get(real):
             self._forget(real)
         if self._detached_roots.get(real) != before:
             self._update_session()

@@ -55,7 +55,8 @@ function at(word) {
 }
 
 async function main() {
-  await request("initialize", { rootUri: uri("."), capabilities: {} });
+  const capabilities = { textDocument: { hover: { contentFormat: ["markdown"] } } };
+  await request("initialize", { rootUri: uri("."), capabilities });
   send({ method: "initialized", params: {} });
   const hover = await request("textDocument/hover", at("hostname"));
   const definition = await request("textDocument/definition", at("layouts/"));

@@ -19,6 +19,11 @@ WATCHING = {
         "workspaceEdit": {"resourceOperations": ["create", "rename"]},
     }
 }
+# What any editor of today supports. `Wire.start` adds it, unless a test says what its client supports in documents.
+_DOCUMENT_CAPABILITIES = {
+    "hover": {"contentFormat": ["markdown"]},
+    "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+}
 CREATED, CHANGED, DELETED = 1, 2, 3
 # Every wait ends as soon as its condition holds. This limit only turns a hang into a failure, even on a slow machine.
 TIMEOUT = 120
@@ -106,8 +111,9 @@ class Wire:
             self.receive(lambda message: condition(), timeout)
 
     def start(self, folder, capabilities=None, **params):
+        capabilities = {"textDocument": _DOCUMENT_CAPABILITIES, **(capabilities or {})}
         answer = self.request(
-            "initialize", {"processId": None, "rootUri": folder.as_uri(), "capabilities": capabilities or {}, **params}
+            "initialize", {"processId": None, "rootUri": folder.as_uri(), "capabilities": capabilities, **params}
         )
         self.notify("initialized", {})
         return answer

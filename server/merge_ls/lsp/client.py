@@ -6,9 +6,12 @@ import traceback
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from merge_core.base.words import printable
 from merge_ls.lsp.options import ClientCapabilities
 
 _QUIET_SECONDS = 0.5
+# Python's messages for these name only types and paths. That of any other error may quote a secret from a user's file.
+_ERRORS_WITHOUT_VALUES = (AttributeError, ImportError, IndexError, NameError, OSError, RecursionError, TypeError)
 
 
 class Client:
@@ -19,11 +22,16 @@ class Client:
     def show_warning(self, message: str) -> None:
         self.connection.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
 
-    def log_crash(self, error: BaseException) -> None:
-        # The exception's message is left out, because it may quote a secret from a user's file.
+    def log(self, message: str, level: types.MessageType = types.MessageType.Info) -> None:
+        self.connection.window_log_message(types.LogMessageParams(level, message))
+
+    def log_crash(self, error: BaseException, subject: str) -> None:
+        """Log an unexpected exception, with the method or the path that the server was working on."""
+        reason = f": {error}" if isinstance(error, _ERRORS_WITHOUT_VALUES) else ""
         trace = "".join(traceback.format_tb(error.__traceback__, limit=-12))
-        message = f"Internal {type(error).__name__}\n{trace}"
-        self.connection.window_log_message(types.LogMessageParams(types.MessageType.Error, message))
+        self.log(
+            printable(f"Internal {type(error).__name__} in {subject}{reason}") + f"\n{trace}", types.MessageType.Error
+        )
 
     def refresh_hints(self) -> None:
         if self.capabilities.refreshes_inlay_hints:

@@ -10,6 +10,7 @@ from merge_core.base.findings import Diagnostic
 from merge_core.base.text import BYTE_ORDER_MARK, Document, Span
 from merge_core.editing.splice import Moves
 from merge_ls.lsp.client import Client
+from merge_ls.lsp.plain_text import plain_text
 from merge_ls.lsp.uri_map import UriMap
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -20,10 +21,6 @@ _SEVERITIES = {
     "hint": types.DiagnosticSeverity.Hint,
 }
 _UNNECESSARY_CODES = (Code.OVERRIDDEN_VALUE, Code.UNUSED_PARAM)
-
-
-def markdown(text: str) -> types.MarkupContent:
-    return types.MarkupContent(types.MarkupKind.Markdown, text)
 
 
 class Converter:
@@ -58,6 +55,12 @@ class Converter:
 
     def location(self, span: Span) -> types.Location:
         return types.Location(self.uri_map.uri(span.path), self.range(span))
+
+    def markup(self, markdown: str) -> types.MarkupContent:
+        """Convert the text of a hover or a tooltip to a format that the client renders."""
+        if self._client.capabilities.markdown_hover:
+            return types.MarkupContent(types.MarkupKind.Markdown, markdown)
+        return types.MarkupContent(types.MarkupKind.PlainText, plain_text(markdown))
 
     def related(self, found: Diagnostic) -> list[types.DiagnosticRelatedInformation] | None:
         return [types.DiagnosticRelatedInformation(self.location(o.span), o.message) for o in found.related] or None

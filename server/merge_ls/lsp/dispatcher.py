@@ -33,7 +33,11 @@ _WORKSPACE_METHODS = (
     types.WORKSPACE_WILL_RENAME_FILES,
     types.WORKSPACE_SYMBOL,
 )
-_WORKSPACE_COMMANDS = ("merge-ls.diff",)
+_WORKSPACE_COMMANDS = ("merge-ls.diff", "merge-ls.applyAction", "merge-ls.roots")
+
+
+class _IndexNeeded(BaseException):
+    """Unwinds a handler that must wait for the index. It is not an `Exception`, so that pygls lets it pass."""
 
 
 @dataclass
@@ -49,6 +53,7 @@ class Dispatcher:
         self._client = client
         self._db = db
         self.is_indexed: Callable[[], bool] = lambda: True  # The scheduler replaces this when it starts.
+        self.is_paused = False  # Until the folders' settings have arrived, any answer could be wrong.
         self._receive: Callable[[], bytes | None] = bytes
         self._unparsed = bytearray()
         self._queue: deque[Any] = deque()
@@ -106,6 +111,11 @@ class Dispatcher:
         self._deferred = []
         self.wake()
 
+    def require_index(self) -> None:
+        """Have the current request handled again later, unless the workspace is indexed."""
+        if not self.is_indexed():
+            raise _IndexNeeded
+
     def _attempt(self, key: Hashable, is_retry: bool = True) -> bool:
         job = self._jobs.pop(key)
         next_check = time.monotonic() + job.time_slice
@@ -126,8 +136,11 @@ class Dispatcher:
             job.time_slice *= 2
             self._jobs[key] = job
             return False
+        except _IndexNeeded:
+            self._deferred.append(job.message)
+            return False
         except Exception as error:
-            self._client.log_crash(error)
+            self._client.log_crash(error, get_nested(job.message, "method") or "background work")
         if is_retry and job.message:
             self.resume_deferred()
         return True
@@ -190,6 +203,8 @@ class Dispatcher:
         """
         if get_nested(message, "method") is None or self._protocol.is_shutting_down:
             return False
+        if self.is_paused:
+            return True
         has_deferred_edits = any("id" not in earlier for earlier in self._deferred)
         if self._needs_whole_workspace(message) and (has_deferred_edits or not self.is_indexed()):
             return True
@@ -204,7 +219,8 @@ class Dispatcher:
         if method == types.WORKSPACE_EXECUTE_COMMAND:
             return get_nested(message, "params.command") in _WORKSPACE_COMMANDS
         if method == types.TEXT_DOCUMENT_CODE_ACTION:
-            return not self._client.capabilities.resolves_code_action_edits
+            capabilities = self._client.capabilities
+            return capabilities.code_action_literals and not capabilities.resolves_code_action_edits
         return method in _WORKSPACE_METHODS
 
 

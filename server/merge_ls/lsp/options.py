@@ -7,6 +7,7 @@ from merge_core.model.analysis import Settings
 
 SECTION = "mergeLs"
 _ENCODINGS = ("utf-8", "utf-16", "utf-32")
+_BASIC_KINDS = range(1, 19)  # Every client knows these kinds of symbols and of completion items.
 _SETTINGS = {
     "hereticHome": ("heretic_home", str, "a folder's path"),
     "configChecks": ("image_customizer", bool, "true or false"),
@@ -29,6 +30,9 @@ class ClientCapabilities:
         def has(path: str) -> bool:
             return get_nested(capabilities, path) is True
 
+        def has_object(path: str) -> bool:
+            return get_nested(capabilities, path) is not None
+
         def list_at(path: str) -> list[Any]:
             found = get_nested(capabilities, path)
             return found if isinstance(found, list) else []
@@ -40,6 +44,13 @@ class ClientCapabilities:
         self.progress = has("window.workDoneProgress")
         self.snippets = has("textDocument.completion.completionItem.snippetSupport")
         self.markdown_completion = "markdown" in list_at("textDocument.completion.completionItem.documentationFormat")
+        self.markdown_hover = "markdown" in list_at("textDocument.hover.contentFormat")
+        self.completion_kinds = list_at("textDocument.completion.completionItemKind.valueSet") or _BASIC_KINDS
+        self.document_symbol_kinds = list_at("textDocument.documentSymbol.symbolKind.valueSet") or _BASIC_KINDS
+        self.workspace_symbol_kinds = list_at("workspace.symbol.symbolKind.valueSet") or _BASIC_KINDS
+        self.code_action_literals = has_object("textDocument.codeAction.codeActionLiteralSupport")
+        self.applies_edits = has("workspace.applyEdit")
+        self.has_folder_settings = has("workspace.configuration")
         self.prepare_rename = has("textDocument.rename.prepareSupport")
         self.file_operations = "create" in operations and "rename" in operations
         self.document_changes = has("workspace.workspaceEdit.documentChanges") or self.file_operations
@@ -47,7 +58,7 @@ class ClientCapabilities:
         self.nested_symbols = has("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport")
         self.shows_documents = has("window.showDocument.support") or is_helix  # Helix does not announce it.
         self.rereads_files = not is_helix  # It reloads an open file when it is asked to show that file.
-        self.shows_prompts = get_nested(capabilities, "window.showMessage") is not None
+        self.shows_prompts = has_object("window.showMessage")
         self.refreshes_inlay_hints = has("workspace.inlayHint.refreshSupport")
         self.refreshes_code_lenses = has("workspace.codeLens.refreshSupport")
         self.resolves_code_action_edits = "edit" in resolves and has("textDocument.codeAction.dataSupport")

@@ -28,7 +28,9 @@ from merge_ls.output_files import PRIVATE_MODE, OutputFile, write_file
 SCHEME = "merge-ls"
 CHANGED = "merge-ls/changed"
 CHOICES = "merge-ls/choices"
+GONE = "# There is no merged result here any more."
 _MAX_NAME_LENGTH = 120
+_URI_VERSION = 1  # VS Code stores the URIs of its tabs.
 
 
 class PreviewTarget(NamedTuple):
@@ -39,6 +41,13 @@ class PreviewTarget(NamedTuple):
 def encode_token(value: object) -> str:
     """Encode JSON data with only letters, digits, `-` and `_`, which no editor escapes in a URI."""
     return base64.urlsafe_b64encode(json.dumps(value).encode()).decode().rstrip("=")
+
+
+def _decode_token(token: str) -> object:
+    try:
+        return json.loads(base64.urlsafe_b64decode(f"{token}=="))
+    except (ValueError, RecursionError):
+        return None
 
 
 class PreviewDocuments:
@@ -69,34 +78,44 @@ class PreviewDocuments:
         if not uri.startswith(f"{SCHEME}:"):
             path = self._files and self._uri_map.path(uri)
             return next((target for target, file in self._files.items() if path and file == Path(path)), None)
-        try:
-            root, cell = json.loads(base64.urlsafe_b64decode(uri.partition("?")[2] + "=="))
-            target = PreviewTarget(
-                Root(*map(str, root)), cell and tuple((str(axis), str(value)) for axis, value in cell)
-            )
-        except (ValueError, TypeError):
-            return None
-        return target if target.root in self._session.roots else None
+        match _decode_token(uri.partition("?")[2]):
+            case {"version": version, "root": [*root], "cell": {**cell}, "pinned": bool(pinned)} if (
+                version == _URI_VERSION and len(root) == len(Root._fields)
+            ):
+                values = {str(axis): str(value) for axis, value in cell.items()}
+                target = PreviewTarget(Root(*map(str, root)), tuple(values.items()) if pinned else None)
+                if target.root in self._session.roots:
+                    if not pinned:  # After a restart, only the URI knows which cell was shown.
+                        self._session.previewed.setdefault(target.root, values)
+                    return target
+        return None
 
     def subject(self, target: PreviewTarget) -> tuple[Analysis, int] | None:
-        """Return the analysis and the cell that a preview currently shows."""
+        """Return the analysis and the cell that a preview currently shows. No cell stands in for a pinned one."""
         analysis = self._session.workspace.analysis(target.root)
         if analysis is None or not analysis.space.selected:
             return None
-        if target.cell:
-            return analysis, analysis.space.nearest(dict(target.cell))
-        return analysis, self._session.previewed_cell(analysis)
+        if not target.cell:
+            return analysis, self._session.previewed_cell(analysis)
+        cell = analysis.space.nearest(dict(target.cell))
+        return (analysis, cell) if analysis.space.coordinates(cell).items() >= set(target.cell) else None
 
     def content(self, target: PreviewTarget) -> Preview:
         subject = self.subject(target)
-        if subject is None:
-            return Preview([Row("# This image or profile no longer exists.")])
-        # Two cells are compared without origins, which would differ where the values don't.
-        return preview(*subject, annotate=target.cell is None)
+        if subject:
+            # Two cells are compared without origins, which would differ where the values don't.
+            return preview(*subject, annotate=target.cell is None, is_narrow=self.virtual)
+        if target.cell:
+            name = printable(", ".join(f"{axis}={value}" for axis, value in target.cell))
+            return Preview([Row(f"# This cell is gone: {name}")])
+        return Preview([Row(GONE)])
 
     def open(self, target: PreviewTarget) -> str:
         if self.virtual:
-            return f"{SCHEME}:/{quote(self._name(target, with_cell=True))}?{encode_token(target)}"
+            subject = self.subject(target)
+            cell = subject[0].space.coordinates(subject[1]) if subject else dict(target.cell or ())
+            state = {"version": _URI_VERSION, "root": target.root, "cell": cell, "pinned": target.cell is not None}
+            return f"{SCHEME}:/{quote(self._name(target, with_cell=True))}?{encode_token(state)}"
         if target not in self._files or not self._client.capabilities.rereads_files:
             # A file keeps its name when the preview moves to another cell, so only a pinned cell is in the name.
             self._files[target] = self._new_file(self._name(target, with_cell=target.cell is not None))

@@ -10,7 +10,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol
 
-from merge_ls.lsp.options import ClientCapabilities
+from merge_core.base.words import printable
+from merge_ls.lsp.options import ClientCapabilities, get_nested
 
 # For these methods pygls would keep a second copy of each buffer, and it fails on a change to one that it hasn't seen.
 _REPLACED_BUILTINS = (
@@ -23,6 +24,7 @@ _REPLACED_BUILTINS = (
 
 class Protocol(LanguageServerProtocol):
     initialize_params: dict[str, Any]  # The params of `initialize`, as raw JSON.
+    method = ""  # The method of the message that was handled last.
 
     def drop_document_handlers(self) -> None:
         for method in _REPLACED_BUILTINS:
@@ -37,6 +39,7 @@ class Protocol(LanguageServerProtocol):
             self.send_error(None, types.ErrorCodes.InvalidRequest, "A message must be an object.")
             return
         method = message.get("method")
+        self.method = str(method or "a response")
         error = self._lifecycle_error(method) if "method" in message else None
         if error is None:
             try:
@@ -47,6 +50,9 @@ class Protocol(LanguageServerProtocol):
                 super().handle_message(decoded)
         if error and "id" in message and "method" in message:
             self.send_error(message["id"], *error)
+        elif error and not self._shutdown and self._workspace is not None:
+            skipped = printable(f"Skipped {self.method}. {error[1]}")
+            self.notify(types.WINDOW_LOG_MESSAGE, types.LogMessageParams(types.MessageType.Warning, skipped))
 
     def send_error(self, request: Any, code: types.ErrorCodes | types.LSPErrorCodes, reason: str) -> None:
         self._send_data({"jsonrpc": self.VERSION, "id": request, "error": {"code": code.value, "message": reason}})
@@ -63,17 +69,31 @@ class Protocol(LanguageServerProtocol):
         return None
 
     def _simplified(self, message: dict[str, Any]) -> dict[str, Any]:
+        """Drop what the handlers do not read, because decoding fails on any value that is newer than lsprotocol."""
         method, params = message.get("method"), message.get("params")
         if method == types.SHUTDOWN:
             return {**message, "params": None}
-        if method != types.INITIALIZE or not isinstance(params, dict):
+        if not isinstance(params, dict):
             return message
-        # Decoding all capabilities is slow, and fails on any value that is newer than lsprotocol.
+        if method == types.INITIALIZE:
+            params = self._reduced_initialize_params(params)
+        elif method == types.TEXT_DOCUMENT_CODE_ACTION:
+            params = {**params, "context": {"diagnostics": [], "only": get_nested(params, "context.only")}}
+        elif method == types.TEXT_DOCUMENT_COMPLETION:
+            params = {**params, "context": None}
+        elif method == types.CODE_ACTION_RESOLVE and isinstance(found := params.get("diagnostics"), list):
+            params = {**params, "diagnostics": [{**one, "tags": None} for one in found if isinstance(one, dict)]}
+        return {**message, "params": params}
+
+    def _reduced_initialize_params(self, params: dict[str, Any]) -> dict[str, Any]:
+        """Keep only the capabilities from which pygls derives the server's. Decoding all of them is slow too."""
         self.initialize_params = params
         client = ClientCapabilities(params)
+        if not client.code_action_literals:  # The protocol then allows no options for code actions.
+            self.fm.feature_options.pop(types.TEXT_DOCUMENT_CODE_ACTION, None)
         capabilities = {
             "general": {"positionEncodings": [client.encoding]},
             "textDocument": {"rename": {"prepareSupport": client.prepare_rename}},
             "workspace": {"fileOperations": {"willRename": True, "didRename": True}},
         }
-        return {**message, "params": {"capabilities": capabilities}}
+        return {"capabilities": capabilities}

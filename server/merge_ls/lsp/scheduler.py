@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from merge_core.base.words import printable
 from merge_core.db.database import QueryKey, is_content_query, is_real_path_query
 from merge_core.model.analysis import Root
 from merge_core.secrets.search import compile_patterns
@@ -43,6 +44,7 @@ class Scheduler:
         self._progress = Progress(client)
         self._sweep_requested = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
+        self._skipped_files: set[str] = set()
         self._hint_refresh: asyncio.TimerHandle | None = None
         # While either of these is true, there may be roots that have not been found or analysed yet.
         self._disk_changed = False
@@ -61,6 +63,8 @@ class Scheduler:
     def stop(self) -> None:
         for task in self._tasks:
             task.cancel()
+        if self._hint_refresh:
+            self._hint_refresh.cancel()
 
     def request_sweep(self) -> None:
         """Have every root brought up to date and its diagnostics published."""
@@ -104,7 +108,7 @@ class Scheduler:
                     started, cpu_started = time.monotonic(), time.process_time()
             self._publisher.flush()
         except Exception as error:
-            self._client.log_crash(error)
+            self._client.log_crash(error, "background work")
         return cost + time.process_time() - cpu_started
 
     def _analyse_edit(self, path: str) -> None:
@@ -151,6 +155,15 @@ class Scheduler:
                 break
         for root in self._publisher.analyses.keys() - self._session.roots.keys():
             self._update_root(root)
+        self._log_skipped_files()
+
+    def _log_skipped_files(self) -> None:
+        """Say once for each open file that nothing reads it, which explains why it gets no help."""
+        readers = self._session.workspace.known_readers
+        skipped = {path for path in self._tracker.open_files if self._session.roots.keys().isdisjoint(readers(path))}
+        for path in sorted(skipped - self._skipped_files):
+            self._client.log(f"Skipped {printable(path)}, which is part of nothing that merge-ls knows.")
+        self._skipped_files = skipped
 
     def _update_root(self, root: Root, edited: str | None = None) -> None:
         analysis = None
@@ -158,10 +171,10 @@ class Scheduler:
             try:
                 analysis = self._session.workspace.analysis(root)
             except Exception as error:  # The root's old diagnostics are stale, so they are withdrawn even then.
-                self._client.log_crash(error)
+                self._client.log_crash(error, root.path)
         if self._publisher.set_analysis(root, analysis):
             self._previews.refresh(root)
-            if analysis and any(path != edited and self._tracker.is_open(path) for path in analysis.documents):
+            if analysis and any(path != edited and path in self._tracker.open_files for path in analysis.documents):
                 self.refresh_hints()
 
     async def _poll_forever(self, poll: Callable[[], Iterator[None]]) -> None:

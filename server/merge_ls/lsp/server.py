@@ -79,7 +79,7 @@ class Server(LanguageServer):
             register(self)
 
     def document(self, uri: str) -> Document | None:
-        """Return the current text of the file at a URI, or None if no image or profile reads that file."""
+        """Return the current text of the file at a URI, or None if no root reads that file."""
         path = self.uri_map.path(uri)
         if path is None:
             return None
@@ -91,7 +91,7 @@ class Server(LanguageServer):
 
     def report_server_error(self, error: Exception, source: object) -> None:
         if not isinstance(error, JsonRpcException):
-            self.client.log_crash(error)
+            self.client.log_crash(error, self.protocol.method)
         elif error.code == types.ErrorCodes.InternalError:
             # pygls creates this error while it handles the original one, and drops the original's traceback.
-            self.client.log_crash(sys.exception() or error)
+            self.client.log_crash(sys.exception() or error, self.protocol.method)

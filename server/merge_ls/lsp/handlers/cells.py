@@ -1,5 +1,6 @@
 """Handles the commands that list, choose and preview cells."""
 
+import os
 from typing import Any
 
 from lsprotocol import types
@@ -11,7 +12,7 @@ from merge_core.model.analysis import Analysis
 from merge_core.workspace.session import cells_at
 from merge_ls.lsp.handlers.requests import Json, analyses_of, analysis_of, cell_of, request_failed
 from merge_ls.lsp.options import get_nested
-from merge_ls.lsp.preview_documents import PreviewTarget, encode_token
+from merge_ls.lsp.preview_documents import GONE, PreviewTarget, encode_token
 from merge_ls.lsp.server import Server, command, feature
 
 CHOOSE_CELL = "merge-ls.chooseCell"
@@ -31,11 +32,23 @@ def _picker_state(server: Server, analysis: Analysis, answers: dict[str, str]) -
     return {
         "root": encode_token(analysis.root),
         "name": analysis.name,
+        "uri": server.uri_map.uri(_main_file(analysis)),
         "cells": analysis.space.selected.bit_count(),
         "chosen": None if chosen is None else analysis.space.coordinates(chosen),
         "chosenInShort": None if chosen is None else telling_values(analysis, chosen),
         "next": {"axis": question.axis, "values": values} if question else None,
     }
+
+
+def _main_file(analysis: Analysis) -> str:
+    """Return the file of the first layer that lies in the root's own folder, and not in a shared place."""
+    own = (layer.path for layer in analysis.layers if os.path.dirname(layer.path) == analysis.folder)
+    return next(own, next(iter(analysis.documents), analysis.root.path))
+
+
+@command("merge-ls.roots")
+def roots(server: Server, argument: Any) -> list[Json]:
+    return [_picker_state(server, analysis, {}) for analysis in server.session.everything() if analysis.sections]
 
 
 @command("merge-ls.cells")
@@ -104,6 +117,19 @@ def _follow(server: Server, analysis: Analysis, argument: Any) -> None:
 def content(server: Server, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
     target = server.previews.find(params.uri)
     if target is None:
-        return types.TextDocumentContentResult("# This is not open in the editor.\n")
+        server.dispatcher.require_index()  # An editor restores its previews as soon as the server has started.
+        return types.TextDocumentContentResult(f"{GONE}\n")
     server.session.workspace.refresh([target.root])
     return types.TextDocumentContentResult(server.previews.content(target).text)
+
+
+@command("merge-ls.locate")
+def locate(server: Server, argument: Any) -> int | None:
+    """Return the line of a preview that shows what a line of a file is about."""
+    uri, line = get_nested(argument, "uri"), get_nested(argument, "line")
+    target = server.previews.find(str(get_nested(argument, "preview")))
+    document = server.document(uri) if target and isinstance(uri, str) else None
+    subject = target and server.previews.subject(target)
+    if not (target and document and subject and isinstance(line, int)):
+        return None
+    return server.previews.content(target).line_for(subject[0], document.path, line)

@@ -7,42 +7,62 @@ from lsprotocol import types
 
 from merge_core.base.edits import Create, Edit, Refusal, Replace
 from merge_core.base.text import Document
+from merge_core.base.words import quoted
 from merge_core.ide.actions import Action, actions, verified_edits
 from merge_ls.lsp.handlers.menu import menu
+from merge_ls.lsp.handlers.requests import Json
 from merge_ls.lsp.options import get_nested
 from merge_ls.lsp.server import Server, command, feature
 
 REVEAL = "merge-ls.reveal"
+APPLY_ACTION = "merge-ls.applyAction"
 _QUICK_FIX, _REWRITE, _SOURCE = "quickfix", "refactor.rewrite", "source"
 _KINDS = [_QUICK_FIX, "refactor", "refactor.move", "refactor.extract", "refactor.inline", _REWRITE, _SOURCE]
 
 
 @feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_KINDS, resolve_provider=True))
-def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    convert, uri = server.convert, params.text_document.uri
+def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+    uri = params.text_document.uri
     document = server.document(uri)
     if document is None:
         return []
-    start, end = convert.offset(document, params.range.start), convert.offset(document, params.range.end)
-    offered = []
+    start, end = (server.convert.offset(document, position) for position in (params.range.start, params.range.end))
+    offered: list[types.CodeAction | types.Command] = []
     for action in actions(server.session, document.path, start, end):
-        if not _is_wanted(_kind(action), params):
-            continue
-        if not action.fix.is_costly and not convert.can_apply(action.fix.edits):
-            continue
-        code_action = _code_action(server, action)
-        if server.client.capabilities.resolves_code_action_edits:
-            code_action.data = {"uri": uri, "start": start, "end": end, "id": _identity(action, document)}
-        else:
-            try:
-                _attach_edit(server, code_action, action, document)
-            except Refusal:
-                continue
-        offered.append(code_action)
+        if _is_wanted(_kind(action), params) and (action.fix.is_costly or server.convert.can_apply(action.fix.edits)):
+            data = {"uri": uri, "start": start, "end": end, "id": _identity(action, document)}
+            offered += _offer(server, action, document, data)
     # Editors without the VS Code extension have no buttons, so they reach the commands from here.
     if not server.previews.virtual and _is_wanted(_SOURCE, params):
-        offered += [types.CodeAction(command.title, _SOURCE, command=command) for command in menu(server, uri)]
+        for entry in menu(server, uri, is_beside_edits=bool(offered)):
+            is_literal = server.client.capabilities.code_action_literals
+            offered.append(types.CodeAction(entry.title, _SOURCE, command=entry) if is_literal else entry)
     return offered
+
+
+def _offer(server: Server, action: Action, document: Document, data: Json) -> list[types.CodeAction | types.Command]:
+    """Return an action in the form that the client supports, or nothing if it cannot be carried out."""
+    capabilities = server.client.capabilities
+    if not capabilities.code_action_literals:
+        return [types.Command(action.fix.title, APPLY_ACTION, arguments=[data])] if capabilities.applies_edits else []
+    code_action = _code_action(server, action)
+    if capabilities.resolves_code_action_edits:
+        code_action.data = data
+        return [code_action]
+    try:
+        _attach_edit(server, code_action, action, document)
+    except Refusal as refusal:
+        server.client.log(f"Left out the action {quoted(action.fix.title)}. {refusal}")
+        return []
+    return [code_action]
+
+
+@command(APPLY_ACTION)
+def apply_action(server: Server, data: Any) -> None:
+    """Carry out an action for a client whose code actions can only be commands."""
+    edit = resolve(server, types.CodeAction("", data=data or {})).edit
+    if edit:
+        server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit))
 
 
 @feature(types.CODE_ACTION_RESOLVE)

@@ -6,8 +6,8 @@ from lsprotocol import types
 
 from merge_core.ide.completion import CompletionItem, complete
 from merge_core.ide.completion.offers import Insertion
-from merge_ls.lsp.convert import markdown
 from merge_ls.lsp.handlers.requests import resolve_position
+from merge_ls.lsp.plain_text import plain_text
 from merge_ls.lsp.server import Server, feature
 
 _KINDS = {
@@ -35,13 +35,14 @@ def completion(server: Server, params: types.CompletionParams) -> types.Completi
 def _item(server: Server, item: CompletionItem, rank: int) -> types.CompletionItem:
     offer, insertion = item
     is_snippet = server.client.capabilities.snippets and bool(insertion.tail or "\n" in insertion.head)
-    documentation: types.MarkupContent | str | None = offer.help or None  # All clients take a plain string.
+    documentation: types.MarkupContent | str | None = plain_text(offer.help) or None  # All clients take a plain string.
     if offer.help and server.client.capabilities.markdown_completion:
-        documentation = markdown(offer.help)
+        documentation = types.MarkupContent(types.MarkupKind.Markdown, offer.help)
     text = _snippet(insertion) if is_snippet else _plain_text(insertion)
+    kind = _KINDS[offer.kind]
     return types.CompletionItem(
         label=offer.label,
-        kind=_KINDS[offer.kind],
+        kind=kind if kind in server.client.capabilities.completion_kinds else types.CompletionItemKind.File,
         detail=offer.detail or None,
         documentation=documentation,
         sort_text=f"{rank:04}",

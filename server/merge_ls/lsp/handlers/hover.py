@@ -9,7 +9,6 @@ from merge_core.ide import hints, lenses
 from merge_core.ide.hover import hover as hover_at
 from merge_core.ide.hover import preview_hover
 from merge_core.ide.page import Address
-from merge_ls.lsp.convert import markdown
 from merge_ls.lsp.handlers.cells import PREVIEW
 from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.options import get_nested
@@ -24,7 +23,7 @@ def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
         return _in_preview(server, target, params.position.line, _matrix_link(server, uri))
     cursor = resolve_position(server, uri, params.position)
     found = hover_at(server.session, *cursor, server.uri_map.uri, _matrix_link(server, uri)) if cursor else None
-    return types.Hover(markdown(found.markdown), server.convert.range(found.span)) if found else None
+    return types.Hover(server.convert.markup(found.markdown), server.convert.range(found.span)) if found else None
 
 
 def _in_preview(server: Server, target: PreviewTarget, line: int, matrix: Address | None) -> types.Hover | None:
@@ -32,7 +31,7 @@ def _in_preview(server: Server, target: PreviewTarget, line: int, matrix: Addres
     if subject is None:
         return None
     text = preview_hover(*subject, server.previews.content(target).row(line), server.uri_map.uri, matrix)
-    return types.Hover(markdown(text)) if text else None
+    return types.Hover(server.convert.markup(text)) if text else None
 
 
 def _matrix_link(server: Server, uri: str) -> Address | None:
@@ -54,7 +53,7 @@ def inlay_hints(server: Server, params: types.InlayHintParams) -> list[types.Inl
         types.InlayHint(
             convert.position(document, hint.offset),
             hint.label,
-            tooltip=markdown(hint.tooltip),
+            tooltip=convert.markup(hint.tooltip),
             padding_left=True,
         )
         for hint in hints.inlay_hints(server.session, document.path, start, end, server.uri_map.uri)

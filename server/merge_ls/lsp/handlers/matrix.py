@@ -27,7 +27,8 @@ def _find_analysis(server: Server, argument: Any) -> Analysis:
     roots = [root for root in server.session.roots if encode_token(root) == token]
     for analysis in server.session.workspace.analyses(roots):
         return analysis
-    raise request_failed("This image no longer exists.")
+    server.dispatcher.require_index()  # An editor restores its views as soon as the server has started.
+    raise request_failed("There is no merged result here any more.")
 
 
 def _filter(argument: Any) -> Filter:

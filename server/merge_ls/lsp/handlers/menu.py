@@ -18,7 +18,8 @@ ASK_AND_COMPARE = "merge-ls.askAndCompare"
 _Entry = tuple[str, str, Json]  # A title, a command, and the extra fields of its argument.
 
 
-def menu(server: Server, uri: str) -> list[types.Command]:
+def menu(server: Server, uri: str, is_beside_edits: bool) -> list[types.Command]:
+    """List the commands for a file. Beside fixes and refactorings, an entry for each cell would crowd those out."""
     if not analyses_of(server, {"uri": uri}):
         return []
     entries: list[_Entry] = [
@@ -30,7 +31,7 @@ def menu(server: Server, uri: str) -> list[types.Command]:
         if server.client.capabilities.shows_prompts:
             entries.append(("Choose the cell for previews and hints", CHOOSE_CELL, {}))
             entries.append(("Compare two cells", ASK_AND_COMPARE, {}))
-        else:
+        elif not is_beside_edits:
             current = _current_cell(server, analysis, uri)
             entries += _choices(server, analysis, current)
             entries += _comparisons(server, analysis, current)

@@ -1,6 +1,6 @@
 """Handles the requests for definitions, references, document links and symbols."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from lsprotocol import types
 
@@ -59,15 +59,18 @@ def document_symbols(
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
     convert, document = server.convert, server.document(params.text_document.uri)
     entries = symbols.document_symbols(server.session, document.path) if document else []
+    kinds = server.client.capabilities.document_symbol_kinds
 
     def nested(entry: symbols.OutlineEntry) -> types.DocumentSymbol:
         ranges = convert.range(entry.span), convert.range(entry.name_span)
-        return types.DocumentSymbol(entry.name, _KINDS[entry.kind], *ranges, children=[*map(nested, entry.children)])
+        return types.DocumentSymbol(
+            entry.name, _kind(entry.kind, kinds), *ranges, children=[*map(nested, entry.children)]
+        )
 
     def flat(entries: list[symbols.OutlineEntry], container: str | None) -> Iterator[types.SymbolInformation]:
         for entry in entries:
             location = convert.location(entry.span)
-            yield types.SymbolInformation(location, entry.name, _KINDS[entry.kind], container_name=container)
+            yield types.SymbolInformation(location, entry.name, _kind(entry.kind, kinds), container_name=container)
             yield from flat(entry.children, entry.name)
 
     return [*map(nested, entries)] if server.client.capabilities.nested_symbols else list(flat(entries, None))
@@ -79,8 +82,13 @@ def workspace_symbols(server: Server, params: types.WorkspaceSymbolParams) -> li
         types.SymbolInformation(
             server.convert.location(found.span),
             found.name,
-            _KINDS.get(found.kind, types.SymbolKind.Constant),
+            _kind(found.kind, server.client.capabilities.workspace_symbol_kinds),
             container_name=found.container,
         )
         for found in symbols.workspace_symbols(server.session, params.query)
     ]
+
+
+def _kind(name: str, supported: Container[object]) -> types.SymbolKind:
+    kind = _KINDS.get(name, types.SymbolKind.Constant)
+    return kind if kind in supported else types.SymbolKind.Field

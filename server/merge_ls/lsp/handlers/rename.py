@@ -72,5 +72,5 @@ def will_rename_files(server: Server, params: types.RenameFilesParams) -> types.
 @feature(types.WORKSPACE_DID_RENAME_FILES, _ANY_FILE)
 def did_rename_files(server: Server, params: types.RenameFilesParams) -> None:
     edits = server.move_history.complete(_moves(server, params), server.session.workspace.db.source)
-    if edits and (edit := server.convert.edit(edits)):
+    if edits and server.client.capabilities.applies_edits and (edit := server.convert.edit(edits)):
         server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Update paths"))

@@ -38,7 +38,7 @@ def analyses_of(server: Server, argument: Any) -> list[Analysis]:
 def require_analyses(server: Server, argument: Any) -> list[Analysis]:
     found = analyses_of(server, argument)
     if not found:
-        raise request_failed("This file is not part of a tailor image or a heretic profile.")
+        raise request_failed("This file is not part of an image, a config, a profile or a Compose project.")
     return found
 
 

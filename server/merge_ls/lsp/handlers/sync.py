@@ -5,6 +5,7 @@ from typing import Any
 from lsprotocol import types
 
 from merge_core.base.text import Document
+from merge_core.base.words import printable
 from merge_ls.lsp.options import ClientCapabilities, get_nested, read_settings
 from merge_ls.lsp.server import Server, feature
 from merge_ls.lsp.uri_map import Buffer
@@ -104,6 +105,8 @@ def did_change(server: Server, params: types.DidChangeTextDocumentParams) -> Non
     uri = params.text_document.uri
     path = server.uri_map.path(uri)
     if path is None or uri not in server.uri_map.buffers:
+        if path and not server.previews.find(uri):
+            server.client.log(f"Skipped a change to {printable(path)}, which is not open.", types.MessageType.Warning)
         return
     text = server.uri_map.buffers[uri].text
     for change in params.content_changes:
