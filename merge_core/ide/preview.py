@@ -43,8 +43,8 @@ class Preview(NamedTuple):
                 slot = slot.parent
         places = [(span, write) for write in analysis.writes_in(path) for span in (write.span, write.source)]
         above = [(span.line, write) for span, write in places if span.path == path and span.line <= line + 1]
-        # Of several writes on one line, as in a file that is included twice, one that is shown is preferred.
-        nearest = max(above, key=lambda place: (place[0], place[1].slot in first_lines), default=None)
+        # Of several writes on one line, the innermost of those that are shown is preferred.
+        nearest = max(above, key=lambda place: (place[0], place[1].slot in first_lines, place[1].order), default=None)
         slot = nearest[1].slot if nearest else None
         while slot is not None and slot not in first_lines:
             slot = slot.parent

@@ -7,6 +7,7 @@ mark only after they succeed, so they can be cancelled and called again.
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from merge_core.analysis.team_config import FILE_NAME, team_config
 from merge_core.db.database import QueryKey
@@ -14,6 +15,7 @@ from merge_core.db.sources import Stamp, entry_path
 from merge_core.model.analysis import Root, Settings
 from merge_core.workspace.folders import FolderIndex
 from merge_core.workspace.session import Session
+from merge_core.workspace.workspace import SettingsByFolder
 
 
 class RootTracker:
@@ -21,6 +23,8 @@ class RootTracker:
         self.session = session
         self.workspace = session.workspace
         self.index = FolderIndex(self.workspace, stamp)
+        self.settings = self.workspace.settings
+        self._folder_settings: dict[str, dict[str, Any]] = {}
         self._indexed_roots: dict[Root, None] = {}  # The roots that `check` would find in the workspace folders.
         self._rootless_folders: list[str] = []  # The workspace folders that hold no root, and so may lie inside one.
         self._exclusions: dict[str, tuple[str, ...]] | None = None  # The globs by which the index was last built.
@@ -34,24 +38,36 @@ class RootTracker:
 
     def add_folder(self, folder: str) -> None:
         self.index.add_workspace_folder(folder)
-        self.configure(self.workspace.settings)
+        self.configure(self.settings)
         self.invalidate_file_roots()
 
     def remove_folder(self, folder: str) -> None:
         self.index.remove_workspace_folder(folder)
-        self.configure(self.workspace.settings)
+        self.configure(self.settings)
         for real in self._editor_paths.keys() - self.open_files:
             self._forget(real)
         self.invalidate_file_roots()
 
     def configure(self, settings: Settings) -> None:
+        """Set the settings that apply wherever a folder has none of its own."""
+        self.settings = settings
+        folders = tuple(self.index.workspace_folders)
+        own = {folder: replace(settings, **self._folder_settings.get(folder, {})) for folder in folders}
         # Only globs depend on the folders. Without globs, adding a folder leaves the other analyses valid.
-        settings = replace(settings, folders=tuple(self.index.workspace_folders) if settings.plain_configs else ())
+        settings = replace(settings, folders=folders if settings.plain_configs else ())
+        if any(other != self.settings for other in own.values()):
+            by_folder = tuple((folder, replace(other, folders=(folder,))) for folder, other in own.items())
+            settings = SettingsByFolder(**vars(settings), by_folder=by_folder)
         if settings != self.workspace.settings:
             self.workspace.settings = settings
             self._typed_in.clear()
             self.index.invalidate_all()
             self.invalidate_file_roots()
+
+    def configure_folders(self, changes: dict[str, dict[str, Any]]) -> None:
+        """Set the fields of `Settings` that each workspace folder overrides."""
+        self._folder_settings = changes
+        self.configure(self.settings)
 
     def set_text(self, path: str, real: str, text: str) -> None:
         """Record the text of a buffer that was opened or edited."""

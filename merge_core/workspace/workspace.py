@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -30,17 +30,33 @@ _MAX_NAMED_IMAGES = 3
 _MAX_RELATED = 10
 
 
+@dataclass(frozen=True)
+class SettingsByFolder(Settings):
+    """The settings of an editor whose folders have their own. The inherited fields apply outside all of them."""
+
+    by_folder: tuple[tuple[str, Settings], ...] = ()
+
+
+def _dialects_at(db: Database, path: str, settings: Settings) -> dict[str, Dialect[Any]]:
+    """Return the dialects with the settings of the innermost folder around a path."""
+    if isinstance(settings, SettingsByFolder):
+        around = {folder: own for folder, own in settings.by_folder if PurePath(path).is_relative_to(folder)}
+        settings = around[max(around, key=len)] if around else settings
+    return db.query(_dialects, settings)
+
+
 def _dialects(db: Database, settings: Settings) -> dict[str, Dialect[Any]]:
     """Set the dialects up by name. This is a query so that their methods can be the keys of other queries."""
     return {dialect.name: dialect(settings) for dialect in registry.DIALECTS}
 
 
 def _analyse(db: Database, root: Root, settings: Settings) -> Analysis | None:
-    return pipeline.analyse(db, db.query(_dialects, settings)[root.dialect], root)
+    return pipeline.analyse(db, _dialects_at(db, root.path, settings)[root.dialect], root)
 
 
 def _roots_in(db: Database, folder: str, settings: Settings) -> list[Root]:
-    roots = (root for dialect in db.query(_dialects, settings).values() for root in dialect.roots_in(db, folder))
+    dialects = _dialects_at(db, folder, settings).values()
+    roots = (root for dialect in dialects for root in dialect.roots_in(db, folder))
     return _standalone_roots(db, [root for root in roots if not _is_left_out(db, folder, root.path)], settings)
 
 
@@ -62,7 +78,7 @@ def _standalone_roots(db: Database, roots: Iterable[Root], settings: Settings) -
 
 
 def _paths_read_near(db: Database, folder: str, settings: Settings) -> frozenset[str]:
-    dialects = (dialect for dialect in db.query(_dialects, settings).values() if not dialect.is_fallback)
+    dialects = (dialect for dialect in _dialects_at(db, folder, settings).values() if not dialect.is_fallback)
     any_file_inside = os.path.join(folder, "-")
     nearby = (root for dialect in dialects for roots in dialect.roots_near(db, any_file_inside) for root in roots)
     return frozenset().union(*({root.path, *db.query(_paths_read_by, root, settings)} for root in nearby))
@@ -77,7 +93,7 @@ def _paths_read_by(db: Database, root: Root, settings: Settings) -> frozenset[st
 def _roots_around(db: Database, folder: str, settings: Settings) -> list[Root]:
     any_file_inside = os.path.join(db.real(folder), "-")
     roots: list[Root] = []
-    for dialect in db.query(_dialects, settings).values():
+    for dialect in _dialects_at(db, folder, settings).values():
         roots += next(iter(dialect.roots_near(db, any_file_inside)), ())
     return roots
 
@@ -154,7 +170,7 @@ class Workspace:
         return self._dialect(root).is_fallback
 
     def _dialect(self, root: Root) -> Dialect[Any]:
-        return self.db.query(_dialects, self.settings)[root.dialect]
+        return _dialects_at(self.db, root.path, self.settings)[root.dialect]
 
     def roots_around(self, folder: str) -> list[Root]:
         """Return the roots that a folder lies inside."""
@@ -166,7 +182,7 @@ class Workspace:
         found: dict[Root, None] = {}
         # A link's own folder counts too, because a fragment can be a link to a shared file.
         for start in dict.fromkeys([real, entry_path(self.db.real, path)]):
-            for dialect in self.db.query(_dialects, self.settings).values():
+            for dialect in _dialects_at(self.db, start, self.settings).values():
                 for group in dialect.roots_near(self.db, start):
                     nearby = self.analyses(_standalone_roots(self.db, group, self.settings))
                     readers = [analysis for analysis in nearby if real in analysis.documents]
@@ -195,7 +211,7 @@ class Workspace:
 
     def roots_for_file(self, path: str) -> list[Root]:
         """Return the roots for a file that the user names, although a search would pass over it."""
-        dialects = self.db.query(_dialects, self.settings).values()
+        dialects = _dialects_at(self.db, path, self.settings).values()
         return [root for dialect in dialects if (root := dialect.root_for_file(self.db, self.db.real(path)))]
 
     def keeps_edited_root(self, root: Root) -> bool:

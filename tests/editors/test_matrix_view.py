@@ -2,21 +2,27 @@ from playwright.sync_api import expect
 
 
 def open_view(window):
-    window.page.get_by_label("Show What Differs Between Cells").click()
-    return window.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+    window.press_button("Show What Differs Between Cells")
+    return window.matrix
 
 
 def values(view, name):
     return view.locator(".row", has_text=name).get_by_role("gridcell")
 
 
-def test_it_filters_follows_an_edit_and_leads_to_the_source(project, launch):
+def test_it_filters_follows_an_edit_and_leads_to_the_source(project, open_in_vscode):
     project.copy_example("kiosk")
-    window = launch("by-tier/large.yaml").ready()
-    window.keys.press("Control+b")
+    window = open_in_vscode("by-tier/large.yaml").ready()
     view = open_view(window)
     expect(values(view, "hostname")).to_have_text(["kiosk", "kiosk", "kiosk-wall-amd64", "kiosk-wall-arm64"])
     window.shot("matrix")
+
+    expect(view.get_by_label("Legend")).to_contain_text("the list item x")
+    view.get_by_role("searchbox").fill("openssh")
+    expect(values(view, "openssh-server")).to_have_text(["✓"])
+    expect(view.get_by_role("columnheader", name="all cells")).to_be_visible()
+    view.get_by_role("searchbox").fill("nosuchpkg")
+    expect(view.get_by_role("status")).to_contain_text("No key or value has “nosuchpkg”")
 
     view.get_by_role("searchbox").fill("selinux.mode")
     expect(view.locator(".row")).to_have_count(1)
@@ -38,9 +44,9 @@ def test_it_filters_follows_an_edit_and_leads_to_the_source(project, launch):
     expect(window.page.locator("#status\\.editor\\.selection")).to_contain_text(f"Ln {line},")
 
 
-def test_it_works_by_keyboard(project, launch):
+def test_it_works_by_keyboard(project, open_in_vscode):
     project.copy_example("kiosk")
-    window = launch("image.yaml").ready()
+    window = open_in_vscode("image.yaml").ready()
     view = open_view(window)
     view.get_by_role("searchbox").press_sequentially("hostname")
     expect(view.locator(".row")).to_have_count(1)
@@ -52,3 +58,15 @@ def test_it_works_by_keyboard(project, launch):
     expect(view.locator("footer")).to_contain_text("in tier=large, arch=arm64, from by-tier/large.yaml:3")
     window.keys.press("Enter")
     window.expect_tab("large.yaml")
+
+
+def test_the_menus_and_the_table_agree_when_a_ticked_value_goes_and_comes_back(project, open_in_vscode):
+    project.write("== image.yaml\nconfig: {os: {hostname: '${tier}-${arch}'}}\n")
+    view = open_view(open_in_vscode("image.yaml").ready())
+    view.get_by_text("tier: all").click()
+    view.get_by_role("checkbox", name="large").check()
+    text = project.text("image.yaml")
+    for value, menu, count in [("big", "tier: all", 4), ("large", "tier: large", 2)]:
+        project.put("image.yaml", text.replace("large", value))
+        expect(values(view, "hostname")).to_have_count(count)
+        expect(view.get_by_text(menu)).to_be_visible()

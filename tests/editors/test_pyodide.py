@@ -44,7 +44,7 @@ def test_squiggle_hover_definition_and_review(project, launch, no_python):
     window.run("Review Changes to Merged Results")
     expect(window.page.locator(".quick-input-message")).to_contain_text("git revision")
     window.keys.press("Enter")
-    expect(window.line("+ config.os.packages.install[]: chrony-unsaved", 1)).to_be_visible()
+    expect(window.line("chrony-unsaved", 1)).to_be_visible()
     window.run("merge-ls: Show Log")
     expect(window.page.locator(".panel .view-line", has_text="Pyodide")).to_have_count(1)
     window.shot("pyodide")

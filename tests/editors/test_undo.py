@@ -1,6 +1,7 @@
 """Ctrl+Z in VS Code brings back the files and the diagnostics from before an action or a rename."""
 
 import re
+from contextlib import suppress
 
 from playwright.sync_api import expect
 
@@ -29,8 +30,10 @@ ERRORS = 2
 
 
 def on_disk(project):
-    files = (path for path in project.root.rglob("*") if path.is_file())
-    return {path.relative_to(project.root).as_posix(): path.read_text() for path in files}
+    while True:
+        with suppress(FileNotFoundError):  # VS Code is moving a file just now.
+            files = (path for path in project.root.rglob("*") if path.is_file())
+            return {path.relative_to(project.root).as_posix(): path.read_text() for path in files}
 
 
 def expect_problems(window, errors):
@@ -38,30 +41,22 @@ def expect_problems(window, errors):
     expect(window.page.locator("#status\\.problems")).to_have_text(re.compile(rf"^\s*{errors}\s+0\b"))
 
 
-def wait_until(window, condition):
-    for _ in range(150):
-        if condition():
-            return
-        window.page.wait_for_timeout(200)
-    assert condition()
-
-
 def undo(window, project, files, errors=ERRORS):
     """One Ctrl+Z. An edit to several files is undone only after a question, and one that deletes a file after two."""
-    window.page.wait_for_timeout(2000)  # VS Code saves what a refactoring has changed
-    window.keys.press("Control+z")
     question = window.page.locator(".monaco-dialog-box .monaco-button", has_text=re.compile("Undo in|Yes"))
-    quiet = 0
-    for _ in range(150):
-        window.page.wait_for_timeout(200)
-        quiet += 1
+
+    def is_undone():
         if question.count():
             question.first.click()
-            quiet = 0
-        if quiet >= 15 and on_disk(project).keys() == files.keys():
-            break
-    window.run("File: Save All Files")
-    wait_until(window, lambda: on_disk(project) == files)
+        elif on_disk(project).keys() == files.keys():
+            window.keys.press("F6")
+        return on_disk(project) == files and not question.count()
+
+    # VS Code saves some refactorings by itself, and an undo must not overtake that.
+    window.save_all()
+    window.wait_until(lambda: on_disk(project) != files)
+    window.keys.press("Control+z")
+    window.wait_until(is_undone)
     expect_problems(window, errors)
 
 
@@ -73,9 +68,9 @@ def rename(window, line, word, name):
     box.press("Enter")
 
 
-def test_undo_after_fixes_and_an_override(project, launch):
+def test_undo_after_fixes_and_an_override(project, open_in_vscode):
     files = on_disk(project.write(IMAGE))
-    window = launch("by-tier/large.yaml").ready()
+    window = open_in_vscode("by-tier/large.yaml").ready()
     expect_problems(window, ERRORS)
 
     window.click("hostname: two", "two")
@@ -97,27 +92,27 @@ def test_undo_after_fixes_and_an_override(project, launch):
     undo(window, project, files)
 
 
-def test_undo_after_renames(project, launch):
+def test_undo_after_renames(project, open_in_vscode):
     files = on_disk(project.write(IMAGE))
-    window = launch("by-tier/large.yaml").ready()
+    window = open_in_vscode("by-tier/large.yaml").ready()
     expect_problems(window, ERRORS)
 
     rename(window, "tier: large", "tier", "size")
-    wait_until(window, project.path("by-size/large.yaml").exists)
+    window.wait_until(project.path("by-size/large.yaml").exists)
     expect(window.line("size: large")).to_be_visible()
     expect_problems(window, ERRORS)
     undo(window, project, files)
 
     rename(window, "tier: large", "large", "big")
     window.expect_tab("big.yaml")
-    wait_until(window, project.path("files/big/motd").exists)
-    expect(window.page.locator(".notification-toast")).to_contain_text("this also changes")
+    window.wait_until(project.path("files/big/motd").exists)
+    expect(window.page.locator(".notification-toast", has_text="this also changes")).to_be_visible()
     undo(window, project, files)
 
     # The fragment stays open in its tab, and moves there and back.
     window.open("image.yaml")
     rename(window, "tier: [small, large]", "tier", "size")
-    wait_until(window, project.path("by-size/large.yaml").exists)
+    window.wait_until(project.path("by-size/large.yaml").exists)
     expect_problems(window, ERRORS)
     undo(window, project, files)
 
@@ -141,14 +136,14 @@ config:
 """
 
 
-def test_undo_after_refactorings(project, launch):
+def test_undo_after_refactorings(project, open_in_vscode):
     files = on_disk(project.write(TIDY))
-    window = launch("by-tier/large.yaml").ready()
+    window = open_in_vscode("by-tier/large.yaml").ready()
     window.hover("own: same", "own", "is the same in by-tier/small.yaml")
     window.shot("repeated-value")
     window.keys.press("Escape")
     window.action("Move `own` up")
-    wait_until(window, lambda: not project.path("by-tier/small.yaml").exists())
+    window.wait_until(lambda: not project.path("by-tier/small.yaml").exists())
     undo(window, project, files, errors=0)
 
     window.open("image.yaml")
@@ -160,28 +155,26 @@ def test_undo_after_refactorings(project, launch):
     ]:
         window.click(line, word)
         window.action(title)
-        wait_until(window, lambda path=path, exists=exists: project.path(path).exists() == exists)
+        window.wait_until(lambda path=path, exists=exists: project.path(path).exists() == exists)
         window.shot(title.split()[0])
         undo(window, project, files, errors=0)
 
 
-def test_unsaved_text_survives_a_removal_and_a_move(project, launch):
+def test_unsaved_text_survives_a_removal_and_a_move(project, open_in_vscode):
     project.write(TIDY)
-    window = launch("by-tier/large.yaml").ready()
+    window = open_in_vscode("by-tier/large.yaml").ready()
     window.click("other: 1", "other")
     window.keys.press("End")
     window.keys.insert_text("234")
     window.open("image.yaml")
     window.click("tier: [small, large]", "large")
     window.action("Remove the value")
-    expect(window.page.locator(".notification-toast")).to_contain_text("with its unsaved changes")
+    expect(window.page.locator(".notification-toast", has_text="with its unsaved changes")).to_be_visible()
     assert "other: 1\n" in project.text("by-tier/large.yaml")
 
     rename(window, "tier: [small, large]", "large", "big")
-    wait_until(window, project.path("by-tier/big.yaml").exists)
-    window.page.wait_for_timeout(2000)
-    window.run("File: Save All Files")
-    wait_until(window, lambda: "other: 1234\n" in project.text("by-tier/big.yaml"))
+    window.wait_until(project.path("by-tier/big.yaml").exists)
+    window.wait_until(lambda: window.save_all() or "other: 1234\n" in project.text("by-tier/big.yaml"))
 
 
 INCLUDES = """\
@@ -202,14 +195,14 @@ b: 2
 """
 
 
-def test_undo_of_a_move_in_the_explorer(project, launch):
+def test_undo_of_a_move_in_the_explorer(project, open_in_vscode):
     """The files with the includes are closed. They are one, then two, and then they move themselves."""
     files = on_disk(project.write(INCLUDES))
-    window = launch("other/image.yaml").ready()
+    window = open_in_vscode("other/image.yaml").ready()
     explorer = window.page.locator(".explorer-folders-view")
 
     def entry(name):
-        return explorer.locator(f'.monaco-list-row[aria-level="1"][aria-label="{name}"]')
+        return explorer.locator(f'.monaco-list-row[aria-level="2"][aria-label="{name}"]')
 
     for old, new, image in [("single.yaml", "a.yaml", "img"), ("double.yaml", "b.yaml", "img"), ("img", "c/d", "c/d")]:
         entry(old).click()
@@ -217,13 +210,12 @@ def test_undo_of_a_move_in_the_explorer(project, launch):
         explorer.locator("input").fill(new)
         window.keys.press("Enter")
         allow = window.page.locator(".monaco-dialog-box .monaco-button", has_text="OK")
-        wait_until(window, lambda new=new, allow=allow: allow.count() or project.path(new).exists())
+        window.wait_until(lambda new=new, allow=allow: allow.count() or project.path(new).exists())
         if allow.count():
             allow.click()
-        wait_until(window, project.path(new).exists)
-        window.page.wait_for_timeout(1000)
-        window.run("File: Save All Files")
-        wait_until(window, lambda image=image: project.text(f"{image}/image.yaml") != files["img/image.yaml"])
-        window.run("View: Close All Editors")
+        window.wait_until(project.path(new).exists)
+        rewritten = project.path(f"{image}/image.yaml")
+        window.wait_until(lambda path=rewritten: window.save_all() or path.read_text() != files["img/image.yaml"])
+        window.close_all()
         window.run("File: Focus on Files Explorer")
         undo(window, project, files, errors=0)

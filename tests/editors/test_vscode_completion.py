@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
 
-def test_a_fragment_is_written_by_accepting_completions(project, launch):
+def test_a_fragment_is_written_by_accepting_completions(project, open_in_vscode):
     project.copy_example("kiosk")
     project.put("by-tier/small.yaml", "# The small tier\r\n")
-    window = launch("by-tier/small.yaml").ready()
+    window = open_in_vscode("by-tier/small.yaml").ready()
     keys = window.keys
 
     def accept(label, typed=""):

@@ -98,3 +98,10 @@ def test_independent_axes_give_each_row_its_own_groups(project):
     assert [(box.label, box.cells) for box in line.values] == [("✓", "a3=y"), ("·", "a3=x")]
     _, narrowed = drawn(project, axes={axis: ["y"] for axis in axes[3:]})
     assert len(narrowed.columns) == 8 <= MAX_COLUMNS
+
+
+def test_a_search_finds_one_of_more_values_than_a_row_lists(project):
+    values = ", ".join(f"v{number}" for number in range(MAX_COLUMNS + 6))
+    project.put("image.yaml", f"name: a\nbase: {{path: b}}\nmatrix: {{x: [{values}]}}\nconfig: {{h: 'at-${{x}}'}}\n")
+    [row] = drawn(project, text="at-v27")[1].rows
+    assert ("at-v27", "x=v27") in [(box.label, box.equal_cells) for box in row.values]

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.project import HEADER
-from tests.support.wire import TIMEOUT, WATCHING, Wire
+from tests.support.wire import ERROR, TIMEOUT, WATCHING, Wire
 
 # An image with the word "long" needs 0.3 s without being cancelled, which is several of a job's first time slices.
 # An image with the word "slow" makes the file `merging`, and then takes until the test makes `released`.
@@ -49,7 +49,7 @@ def wire(project):
             wire.request("textDocument/hover", name_in(project, "small"))
         yield wire
         project.put("released", "")
-    assert "window/logMessage" not in wire.seen
+    assert wire.logged(ERROR) == []
 
 
 def name_in(project, image):

@@ -4,6 +4,8 @@ from urllib.parse import unquote
 import pytest
 from lsprotocol import types
 
+from tests.support.wire import Wire
+
 SMALL, LARGE = "by-tier/small.yaml", "by-tier/large.yaml"
 FILES = f"""
     == image.yaml
@@ -96,3 +98,27 @@ async def test_a_hover_links_to_the_matrix_of_a_client_that_has_one(editor, proj
         "command:my.matrix",
         [editor.uri(SMALL), "config.list"],
     )
+
+
+def execute(wire, name, **argument):
+    return wire.request("workspace/executeCommand", {"command": f"merge-ls.{name}", "arguments": [argument]})["result"]
+
+
+def test_a_preview_keeps_its_cell_in_a_new_server_and_a_pinned_one_says_when_it_is_gone(project):
+    large, image = project.path(LARGE).as_uri(), project.path("image.yaml")
+    with Wire() as wire:
+        wire.start(project.root, initializationOptions={"virtualDocuments": True})
+        following = execute(wire, "preview", uri=large)
+        pinned = execute(wire, "preview", uri=large, cell={"tier": "small"}, pinned=True)
+    with Wire() as wire:
+        wire.start(project.root, initializationOptions={"virtualDocuments": True})
+
+        def text(preview):
+            return wire.request("workspace/textDocumentContent", {"uri": preview["uri"]})["result"]["text"]
+
+        assert text(following) == following["text"]
+        # The overridden value leads to the one that the cell has.
+        line = execute(wire, "locate", uri=image.as_uri(), line=6, preview=following["uri"])
+        assert following["text"].splitlines()[line].split() == ["hostname:", "big", "#", "by-tier/large.yaml:1"]
+        wire.open(image, image.read_text().replace("small", "tiny"))
+        assert text(pinned) == "# This cell is gone: tier=small, arch=amd64\n"

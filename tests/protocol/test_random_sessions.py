@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from tests.support.project import EXAMPLES
-from tests.support.wire import AT_A_POSITION, CHANGED, COMMAND, CREATED, DELETED, ON_A_DOCUMENT, WATCHING, Wire
+from tests.support.wire import AT_A_POSITION, CHANGED, COMMAND, CREATED, DELETED, ERROR, ON_A_DOCUMENT, WATCHING, Wire
 
 REQUEST_FAILED = -32803
 PIECES = [
@@ -195,4 +195,4 @@ def test_random_edits_events_and_requests(project, seed, telling):
         with contextlib.suppress(queue.Empty):
             wire.until(lambda: shown() == fresh)
         assert shown() == fresh
-        assert "window/logMessage" not in wire.seen
+        assert wire.logged(ERROR) == []

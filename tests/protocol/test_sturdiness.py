@@ -1,7 +1,7 @@
 import sys
 
 from tests.support.project import HEADER
-from tests.support.wire import AT_A_POSITION, ON_A_DOCUMENT, PUBLISH, TIMEOUT, Wire
+from tests.support.wire import AT_A_POSITION, ERROR, ON_A_DOCUMENT, PUBLISH, TIMEOUT, Wire
 
 
 def test_whatever_is_asked_gets_an_answer(project):
@@ -32,7 +32,7 @@ def test_whatever_is_asked_gets_an_answer(project):
         assert wire.request("textDocument/hover", {})["error"]["code"] == -32600
         wire.notify("exit", None)
         assert wire.process.wait(TIMEOUT) == 0
-        assert "window/logMessage" not in wire.seen
+        assert wire.logged(ERROR) == []
 
 
 def test_a_burst_of_edits_is_merged_once_for_the_newest_text(project):
@@ -60,5 +60,5 @@ def test_a_crash_is_logged_with_its_place_but_not_its_text(project):
         wire.start(project.root)
         assert wire.request("textDocument/hover", place)["error"]["code"] == -32603
         logged = wire.receive(lambda message: message.get("method") == "window/logMessage")["params"]["message"]
-        assert logged.startswith("Internal KeyError") and "in broken" in logged
+        assert logged.startswith("Internal KeyError in textDocument/hover") and "in broken" in logged
         assert "from a file" not in logged

@@ -35,6 +35,14 @@ SETTINGS = {
     "editor.fontSize": 13,
     "editor.stickyScroll.enabled": False,
 }
+# The palette takes the focus, and cannot be opened while a dialog is.
+KEYS = {
+    "workbench.action.files.saveFiles": "F6",
+    "workbench.action.closeAllGroups": "F7",
+    "notifications.clearAll": "F8",
+}
+# A laptop's screen. With the explorer open, this leaves each of two editors about 50 characters.
+VIEWPORT = {"width": 1280, "height": 800}
 BROWSER_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -55,19 +63,20 @@ def environment(folder):
 
 
 @contextmanager
-def serving(prefix, folder, settings, trusted):
+def serving(prefix, folder, settings, trusted=True, **variables):
     # Seen from the browser this is a remote machine, and paths count only in that machine's settings.
     for scope, values in (("User", SETTINGS), ("Machine", settings)):
         (folder / "data" / scope).mkdir(parents=True)
         (folder / "data" / scope / "settings.json").write_text(json.dumps(values))
+    bindings = [{"command": name, "key": key} for name, key in KEYS.items()]
+    (folder / "data" / "User" / "keybindings.json").write_text(json.dumps(bindings))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     flags = ["--bind-addr", address, "--auth", "none", "--disable-proxy", "--ignore-last-opened"]
     flags += ["--disable-workspace-trust"] * trusted
     with open(folder / "log", "wb") as log:
-        process = subprocess.Popen(
-            [*command(prefix, folder), *flags], env=environment(folder), stdout=log, stderr=log, start_new_session=True
-        )
+        arguments, variables = [*command(prefix, folder), *flags], environment(folder) | variables
+        process = subprocess.Popen(arguments, env=variables, stdout=log, stderr=log, start_new_session=True)
     try:
         for _ in range(600):
             try:
@@ -87,12 +96,46 @@ def spaced(text):
 
 
 class Window:
-    def __init__(self, page, address, root, name):
-        self.page, self.keys = page, page.keyboard
-        # Without the authority the tab would be another resource than the one that gets diagnostics.
-        payload = json.dumps([["openFile", f"vscode-remote://{address}{root / name}"]])
-        page.goto(f"http://{address}/?{urllib.parse.urlencode({'folder': root, 'payload': payload})}")
-        page.wait_for_selector(".monaco-editor .view-line")
+    def __init__(self, page, address, root, name=None, opened=None):
+        """Open the root as a folder, or else what `opened` says. Files are named from the root."""
+        self.page, self.keys, self.root = page, page.keyboard, root
+        page.set_default_timeout(60_000)
+        query = {"folder": root} if opened is None else opened
+        if name:
+            # Without the authority the tab would be another resource than the one that gets diagnostics.
+            query["payload"] = json.dumps([["openFile", f"vscode-remote://{address}{root / name}"]])
+        page.goto(f"http://{address}/?{urllib.parse.urlencode(query)}")
+        page.wait_for_selector(".monaco-editor .view-line" if name else ".explorer-folders-view", state="attached")
+        self.status = page.locator(".statusbar-item[id$='mergeLs.cell']")
+        self.matrix = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(100)
+
+    def save_all(self):
+        def is_saved():
+            self.keys.press("F6")
+            return not self.page.locator(".tab.dirty").count()
+
+        self.wait_until(is_saved)
+
+    def close_all(self):
+        self.keys.press("Escape")
+        self.save_all()
+        self.keys.press("F8")
+        self.keys.press("F7")
+        expect(self.page.locator(".editor-group-container .tab")).to_have_count(0)
+
+    def reload(self):
+        with self.page.expect_navigation():
+            self.run("Developer: Reload Window")
+        return self.ready()
+
+    def press_button(self, title):
+        self.page.locator(".editor-actions").get_by_label(title).first.click()
 
     def ready(self):
         self.page.wait_for_selector(".codelens-decoration a")
@@ -100,9 +143,13 @@ class Window:
 
     def restart(self):
         """The old server's code lens stays for a moment, so the log must show the new one's start first."""
-        self.run("merge-ls: Restart Server")
         self.run("merge-ls: Show Log")
-        expect(self.page.locator(".panel .view-line", has_text="bundled")).to_have_count(2)
+        self.page.locator(".panel").get_by_label("Clear Output").click()
+        starts = self.page.locator(".panel .view-line", has_text="bundled")
+        expect(starts).to_have_count(0)
+        self.run("merge-ls: Restart Server")
+        expect(starts).to_have_count(1)
+        self.keys.press("Control+j")
         return self.ready()
 
     def group(self, number=0):
@@ -131,12 +178,12 @@ class Window:
         """A click is lost while a tab is being restored, so this goes on until the cursor is there."""
         for _ in range(20):
             self.page.mouse.click(*self.point(line, word, group))
-            self.page.wait_for_timeout(300)
+            self.page.wait_for_timeout(150)
             x, y = self.point(line, word, group)
             cursor = self.group(group).locator(".cursors-layer .cursor").first.evaluate(_CENTRE)
             if abs(cursor[0] - x) < 10 and abs(cursor[1] - y) < 6:
                 return
-            self.page.wait_for_timeout(400)  # or it would be a double click
+            self.page.wait_for_timeout(550)  # or it would be a double click
         raise AssertionError(f"the cursor did not reach {word!r}")
 
     def hover(self, line, word, showing):
@@ -154,8 +201,9 @@ class Window:
         self._choose("F1", f">{title}", title)
 
     def open(self, name):
-        self._choose("Control+p", name, Path(name).name)
+        self._choose("Control+p", str(self.root / name), Path(name).name)
         self.expect_tab(Path(name).name)
+        return self
 
     def _choose(self, key, typed, row):
         """An editor that is still opening takes the focus, which closes the list. Then it is opened again."""

@@ -15,6 +15,7 @@ AT_A_POSITION = ["hover", "definition", "references", "completion", "prepareRena
 ON_A_DOCUMENT = ["documentLink", "inlayHint", "codeLens", "documentSymbol", "codeAction"]
 WATCHING = {
     "workspace": {
+        "applyEdit": True,
         "didChangeWatchedFiles": {"dynamicRegistration": True},
         "workspaceEdit": {"resourceOperations": ["create", "rename"]},
     }
@@ -25,6 +26,7 @@ _DOCUMENT_CAPABILITIES = {
     "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
 }
 CREATED, CHANGED, DELETED = 1, 2, 3
+ERROR, WARNING, INFO = 1, 2, 3
 # Every wait ends as soon as its condition holds. This limit only turns a hang into a failure, even on a slow machine.
 TIMEOUT = 120
 
@@ -34,7 +36,7 @@ class Wire:
         self.settings = settings or {}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.messages, self.diagnostics, self.seen, self.requests = queue.SimpleQueue(), {}, [], 0
-        self.responses = {}
+        self.responses, self.log = {}, []
         threading.Thread(target=self._read, daemon=True).start()
 
     def __enter__(self):
@@ -76,8 +78,10 @@ class Wire:
             self.seen.append(message.get("method"))
             if message.get("method") == PUBLISH:
                 self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
+            elif message.get("method") == "window/logMessage":
+                self.log.append(message["params"])
             elif message.get("method") == "workspace/configuration":
-                sections = [self.settings.get(item.get("section")) for item in message["params"]["items"]]
+                sections = [self.settings.get(item.get("scopeUri")) for item in message["params"]["items"]]
                 self.write(self.encode(id=message["id"], result=sections))
             elif "method" in message and "id" in message:
                 self.write(self.encode(id=message["id"], result=None))
@@ -102,6 +106,9 @@ class Wire:
 
     def announce(self, path, kind):
         self.notify("workspace/didChangeWatchedFiles", {"changes": [{"uri": path.as_uri(), "type": kind}]})
+
+    def logged(self, level):
+        return [entry["message"] for entry in self.log if entry["type"] == level]
 
     def codes(self, path):
         return [found["code"] for found in self.diagnostics.get(path.as_uri(), ())]

@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
 import { type Cell, plain, type Server, type Target } from "./server";
 
-/** An image or a profile that a file is part of. */
+/** An image, a plain config, a profile or a Compose project. */
 export interface Subject {
   root: string;
   name: string;
+  /** The file that the command was run from, or else the subject's main file. */
+  uri: string;
   cells: number;
   chosen: Cell | null;
   /** The chosen cell without the axes on which all cells agree. */
@@ -24,16 +26,37 @@ export function describe(cell: Cell): string {
   );
 }
 
-export async function pickSubject(server: Server, uri: string): Promise<Subject | undefined> {
-  const subjects = await server.command<Subject[]>("cells", { uri });
+/** Asks which subject is meant, unless there is just one. */
+async function pickAmong(subjects: Subject[], title: string): Promise<Subject | undefined> {
   if (subjects.length === 0) {
-    throw new Error("Open a file of a tailor image or a heretic profile first.");
+    throw new Error("No image, config, profile or Compose project was found. To start one, run New tailor Image.");
   }
-  const items = subjects.map((subject) => ({ label: plain(subject.name), subject }));
-  if (items.length === 1) {
-    return subjects[0];
+  const items = subjects.map((subject) => ({
+    label: plain(subject.name),
+    description: plain(vscode.workspace.asRelativePath(vscode.Uri.parse(subject.uri))),
+    subject,
+  }));
+  return items.length === 1 ? subjects[0] : (await vscode.window.showQuickPick(items, { title }))?.subject;
+}
+
+export async function openMainFile(server: Server): Promise<Subject | undefined> {
+  const subject = await pickAmong(await server.command<Subject[]>("roots"), "Open");
+  if (subject) {
+    await vscode.window.showTextDocument(vscode.Uri.parse(subject.uri), { viewColumn: vscode.ViewColumn.One });
   }
-  return (await vscode.window.showQuickPick(items, { title: "This file is part of" }))?.subject;
+  return subject;
+}
+
+/** Finds what a file is part of. From anywhere else, such as the walkthrough, it opens one of the workspace's. */
+export async function pickSubject(server: Server, uri = activeUri()): Promise<Subject | undefined> {
+  const subjects = uri ? await server.command<Subject[]>("cells", { uri }) : [];
+  if (subjects.length === 0) {
+    return openMainFile(server);
+  }
+  return pickAmong(
+    subjects.map((subject) => ({ ...subject, uri })),
+    "This file is part of",
+  );
 }
 
 export function requireSeveralCells(subject: Subject): void {
@@ -45,7 +68,6 @@ export function requireSeveralCells(subject: Subject): void {
 /** Asks one axis at a time. With `anyCell`, the first list also offers to choose none, which gives `{}`. */
 export async function pickCell(
   server: Server,
-  uri: string,
   subject: Subject,
   title: string,
   anyCell = false,
@@ -70,59 +92,20 @@ export async function pickCell(
       return picked && {};
     }
     cell[axis] = picked.value;
-    const target: Target = { uri, root: subject.root, cell };
+    const target: Target = { uri: subject.uri, root: subject.root, cell };
     next = (await server.command<Subject[]>("cells", target))[0]?.next ?? null;
   }
   return cell;
 }
 
 export async function chooseCell(server: Server): Promise<void> {
-  const uri = activeUri();
-  const subject = await pickSubject(server, uri);
+  const subject = await pickSubject(server);
   if (!subject) {
     return;
   }
   requireSeveralCells(subject);
-  const cell = await pickCell(server, uri, subject, "Choose a cell", true);
+  const cell = await pickCell(server, subject, "Choose a cell", true);
   if (cell) {
-    await server.command("chooseCell", { uri, root: subject.root, cell });
+    await server.command("chooseCell", { uri: subject.uri, root: subject.root, cell });
   }
-}
-
-/** Shows the chosen cell of the active file, and tells the menus whether that file is one of ours. */
-export function showStatus(server: Server): vscode.Disposable {
-  const item = vscode.window.createStatusBarItem("mergeLs.cell", vscode.StatusBarAlignment.Right, 100);
-  item.name = "merge-ls cell";
-  item.command = "mergeLs.chooseCell";
-  item.tooltip = "merge-ls: choose the cell for the preview and the hints";
-  let timer: NodeJS.Timeout | undefined;
-
-  async function update(): Promise<void> {
-    const uri = activeUri();
-    const subjects = server.running && uri ? await server.command<Subject[]>("cells", { uri }).catch(() => []) : [];
-    if (uri !== activeUri()) {
-      return;
-    }
-    await vscode.commands.executeCommand("setContext", "mergeLs.active", subjects.length > 0);
-    const hasSeveralCells = subjects.some(({ cells }) => cells > 1);
-    await vscode.commands.executeCommand("setContext", "mergeLs.severalCells", hasSeveralCells);
-    const subject = subjects.find(({ chosen }) => chosen) ?? subjects[0];
-    if (subject && subject.cells > 1) {
-      // An installed server may be older than this extension.
-      const chosen = subject.chosenInShort ?? subject.chosen;
-      item.text = `$(layers) ${chosen ? describe(chosen) : `all ${subject.cells.toLocaleString()} cells`}`;
-      item.show();
-    } else {
-      item.hide();
-    }
-  }
-
-  function soon(): void {
-    clearTimeout(timer);
-    timer = setTimeout(() => void update(), 100);
-  }
-
-  return vscode.Disposable.from(item, server.onDidChange(soon), vscode.window.onDidChangeActiveTextEditor(soon), {
-    dispose: () => clearTimeout(timer),
-  });
 }

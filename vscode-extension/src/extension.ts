@@ -1,9 +1,13 @@
 import * as vscode from "vscode";
-import { chooseCell, showStatus } from "./cells";
+import { chooseCell, openMainFile } from "./cells";
+import { Documents } from "./documents";
 import { MatrixViews } from "./matrix";
+import { newImage } from "./newImage";
 import { Previews } from "./previews";
+import { scrollPreviewWithEditor } from "./scrolling";
 import { plain, Server, type Target } from "./server";
 import { SECTION } from "./settings";
+import { Status } from "./status";
 import { keepPreviewsInSight } from "./tabs";
 
 let server: Server | undefined;
@@ -22,15 +26,18 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("merge-ls", { log: true });
   const current = new Server(context, log);
   server = current;
-  const previews = new Previews(current);
+  const documents = new Documents(current);
+  const previews = new Previews(current, documents);
   const matrices = new MatrixViews(current, context.extensionUri);
   context.subscriptions.push(
     log,
     current,
+    documents,
     previews,
     matrices,
     keepPreviewsInSight(),
-    showStatus(current),
+    scrollPreviewWithEditor(current),
+    new Status(current),
     // A title button passes its file, and then an object of VS Code's own; a code lens passes a target.
     command("openPreview", (file?: vscode.Uri, target?: Target) => previews.open(file, target)),
     // A hover's link passes a key instead.
@@ -38,9 +45,14 @@ export function activate(context: vscode.ExtensionContext): void {
       matrices.show(file, typeof key === "string" ? key : ""),
     ),
     command("chooseCell", () => chooseCell(current)),
-    command("compareCells", () => previews.compare()),
+    command("compareCells", (file?: vscode.Uri) => previews.compare(file)),
     command("listDifferences", () => previews.listDifferences()),
     command("diff", () => previews.showChanges()),
+    command("newImage", (folder?: unknown) => newImage(context.extensionUri, folder)),
+    command("openMainFile", () => openMainFile(current)),
+    command("getStarted", () =>
+      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`),
+    ),
     command("restart", () => current.restart()),
     command("showLog", () => log.show()),
     vscode.workspace.onDidChangeConfiguration((event) => {

@@ -1,15 +1,20 @@
 /** The matrix view's panels: one for each image, kept current with every edit. `webview/` draws them. */
 
 import * as vscode from "vscode";
-import { activeUri, pickSubject, requireSeveralCells } from "./cells";
-import type { Filter, FromPage, Matrix, Origin, ToPage } from "./matrixData";
+import { pickSubject, requireSeveralCells } from "./cells";
+import { type Filter, type FromPage, isPageState, type Matrix, type Origin, type ToPage } from "./matrixData";
 import type { Server } from "./server";
-import { columnBeside } from "./tabs";
+import { columnBelow, columnForMatrix, onDidShowBeside } from "./tabs";
 
+const VIEW_TYPE = "mergeLs.matrix";
 const REFRESH_MS = 100;
 
-export class MatrixViews implements vscode.Disposable {
+export class MatrixViews implements vscode.WebviewPanelSerializer, vscode.Disposable {
   private readonly views = new Map<string, MatrixView>();
+  private readonly subscriptions = vscode.Disposable.from(
+    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, this),
+    onDidShowBeside((column) => void this.moveOutOf(column)),
+  );
 
   constructor(
     private readonly server: Server,
@@ -17,7 +22,7 @@ export class MatrixViews implements vscode.Disposable {
   ) {}
 
   async show(file?: vscode.Uri | string, key = ""): Promise<void> {
-    const subject = await pickSubject(this.server, file?.toString() ?? activeUri());
+    const subject = await pickSubject(this.server, file?.toString());
     if (!subject) {
       return;
     }
@@ -27,28 +32,48 @@ export class MatrixViews implements vscode.Disposable {
       known.reveal(key);
       return;
     }
-    const panel = createPanel(subject.name, vscode.Uri.joinPath(this.extension, "dist", "webview"));
-    panel.iconPath = vscode.Uri.joinPath(this.extension, "icon.png");
-    this.views.set(subject.root, new MatrixView(this.server, panel, subject.root, key));
-    panel.onDidDispose(() => this.views.delete(subject.root));
+    const column = [...this.views.values()][0]?.panel.viewColumn ?? (await columnForMatrix());
+    // The scroll position and the cursor live in the page.
+    const options = { retainContextWhenHidden: true };
+    this.adopt(
+      vscode.window.createWebviewPanel(VIEW_TYPE, `${subject.name} matrix`, column, options),
+      subject.root,
+      key,
+    );
   }
 
-  dispose(): void {
-    for (const view of this.views.values()) {
-      view.panel.dispose();
+  deserializeWebviewPanel(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
+    if (isPageState(state) && !this.views.has(state.root)) {
+      this.adopt(panel, state.root);
+    } else {
+      panel.dispose();
     }
+    return Promise.resolve();
+  }
+
+  private adopt(panel: vscode.WebviewPanel, root: string, key?: string): void {
+    panel.iconPath = vscode.Uri.joinPath(this.extension, "icon.png");
+    this.views.set(root, new MatrixView(this.server, panel, root, key));
+    panel.onDidDispose(() => this.views.delete(root));
+    loadPage(panel.webview, vscode.Uri.joinPath(this.extension, "dist", "webview"));
+  }
+
+  private async moveOutOf(column?: vscode.ViewColumn): Promise<void> {
+    const covered = [...this.views.values()].filter(({ panel }) => panel.viewColumn === column);
+    if (covered.length > 0) {
+      const below = await columnBelow();
+      covered.forEach(({ panel }) => panel.reveal(below, true));
+    }
+  }
+
+  /** The panels stay open, so that VS Code restores them. */
+  dispose(): void {
+    this.subscriptions.dispose();
   }
 }
 
-function createPanel(name: string, folder: vscode.Uri): vscode.WebviewPanel {
-  const panel = vscode.window.createWebviewPanel("mergeLs.matrix", `${name} matrix`, columnBeside(), {
-    enableScripts: true,
-    enableForms: false,
-    localResourceRoots: [folder],
-    // Filters, folds and the scroll position live in the page.
-    retainContextWhenHidden: true,
-  });
-  const { webview } = panel;
+function loadPage(webview: vscode.Webview, folder: vscode.Uri): void {
+  webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [folder] };
   const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, file)).toString();
   // No user's text is ever part of this markup, and the policy lets no script turn text into markup later.
   const policy = [
@@ -69,11 +94,10 @@ function createPanel(name: string, folder: vscode.Uri): vscode.WebviewPanel {
       </head>
       <body><script src="${address("main.js")}"></script></body>
     </html>`;
-  return panel;
 }
 
 class MatrixView {
-  private filter: Filter;
+  private filter: Filter | undefined;
   private timer: NodeJS.Timeout | undefined;
   private isAsking = false;
   private isStale = false;
@@ -83,9 +107,9 @@ class MatrixView {
     private readonly server: Server,
     readonly panel: vscode.WebviewPanel,
     private readonly root: string,
-    key: string,
+    /** The key to start with. A restored page has its own. */
+    private key: string | undefined,
   ) {
-    this.filter = { text: "", key, axes: {} };
     const subscriptions = vscode.Disposable.from(
       panel.webview.onDidReceiveMessage((message: FromPage) => this.receive(message)),
       panel.onDidChangeViewState(() => void this.catchUp()),
@@ -103,6 +127,7 @@ class MatrixView {
   }
 
   reveal(key: string): void {
+    this.key = key;
     this.panel.reveal();
     this.send({ kind: "key", key });
   }
@@ -115,9 +140,10 @@ class MatrixView {
 
   private receive(message: FromPage): void {
     if (message.kind === "ready") {
-      this.send({ kind: "key", key: this.filter.key });
+      this.send({ kind: "start", root: this.root, key: this.key });
     } else if (message.kind === "filter") {
       this.filter = message.filter;
+      this.key = undefined;
       this.isStale = true;
       void this.catchUp();
     } else {
@@ -131,7 +157,7 @@ class MatrixView {
       return;
     }
     this.isAsking = true;
-    while (this.isStale && !this.isClosed && this.panel.visible) {
+    while (this.filter && this.isStale && !this.isClosed && this.panel.visible) {
       this.isStale = false;
       try {
         const params = { command: "merge-ls.matrix", arguments: [{ root: this.root, ...this.filter }] };

@@ -21,6 +21,8 @@ export interface Column extends Marked {
 
 export interface Value extends Marked {
   cells: string;
+  /** All the cells in which the row has this value. */
+  equalCells: string;
   label: string;
   whole: string;
   /** The same number for the equal values of a row; null where there is no value. */
@@ -64,7 +66,19 @@ export interface Filter {
   axes: Record<string, string[]>;
 }
 
+/** What VS Code stores of a page, to restore it after a reload. */
+export interface PageState {
+  version: 1;
+  root: string;
+  filter: Filter;
+}
+
+export function isPageState(state: unknown): state is PageState {
+  return (state as Partial<PageState> | undefined)?.version === 1;
+}
+
 export type ToPage =
+  | { kind: "start"; root: string; key: string | undefined }
   | { kind: "matrix"; matrix: Matrix }
   | { kind: "failure"; message: string }
   /** Narrows the view to one key, or with "" to none. */

@@ -1,10 +1,9 @@
 import * as vscode from "vscode";
 import { activeUri, describe, pickCell, pickSubject, requireSeveralCells } from "./cells";
-import { SCHEME, type Server, type Target } from "./server";
-import { columnBeside, followingTab, replaceTab } from "./tabs";
+import type { Documents } from "./documents";
+import type { Server, Target } from "./server";
+import { followingTab, replaceTab, showBeside } from "./tabs";
 
-const REVIEW = vscode.Uri.from({ scheme: SCHEME, path: "/merged results.diff" });
-const DIFFERENCES = vscode.Uri.from({ scheme: SCHEME, path: "/two cells.diff" });
 const REFRESH_MS = 30;
 const FOLLOW_MS = 200;
 
@@ -14,10 +13,8 @@ function targetOf(editor: vscode.TextEditor): Target {
   return { uri: editor.document.uri.toString(), position: editor.selection.active };
 }
 
-/** The read-only documents: merged results, which follow every edit, and the review of changes. */
-export class Previews implements vscode.TextDocumentContentProvider, vscode.Disposable {
-  private readonly changes = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.changes.event;
+/** The commands that open previews and reports, and the preview that follows the file in hand. */
+export class Previews implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private refreshTimer: NodeJS.Timeout | undefined;
   private followTimer: NodeJS.Timeout | undefined;
@@ -25,14 +22,13 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
   private queue: Promise<unknown> = Promise.resolve();
   /** The file that the preview followed last. Coming back to it from the preview changes nothing. */
   private followed: vscode.TextDocument | undefined;
-  /** The texts of the review and of the differences, by path. */
-  private readonly reports = new Map<string, string>();
   private against = "HEAD";
 
-  constructor(private readonly server: Server) {
+  constructor(
+    private readonly server: Server,
+    private readonly documents: Documents,
+  ) {
     this.subscriptions = vscode.Disposable.from(
-      this.changes,
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       server.onDidChange(() => {
         this.refreshTimer ??= setTimeout(() => this.refresh(), REFRESH_MS);
       }),
@@ -49,24 +45,8 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     );
   }
 
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    if (!uri.query) {
-      return this.reports.get(uri.path) ?? "Run the command again to compare.\n";
-    }
-    const params = { uri: uri.toString() };
-    return (await this.server.request<{ text: string }>("workspace/textDocumentContent", params)).text;
-  }
-
   private refresh(): void {
     this.refreshTimer = undefined;
-    if (!this.server.running) {
-      return;
-    }
-    for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.scheme === SCHEME && uri.query) {
-        this.changes.fire(uri);
-      }
-    }
     // The address names the cell, so another cell needs another tab.
     this.move((shown) => ({ uri: shown.toString() }));
   }
@@ -86,7 +66,7 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
   private move(target: (shown: vscode.Uri) => Target): void {
     this.inTurn(async () => {
       const shown = followingTab();
-      if (shown?.tab.isActive) {
+      if (shown?.tab.isActive && this.server.running) {
         const address = await this.server.command<{ uri: string }>("preview", { ...target(shown.uri), follow: true });
         await replaceTab(shown, vscode.Uri.parse(address.uri));
       }
@@ -105,7 +85,7 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
 
   /** For a file, or for what a code lens names. */
   async open(file?: vscode.Uri, given?: Target): Promise<void> {
-    const target = given?.root ? given : await this.targetFor(file?.toString() ?? activeUri());
+    const target = given?.root ? given : await this.targetFor(file?.toString());
     if (!target) {
       return;
     }
@@ -117,37 +97,35 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
       if (shown) {
         await replaceTab(shown, address);
       } else {
-        await this.showBeside(address);
+        await showBeside(address);
       }
     });
   }
 
-  private async targetFor(uri: string): Promise<Target | undefined> {
-    const subject = await pickSubject(this.server, uri);
+  private async targetFor(file?: string): Promise<Target | undefined> {
+    const subject = await pickSubject(this.server, file);
+    if (!subject) {
+      return undefined;
+    }
     const editor = vscode.window.activeTextEditor;
-    const place = editor && uri === activeUri() ? targetOf(editor) : { uri };
-    return subject && { ...place, root: subject.root };
+    const place = editor && subject.uri === activeUri() ? targetOf(editor) : { uri: subject.uri };
+    return { ...place, root: subject.root };
   }
 
-  private async showBeside(address: vscode.Uri): Promise<void> {
-    await vscode.window.showTextDocument(address, { viewColumn: columnBeside(), preserveFocus: true, preview: false });
-  }
-
-  private async pickTwoCells(): Promise<TwoCells | undefined> {
-    const uri = activeUri();
-    const subject = await pickSubject(this.server, uri);
+  private async pickTwoCells(file?: vscode.Uri): Promise<TwoCells | undefined> {
+    const subject = await pickSubject(this.server, file?.toString());
     if (!subject) {
       return undefined;
     }
     requireSeveralCells(subject);
-    const left = await pickCell(this.server, uri, subject, "First cell");
-    const right = left && (await pickCell(this.server, uri, subject, "Second cell"));
-    return left && right && { uri, root: subject.root, left, right };
+    const left = await pickCell(this.server, subject, "First cell");
+    const right = left && (await pickCell(this.server, subject, "Second cell"));
+    return left && right && { uri: subject.uri, root: subject.root, left, right };
   }
 
   /** Side by side, in full. */
-  async compare(): Promise<void> {
-    const picked = await this.pickTwoCells();
+  async compare(file?: vscode.Uri): Promise<void> {
+    const picked = await this.pickTwoCells(file);
     if (picked) {
       const { uri, root, left, right } = picked;
       const sides = [left, right].map((cell) => this.address({ uri, root, cell, pinned: true }));
@@ -159,27 +137,17 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
   async listDifferences(): Promise<void> {
     const picked = await this.pickTwoCells();
     if (picked) {
-      await this.showReport(DIFFERENCES, await this.server.command("compare", picked));
+      await showBeside(await this.documents.report("compare", picked));
     }
-  }
-
-  private async showReport(address: vscode.Uri, report: { text: string }): Promise<void> {
-    this.reports.set(address.path, report.text);
-    this.changes.fire(address);
-    await this.showBeside(address);
   }
 
   async showChanges(): Promise<void> {
-    if (!vscode.workspace.isTrusted) {
-      throw new Error("This runs git, so it needs a trusted folder.");
-    }
-    const uri = activeUri();
     const against = await vscode.window.showInputBox({
       prompt: "Compare the merged results with this git revision",
       value: this.against,
     });
     if (against) {
-      await this.showReport(REVIEW, await this.server.command("diff", { uri, against }));
+      await showBeside(await this.documents.report("diff", { against }));
       this.against = against;
     }
   }

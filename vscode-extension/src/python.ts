@@ -60,6 +60,10 @@ export async function findServer(context: vscode.ExtensionContext, log: vscode.L
     const version = await run({ command: installed, args: ["--version"] }, cwd).catch((error: Error) => {
       throw new Error(`${installed} (${error.message}) cannot be the server. Correct or clear mergeLs.serverPath.`);
     });
+    if (!version.startsWith("merge-ls ")) {
+      const remedy = version.startsWith("Python") ? "A Python belongs in mergeLs.python. Clear" : "Correct or clear";
+      throw new Error(`${installed} is not merge-ls. ${remedy} mergeLs.serverPath.`);
+    }
     log.info(`Using ${version} at ${installed}`);
     return { command: installed, args: ["serve"] };
   }

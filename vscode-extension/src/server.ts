@@ -1,11 +1,21 @@
 import * as vscode from "vscode";
-import { LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  type CloseHandlerResult,
+  ErrorAction,
+  LanguageClient,
+  type LanguageClientOptions,
+  RevealOutputChannelOn,
+  State,
+} from "vscode-languageclient/node";
 import { findServer } from "./python";
-import { SECTION, serverSettings } from "./settings";
+import { pathSetting, SECTION, serverSettings } from "./settings";
 
 export const SCHEME = "merge-ls";
 /** The one command that a link in a hover may run. */
 const MATRIX_COMMAND = `${SECTION}.showMatrix`;
+const MAX_CRASHES = 3;
+const CRASH_WINDOW_MS = 180_000;
 export type Cell = Record<string, string>;
 
 export interface Target {
@@ -18,6 +28,17 @@ export interface Target {
   against?: string;
   left?: Cell;
   right?: Cell;
+  preview?: string;
+  line?: number;
+}
+
+type CommandName = "cells" | "roots" | "chooseCell" | "preview" | "locate" | "diff" | "compare";
+
+/** Only logs its errors. The library's own messages name no remedy, and stay after the cause is gone. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
 }
 
 /** Starts and stops the language server, and carries its commands. */
@@ -27,6 +48,9 @@ export class Server implements vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   /** A merged result or a chosen cell has changed, or the server has. */
   readonly onDidChange = this.changes.event;
+  /** Why the server is down, until it is started again. */
+  failure: string | undefined;
+  private crashTimes: number[] = [];
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -37,19 +61,25 @@ export class Server implements vscode.Disposable {
     this.queue = this.queue
       .then(() => this.stop())
       .then(() => this.start())
-      .catch((error: Error) => this.complain(error));
+      .catch((error: Error) => this.fail(error.message));
     return this.queue;
   }
 
   private async start(): Promise<void> {
+    this.failure = undefined;
+    this.crashTimes = [];
+    this.changes.fire();
     const { command, args, env } = await findServer(this.context, this.log);
     const executable = { command, args, options: { cwd: this.context.extensionPath, env } };
     const options: LanguageClientOptions = {
       documentSelector: [
-        ...["yaml", "json", "jsonc"].map((language) => ({ scheme: "file", language })),
-        // Other extensions claim some YAML files for languages of their own.
-        { scheme: "file", pattern: "**/*.{yaml,yml}" },
-        { scheme: SCHEME, language: "yaml" },
+        ...["yaml", "dockercompose", "json", "jsonc", "dotenv"].map((language) => ({ scheme: "file", language })),
+        // The language of these files depends on the other extensions that are installed.
+        ...["*.{yaml,yml,env}", ".env", ".env.*", "merge-ls.toml"].map((name) => ({
+          scheme: "file",
+          pattern: `**/${name}`,
+        })),
+        { scheme: SCHEME, language: "merge-ls-preview" },
       ],
       outputChannel: this.log,
       initializationOptions: () => ({
@@ -60,8 +90,13 @@ export class Server implements vscode.Disposable {
       }),
       markdown: { isTrusted: { enabledCommands: [MATRIX_COMMAND] } },
       initializationFailedHandler: () => false,
-      connectionOptions: { maxRestartCount: 2 },
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      errorHandler: { error: () => ({ action: ErrorAction.Continue, handled: true }), closed: () => this.crashed() },
       middleware: {
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(({ scopeUri }) => serverSettings(scopeUri ? vscode.Uri.parse(scopeUri) : undefined)),
+        },
         // A code lens names the server's command; opening what it returns is up to us.
         executeCommand: (command, args, next): unknown =>
           command === "merge-ls.preview"
@@ -69,13 +104,21 @@ export class Server implements vscode.Disposable {
             : next(command, args),
       },
     };
-    const client = (this.client = new LanguageClient(SECTION, "merge-ls", executable, options));
+    const client = (this.client = new QuietClient(SECTION, "merge-ls", executable, options));
     client.onNotification("merge-ls/changed", () => this.changes.fire());
     client.onNotification("merge-ls/choices", (choices: unknown) => {
       void this.context.workspaceState.update("choices", choices);
     });
-    client.onDidChangeState(() => this.changes.fire());
-    await client.start();
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Running) {
+        this.failure = undefined;
+      }
+      this.changes.fire();
+    });
+    await client.start().catch((error: Error) => {
+      const setting = pathSetting("serverPath") ? "serverPath" : "python";
+      throw new Error(`The server did not start (${error.message}). Check the log, and ${SECTION}.${setting}.`);
+    });
   }
 
   async stop(): Promise<void> {
@@ -84,15 +127,19 @@ export class Server implements vscode.Disposable {
     await client?.dispose().catch((error: Error) => this.log.warn(error.message));
   }
 
-  private complain(error: Error): void {
-    this.log.error(error.message);
-    void vscode.window.showErrorMessage(plain(error.message), "Open Settings", "Show Log").then((choice) => {
-      if (choice === "Open Settings") {
-        void vscode.commands.executeCommand("workbench.action.openSettings", SECTION);
-      } else if (choice) {
-        this.log.show();
-      }
-    });
+  private crashed(): CloseHandlerResult {
+    this.crashTimes = [...this.crashTimes.filter((time) => Date.now() - time < CRASH_WINDOW_MS), Date.now()];
+    if (this.crashTimes.length < MAX_CRASHES && !this.failure) {
+      return { action: CloseAction.Restart, handled: true };
+    }
+    this.fail(`The server has crashed ${MAX_CRASHES} times, and was not started again.`);
+    return { action: CloseAction.DoNotRestart, handled: true };
+  }
+
+  private fail(reason: string): void {
+    this.log.error(reason);
+    this.failure ??= reason;
+    this.changes.fire();
   }
 
   get running(): boolean {
@@ -101,13 +148,13 @@ export class Server implements vscode.Disposable {
 
   async request<T>(method: string, params: object): Promise<T> {
     await this.queue;
-    if (!this.client || !this.running) {
-      throw new Error("The server is not running. Its log says why.");
+    if (!this.client || this.failure) {
+      throw new Error(this.failure ?? "The server is not running.");
     }
     return this.client.sendRequest<T>(method, params);
   }
 
-  command<T>(name: "cells" | "chooseCell" | "preview" | "diff" | "compare", target: Target): Promise<T> {
+  command<T>(name: CommandName, target: Partial<Target> = {}): Promise<T> {
     return this.request<T>("workspace/executeCommand", { command: `merge-ls.${name}`, arguments: [target] });
   }
 

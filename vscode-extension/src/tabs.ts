@@ -1,6 +1,7 @@
-/** Where previews stand among the editor's tabs. */
+/** Where previews, reports and the matrix view stand among the editor's tabs. */
 
 import * as vscode from "vscode";
+import { isPreview } from "./documents";
 import { SCHEME } from "./server";
 
 export interface TextTab {
@@ -23,14 +24,41 @@ function tabsOf(uri: vscode.Uri): vscode.Tab[] {
 
 /** The preview that follows the file in hand. */
 export function followingTab(): TextTab | undefined {
-  const previews = textTabs().filter(({ uri }) => uri.scheme === SCHEME && uri.query);
+  const previews = textTabs().filter(({ uri }) => isPreview(uri));
   return previews.find(({ tab }) => tab.isActive) ?? previews[0];
 }
 
-/** The group that has a document of ours already, or else the next one. */
-export function columnBeside(): vscode.ViewColumn {
-  const ours = textTabs().find(({ uri }) => uri.scheme === SCHEME);
-  return ours?.tab.group.viewColumn ?? vscode.ViewColumn.Beside;
+/** Returns the group that has a preview or a report already. */
+function ourColumn(): vscode.ViewColumn | undefined {
+  return textTabs().find(({ uri }) => uri.scheme === SCHEME)?.tab.group.viewColumn;
+}
+
+const shownBeside = new vscode.EventEmitter<vscode.ViewColumn | undefined>();
+/** Tells in which group a preview or a report was opened, where it may have covered something. */
+export const onDidShowBeside = shownBeside.event;
+
+export async function showBeside(address: vscode.Uri): Promise<void> {
+  const options = { viewColumn: ourColumn() ?? vscode.ViewColumn.Beside, preserveFocus: true, preview: false };
+  shownBeside.fire((await vscode.window.showTextDocument(address, options)).viewColumn);
+}
+
+interface Layout {
+  orientation?: 0 | 1; // Groups stand in a row at 0, and in a column at 1.
+  groups?: Layout[];
+  size?: number;
+}
+
+/** Adds a group of full width below all others. A third group in a row would be too narrow for a table. */
+export async function columnBelow(): Promise<vscode.ViewColumn> {
+  const column = vscode.window.tabGroups.all.length + 1;
+  const { orientation, groups = [] } = await vscode.commands.executeCommand<Layout>("vscode.getEditorLayout");
+  const rows = orientation === 1 ? groups.map((row) => ({ groups: row.groups })) : [{ groups }];
+  await vscode.commands.executeCommand("vscode.setEditorLayout", { orientation: 1, groups: [...rows, {}] });
+  return column;
+}
+
+export async function columnForMatrix(): Promise<vscode.ViewColumn> {
+  return ourColumn() ? columnBelow() : vscode.ViewColumn.Beside;
 }
 
 /** Shows the address in the tab's place, scrolled as far as that was. */

@@ -6,12 +6,19 @@ import { element } from "./dom";
 const MOST_NAMED = 2;
 
 export class Filters {
-  readonly search = element("input", { type: "search", placeholder: "Filter by key or value", "aria-label": "Filter" });
+  readonly search = element("input", {
+    type: "search",
+    placeholder: "Who has…? Type a key or a value",
+    "aria-label": "Filter",
+  });
   private readonly menus = element("span", { class: "menus" });
   private readonly keyButton = element("button", { class: "key", title: "Show all keys", hidden: "" });
   readonly element = element("div", { class: "filters" }, this.search, this.menus, this.keyButton);
   private key = "";
-  /** The ticked values of each axis. With none ticked, all count. */
+  /**
+   * The ticked values of each axis. With none ticked, all count. A value that the matrix has lost is kept, but is
+   * ignored here and by the server, so that it counts again once an edit is undone.
+   */
   private ticked = new Map<string, string[]>();
   private drawnAxes = "";
 
@@ -26,14 +33,25 @@ export class Filters {
     }
   }
 
-  get narrowsRows(): boolean {
-    return this.key !== "" || this.search.value.trim() !== "";
+  /** What the rows were searched for, if anything. */
+  get sought(): string {
+    return this.search.value.trim() || this.key;
   }
 
-  setKey(key: string): void {
+  restore({ text, key, axes }: Filter): void {
+    this.search.value = text;
+    this.ticked = new Map(Object.entries(axes));
+    this.showKey(key);
+  }
+
+  private showKey(key: string): void {
     this.key = key;
     this.keyButton.hidden = key === "";
     this.keyButton.textContent = `${key} ✕`;
+  }
+
+  setKey(key: string): void {
+    this.showKey(key);
     if (key) {
       this.search.value = "";
     }
@@ -47,14 +65,10 @@ export class Filters {
       return;
     }
     this.drawnAxes = spelt;
-    const before = this.ticked;
-    this.ticked = new Map(
-      axes.map(({ name, values }) => [name, values.filter((value) => before.get(name)?.includes(value))]),
-    );
     this.menus.replaceChildren(...axes.map((axis) => this.menu(axis)));
   }
 
-  private report(): void {
+  report(): void {
     this.onChange({ text: this.search.value, key: this.key, axes: Object.fromEntries(this.ticked) });
   }
 
@@ -69,7 +83,7 @@ export class Filters {
     const menu = element("details", { class: "menu" }, heading, list);
 
     const label = (): void => {
-      const ticked = this.ticked.get(name) ?? [];
+      const ticked = values.filter((value) => this.ticked.get(name)?.includes(value));
       const named = ticked.length > MOST_NAMED ? `${ticked.length} of ${values.length}` : ticked.join(", ");
       heading.textContent = `${name}: ${named || "all"}`;
       menu.classList.toggle("active", ticked.length > 0);

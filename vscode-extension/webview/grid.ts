@@ -4,27 +4,41 @@ import type { Column, Marked, Matrix, Origin, Row, Value } from "../src/matrixDa
 import { counted, element } from "./dom";
 import { sign } from "./faults";
 import { Cursor } from "./keyboard";
+import { legendOf } from "./legend";
 
 const COLOURS = 6;
-const HELP = "Click a value, or use the arrow keys and Enter, to open its origin.";
+const HELP = "Click a value, or press Enter on it, to open its origin.";
 
 export class Grid {
   private readonly table = element("div", { role: "treegrid", "aria-label": "What differs between cells" });
   readonly element = element("main", {}, this.table);
+  readonly legend = element("aside", { class: "legend", "aria-label": "Legend" });
   readonly footer = element("footer", {}, HELP);
   private readonly cursor = new Cursor(this.table);
   private readonly folded = new Set<string>();
   private matrix: Matrix | undefined;
 
-  constructor(private readonly open: (origin: Origin) => void) {}
+  constructor(private readonly open: (origin: Origin) => void) {
+    window.addEventListener("resize", () => this.matrix && this.draw(this.matrix));
+  }
 
   focus(): void {
     this.cursor.focus();
   }
 
+  /** Draws columns if they fit without scrolling sideways. Otherwise each row lists its own values. */
   draw(matrix: Matrix): void {
     this.matrix = matrix;
-    const { columns, rows } = matrix;
+    this.legend.replaceChildren(...legendOf(matrix.rows));
+    const { scrollTop } = this.element;
+    this.drawTable(matrix.columns, matrix.rows);
+    if (matrix.columns.length > 0 && this.element.scrollWidth > this.element.clientWidth + 1) {
+      this.drawTable([], matrix.rows.map(withoutRepeats));
+    }
+    this.element.scrollTop = scrollTop;
+  }
+
+  private drawTable(columns: Column[], rows: Row[]): void {
     const lines = columns.length > 0 && rows.length > 0 ? [headings(columns)] : [];
     for (const [section, own] of bySection(rows)) {
       lines.push(this.section(section, own));
@@ -68,7 +82,8 @@ export class Grid {
 
   private value(row: Row, value: Value, hasColumns: boolean): HTMLElement {
     const { origin, colour } = value;
-    const place = origin ? `in ${value.cells}, from ${origin.label}` : `not set in ${value.cells}`;
+    const source = origin ? `, from ${origin.label}` : "";
+    const place = colour === null ? `not set in ${value.cells}` : `in ${value.cells}${source}`;
     const tooltip = [value.whole, place, ...(value.messages ?? [])].filter(Boolean).join("\n\n");
     const look = colour === null ? "absent" : `colour-${colour % COLOURS}`;
     const cell = element("div", { role: "gridcell", tabindex: "-1", class: look, title: tooltip });
@@ -87,6 +102,18 @@ export class Grid {
     });
     return cell;
   }
+}
+
+/** Keeps one box for each value of a row, with all of its cells. The cells that lack the key come last. */
+function withoutRepeats(row: Row): Row {
+  const byColour = new Map<number, Value>();
+  for (const value of row.values) {
+    const colour = value.colour ?? Infinity;
+    if (!byColour.has(colour) || value.severity) {
+      byColour.set(colour, { ...value, cells: value.equalCells });
+    }
+  }
+  return { ...row, values: [...byColour].sort(([a], [b]) => a - b).map(([, value]) => value) };
 }
 
 function bySection(rows: Row[]): Map<string, Row[]> {

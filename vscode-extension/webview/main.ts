@@ -1,21 +1,36 @@
 /** The matrix view's page: filters on top, then the faults, the table, and a line about the value in focus. */
 
-import type { FromPage, Matrix, Origin, ToPage } from "../src/matrixData";
+import { type FromPage, isPageState, type Matrix, type Origin, type PageState, type ToPage } from "../src/matrixData";
 import { counted, element } from "./dom";
 import { Faults } from "./faults";
 import { Filters } from "./filters";
 import { Grid } from "./grid";
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
+declare function acquireVsCodeApi(): {
+  postMessage(message: FromPage): void;
+  getState(): unknown;
+  setState(state: PageState): void;
+};
 
 const editor = acquireVsCodeApi();
 const open = (origin: Origin): void => editor.postMessage({ kind: "open", origin });
 
 const summary = element("p", { class: "summary", role: "status" }, "Merging…");
-const filters = new Filters((filter) => editor.postMessage({ kind: "filter", filter }));
+let root = "";
+const filters = new Filters((filter) => {
+  if (root) {
+    editor.setState({ version: 1, root, filter });
+    editor.postMessage({ kind: "filter", filter });
+  }
+});
 const faults = new Faults(open);
 const grid = new Grid(open);
-document.body.append(element("header", {}, filters.element, summary, faults.element), grid.element, grid.footer);
+document.body.append(
+  element("header", {}, filters.element, summary, faults.element),
+  grid.element,
+  grid.legend,
+  grid.footer,
+);
 
 function summarise(matrix: Matrix): string {
   const { cellCount, shownCount, columns, rows, moreRows } = matrix;
@@ -24,13 +39,19 @@ function summarise(matrix: Matrix): string {
   if (shownCount === 0) {
     return "No cell has all of these values.";
   }
-  if (shownCount === 1) {
-    return `${cells}: there is nothing to compare it with.`;
+  const { sought } = filters;
+  if (rows.length === 0 && sought) {
+    return `No key or value has “${sought}”, in ${shownCount === cellCount ? `any of the ${all}` : cells}.`;
   }
   if (rows.length === 0) {
-    return filters.narrowsRows ? `${cells}. No difference fits the filter.` : `${cells}, all alike.`;
+    return shownCount === 1 ? `${cells}: there is nothing to compare it with.` : `${cells}, all alike.`;
   }
-  const sentences = [`${counted(rows.length + moreRows, "difference")} among ${cells}.`];
+  const count = rows.length + moreRows;
+  const sentences = [
+    sought
+      ? `${counted(count, "row")} with “${sought}”, among ${cells}.`
+      : `${counted(count, "difference")} among ${cells}.`,
+  ];
   if (columns.length === 0) {
     sentences.push("There are too many groups for columns, so each row lists its own. Filter to get columns.");
   }
@@ -41,6 +62,15 @@ function summarise(matrix: Matrix): string {
 }
 
 window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
+  if (data.kind === "start") {
+    root = data.root;
+    if (data.key === undefined) {
+      filters.report();
+    } else {
+      filters.setKey(data.key);
+    }
+    return;
+  }
   if (data.kind === "key") {
     filters.setKey(data.key);
     return;
@@ -68,5 +98,10 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-filters.search.focus();
+const stored = editor.getState();
+if (isPageState(stored)) {
+  filters.restore(stored.filter);
+} else {
+  filters.search.focus();
+}
 editor.postMessage({ kind: "ready" });

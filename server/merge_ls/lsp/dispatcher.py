@@ -204,7 +204,7 @@ class Dispatcher:
         if get_nested(message, "method") is None or self._protocol.is_shutting_down:
             return False
         if self.is_paused:
-            return True
+            return bool(message["method"] != types.SHUTDOWN)
         has_deferred_edits = any("id" not in earlier for earlier in self._deferred)
         if self._needs_whole_workspace(message) and (has_deferred_edits or not self.is_indexed()):
             return True

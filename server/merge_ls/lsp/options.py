@@ -1,6 +1,5 @@
 """Reads the client's capabilities and the user's settings from raw JSON, tolerating unknown values."""
 
-from dataclasses import replace
 from typing import Any
 
 from merge_core.model.analysis import Settings
@@ -64,8 +63,8 @@ class ClientCapabilities:
         self.resolves_code_action_edits = "edit" in resolves and has("textDocument.codeAction.dataSupport")
 
 
-def read_settings(given: Any, current: Settings) -> tuple[Settings, list[str]]:
-    """Apply the client's settings to the current ones. Also return a warning for each value of the wrong type."""
+def read_settings(given: Any) -> tuple[dict[str, Any], list[str]]:
+    """Return the fields of `Settings` that the client has given, and a warning for each value of the wrong type."""
     values = get_nested(given, SECTION) or given
     changes, warnings = {}, []
     for name, (attribute, kind, expected) in _SETTINGS.items():
@@ -78,4 +77,4 @@ def read_settings(given: Any, current: Settings) -> tuple[Settings, list[str]]:
             value = getattr(Settings(), attribute)
         if value is not None:
             changes[attribute] = value
-    return replace(current, **changes), warnings
+    return changes, warnings

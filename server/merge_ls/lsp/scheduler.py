@@ -51,6 +51,7 @@ class Scheduler:
         self._indexing = False
 
     def start(self) -> None:
+        """Request a sweep, after starting the background work if this is the first call."""
         if not self._tasks:
             # Resolving links costs several times as much as checking contents, so each poll has its own pace.
             contents = partial(self._poll_inputs, is_content_query)

@@ -17,6 +17,7 @@ from merge_core.workspace.tracker import RootTracker
 from merge_core.workspace.workspace import Workspace
 from merge_ls import __version__
 from merge_ls.lsp.client import Client
+from merge_ls.lsp.configuration import Configuration
 from merge_ls.lsp.convert import Converter
 from merge_ls.lsp.dispatcher import Dispatcher
 from merge_ls.lsp.preview_documents import PreviewDocuments
@@ -74,6 +75,7 @@ class Server(LanguageServer):
         self.previews = PreviewDocuments(self.client, self.session, self.uri_map)
         self.dispatcher = Dispatcher(self.protocol, self.client, self.session.workspace.db)
         self.scheduler = Scheduler(self.client, self.dispatcher, self.tracker, self.publisher, self.previews)
+        self.configuration = Configuration(self.client, self.uri_map, self.tracker, self.dispatcher, self.scheduler)
         self.protocol.drop_document_handlers()
         for register in _registrations:
             register(self)

@@ -1,12 +1,10 @@
 """Handles the lifecycle, the settings, and the notifications of changed documents and files."""
 
-from typing import Any
-
 from lsprotocol import types
 
 from merge_core.base.text import Document
 from merge_core.base.words import printable
-from merge_ls.lsp.options import ClientCapabilities, get_nested, read_settings
+from merge_ls.lsp.options import ClientCapabilities, get_nested
 from merge_ls.lsp.server import Server, feature
 from merge_ls.lsp.uri_map import Buffer
 
@@ -16,7 +14,7 @@ def initialize(server: Server, params: types.InitializeParams) -> None:
     raw = server.protocol.initialize_params
     server.client.capabilities = ClientCapabilities(raw)
     server.previews.start(raw.get("initializationOptions"))
-    _configure(server, raw.get("initializationOptions"))
+    server.configuration.update(raw.get("initializationOptions"))
     folders = raw["workspaceFolders"] if isinstance(raw.get("workspaceFolders"), list) else []
     for uri in [get_nested(folder, "uri") for folder in folders] or [raw.get("rootUri")]:
         if isinstance(uri, str):
@@ -30,7 +28,7 @@ def initialized(server: Server, params: types.InitializedParams) -> None:
         options = {"watchers": [{"globPattern": "**/*"}]}
         watch = types.Registration("watch", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([watch]))
-    server.scheduler.start()
+    server.configuration.request_folder_settings()
 
 
 @feature(types.SHUTDOWN)
@@ -38,17 +36,10 @@ def shutdown(server: Server, params: None) -> None:
     server.scheduler.stop()
 
 
-def _configure(server: Server, values: Any) -> None:
-    settings, warnings = read_settings(values, server.session.workspace.settings)
-    for warning in warnings:
-        server.client.show_warning(warning)
-    server.tracker.configure(settings)
-
-
 @feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
 def did_change_configuration(server: Server, params: types.DidChangeConfigurationParams) -> None:
-    _configure(server, params.settings)
-    server.scheduler.request_sweep()
+    server.configuration.update(params.settings)
+    server.configuration.request_folder_settings()
 
 
 def _add_folder(server: Server, uri: str) -> None:
@@ -64,7 +55,7 @@ def did_change_workspace_folders(server: Server, params: types.DidChangeWorkspac
             server.tracker.remove_folder(server.uri_map.real(path))
     for folder in params.event.added:
         _add_folder(server, folder.uri)
-    server.scheduler.request_sweep()
+    server.configuration.request_folder_settings()
 
 
 def _set_text(server: Server, uri: str, path: str, text: str, version: int) -> str:
