@@ -30,7 +30,7 @@ def installed(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=vscode.TIMEOUT_SECONDS * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=vscode.BROWSER_FLAGS)
 

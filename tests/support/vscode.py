@@ -28,6 +28,7 @@ SETTINGS = {
     "workbench.tips.enabled": False,
     "workbench.colorTheme": "Default Dark Modern",
     "security.workspace.trust.startupPrompt": "never",
+    "search.quickOpen.includeHistory": False,
     "git.enabled": False,
     "files.autoSave": "off",
     "editor.minimap.enabled": False,
@@ -43,6 +44,7 @@ KEYS = {
 }
 # A laptop's screen. With the explorer open, this leaves each of two editors about 50 characters.
 VIEWPORT = {"width": 1280, "height": 800}
+TIMEOUT_SECONDS = 60
 BROWSER_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -99,7 +101,7 @@ class Window:
     def __init__(self, page, address, root, name=None, opened=None):
         """Open the root as a folder, or else what `opened` says. Files are named from the root."""
         self.page, self.keys, self.root = page, page.keyboard, root
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(TIMEOUT_SECONDS * 1000)
         query = {"folder": root} if opened is None else opened
         if name:
             # Without the authority the tab would be another resource than the one that gets diagnostics.
@@ -110,7 +112,7 @@ class Window:
         self.matrix = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def wait_until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             assert time.monotonic() < deadline
             self.page.wait_for_timeout(100)
@@ -198,18 +200,18 @@ class Window:
         self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
 
     def run(self, title):
-        self._choose("F1", f">{title}", title)
+        self._choose(f">{title}", title)
 
     def open(self, name):
-        self._choose("Control+p", str(self.root / name), Path(name).name)
+        self._choose(str(self.root / name), Path(name).name)
         self.expect_tab(Path(name).name)
         return self
 
-    def _choose(self, key, typed, row):
+    def _choose(self, typed, row):
         """An editor that is still opening takes the focus, which closes the list. Then it is opened again."""
         rows = self.page.locator(".quick-input-list .monaco-list-row", has_text=row)
         for _ in range(6):
-            self.keys.press(key)
+            self.keys.press("F1")
             with suppress(TimeoutError):
                 self.page.locator(".quick-input-box input").fill(typed, timeout=10_000)
                 rows.first.click(timeout=10_000)

@@ -62,8 +62,8 @@ export function activate(context: vscode.ExtensionContext): void {
         void current.sendSettings();
       }
     }),
+    current.startWhenNeeded(),
   );
-  void current.restart();
 }
 
 export function deactivate(): Promise<void> | undefined {

@@ -50,6 +50,7 @@ export class Server implements vscode.Disposable {
   readonly onDidChange = this.changes.event;
   /** Why the server is down, until it is started again. */
   failure: string | undefined;
+  private wasStarted = false;
   private crashTimes: number[] = [];
 
   constructor(
@@ -57,7 +58,30 @@ export class Server implements vscode.Disposable {
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
+  /** Any JSON file activates the extension, so the server waits for a file that may be its own, or for a command. */
+  startWhenNeeded(): vscode.Disposable {
+    const consider = ({ uri, languageId }: vscode.TextDocument): void => {
+      const pattern = languageId.startsWith("json") ? /heretic|claude/i : /(\.ya?ml|\.env|merge-ls\.toml)$/;
+      if (uri.scheme === "file" && (pattern.test(uri.path) || ["yaml", "dockercompose"].includes(languageId))) {
+        this.startOnce();
+      }
+    };
+    vscode.workspace.textDocuments.forEach(consider);
+    if (!this.wasStarted) {
+      const found = vscode.workspace.findFiles("{**/*.yaml,**/*.yml,**/merge-ls.toml,**/.heretic/cli/*}", undefined, 1);
+      void found.then((files) => files.length > 0 && this.startOnce());
+    }
+    return vscode.workspace.onDidOpenTextDocument(consider);
+  }
+
+  private startOnce(): void {
+    if (!this.wasStarted) {
+      void this.restart();
+    }
+  }
+
   restart(): Promise<void> {
+    this.wasStarted = true;
     this.queue = this.queue
       .then(() => this.stop())
       .then(() => this.start())
@@ -147,6 +171,7 @@ export class Server implements vscode.Disposable {
   }
 
   async request<T>(method: string, params: object): Promise<T> {
+    this.startOnce();
     await this.queue;
     if (!this.client || this.failure) {
       throw new Error(this.failure ?? "The server is not running.");
