@@ -83,7 +83,8 @@ def _to_rebuild(review: Review) -> str:
 
 
 def _details(review: Review, lines: list[str], shown: Callable[[str], str], room: int) -> str:
-    heading = f"\n### {md.code(review.analysis.name, 60)} ({md.code(shown(review.analysis.folder))})\n\n"
+    name = review.analysis.name if review.members else md.code(review.analysis.name, 60)
+    heading = f"\n### {name} ({md.code(shown(review.analysis.folder))})\n\n"
     # GitHub has a colour for lines that start with `!`, and none for `~`.
     lines = ["!" + line[1:] if line.startswith("~") else line for line in lines]
     lines = [line if len(line) <= _LINE_WIDTH else line[:_LINE_WIDTH] + "…" for line in lines]
