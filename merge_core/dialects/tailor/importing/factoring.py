@@ -8,7 +8,14 @@ from merge_core.base.cells import each, union, without
 from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REMOVE, REPLACE, SET, UNSET
 from merge_core.dialects.tailor.importing import drafts
 from merge_core.dialects.tailor.importing.drafts import DraftNode
-from merge_core.dialects.tailor.importing.operations import ListModel, Operation, OperationModel, State, WholeValueModel
+from merge_core.dialects.tailor.importing.operations import (
+    ListModel,
+    Operation,
+    OperationModel,
+    State,
+    ValueId,
+    WholeValueModel,
+)
 from merge_core.dialects.tailor.importing.search import CandidateLayer, CandidateLayers, Plan, Subproblem, solve
 from merge_core.dialects.tailor.importing.values import Kind, SourceValue, ValuesByFile
 
@@ -47,9 +54,9 @@ class Factoring:
     def __init__(self, layers: CandidateLayers) -> None:
         self.layers = layers
         self._problems: list[_KeyProblem] = []
-        self._value_ids: dict[Hashable, int] = {}
-        self._examples: list[SourceValue] = []  # indexed by value ID
-        self._sizes: list[int] = []
+        self._value_ids: dict[Hashable, ValueId] = {}
+        self._examples: dict[ValueId, SourceValue] = {}
+        self._sizes: dict[ValueId, int] = {}
 
     def add_config(self, configs: ValuesByFile) -> None:
         maps = {file: config for file, config in configs.items() if config.entries}
@@ -87,11 +94,11 @@ class Factoring:
             self._add_entries(key, maps)
 
     def _add_whole_values(self, key: _Key, values: ValuesByFile, files: int, model: OperationModel) -> None:
-        targets = {file: (self._value_id(values[file]),) if file in values else () for file in each(files)}
+        targets = {file: self._value_id(values[file]) if file in values else "" for file in each(files)}
         self._problems.append(_KeyProblem(key, values, [_subproblem(model, targets)]))
 
     def _add_lists(self, key: _Key, lists: ValuesByFile) -> None:
-        targets = {file: tuple(map(self._value_id, value.items)) for file, value in lists.items()}
+        targets = {file: "".join(map(self._value_id, value.items)) for file, value in lists.items()}
         example = next(iter(lists.values()))
         if example.is_unordered:
             subproblems = self._subproblems_by_item(targets)
@@ -105,20 +112,19 @@ class Factoring:
     def _subproblems_by_item(self, targets: Mapping[int, State]) -> list[Subproblem]:
         """Split an unordered list into one subproblem for each group of items that the same files have."""
         counts = {file: Counter(target) for file, target in targets.items()}
-        by_files: dict[tuple[int, ...], list[int]] = {}
+        by_files: dict[tuple[int, ...], list[ValueId]] = {}
         for value_id in drafts.merge_orders(targets.values()):
             by_files.setdefault(tuple(own[value_id] for own in counts.values()), []).append(value_id)
         model = ListModel(self._sizes, _PREPEND_COST, 0, frozenset(), may_replace=False)
         return [
-            _subproblem(model, {file: tuple(value_ids) * times for file, times in zip(targets, pattern, strict=True)})
+            _subproblem(model, {file: "".join(value_ids) * times for file, times in zip(targets, pattern, strict=True)})
             for pattern, value_ids in by_files.items()
         ]
 
-    def _value_id(self, value: SourceValue) -> int:
+    def _value_id(self, value: SourceValue) -> ValueId:
         if value.identity not in self._value_ids:
-            self._value_ids[value.identity] = len(self._examples)
-            self._examples.append(value)
-            self._sizes.append(value.size)
+            self._value_ids[value.identity] = value_id = chr(len(self._examples))
+            self._examples[value_id], self._sizes[value_id] = value, value.size
         return self._value_ids[value.identity]
 
     def drafts(self, configs: ValuesByFile) -> dict[str, DraftNode]:
@@ -156,8 +162,8 @@ class Factoring:
         for layer, operation in merged:
             known = operations.get(layer, Operation())
             operations[layer] = Operation(
-                add=tuple(sorted(known.add + operation.added, key=position.__getitem__)),
-                remove=tuple(sorted(known.remove + operation.remove, key=position.__getitem__)),
+                add="".join(sorted(known.add + operation.added, key=position.__getitem__)),
+                remove="".join(sorted(known.remove + operation.remove, key=position.__getitem__)),
             )
         return operations
 
@@ -169,7 +175,7 @@ class Factoring:
             layer: [[] for _ in operation.added] for layer, operation in operations.items()
         }
         for file, value in problem.values.items():
-            result: list[tuple[int, list[SourceValue]]] = []
+            result: list[tuple[ValueId, list[SourceValue]]] = []
             for layer, operation in operations.items():
                 if layer.files >> file & 1:
                     new = list(zip(operation.added, sources[layer], strict=True))
@@ -181,7 +187,7 @@ class Factoring:
                 own.append(source)
         return sources
 
-    def _draft(self, value_id: int, sources: Sequence[SourceValue]) -> DraftNode:
+    def _draft(self, value_id: ValueId, sources: Sequence[SourceValue]) -> DraftNode:
         return drafts.from_value(sources[0] if sources else self._examples[value_id], sources)
 
     def _list_draft(self, operation: Operation, added: list[DraftNode]) -> DraftNode:

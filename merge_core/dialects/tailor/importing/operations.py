@@ -1,18 +1,20 @@
 """The operations that one layer can apply to one key, and their cost to a reader, which is measured in values.
 
-Equal values have the same ID. The state of a key in a file is a tuple of IDs: the items of a list, the one value of any
-other key, or nothing if the key is absent.
+Equal values have the same ID, which is one character. The state of a key in a file is a string of IDs: the items of a
+list, the one value of any other key, or nothing if the key is absent. The search compares and hashes states millions of
+times, and a string, unlike a tuple, keeps its hash.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache, reduce
 from itertools import takewhile
 from typing import NamedTuple
 
-State = tuple[int, ...]
+ValueId = str
+State = str
 
 _WRITE_COST = 0.5  # the keys that lead to the value
 _OVERRIDE_COST = 2.0
@@ -21,9 +23,9 @@ _COST_PER_REMOVAL = 2.0
 
 
 class Operation(NamedTuple):
-    add: State = ()
-    prepend: State = ()
-    remove: State = ()
+    add: State = ""
+    prepend: State = ""
+    remove: State = ""
     overrides: bool = False  # `$set` or `$replace`; with nothing to add, `$unset`
 
     @property
@@ -33,8 +35,8 @@ class Operation(NamedTuple):
     def apply(self, state: State) -> State:
         if self.overrides:
             return self.add
-        if self.remove:
-            state = tuple(value_id for value_id in state if value_id not in self.remove)
+        for value_id in self.remove:
+            state = state.replace(value_id, "")
         return self.prepend + state + self.add
 
 
@@ -49,7 +51,7 @@ class Transition(NamedTuple):
 class OperationModel(ABC):
     """The operations that are possible on one kind of value."""
 
-    sizes: Sequence[int]  # The size of each value, by its ID.
+    sizes: Mapping[ValueId, int]
 
     @abstractmethod
     def direct_operation(self, transition: Transition) -> Operation:
@@ -60,7 +62,7 @@ class OperationModel(ABC):
         """Yield the operations worth trying in a layer whose files need these transitions."""
 
     def size(self, values: State) -> int:
-        return sum(self.sizes[value_id] for value_id in values)
+        return sum(map(self.sizes.__getitem__, values))
 
     def cost(self, operation: Operation) -> float:
         cost = _WRITE_COST + self.size(operation.added + operation.remove) + _COST_PER_REMOVAL * len(operation.remove)
@@ -93,7 +95,7 @@ class ListModel(OperationModel):
     def direct_operation(self, transition: Transition) -> Operation:
         replacement = Operation(transition.target, overrides=True)
         if not self.may_replace:
-            replacement = Operation(transition.target, remove=tuple(dict.fromkeys(transition.state)))
+            replacement = Operation(transition.target, remove="".join(dict.fromkeys(transition.state)))
         edit = _list_edit(transition)
         return replacement if edit is None else min(edit, replacement, key=self.cost)
 
@@ -108,7 +110,7 @@ class ListModel(OperationModel):
             return
         edits = [edit for transition in transitions if (edit := _list_edit(transition))]
         if len(edits) == len(transitions):
-            remove = tuple(value_id for value_id in edits[0].remove if all(value_id in edit.remove for edit in edits))
+            remove = "".join(value_id for value_id in edits[0].remove if all(value_id in edit.remove for edit in edits))
             add = _common_prefix([edit.add for edit in edits])
             yield Operation(add, remove=remove)
             yield Operation(add, _common_suffix([edit.prepend for edit in edits]), remove)
@@ -126,17 +128,14 @@ class ListModel(OperationModel):
 def _list_edit(transition: Transition) -> Operation | None:
     """Return the operation that keeps every inherited item of the target, if those are contiguous in it."""
     state, target = transition
-    wanted = set(target)
-    kept = tuple(value_id for value_id in state if value_id in wanted)
-    remove = tuple(dict.fromkeys(value_id for value_id in state if value_id not in wanted))
-    for start in range(len(target) - len(kept) + 1):
-        if target[start : start + len(kept)] == kept:
-            return Operation(target[start + len(kept) :], target[:start], remove)
-    return None
+    remove = "".join(value_id for value_id in dict.fromkeys(state) if value_id not in target)
+    kept = Operation(remove=remove).apply(state)
+    start = target.find(kept)
+    return Operation(target[start + len(kept) :], target[:start], remove) if start >= 0 else None
 
 
 def _common_prefix(lists: Sequence[State]) -> State:
-    return tuple(column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*lists, strict=False)))
+    return "".join(column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*lists, strict=False)))
 
 
 def _common_suffix(lists: Sequence[State]) -> State:

@@ -7,16 +7,17 @@ so every plan that is considered is correct.
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations, starmap
 from typing import NamedTuple
 
+from merge_core.base import progress
 from merge_core.base.cells import union, without
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of
 from merge_core.dialects.tailor.importing.includes import include_saving
-from merge_core.dialects.tailor.importing.operations import Operation, OperationModel, State, Transition
+from merge_core.dialects.tailor.importing.operations import Operation, OperationModel, State, Transition, ValueId
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
 from merge_core.model.tree import Condition, Rank
 
@@ -31,6 +32,8 @@ _COST_PER_EXTRA_VALUE = 1.2
 # Until it is known which layers there will be, each use of one bears this share of its cost.
 _LAYER_COST_SHARE = 0.1
 _BEAM_WIDTH = 4
+# A subproblem that has taken this many steps keeps its layers. Steps, unlike time, give one result on every machine.
+_MAX_STEPS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,20 +96,22 @@ Plan = tuple[tuple[CandidateLayer, Operation], ...]
 FileGroups = dict[Transition, int]  # the files that still need each transition
 
 
-@dataclass(eq=False)
 class Subproblem:
-    model: OperationModel
-    targets: Mapping[State, int]  # each with its files; only layers within these files may be used
-    _costs: dict[tuple[Operation, int], float] = field(default_factory=dict)
+    """One key, or one group of a list's items, whose operations can be chosen apart from all others."""
 
-    @property
-    def files(self) -> int:
-        return sum(self.targets.values())
+    def __init__(self, model: OperationModel, targets: Mapping[State, int]) -> None:
+        self.model = model
+        self.targets = targets  # Each has its files. Only layers within these files may be used.
+        self.files = sum(targets.values())
+        self.steps = 0  # How much work the searches have spent on it.
+        self.direct_operation = cache(model.direct_operation)
+        self.cost_of = cache(self._cost_of)
+        self.operations_for = cache(self._operations_for)
 
     @cached_property
-    def files_by_value(self) -> dict[int, int]:
+    def files_by_value(self) -> dict[ValueId, int]:
         """The files whose target contains each value."""
-        files_by_value: dict[int, int] = {}
+        files_by_value: dict[ValueId, int] = {}
         for target, files in self.targets.items():
             for value_id in target:
                 files_by_value[value_id] = files_by_value.get(value_id, 0) | files
@@ -116,19 +121,21 @@ class Subproblem:
         """Return the sets of files that have a value or their whole target in common."""
         return [self.files, *self.targets.values(), *self.files_by_value.values()]
 
-    def is_representative(self, layer: CandidateLayer, operation: Operation) -> bool:
-        """Return whether most of a layer's files keep each value that it adds. Other layers would mislead readers."""
-        counts = ((self.files_by_value[value_id] & layer.files).bit_count() for value_id in operation.added)
-        return all(2 * count > layer.files.bit_count() for count in counts)
+    def _operations_for(self, files: int, transitions: tuple[Transition, ...]) -> list[Operation]:
+        """Return the operations worth trying in a layer. Most of its files must keep each value that one adds."""
+        majority = files.bit_count() // 2 + 1
+        return [
+            operation
+            for operation in dict.fromkeys(self.model.candidates(transitions))
+            if operation != Operation()
+            and all((self.files_by_value[value_id] & files).bit_count() >= majority for value_id in operation.added)
+        ]
 
     def cost(self, plan: Plan) -> float:
-        return sum(starmap(self._cost_of, Counter(operation for _, operation in plan).items()))
+        return sum(starmap(self.cost_of, Counter(operation for _, operation in plan).items()))
 
     def _cost_of(self, operation: Operation, count: int) -> float:
-        if (operation, count) not in self._costs:
-            saving = include_saving(self.model.size(operation.added), count)
-            self._costs[operation, count] = count * self.model.cost(operation) - saving
-        return self._costs[operation, count]
+        return count * self.model.cost(operation) - include_saving(self.model.size(operation.added), count)
 
 
 def solve(subproblems: Sequence[Subproblem], layers: CandidateLayers) -> dict[Subproblem, Plan]:
@@ -137,17 +144,19 @@ def solve(subproblems: Sequence[Subproblem], layers: CandidateLayers) -> dict[Su
         subproblem: layers.single_valued | layers.multi_valued(subproblem.file_sets()) for subproblem in subproblems
     }
     plans = {}
-    for subproblem in subproblems:
+    for subproblem in progress.counting(subproblems, "Placing value"):
         plan = _BeamSearch(subproblem, {layer: layer.cost * _LAYER_COST_SHARE for layer in usable[subproblem]}).best()
         assert plan is not None
         plans[subproblem] = plan
 
     dropped: set[CandidateLayer] = set()
     uses = Counter(layer for plan in plans.values() for layer, _ in plan)
-    for layer in sorted(uses, key=lambda layer: (uses[layer], -layer.cost, layer.label)):
-        if layer is layers.definition:
+    least_used_first = sorted(uses, key=lambda layer: (uses[layer], -layer.cost, layer.label))
+    for layer in progress.counting(least_used_first, "Weighing fragment"):
+        users = [subproblem for subproblem, plan in plans.items() if any(own is layer for own, _ in plan)]
+        if layer is layers.definition or any(subproblem.steps > _MAX_STEPS for subproblem in users):
             continue
-        replanned = _replan_without(plans, usable, dropped | {layer}) if layer in _used_layers(plans) else plans
+        replanned = _replan_without(plans, usable, dropped | {layer}) if users else plans
         if replanned is not None and _total_cost(replanned) <= _total_cost(plans):
             plans = replanned
             if layer.files.bit_count() > 1:  # a later attempt may need a single-file layer again
@@ -200,16 +209,17 @@ class _BeamSearch:
         self.widest_first = sorted(
             enumerate(self.layers), key=lambda pair: (-pair[1].files.bit_count(), layer_costs[pair[1]], pair[1].cost)
         )
-        self.direct_operation = cache(subproblem.model.direct_operation)
         self.cover = cache(self._cover)
 
     def best(self) -> Plan | None:
-        start = _PartialPlan((), {Transition((), target): files for target, files in self.subproblem.targets.items()})
+        start = _PartialPlan((), {Transition("", target): files for target, files in self.subproblem.targets.items()})
         best_cost, best = self._complete(start, 0)
         if len(start.groups) == 1 and best is not None and len(best) == 1:
             return best
         beam = [start]
-        for index, layer in enumerate(self.layers):
+        # In the single-file layers at the end, completing a plan already does all that can be done.
+        last_shared = max((index for index, layer in enumerate(self.layers) if layer.files.bit_count() > 1), default=-1)
+        for index, layer in enumerate(self.layers[: last_shared + 1]):
             successors = [successor for partial in beam for successor in self._successors(partial, layer)]
             if not successors:
                 continue
@@ -226,11 +236,9 @@ class _BeamSearch:
         return best
 
     def _successors(self, partial: _PartialPlan, layer: CandidateLayer) -> list[_PartialPlan]:
-        inside = [transition for transition, files in partial.groups.items() if files & layer.files]
+        inside = tuple(transition for transition, files in partial.groups.items() if files & layer.files)
         successors = []
-        for operation in dict.fromkeys(self.subproblem.model.candidates(inside)):
-            if operation == Operation() or not self.subproblem.is_representative(layer, operation):
-                continue
+        for operation in self.subproblem.operations_for(layer.files, inside):
             groups: FileGroups = {}
             for transition, files in partial.groups.items():
                 if untouched := without(files, layer.files):
@@ -243,13 +251,14 @@ class _BeamSearch:
 
     def _complete(self, partial: _PartialPlan, first_layer: int) -> tuple[float, Plan | None]:
         plan = list(partial.plan)
+        self.subproblem.steps += len(partial.groups)
         for transition, files in partial.groups.items():
             if transition.state == transition.target:
                 continue
             layers = self.cover(files, first_layer)
             if layers is None:
                 return math.inf, None
-            operation = self.direct_operation(transition)
+            operation = self.subproblem.direct_operation(transition)
             plan += [(layer, operation) for layer in layers]
         cost = self.subproblem.cost(tuple(plan)) + sum(self.layer_costs[layer] for layer, _ in plan)
         return round(cost, 6), tuple(plan)
