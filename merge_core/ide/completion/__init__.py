@@ -1,7 +1,7 @@
 """Completion. The half-typed text is repaired and analysed, so what may stand at the cursor is known exactly.
 
 `word` finds what is being typed and `place` where it stands. `keys` and `values` say what may stand there,
-and `offers` turns that into text.
+and `offers` turns that into text. `json_files` does all three for JSON.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from merge_core.base.edits import Replace
 from merge_core.base.text import Span
+from merge_core.ide.completion.json_files import complete_json
 from merge_core.ide.completion.keys import directives, keys, overriding
-from merge_core.ide.completion.offers import Insertion, Offer, RawYaml, Text, has_offers, insertion
+from merge_core.ide.completion.offers import CompletionItem, Offer, RawYaml, Text, has_offers, insertion
 from merge_core.ide.completion.place import CompletionTarget
 from merge_core.ide.completion.values import inherited_items, values, variables
 from merge_core.ide.completion.word import MARKER, Word, words_at
@@ -22,11 +23,6 @@ _MAX_ITEMS = 500
 _MAX_READERS = 3  # of a file that many images share, since each is analysed again
 
 
-class CompletionItem(NamedTuple):
-    offer: Offer
-    insertion: Insertion
-
-
 class Completions(NamedTuple):
     items: list[CompletionItem]
     cut_short: bool = False  # typing on may bring up others
@@ -34,8 +30,11 @@ class Completions(NamedTuple):
 
 def complete(session: Session, path: str, offset: int) -> Completions | None:
     readers = session.readers(path)[:_MAX_READERS]
-    if not readers or path.endswith(".json"):
+    if not readers:
         return None
+    if path.endswith((".json", ".jsonc")):
+        described = next((root for root in readers[0].schema_roots if root.node.document.path == path), None)
+        return described and Completions(complete_json(described.node.document, offset, described.schema))
     for word in words_at(readers[0].documents[path].document, offset, readers[0].variables.syntax):
         found = _for_word(session, readers, word)
         if found.items:

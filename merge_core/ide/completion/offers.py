@@ -1,7 +1,9 @@
 """Describes what completion offers, and writes it out with the quotes, lines or brackets that its place needs."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from merge_core.base.edits import Replace
 from merge_core.base.text import Span
 from merge_core.editing import strings
 from merge_core.ide.completion.place import CompletionTarget
@@ -57,6 +59,12 @@ class Insertion(NamedTuple):
     head: str  # up to where the cursor goes; lines are parted by `\n`, and carry their whole indentation
     tail: str
     match: str  # what the text from the span's start to the cursor is compared with, to narrow the list
+
+
+class CompletionItem(NamedTuple):
+    offer: Offer
+    insertion: Insertion
+    other_edits: Sequence[Replace] = ()  # These lie before the insertion, such as a comma that it needs.
 
 
 def insertion(place: CompletionTarget, offer: Offer) -> Insertion:

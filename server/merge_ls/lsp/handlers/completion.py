@@ -4,8 +4,8 @@ import re
 
 from lsprotocol import types
 
-from merge_core.ide.completion import CompletionItem, complete
-from merge_core.ide.completion.offers import Insertion
+from merge_core.ide.completion import complete
+from merge_core.ide.completion.offers import CompletionItem, Insertion
 from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.plain_text import plain_text
 from merge_ls.lsp.server import Server, feature
@@ -33,7 +33,7 @@ def completion(server: Server, params: types.CompletionParams) -> types.Completi
 
 
 def _item(server: Server, item: CompletionItem, rank: int) -> types.CompletionItem:
-    offer, insertion = item
+    offer, insertion, other_edits = item
     is_snippet = server.client.capabilities.snippets and bool(insertion.tail or "\n" in insertion.head)
     documentation: types.MarkupContent | str | None = plain_text(offer.help) or None  # All clients take a plain string.
     if offer.help and server.client.capabilities.markdown_completion:
@@ -50,6 +50,7 @@ def _item(server: Server, item: CompletionItem, rank: int) -> types.CompletionIt
         insert_text_format=types.InsertTextFormat.Snippet if is_snippet else types.InsertTextFormat.PlainText,
         insert_text_mode=types.InsertTextMode.AdjustIndentation if is_snippet else types.InsertTextMode.AsIs,
         text_edit=types.TextEdit(server.convert.range(insertion.span), text),
+        additional_text_edits=[types.TextEdit(server.convert.range(span), new) for span, new in other_edits] or None,
         command=_OPEN_NEXT_LIST if offer.goes_on else None,
     )
 
