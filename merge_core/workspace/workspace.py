@@ -11,6 +11,7 @@ from typing import Any
 from merge_core.analysis import pipeline
 from merge_core.analysis.dialect import Dialect
 from merge_core.analysis.team_config import team_config
+from merge_core.base import progress
 from merge_core.base.edits import Edit
 from merge_core.base.findings import Diagnostic
 from merge_core.db.database import Database, QueryKey, is_content_query
@@ -120,7 +121,8 @@ class Workspace:
         return self.db.query(_analyse, root, self.settings)
 
     def analyses(self, roots: Iterable[Root]) -> list[Analysis]:
-        return [analysis for root in dict.fromkeys(roots) if (analysis := self.analysis(root))]
+        distinct = progress.counting(dict.fromkeys(roots), "Analysing configuration")
+        return [analysis for root in distinct if (analysis := self.analysis(root))]
 
     def is_folder(self, path: str) -> bool:
         return self.db.read(path) is FOLDER

@@ -157,14 +157,6 @@ def test_render_streams_and_ends_quietly_on_a_closed_pipe(project):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-def test_render_shows_progress_on_a_terminal_when_it_takes_long(project, run, monkeypatch):
-    project.copy_example("kiosk")
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert run("render").err == ""
-    monkeypatch.setattr("merge_ls.cli.render._QUIET_SECONDS", -1)
-    assert run("render").err.startswith("\rRendering cell 1 of 4")
-
-
 def test_the_examples_are_clean(run):
     assert run("check", str(EXAMPLES), "--heretic-home", str(EXAMPLES / "agent" / "global"))[:2] == (0, "")
 

@@ -15,6 +15,7 @@ from merge_core.base.errors import UsageError
 from merge_core.base.words import printable
 from merge_ls import __version__
 from merge_ls.cli.log_safety import LogSafeStream
+from merge_ls.cli.progress import showing_progress
 
 # Each has a module of its name, with `add_arguments` and `run`.
 COMMANDS = {
@@ -67,13 +68,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # or Python would search all objects for garbage on its way out
     # Annotations are meant for a CI runner, and YAML has to stay as it is.
     is_verbatim = getattr(options, "format", "") in ("github", "yaml")
-    output, errors = sys.stdout if is_verbatim else LogSafeStream(sys.stdout), LogSafeStream(sys.stderr)
     try:
-        with redirect_stdout(output), redirect_stderr(errors):
-            status: int = options.run(options)
+        with showing_progress():
+            output = sys.stdout if is_verbatim else LogSafeStream(sys.stdout)
+            with redirect_stdout(output), redirect_stderr(LogSafeStream(sys.stderr)):
+                status: int = options.run(options)
         sys.stdout.flush()
     except UsageError as error:
-        print(f"merge-ls: {printable(str(error))}", file=errors)
+        print(f"merge-ls: {printable(str(error))}", file=LogSafeStream(sys.stderr))
         return 2
     except OSError as error:
         # To Windows a pipe that its reader has closed is an invalid argument.

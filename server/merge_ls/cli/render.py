@@ -3,11 +3,11 @@
 import os
 import re
 import sys
-import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from merge_core.base import progress
 from merge_core.base.cells import each
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, printable, quoted
@@ -20,8 +20,6 @@ from merge_ls.cli import arguments
 from merge_ls.cli.terminal import place_and_column, print_diagnostics
 from merge_ls.output_files import PRIVATE_MODE, OutputFile, find_overwritten_input, inherited_mode, write_file
 
-_QUIET_SECONDS = 1.0
-_PROGRESS_SECONDS = 0.2
 _NO_FILE_NAME = re.compile(r"[/\\:\x00]")
 
 Chosen = list[tuple[Analysis, int]]  # each analysis with the cells to render
@@ -93,10 +91,7 @@ def _why_left_out(analysis: Analysis) -> str:
 
 
 def _print(chosen: Chosen, options: RenderOptions) -> None:
-    texts: Iterable[str] = chain.from_iterable(results(analysis, cells, options) for analysis, cells in chosen)
-    # Results that scroll by on the same terminal are progress enough.
-    if not sys.stdout.isatty():
-        texts = _with_progress(texts, chosen)
+    texts = _with_progress(chain.from_iterable(results(analysis, cells, options) for analysis, cells in chosen), chosen)
     if not options.as_json:
         sys.stdout.writelines(texts)
         return
@@ -157,17 +152,4 @@ def _paths(chosen: Chosen, folder: str, extension: str) -> list[list[str]]:
 
 
 def _with_progress(texts: Iterable[str], chosen: Chosen) -> Iterator[str]:
-    if not sys.stderr.isatty():
-        yield from texts
-        return
-    total = sum(cells.bit_count() for _, cells in chosen)
-    due, is_shown = time.monotonic() + _QUIET_SECONDS, False
-    try:
-        for number, text in enumerate(texts, 1):
-            if time.monotonic() > due:
-                print(f"\rRendering cell {number:,} of {total:,}", end="", file=sys.stderr, flush=True)
-                due, is_shown = time.monotonic() + _PROGRESS_SECONDS, True
-            yield text
-    finally:
-        if is_shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    return progress.counting(texts, "Rendering cell", sum(cells.bit_count() for _, cells in chosen))
