@@ -1,16 +1,19 @@
 """Reads plain Image Customizer files, builds one tailor image of them, and verifies it before anything is written."""
 
+import filecmp
 import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from merge_core.analysis.secret_messages import masked_diagnostics
+from merge_core.base import progress
 from merge_core.base.cells import CellSpace
 from merge_core.base.codes import Code
 from merge_core.base.edits import Create, Refusal
 from merge_core.base.errors import UsageError
 from merge_core.base.findings import Diagnostic, Finding, Findings, diagnostic_of
-from merge_core.base.words import counted, quoted
+from merge_core.base.text import Document, Span
+from merge_core.base.words import counted, joined, quoted
 from merge_core.db.database import Database
 from merge_core.db.sources import FOLDER, MISSING
 from merge_core.dialects.customizer.plain import go_yaml, recognition
@@ -19,12 +22,25 @@ from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.importing import axes, proof
 from merge_core.dialects.tailor.importing.image import image_texts
-from merge_core.dialects.tailor.importing.targets import PLACEHOLDER_BASE, BuildTarget, ByCell, build_targets
+from merge_core.dialects.tailor.importing.payload import Payload, twins
+from merge_core.dialects.tailor.importing.targets import (
+    PLACEHOLDER_BASE,
+    BuildTarget,
+    ByCell,
+    build_targets,
+    config_chain,
+)
 from merge_core.dialects.tailor.importing.values import SourceConfig, real_parent
 from merge_core.dialects.tailor.manifest import DIALECT
+from merge_core.editing import strings
 from merge_core.model.analysis import Analysis, Root
+from merge_core.query.cell_differences import UniqueValue, unique_values
+from merge_core.query.keys import sections
+from merge_core.secrets.search import ranges_in
 from merge_core.syntax.nodes import Node, at, entries_of, is_null, items_of, type_name
 from merge_core.workspace.workspace import Workspace
+
+_MAX_REPEATED_PACKAGES = 10
 
 
 class ImportOptions(NamedTuple):
@@ -35,6 +51,7 @@ class ImportOptions(NamedTuple):
     bases: ByCell = ()
     outputs: ByCell = ()
     unordered: bool = False
+    copy_payload: bool = False
 
 
 class InputFile(NamedTuple):
@@ -50,11 +67,21 @@ class InvalidInputError(Exception):
         self.analyses = analyses
 
 
+class Copy(NamedTuple):
+    """A file or a folder, without its content, to copy into the image's folder."""
+
+    path: str
+    source: str
+    holds_secret: bool
+
+
 class ImportResult(NamedTuple):
     files: list[Create]
+    copies: list[Copy]
     image: Analysis  # the image as it will be once the files are written
     cells: list[int]  # the cell of each input file
     assumptions: list[dict[str, str]]  # for each input file, the value of each setting that nothing specifies
+    unique_values: list[UniqueValue]  # what one file alone has
     warnings: list[str]
 
 
@@ -65,24 +92,68 @@ def import_configs(workspace: Workspace, inputs: Sequence[InputFile], options: I
     _require_free_path(workspace.db, options.into, IMAGE_FILE)
     configs = _read_configs(workspace, inputs)
     targets = build_targets(workspace.db, configs, options.bases, options.outputs, folder)
-    texts = image_texts(workspace.db, configs, targets, folder, name, options.unordered)
+    payload = Payload(workspace.db, folder)
+    if options.copy_payload:
+        payload.add(configs)
+    texts = image_texts(configs, targets, payload, name, options.unordered)
     files = [Create(_require_free_path(workspace.db, options.into, label), text) for label, text in texts.items()]
 
-    edited = workspace.with_edits(files)
-    [image] = (found.as_written for found in edited.analyses([Root(DIALECT, os.path.join(folder, IMAGE_FILE))]))
+    copies, copied_texts = _read_copies(workspace.db, configs, payload)
+    edited = workspace.with_edits([*files, *copied_texts])
+    [effective] = edited.analyses([Root(DIALECT, os.path.join(folder, IMAGE_FILE))])
+    image = effective.as_written
     assert isinstance(image, Image)
     if image.failed:
         first = min(image.diagnostics, key=lambda found: found.severity != "error")
         raise Refusal(f"tailor would refuse the image, at {image.place(first.span)}: {first.message}")
-    cells = proof.verify(edited.db, image, configs, targets, options.unordered)
+    sources = payload.copies if options.copy_payload else None
+    cells = proof.verify(edited.db, image, configs, targets, options.unordered, sources)
     assumptions = [_assumptions(image, cell, target) for cell, target in zip(cells, targets, strict=True)]
     warnings = [text for pair in zip(configs, targets, strict=True) for text in _file_warnings(*pair)]
-    return ImportResult(files, image, cells, assumptions, [*dict.fromkeys(warnings), *_image_warnings(image)])
+    if payload.left_out:
+        why = "Absolute paths, missing or unreadable files, and folders that hold links are not copied"
+        warnings.append(f"{why}: {joined(list(payload.left_out))}.")
+    if not any(set(config.axes) - {"arch"} for config in configs) and axes.has_unnamed_axis(targets[0].cell):
+        warnings.append(f"The axes are guessed from the file names. {axes.how_to_give_axes(configs[0].path)}.")
+    unique = _unique_values(edited, image, configs) if len(configs) > 1 else []
+    warnings = [*dict.fromkeys(warnings), *_image_warnings(image, options.unordered)]
+    return ImportResult(files, copies, image, cells, assumptions, unique, warnings)
+
+
+def _read_copies(db: Database, configs: Sequence[SourceConfig], payload: Payload) -> tuple[list[Copy], list[Create]]:
+    """Return the copies, and files that stand for them in the analysis. One that is no text needs only to exist."""
+    chains = (link for config in configs for link in config_chain(db, config)) if payload.copies else ()
+    password_files = {db.real(named.path) for link in chains for named in link.named_paths() if named.is_secret}
+    copies, texts = [], []
+    for path, source in payload.copies.items():
+        read = db.read(source)
+        text = read.text if isinstance(read, Document) else ""
+        holds_password = any(filecmp.cmp(source, file, False) for file in password_files if os.path.isfile(file))
+        copies.append(Copy(path, source, holds_password or bool(ranges_in(text))))
+        if read is not FOLDER:
+            texts.append(Create(path, text))
+    return copies, texts
+
+
+def _unique_values(workspace: Workspace, image: Analysis, configs: Sequence[SourceConfig]) -> list[UniqueValue]:
+    """Return what one cell alone has. The paths of equal files are made equal first, as they are no difference."""
+    first_equal = dict(twins(workspace.db, configs))
+    targets: dict[Span, list[str]] = {}
+    for link in image.links:
+        targets.setdefault(link.span, []).append(workspace.db.real(link.path))
+    edits = []
+    for span, paths in targets.items():
+        first, *others = {first_equal.get(path, path) for path in paths}
+        if not others and paths != [first] and "$" not in image.label(first):
+            edits.append(strings.retyped(span, image.label(first)))
+    if edits:
+        [image] = (found.as_written for found in workspace.with_edits(edits).analyses([image.root]))
+    return list(unique_values(sections(image)[0]))
 
 
 def _read_configs(workspace: Workspace, inputs: Sequence[InputFile]) -> list[SourceConfig]:
     db, configs, findings = workspace.db, [], Findings()
-    for path, given_axes in inputs:
+    for path, given_axes in progress.counting(inputs, "Reading file"):
         read = db.read(db.real(path))
         if read is MISSING or read is FOLDER:
             raise UsageError(f"{path} {read.reason}")
@@ -137,14 +208,18 @@ def _file_warnings(config: SourceConfig, target: BuildTarget) -> Iterator[str]:
             yield f"tailor chooses where its results go, and overrides `output.{section}.path`."
 
 
-def _image_warnings(image: Analysis) -> Iterator[str]:
+def _image_warnings(image: Analysis, unordered: bool) -> Iterator[str]:
     scripts = image.tree.get("config", "scripts")
     paths = [slot for slot in scripts.walk() if slot.name == "path"] if scripts else []
     if any(node.text.startswith("../") for slot in paths for _, node in slot.scalars()):
         yield (
             "Image Customizer runs only scripts under the image's folder, and the paths now lead out of it. "
-            "Move the scripts there, or import into the folder that holds the configs."
+            "Add --copy-payload, or import into the folder that holds the configs."
         )
+    packages = image.tree.get("config", "os", "packages", "install")
+    names = [node.text for item in (packages and packages.items) or () for _, node in item.scalars()]
+    if not unordered and (repeats := len(names) - len(set(names))) > _MAX_REPEATED_PACKAGES:
+        yield f"The layers repeat {repeats:,} package names. If their order does not matter, --unordered shares more."
     if count := sum(found.severity == "warning" for found in image.diagnostics):
         yield f"`merge-ls check` reports {counted(count, 'warning')} for the new image."
 

@@ -1,7 +1,9 @@
 """The only code that writes files: rendered configs, imported images, previews and the chosen cells."""
 
 import errno
+import io
 import os
+import shutil
 import stat
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -19,6 +21,7 @@ class OutputFile(NamedTuple):
     path: str
     text: str
     mode: int = PUBLIC_MODE
+    source: str = ""  # A file to copy in place of the text, or a folder to copy without its content.
 
 
 def inherited_mode(sources: Iterable[str]) -> int:
@@ -41,12 +44,16 @@ def write_file(file: OutputFile) -> None:
     readable to more users. After an OSError, which names the path, the old file is still there.
     """
     temporary = os.path.join(os.path.dirname(file.path), f".merge-ls-{os.urandom(8).hex()}.tmp")
+    encoded = file.text.encode(errors="backslashreplace")
     try:
-        mode = file.mode if os.path.islink(file.path) else file.mode & inherited_mode([file.path])
+        mode = file.mode
+        if os.path.exists(file.path) and not os.path.islink(file.path):
+            mode &= inherited_mode([file.path])
         with ExitStack() as undo:
             with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
                 undo.callback(os.remove, temporary)
-                stream.write(file.text.encode(errors="backslashreplace"))
+                with open(file.source, "rb") if file.source else io.BytesIO(encoded) as content:
+                    shutil.copyfileobj(content, stream)
             os.replace(temporary, file.path)
             undo.pop_all()
     except OSError as error:
@@ -63,8 +70,12 @@ def create_files(files: Sequence[OutputFile]) -> None:
                     undo.callback(folder.rmdir)
             if os.path.lexists(file.path):
                 raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), file.path)
-            write_file(file)
-            undo.callback(os.remove, file.path)
+            if os.path.isdir(file.source):
+                os.mkdir(file.path, file.mode | stat.S_IRWXU)
+                undo.callback(os.rmdir, file.path)
+            else:
+                write_file(file)
+                undo.callback(os.remove, file.path)
         undo.pop_all()
 
 

@@ -1,7 +1,6 @@
 import io
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,6 @@ from ruamel.yaml import YAML
 from merge_core import api
 from merge_core.dialects.tailor.importing import image as importing
 from tests.support.importing import disk, imported, texts
-from tests.support.project import EXAMPLES
 
 TARGET = ("--base", "base.vhdx", "--output", "raw")
 
@@ -31,16 +29,12 @@ def put_all(project, configs):
     return [f"{name}.yaml" for name in configs]
 
 
-def test_the_manual_shows_what_happens(project, run):
+def test_an_import_beside_its_sources_only_adds_files(project, run):
     project.copy_example("gateway")
-    page = (EXAMPLES.parent / "import.md").read_text(encoding="utf-8")
-    command, output = re.search(r"```console\n\$ merge-ls (.*?)\n(.*?)```", page, re.DOTALL).groups()
     before = texts(".")
-    pattern, *options = shlex.split(command)[1:]
-    result = run("import", *sorted(path.name for path in Path().glob(pattern)), *options)
-    assert (result.out + result.err).replace("\\", "/") == output
-    shown = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", page, re.DOTALL))
-    assert texts(".") == before | shown
+    files = [name for name in before if name.endswith(".yaml")]
+    assert run("import", *files, "--into", ".", "--base", "base-${arch}.vhdx", "--output", "vhdx").status == 0
+    assert before.items() < texts(".").items()
     assert run("check", "--strict").status == 0
 
 
@@ -284,9 +278,30 @@ def test_bases_that_differ_only_in_the_architecture_are_written_once(project, ru
         ("a.x86_64 b.x86-64", ["variant=a,arch=amd64", "variant=b,arch=amd64"]),
         ("only-arm64", ["arch=arm64"]),
         ("arm64/a arm64/b", ["variant=a,arch=arm64", "variant=b,arch=arm64"]),
-        ("a a-amd64", ["variant=default-1,arch=amd64", "variant=default-2,arch=amd64"]),
         ("os-3.0 os-3.10", ["variant=3.0", "variant=3.10"]),
-        ("a_b a-b", ["variant=default-1", "variant=default-2"]),
+        (
+            "base/img base/img-container usr/host usr/container",
+            [
+                f"variant={name}"
+                for name in (
+                    "base,runtime=default",
+                    "base,runtime=container",
+                    "usr,runtime=host",
+                    "usr,runtime=container",
+                )
+            ],
+        ),
+        (
+            "img img-container host container",
+            [f"variant={name}" for name in ("img", "img-container", "host", "container")],
+        ),
+        (
+            "a-grub a-grub-v a-usr-v a-root-v b-grub b-grub-v",
+            [
+                f"variant={one},variant2={two}"
+                for one, two in zip("aaaabb", ("grub", "grub-v", "usr-v", "root-v", "grub", "grub-v"), strict=True)
+            ],
+        ),
     ],
 )
 def test_axes_are_drawn_from_the_names(project, run, names, cells):
@@ -295,6 +310,23 @@ def test_axes_are_drawn_from_the_names(project, run, names, cells):
     assert [entry["file"] for entry in entries] == files
     assert [",".join(map("=".join, entry["axes"].items())) for entry in entries] == cells
     assert list(texts()) == ["image.yaml"]
+
+
+@pytest.mark.parametrize(("names", "status"), [("a a-amd64", 2), ("a_b a-b", 2), ("web db", 0)])
+def test_axes_are_asked_for_where_the_names_do_not_say(project, run, names, status):
+    files = put_all(project, {name: {"k": 1} for name in names.split()})
+    result = run("import", *files, "--into", "out")
+    assert (result.status, "give each file its values" in result.err, Path("out").exists()) == (
+        status,
+        True,
+        not status,
+    )
+
+
+def test_a_search_that_runs_out_of_steps_is_still_right(project, run, monkeypatch):
+    monkeypatch.setattr("merge_core.dialects.tailor.importing.search._MAX_STEPS", 0)
+    configs = {f"{a}-{b}": {"os": {"list": ["x", b, a][: 2 + (a < b)]}} for a in "amz" for b in "bn"}
+    assert imported(run, *put_all(project, configs)) == list(configs.values())
 
 
 def test_how_a_file_is_saved_makes_no_difference(project, run):

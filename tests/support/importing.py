@@ -15,7 +15,9 @@ def imported(run, *arguments, into="out"):
     """The rendered config of each file's cell."""
     result = run("import", *arguments, "--into", into, "--format", "json")
     assert result.status == 0, result.err
-    cells = {json.dumps(cell["axes"]): cell["config"] for cell in api.render(Path(into), show_secrets=True)}
+    cells = {
+        json.dumps(cell["axes"]): cell["config"] for cell in api.render(Path(into, "image.yaml"), show_secrets=True)
+    }
     entries = json.loads(result.out)
     assert len(cells) == len(entries)
     return [cells[json.dumps(entry["axes"])] for entry in entries]

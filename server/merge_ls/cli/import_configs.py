@@ -10,12 +10,18 @@ from merge_core.base.edits import Refusal
 from merge_core.base.errors import UsageError
 from merge_core.base.words import counted, joined, printable, quoted, shorten
 from merge_core.model import emit
-from merge_core.model.analysis import Settings
+from merge_core.model.analysis import Settings, relative_label
 from merge_core.model.projection import plain
-from merge_core.query.cell_differences import UniqueValue, unique_values
-from merge_core.query.keys import sections
+from merge_core.query.cell_differences import UniqueValue
 from merge_core.secrets.search import ranges_in
-from merge_core.workspace.importing import ImportOptions, ImportResult, InputFile, InvalidInputError, import_configs
+from merge_core.workspace.importing import (
+    Copy,
+    ImportOptions,
+    ImportResult,
+    InputFile,
+    InvalidInputError,
+    import_configs,
+)
 from merge_core.workspace.reports import shown_path
 from merge_core.workspace.workspace import Workspace
 from merge_ls.cli import arguments
@@ -57,6 +63,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--unordered", action="store_true", help="allow reordering packages, services and similar lists"
     )
+    parser.add_argument(
+        "--copy-payload", action="store_true", help="copy the scripts and other inputs that lie outside DIR into it"
+    )
     parser.add_argument("--dry-run", action="store_true", help="say what would be written, and write nothing")
     parser.add_argument("--show-secrets", action="store_true", help="print credentials instead of masking them")
     arguments.add_format(parser, "text", "json")
@@ -67,9 +76,8 @@ def run(options: Namespace) -> int:
     bases, outputs = [*map(_parse_conditional, options.base)], [*map(_parse_conditional, options.output)]
     workspace = Workspace(Settings(show_secrets=options.show_secrets))
     try:
-        result = import_configs(
-            workspace, inputs, ImportOptions(options.into, options.name, bases, outputs, options.unordered)
-        )
+        wanted = ImportOptions(options.into, options.name, bases, outputs, options.unordered, options.copy_payload)
+        result = import_configs(workspace, inputs, wanted)
         if not options.dry_run:
             _write(result, inputs)
     except InvalidInputError as error:
@@ -81,7 +89,7 @@ def run(options: Namespace) -> int:
         return 1
 
     alone: dict[int, list[UniqueValue]] = {cell: [] for cell in result.cells}
-    for unique in unique_values(sections(result.image)[0]) if len(result.cells) > 1 else ():
+    for unique in result.unique_values:
         alone[unique.cell].append(unique)
     print_report = _print_json_report if options.format == "json" else _print_text_report
     print_report([path for path, _ in inputs], result, alone)
@@ -124,10 +132,16 @@ def _write(result: ImportResult, inputs: Sequence[InputFile]) -> None:
     private = {path for path, root in image.documents.items() if image.secrecy.holds_secret(root)}
     private |= {path for path, text in result.files if ranges_in(text)}  # comments can hold credentials too
     files = [OutputFile(path, text, PRIVATE_MODE if path in private else mode) for path, text in result.files]
+    copies = [OutputFile(copy.path, "", _mode_of(copy), copy.source) for copy in sorted(result.copies)]
     try:
-        create_files(files[::-1])  # image.yaml comes last, so that an interrupted import leaves no image
+        create_files([*copies, *reversed(files)])  # An interrupted import leaves no image.yaml, as that is last.
     except OSError as error:
         raise Refusal(f"{shown_path(error.filename or image.folder)} cannot be written: {error.strerror}.") from error
+
+
+def _mode_of(copy: Copy) -> int:
+    """Return the mode of the source, which Image Customizer copies into the image. A credential stays private."""
+    return os.stat(copy.source).st_mode & (0o700 if copy.holds_secret else 0o777)
 
 
 def _print_json_report(paths: Sequence[str], result: ImportResult, alone: dict[int, list[UniqueValue]]) -> None:
@@ -154,6 +168,8 @@ def _print_text_report(paths: Sequence[str], result: ImportResult, alone: dict[i
     print()
     for file in result.files:
         print(printable(shown_path(file.path)))
+    for copy in _copied_files(result):
+        print(printable(f"{shown_path(copy.path)}  (from {relative_label(copy.source, os.getcwd())})"))
     for name, cell in zip(names, result.cells, strict=True):
         if alone[cell]:
             print(f"\nOnly in {paint('bold', name)}:")
@@ -168,11 +184,28 @@ def _print_text_report(paths: Sequence[str], result: ImportResult, alone: dict[i
     print()
 
 
+def _copied_files(result: ImportResult) -> list[Copy]:
+    return [copy for copy in sorted(result.copies) if not os.path.isdir(copy.source)]
+
+
 def _print_summary(result: ImportResult, options: Namespace) -> None:
     written = f"{'Would write' if options.dry_run else 'Wrote'} {counted(len(result.files), 'file')}"
+    if copies := _copied_files(result):
+        written += f" and {'copy' if options.dry_run else 'copied'} {len(copies):,}"
     count = len(result.cells)
     exception = ", except for the order of unordered lists" if options.unordered else ""
     lines = [f"{written}. {count} of {count} cells equal their files{exception}."]
     if nouns := [noun for name, (noun, _) in _SETTINGS.items() if any(name in own for own in result.assumptions)]:
         lines.append(f"That comparison does not cover the assumed {joined(nouns)}.")
+    narrowed = [] if options.dry_run else [copy for copy in copies if _lost_permissions(copy)]
+    if narrowed:
+        lines.append(
+            f"A credential or the umask leaves {joined([shown_path(copy.path) for copy in narrowed])} with fewer "
+            "permissions than the source. Set `permissions` in the config where the image needs them."
+        )
     print("\n".join(map(printable, lines + result.warnings)), file=sys.stderr)
+
+
+def _lost_permissions(copy: Copy) -> bool:
+    """Return whether someone cannot read or run the copy who can its source."""
+    return bool(os.stat(copy.source).st_mode & ~os.stat(copy.path).st_mode & 0o555)

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import PurePath
 
@@ -27,9 +27,11 @@ _WORD = re.compile(r"x86_64|[^\W_]+(?:\.\d+)*")
 _MIN_COVERAGE = 0.6
 _MAX_EXCLUDED_CELLS = 5000
 _DEFAULT_VALUE = "default"
+_UNNAMED_AXIS = "variant"
 _KNOWN_AXES = {
     "env": {"dev", "development", "test", "qa", "stage", "staging", "prod", "production"},
     "size": {"tiny", "small", "medium", "large", "xlarge"},
+    "runtime": {"host", "container"},
 }
 
 
@@ -104,14 +106,27 @@ def _check_names(names: Sequence[str]) -> None:
 def _from_names(paths: Sequence[str], architectures: Sequence[str]) -> list[Coordinates]:
     names = _strip_common_affixes(_words(paths))
     arch = {"arch": list(architectures)} if architectures else {}
-    columns = _columns(names) if any(names) else []
-    if len(set(zip(names, *arch.values(), strict=True))) < len(paths):
-        # The names differ only in case, punctuation or extension.
-        columns = [[f"{'-'.join(name) or _DEFAULT_VALUE}-{number}" for number, name in enumerate(names, 1)]]
+    rows = list(zip(names, *arch.values(), strict=True))
+    for file, row in enumerate(rows):
+        if row in rows[:file]:
+            alike = listed([paths[rows.index(row)], paths[file]], "and")
+            raise UsageError(f"the names {alike} do not say how the files differ. {how_to_give_axes(paths[file])}")
+    columns = _split_into_columns(names) if any(names) else []
+    if len(columns) == 1:
+        columns = _columns_by_folder(paths, len(set(names))) or columns
     axes: dict[str, list[str]] = {}
     for column in columns:
-        axes[_axis_name(set(column), list(axes))] = column
+        values = ["-".join(words) or _DEFAULT_VALUE for words in column]
+        axes[_axis_name(set(values), list(axes))] = values
     return [{axis: values[file] for axis, values in (axes | arch).items()} for file in range(len(paths))]
+
+
+def has_unnamed_axis(cell: Coordinates) -> bool:
+    return _UNNAMED_AXIS in cell
+
+
+def how_to_give_axes(path: str) -> str:
+    return f"To choose the axes, give each file its values, as in {path}:role=web,boot=grub"
 
 
 def _words(paths: Sequence[str]) -> list[Words]:
@@ -122,7 +137,11 @@ def _words(paths: Sequence[str]) -> list[Words]:
     depth = 1
     while len({own[-depth:] for own in parts}) < len(set(parts)):
         depth += 1
-    return [tuple(_WORD.findall(_ARCHITECTURE.sub(" ", " ".join(own[-depth:]).lower()))) for own in parts]
+    return [_words_of(" ".join(own[-depth:])) for own in parts]
+
+
+def _words_of(name: str) -> Words:
+    return tuple(_WORD.findall(_ARCHITECTURE.sub(" ", name.lower())))
 
 
 def _strip_common_affixes(names: list[Words]) -> list[Words]:
@@ -133,26 +152,60 @@ def _strip_common_affixes(names: list[Words]) -> list[Words]:
     return names
 
 
-def _columns(names: list[Words]) -> list[list[str]]:
-    """Split the names into axes. Words at either end form an axis if most combinations with the rest occur."""
-    best, best_coverage = None, _MIN_COVERAGE
-    for count in range(1, max(map(len, names))):
+def _split_into_columns(names: list[Words]) -> list[list[Words]]:
+    """Split the names into the values of axes, for as long as most combinations of all axes still occur."""
+    columns, count = [names], len(set(names))
+    while True:
+        splits = [
+            [*columns[:index], *halves, *columns[index + 1 :]]
+            for index, column in enumerate(columns)
+            for halves in _halves(column)
+        ]
+        best = max(splits, key=lambda split: _coverage(split, count), default=None)
+        if best is None or _coverage(best, count) <= _MIN_COVERAGE:
+            return columns
+        columns = best
+
+
+def _halves(column: list[Words]) -> Iterator[list[list[Words]]]:
+    """Yield each way to cut the words at either end off a column so that both parts are axes."""
+    for count in range(1, max(map(len, column))):
         for cut in (count, -count):
-            left, right = [name[:cut] for name in names], [name[cut:] for name in names]
-            sizes = len(set(left)), len(set(right))
-            coverage = len(set(names)) / (sizes[0] * sizes[1])
-            if min(sizes) > 1 and max(sizes) < len(set(names)) and coverage > best_coverage:
-                best, best_coverage = (left, right), coverage
-    if best is None:
-        return [["-".join(name) or _DEFAULT_VALUE for name in names]]
-    return [column for side in best for column in _columns(_strip_common_affixes(side))]
+            halves = [[name[:cut] for name in column], [name[cut:] for name in column]]
+            if _are_axes(halves, len(set(column))):
+                yield [_strip_common_affixes(half) for half in halves]
+
+
+def _are_axes(halves: list[list[Words]], count: int) -> bool:
+    """Return whether two columns vary independently. A word on both means one thing, unless all combinations occur."""
+    left, right = ({word for name in half for word in name} for half in halves)
+    if not left.isdisjoint(right) and _coverage(halves, count) < 1:
+        return False
+    return all(1 < len(set(half)) < count for half in halves)
+
+
+def _coverage(columns: list[list[Words]], count: int) -> float:
+    """Return the share of all combinations of the columns' values that `count` different names make up."""
+    return count / math.prod(len(set(column)) for column in columns)
+
+
+def _columns_by_folder(paths: Sequence[str], count: int) -> list[list[Words]]:
+    """Return one column of the folders and one of what tells the files of a folder apart, if those are axes."""
+    files = [PurePath(os.path.abspath(path)) for path in paths]
+    own: dict[PurePath, Words] = {}
+    for folder in {file.parent for file in files}:
+        inside = [file for file in files if file.parent == folder]
+        own.update(zip(inside, _strip_common_affixes([_words_of(file.stem) for file in inside]), strict=True))
+    halves = [_strip_common_affixes([_words_of(file.parent.name) for file in files]), [own[file] for file in files]]
+    keeps_apart = len(set(zip(*halves, strict=True))) == count
+    return halves if keeps_apart and _are_axes(halves, count) and _coverage(halves, count) > _MIN_COVERAGE else []
 
 
 def _axis_name(values: set[str], taken: Sequence[str]) -> str:
     for name, known in _KNOWN_AXES.items():
-        if values <= known and name not in taken:
+        if values - {_DEFAULT_VALUE} <= known and name not in taken:
             return name
-    return unused_name("variant", taken)
+    return unused_name(_UNNAMED_AXIS, taken)
 
 
 def unused_name(wanted: str, taken: Sequence[str], separator: str = "") -> str:

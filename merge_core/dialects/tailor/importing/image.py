@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from merge_core.base import progress
 from merge_core.base.words import joined, printable
-from merge_core.db.database import Database
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.importing import comments, includes
@@ -11,6 +11,7 @@ from merge_core.dialects.tailor.importing.axes import Coordinates, matrix_of, se
 from merge_core.dialects.tailor.importing.drafts import DraftNode, file_text, from_data
 from merge_core.dialects.tailor.importing.factoring import Factoring
 from merge_core.dialects.tailor.importing.params import Parameterizer
+from merge_core.dialects.tailor.importing.payload import Payload
 from merge_core.dialects.tailor.importing.search import CandidateLayers
 from merge_core.dialects.tailor.importing.targets import PLACEHOLDER_BASE, BuildTarget
 from merge_core.dialects.tailor.importing.values import ConfigReader, SourceConfig, node_of, value_of
@@ -24,10 +25,9 @@ _TODO = {
 
 
 def image_texts(
-    db: Database,
     configs: Sequence[SourceConfig],
     targets: Sequence[BuildTarget],
-    folder: str,
+    payload: Payload,
     name: str,
     unordered: bool,
 ) -> dict[str, str]:
@@ -35,8 +35,8 @@ def image_texts(
     cells = [target.cell for target in targets]
     dollar = unused_name("dollar", list(cells[0]))
     values, bases, outputs = {}, {}, {}
-    for file, (config, target) in enumerate(zip(configs, targets, strict=True)):
-        reader = ConfigReader(db, config.folder, folder, unordered, dollar)
+    for file, (config, target) in enumerate(progress.counting([*zip(configs, targets, strict=True)], "Preparing file")):
+        reader = ConfigReader(payload.db, config.folder, payload.folder, unordered, dollar, payload.new_paths)
         values[file] = reader.read(config.root, CONFIG)
         comments.attach(values[file])
         bases[file] = reader.read(node_of(target.base or {"path": PLACEHOLDER_BASE}), ANY)

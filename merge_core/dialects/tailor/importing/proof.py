@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
+from merge_core.base import progress
 from merge_core.base.edits import Refusal
 from merge_core.base.text import Document, Span
 from merge_core.base.words import joined, quoted
 from merge_core.db.database import Database
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.importing.payload import EqualFiles
 from merge_core.dialects.tailor.importing.targets import BuildTarget
 from merge_core.dialects.tailor.importing.values import SourceConfig, relative_path, value_schema
 from merge_core.editing.layout import layout_of
@@ -21,14 +23,23 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, entries_of,
 
 
 def verify(
-    db: Database, image: Image, configs: list[SourceConfig], targets: list[BuildTarget], unordered: bool
+    db: Database,
+    image: Image,
+    configs: list[SourceConfig],
+    targets: list[BuildTarget],
+    unordered: bool,
+    copies: dict[str, str] | None,
 ) -> list[int]:
-    """Return the cell of each config. Raise Refusal if a cell builds something else or a comment is lost."""
+    """Return the cell of each config. Raise Refusal if a cell builds something else or a comment is lost.
+
+    With `copies`, which has the source of each file that will be copied, a path may name any file of equal content.
+    """
     cells = [image.space.nearest(target.cell) for target in targets]
     if image.space.selected != sum(1 << cell for cell in cells):
         raise Refusal("The image would not have exactly one cell for each file.")
-    for config, target, cell in zip(configs, targets, cells, strict=True):
-        differences = map(str, ConfigComparer(db, image, config, unordered).differences(cell))
+    equal_files = EqualFiles()
+    for config, target, cell in progress.counting([*zip(configs, targets, cells, strict=True)], "Verifying cell"):
+        differences = map(str, ConfigComparer(db, image, config, unordered, copies, equal_files).differences(cell))
         if keys := [quoted(key) for key in (*differences, *_target_differences(image, cell, target))]:
             raise Refusal(f"The cell for {config.path} would differ from it at {joined(keys, most=3)}.")
     kept = _comments(root.document for root in image.documents.values())
@@ -53,6 +64,8 @@ class ConfigComparer:
     image: Image
     config: SourceConfig
     unordered: bool
+    copies: dict[str, str] | None
+    equal_files: EqualFiles
 
     def differences(self, cell: int) -> Iterator[KeyPath]:
         """Yield the key paths at which a cell's config differs from the source file."""
@@ -101,7 +114,13 @@ class ConfigComparer:
     def _identity(self, node: Node, schema: Schema, folder: str) -> Hashable:
         """Return the key by which a leaf is compared. A path is compared by the file that it names."""
         path = relative_path(node, schema)
-        return node.identity if path is None else self.db.real(os.path.join(folder, path))
+        if path is None:
+            return node.identity
+        real = self.db.real(os.path.join(folder, path))
+        if self.copies is None or not schema.file.report_missing:
+            return real
+        source = self.copies.get(real, real)
+        return source if schema.file.is_config else self.equal_files.first(source)
 
 
 def _comments(documents: Iterable[Document]) -> dict[str, Span]:

@@ -6,19 +6,21 @@ therefore still build something else, unless they are carried over.
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from merge_core.analysis.pipeline import load_and_merge
 from merge_core.base.errors import UsageError
 from merge_core.base.words import listed, quoted
 from merge_core.db.database import Database
-from merge_core.dialects.customizer.plain import go_yaml
+from merge_core.dialects.customizer.analysis import PLAIN, load_plain_file
+from merge_core.dialects.customizer.chain import Chain
 from merge_core.dialects.tailor.format.fields import FORMAT
 from merge_core.dialects.tailor.importing import axes
 from merge_core.dialects.tailor.importing.axes import Coordinates
 from merge_core.dialects.tailor.importing.values import SourceConfig, real_parent, rebased_path
-from merge_core.model.analysis import relative_label
-from merge_core.syntax.nodes import Node, at, is_null, items_of, scalar_at
+from merge_core.model.analysis import Root, relative_label
+from merge_core.syntax.nodes import Node, at, is_null, scalar_at
 
 ByCell = Sequence[tuple[Coordinates, str]]  # The values of an option, each with the axis values that it is limited to.
 
@@ -46,7 +48,7 @@ def build_targets(
     db: Database, configs: Sequence[SourceConfig], given_bases: ByCell, given_formats: ByCell, image_folder: str
 ) -> list[BuildTarget]:
     """Return the target of each config. The options win over the config, and the config over its base configs."""
-    chains = [list(_config_chain(db, config)) for config in configs]
+    chains = [config_chain(db, config) for config in configs]
     bases = [next(filter(None, (_base(db, link, image_folder) for link in chain)), {}) for chain in chains]
     shared_bases = [path for condition, path in given_bases if not condition]
     named = [axes.named_architecture(config.path, config.axes) for config in configs]
@@ -72,17 +74,17 @@ def build_targets(
     return targets
 
 
-def _config_chain(db: Database, config: SourceConfig) -> Iterator[SourceConfig]:
-    """Yield a config and all its base configs, each before those that it overrides."""
-    pending, seen = [config], set()
-    while pending:
-        yield (link := pending.pop())
-        for item in items_of(at(link.root, "baseConfigs")):
-            path = os.path.normpath(os.path.join(link.folder, _text(item, "path")))
-            if (real := db.real(path)) not in seen:
-                seen.add(real)
-                root = go_yaml.load(real, db.read(real)).root
-                pending.append(SourceConfig(path, root, real_parent(db, path), {}))
+def config_chain(db: Database, config: SourceConfig) -> list[SourceConfig]:
+    """Return a config and all its base configs, each before those that it overrides."""
+    if at(config.root, "baseConfigs") is None:
+        return [config]
+    top = load_and_merge(db, load_plain_file, Root(PLAIN, os.path.join(config.folder, config.name)))
+    assert top is not None
+    found = [config]
+    for base in reversed(Chain(top, db).configs):
+        if base.layer and (section := base.alone.tree.get("config")):
+            found.append(SourceConfig(base.layer.path, section.writes[0].value, real_parent(db, base.layer.path), {}))
+    return found
 
 
 def _text(node: Node | None, *keys: str) -> str:

@@ -14,8 +14,9 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from merge_core.base.text import Document
+from merge_core.base.words import quoted
 from merge_core.db.database import Database
-from merge_core.dialects.customizer.schema.common import HOST_PATH
+from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor.format.directives import UNSET
 from merge_core.dialects.tailor.importing.axes import Coordinates
 from merge_core.model import emit
@@ -27,6 +28,25 @@ from merge_core.syntax.nodes import Mapping, Node, Scalar, Sequence, at, entries
 Kind = Literal["leaf", "list", "map"]
 
 _NO_FILE = Document("", "")
+_PASSWORD_FILE = Schema("text", names="file")
+
+
+class NamedPath(NamedTuple):
+    """A path in a config that names a script, a base config or another input of the build."""
+
+    folder: str  # The folder that it starts from.
+    text: str
+    is_config: bool
+    is_secret: bool  # The file holds a password.
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.folder, self.text)
+
+    @property
+    def shown(self) -> str:
+        # A password may have been written where the name of its file belongs.
+        return "a password file" if self.is_secret else quoted(self.text)
 
 
 class SourceConfig(NamedTuple):
@@ -40,6 +60,16 @@ class SourceConfig(NamedTuple):
     @property
     def name(self) -> str:
         return os.path.basename(self.path)
+
+    def named_paths(self, node: Node | None = None, schema: Schema = CONFIG) -> Iterator[NamedPath]:
+        """Yield the paths of the config's inputs, or of those below one node. The base image is not among them."""
+        node = node or self.root
+        if schema.names == "file" and schema.file.report_missing and (text := string_of(node)):
+            yield NamedPath(self.folder, text, schema.file.is_config, schema is _PASSWORD_FILE)
+        for key, inner in entries_of(node):
+            yield from self.named_paths(inner, value_schema(node, schema, key))
+        for item in items_of(node):
+            yield from self.named_paths(item, schema.under(None))
 
 
 @dataclass(eq=False)
@@ -100,7 +130,7 @@ ValuesByFile = dict[int, SourceValue]
 def value_schema(parent: Node, schema: Schema, key: Node) -> Schema:
     inner = schema.under(key.label)
     condition = inner.file.only_if
-    return HOST_PATH if condition and string_of(at(parent, condition[0])) in condition[1] else inner
+    return _PASSWORD_FILE if condition and string_of(at(parent, condition[0])) in condition[1] else inner
 
 
 def relative_path(node: Node, schema: Schema) -> str | None:
@@ -117,6 +147,7 @@ class ConfigReader:
     image_folder: str
     unordered: bool
     dollar_param: str  # the name of the param that stands for `$`, since tailor has no escape
+    new_paths: dict[tuple[str, str], str]  # the paths of copies, by the folder and the text that name their sources
 
     def read(self, node: Node, schema: Schema, key: Node | None = None) -> SourceValue:
         value = SourceValue(node, schema, key)
@@ -127,7 +158,8 @@ class ConfigReader:
             value.items = [self.read(item, schema.under(None)) for item in node.items]
             value.is_unordered = self.unordered and schema.unordered
         elif path := relative_path(node, schema):
-            value.template = self._escaped(rebased_path(self.db, path, self.source_folder, self.image_folder))
+            copy = self.new_paths.get((self.source_folder, path))
+            value.template = self._escaped(copy or rebased_path(self.db, path, self.source_folder, self.image_folder))
         elif (text := string_of(node)) is not None:
             value.template = self._escaped(text)
         return value
