@@ -76,6 +76,8 @@ class Copy(NamedTuple):
 
 
 class ImportResult(NamedTuple):
+    """The verified files of a new image, and what its user should know about them."""
+
     files: list[Create]
     copies: list[Copy]
     image: Analysis  # the image as it will be once the files are written
@@ -116,7 +118,7 @@ def import_configs(workspace: Workspace, inputs: Sequence[InputFile], options: I
     if not any(set(config.axes) - {"arch"} for config in configs) and axes.has_unnamed_axis(targets[0].cell):
         warnings.append(f"The axes are guessed from the file names. {axes.how_to_give_axes(configs[0].path)}.")
     unique = _unique_values(edited, image, configs) if len(configs) > 1 else []
-    warnings = [*dict.fromkeys(warnings), *_image_warnings(image, options.unordered)]
+    warnings = [*dict.fromkeys(warnings), *_image_warnings(image, options)]
     return ImportResult(files, copies, image, cells, assumptions, unique, warnings)
 
 
@@ -208,17 +210,17 @@ def _file_warnings(config: SourceConfig, target: BuildTarget) -> Iterator[str]:
             yield f"tailor chooses where its results go, and overrides `output.{section}.path`."
 
 
-def _image_warnings(image: Analysis, unordered: bool) -> Iterator[str]:
+def _image_warnings(image: Analysis, options: ImportOptions) -> Iterator[str]:
     scripts = image.tree.get("config", "scripts")
     paths = [slot for slot in scripts.walk() if slot.name == "path"] if scripts else []
     if any(node.text.startswith("../") for slot in paths for _, node in slot.scalars()):
-        yield (
-            "Image Customizer runs only scripts under the image's folder, and the paths now lead out of it. "
-            "Add --copy-payload, or import into the folder that holds the configs."
-        )
+        remedy = "Add --copy-payload, or import into the folder that holds the configs."
+        if options.copy_payload:
+            remedy = "Put those that were not copied there."
+        yield f"Image Customizer runs only scripts under the image's folder, and some paths lead out of it. {remedy}"
     packages = image.tree.get("config", "os", "packages", "install")
     names = [node.text for item in (packages and packages.items) or () for _, node in item.scalars()]
-    if not unordered and (repeats := len(names) - len(set(names))) > _MAX_REPEATED_PACKAGES:
+    if not options.unordered and (repeats := len(names) - len(set(names))) > _MAX_REPEATED_PACKAGES:
         yield f"The layers repeat {repeats:,} package names. If their order does not matter, --unordered shares more."
     if count := sum(found.severity == "warning" for found in image.diagnostics):
         yield f"`merge-ls check` reports {counted(count, 'warning')} for the new image."

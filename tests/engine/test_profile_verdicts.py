@@ -254,3 +254,22 @@ def test_a_credential_that_is_split_into_characters_stays_masked(project, local)
     verdict(project, local=local)
     [merged] = (value for value in project.render()[0]["config"].values() if isinstance(value, dict))
     assert set("".join(merged.values())) == {"*"}
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("env secrets git runner agent_type provider workdir command dind mcp_override mcp_file claude_settings", FINE),
+        ("tty interactive", WARNING),
+        ("image volumes mcp extra tool_backends", ERROR),
+    ],
+)
+def test_an_empty_local_key(project, names, expected):
+    assert {name: verdict(project, local=f"{name}:") for name in names.split()} == dict.fromkeys(
+        names.split(), expected
+    )
+
+
+def test_an_empty_compose_is_an_error_only_over_a_global_one(project):
+    assert verdict(project, "", "runner: compose\ncompose:") == FINE
+    assert verdict(project, "compose: {services: {}}", "runner: compose\ncompose:") == ERROR

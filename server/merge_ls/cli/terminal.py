@@ -23,6 +23,8 @@ Secrets = Callable[[Document], list[Span] | None]  # what must be hidden in a fi
 
 
 class Painter:
+    """Colours text if the stream is a terminal that wants colour."""
+
     def __init__(self, stream: TextIO) -> None:
         self.enabled = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 

@@ -172,7 +172,10 @@ def _check_lost_rules(analysis: Analysis, lists: list[Slot]) -> None:
     for local, by_list in lost.items():
         is_united = all(rules.writes[0].effective_cells for rules in by_list)
         who = "Some builds of heretic replace" if is_united else "heretic replaces"
-        which = [f"`{rules.name}` loses {listed((one.label for one in own), 'and')}" for rules, own in by_list.items()]
+        which = []
+        for rules, own in by_list.items():
+            subject = "it" if rules is local.slot else f"`{rules.name}`"
+            which.append(f"{subject} loses {listed((rule.label for rule in own), 'and')}")
         analysis.findings.add(
             Code.PERMISSION_NOT_REPEATED,
             local.span,

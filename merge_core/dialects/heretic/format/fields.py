@@ -138,6 +138,7 @@ GIT = open_record(
     author_name=Field(STRING, "The author of the agent's commits."),
     author_email=Field(STRING, "That author's address."),
 )
+# heretic's documentation has Kilocode and OpenCode. The source that was read does not, and may be older.
 _MERGED = {
     "image": Field(STRING, "The container image.", required=True),
     "runner": Field(one_of("docker", "compose", "custom"), "What starts the container.", required=True),

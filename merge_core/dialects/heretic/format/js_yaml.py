@@ -1,4 +1,8 @@
-"""Reads YAML as js-yaml 4 does: with its scalar types, with keys that are always strings, and with `<<` expanded."""
+"""Reads YAML as js-yaml 4 does: with its scalar types, with keys that are always strings, and with `<<` expanded.
+
+Our parser differs in two ways: it refuses a key of more than 1,024 characters, and it reads an unprintable character
+in quotes as U+FFFD.
+"""
 
 import math
 import re

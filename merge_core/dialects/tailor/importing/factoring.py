@@ -51,6 +51,8 @@ class _KeyProblem:
 
 
 class Factoring:
+    """Collects the keys of all files, and distributes their values over the layers."""
+
     def __init__(self, layers: CandidateLayers) -> None:
         self.layers = layers
         self._problems: list[_KeyProblem] = []

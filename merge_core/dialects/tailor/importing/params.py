@@ -23,6 +23,8 @@ _MIN_SAVING = 4
 
 @dataclass
 class Parameterizer:
+    """Replaces the strings in which near-duplicates differ with axes and params."""
+
     cells: Sequence[Coordinates]
     reserved: Sequence[str]
     values: dict[str, ValuesByFile] = field(default_factory=dict)

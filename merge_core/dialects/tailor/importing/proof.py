@@ -60,6 +60,8 @@ def _target_differences(image: Image, cell: int, target: BuildTarget) -> Iterato
 
 @dataclass
 class ConfigComparer:
+    """Compares one source file with the cell that is meant to replace it."""
+
     db: Database
     image: Image
     config: SourceConfig

@@ -38,6 +38,8 @@ _MAX_STEPS = 200_000
 
 @dataclass(frozen=True, eq=False)
 class CandidateLayer:
+    """A layer that the image could have, with the source files that it would apply to."""
+
     label: str
     files: int
     rank: Rank
@@ -45,6 +47,8 @@ class CandidateLayer:
 
 
 class CandidateLayers:
+    """Enumerates the layers that are worth considering for a matrix."""
+
     def __init__(self, cells: Sequence[Coordinates]) -> None:
         self.matrix = matrix_of(cells)
         self.definition = CandidateLayer(IMAGE_FILE, (1 << len(cells)) - 1, DEFINITION_RANK, 0)
@@ -199,6 +203,8 @@ class _PartialPlan(NamedTuple):
 
 
 class _BeamSearch:
+    """Searches the plans for one subproblem, given what each layer costs."""
+
     def __init__(self, subproblem: Subproblem, layer_costs: Mapping[CandidateLayer, float]) -> None:
         self.subproblem = subproblem
         self.layer_costs = layer_costs

@@ -142,6 +142,8 @@ def relative_path(node: Node, schema: Schema) -> str | None:
 
 @dataclass
 class ConfigReader:
+    """Converts the nodes of one config into the values that the image must contain."""
+
     db: Database
     source_folder: str
     image_folder: str
