@@ -62,11 +62,11 @@ def test_it_works_by_keyboard(project, open_in_vscode):
 
 def test_the_menus_and_the_table_agree_when_a_ticked_value_goes_and_comes_back(project, open_in_vscode):
     project.write("== image.yaml\nconfig: {os: {hostname: '${tier}-${arch}'}}\n")
-    view = open_view(open_in_vscode("image.yaml").ready())
+    window = open_in_vscode("image.yaml").ready()
+    view = open_view(window)
     view.get_by_text("tier: all").click()
     view.get_by_role("checkbox", name="large").check()
-    text = project.text("image.yaml")
-    for value, menu, count in [("big", "tier: all", 4), ("large", "tier: large", 2)]:
-        project.put("image.yaml", text.replace("large", value))
+    for old, new, menu, count in [("large", "big", "tier: all", 4), ("big", "large", "tier: large", 2)]:
+        window.retype("tier: [small", old, new)
         expect(values(view, "hostname")).to_have_count(count)
         expect(view.get_by_text(menu)).to_be_visible()

@@ -84,7 +84,6 @@ def test_preview_picker_comparison_and_review(project, open_in_vscode):
     expect(window.line("+ config.os.packages.install[]", 1)).to_be_visible()
     window.shot("review")
 
-    window.save_all()
     window.group(0).locator(".codelens-decoration a").click()
     window.expect_tab("merged.yaml", 1)
     window.press_button("Compare Two Cells")
@@ -93,7 +92,8 @@ def test_preview_picker_comparison_and_review(project, open_in_vscode):
     expect(page.locator(".monaco-diff-editor .view-line", has_text="kiosk-wall-amd64").first).to_be_visible()
     window.shot("compare")
 
-    project.put("image.yaml", project.text("image.yaml").replace("[small, large]", "[tiny, large]"))
+    window.open("image.yaml").retype("tier: [small", "small", "tiny")
+    page.locator(".tab", has_text="↔").click()
     expect(page.locator(".monaco-diff-editor .view-line", has_text=spaced("This cell is gone")).first).to_be_visible()
 
 

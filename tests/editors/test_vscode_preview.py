@@ -44,14 +44,13 @@ def test_both_views_and_the_chosen_cell_outlive_a_restart_and_a_reload(project, 
     expect(window.matrix.locator(".row")).to_have_count(1)
 
     # An edit after each interruption shows that the views are alive, and not just left over.
-    text = project.text("by-tier/large.yaml")
-    for name, interrupt in [("one", window.restart), ("two", window.reload)]:
+    for old, name, interrupt in [("wall", "one", window.restart), ("one", "two", window.reload)]:
         interrupt()
-        project.put("by-tier/large.yaml", text.replace("kiosk-wall", name))
-        expect(window.line(f"hostname: {name}-arm64", 1)).to_be_visible()
+        window.retype("$set: kiosk", old, name)
+        window.save_all()
+        expect(window.line(f"hostname: kiosk-{name}-arm64", 1)).to_be_visible()
         expect(window.matrix.locator(".row")).to_have_count(1)
         expect(window.matrix.locator(".row")).to_contain_text(f"{name}-arm64")
-    window.click("hostname:", "hostname")
     expect(window.status).to_contain_text("tier=small, arch=arm64")
     window.shot("reloaded")
 

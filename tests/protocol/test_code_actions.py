@@ -6,7 +6,7 @@ from tests.support.wire import Wire
 
 SMALL = "by-tier/small.yaml"
 FILES = f"== image.yaml\n== {SMALL}\nconfig: {{k: 1}}\n== by-tier/large.yaml\nconfig: {{k: 1}}\n"
-RESOLVING = {"codeAction": {"dataSupport": True, "resolveSupport": {"properties": ["edit"]}}}
+RESOLVING = {"dataSupport": True, "resolveSupport": {"properties": ["edit"]}}
 
 
 @pytest.fixture
@@ -15,8 +15,9 @@ def wire():
         yield wire
 
 
-def moves_up(wire, project, text_document, operations=("create", "rename", "delete")):
+def moves_up(wire, project, code_action, operations=("create", "rename", "delete")):
     workspace = {"workspaceEdit": {"resourceOperations": operations}}
+    text_document = {"codeAction": {"codeActionLiteralSupport": {}, **code_action}}
     wire.start(project.write(FILES).root, {"textDocument": text_document, "workspace": workspace})
     wire.open(project.path(SMALL), project.text(SMALL))
     at = {"line": 0, "character": len("config: {")}

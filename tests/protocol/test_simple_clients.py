@@ -36,7 +36,7 @@ def test_a_client_of_the_first_protocol_version(project):
 
         symbols = wire.request("textDocument/documentSymbol", at_key)["result"]
         symbols += wire.request("workspace/symbol", {"query": "large"})["result"]
-        assert {symbol["name"] for symbol in symbols} >= {"config", "large"}
+        assert symbols[0]["name"] == "config" and "large" in symbols[-1]["name"]
         assert max(symbol["kind"] for symbol in symbols) <= 18
 
         newer = {"range": at_key["range"], "message": "of another server", "tags": [99], "severity": 9}

@@ -146,7 +146,7 @@ class Window:
     def restart(self):
         """The old server's code lens stays for a moment, so the log must show the new one's start first."""
         self.run("merge-ls: Show Log")
-        self.page.locator(".panel").get_by_label("Clear Output").click()
+        self.page.locator(".panel").get_by_role("button", name="Clear Output").click()
         starts = self.page.locator(".panel .view-line", has_text="bundled")
         expect(starts).to_have_count(0)
         self.run("merge-ls: Restart Server")
@@ -187,6 +187,13 @@ class Window:
                 return
             self.page.wait_for_timeout(550)  # or it would be a double click
         raise AssertionError(f"the cursor did not reach {word!r}")
+
+    def retype(self, line, word, text):
+        """Replace a word in the editor. VS Code can miss a change on disk in a folder that it has only just seen."""
+        self.click(line, word)
+        self.keys.press("Control+d")
+        self.keys.insert_text(text)
+        self.keys.press("Escape")
 
     def hover(self, line, word, showing):
         self.click(line, word)

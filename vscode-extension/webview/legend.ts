@@ -9,7 +9,7 @@ const hasName = (pattern: RegExp) => (row: Row) => pattern.test(row.name);
 const SIGNS: [sign: string, meaning: string, occursIn: (row: Row) => boolean][] = [
   ["✓", "has it", hasLabel(/^✓$/)],
   ["·", "lacks it", hasLabel(/^·$/)],
-  ["one colour", "one value", (row) => row.values.some(({ colour }) => colour)],
+  ["same colour", "same value", (row) => row.values.some(({ colour }) => colour)],
   ["[=x]", "the list item x", hasName(/\[=/)],
   ["[id=x]", "the item whose id is x", hasName(/\[[^=\]]+=/)],
   ["[0]", "the first item", hasName(/(^|[^\]])\[\d+\]/)],
