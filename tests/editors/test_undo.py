@@ -52,9 +52,13 @@ def undo(window, project, files, errors=ERRORS):
             window.keys.press("F6")
         return on_disk(project) == files and not question.count()
 
-    # VS Code saves some refactorings by itself, and an undo must not overtake that.
-    window.save_all()
-    window.wait_until(lambda: on_disk(project) != files)
+    def is_applied_and_saved():
+        window.save_all()
+        now = on_disk(project)
+        # A new file is created first, and filled in a later step.
+        return now != files and all(now[name] for name in now.keys() - files.keys() if name.endswith(".yaml"))
+
+    window.wait_until(is_applied_and_saved)
     window.keys.press("Control+z")
     window.wait_until(is_undone)
     expect_problems(window, errors)
@@ -105,6 +109,7 @@ def test_undo_after_renames(project, open_in_vscode):
 
     rename(window, "tier: large", "large", "big")
     window.expect_tab("big.yaml")
+    expect(window.line("tier: big")).to_be_visible()
     window.wait_until(project.path("files/big/motd").exists)
     expect(window.page.locator(".notification-toast", has_text="this also changes")).to_be_visible()
     undo(window, project, files)

@@ -6,7 +6,7 @@ import pytest
 
 from merge_core.ide import markdown as md
 from merge_ls.lsp.plain_text import plain_text
-from tests.support.wire import COMMAND, ERROR, INFO, WARNING, Wire
+from tests.support.wire import COMMAND, ERROR, INFO, WARNING, WATCHING, Wire
 
 FILES = """
     == image.yaml
@@ -26,7 +26,7 @@ def place(project, name, line, character):
 
 def test_a_client_of_the_first_protocol_version(project):
     project.write(FILES)
-    capabilities = {"textDocument": {}, "workspace": {"applyEdit": True}}
+    capabilities = WATCHING | {"textDocument": {}}
     with Wire([*COMMAND, "serve", "--clientProcessId=1"]) as wire:
         assert wire.start(project.root, capabilities)["result"]["capabilities"]["codeActionProvider"] is True
         at_key = place(project, "by-tier/large.yaml", 0, 16)
@@ -46,7 +46,7 @@ def test_a_client_of_the_first_protocol_version(project):
         fix = next(action for action in actions if "$set" in action["title"])
         wire.ask("workspace/executeCommand", {"command": fix["command"], "arguments": fix["arguments"]})
         edit = wire.receive(lambda message: message.get("method") == "workspace/applyEdit")["params"]["edit"]
-        assert "$set" in str(edit["changes"][at_key["textDocument"]["uri"]])
+        assert "$set" in str(edit["documentChanges"])
 
         def titles(line, character):
             params = place(project, "image.yaml", line, character) | {"context": {"diagnostics": []}}
