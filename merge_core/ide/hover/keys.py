@@ -60,13 +60,13 @@ def paragraphs(page: Page, write: Write) -> Iterator[str]:
     if analysis.failed:
         yield "*There are errors, so this is the best result so far.*"
     if not is_plain_item:
-        yield " ".join(filter(None, [field_help(context_of(analysis, slot).field), analysis.strategy(slot)]))
+        yield field_help(context_of(analysis, slot).field, analysis.strategy(slot))
 
 
-def field_help(field: Field | None) -> str:
+def field_help(field: Field | None, strategy: str = "") -> str:
     if field is None:
-        return ""
-    return f"{field.help} [Documentation]({field.link})" if field.link else field.help
+        return strategy
+    return " ".join(filter(None, [field.help, strategy, field.link and f"[Documentation]({field.link})"]))
 
 
 def value_rows(page: Page, groups: list[ValueGroup], absences: dict[str, int]) -> list[str]:
