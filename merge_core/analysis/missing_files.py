@@ -3,15 +3,16 @@
 import os
 from collections import Counter
 
+from merge_core.analysis.likely_paths import likely_path
 from merge_core.analysis.team_config import team_config
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
-from merge_core.base.words import nearest, quoted
+from merge_core.base.words import quoted
 from merge_core.db.database import Database
 from merge_core.editing.fixes import change_to
 from merge_core.model.analysis import Analysis
 from merge_core.model.build_inputs import NamedFile
-from merge_core.syntax.nodes import Node
+from merge_core.syntax.nodes import Node, Scalar
 
 MAX_REPORTS_PER_TEMPLATE = 8
 MAX_SUGGESTIONS = 20
@@ -38,10 +39,8 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
             continue
         reports[node] += 1
         advice, fixes = "", []
-        can_retype = node.text == named.text and named.text.rstrip("/").endswith(name)
-        if can_retype and len(reports) <= MAX_SUGGESTIONS and (meant := nearest(name, listing)):
-            path = named.text.rstrip("/").removesuffix(name) + meant
-            advice, fixes = f"Did you mean {quoted(path)}?", [change_to(node, path)]
+        if node.text == named.text and len(reports) <= MAX_SUGGESTIONS and (meant := _meant(analysis, db, node)):
+            advice, fixes = f"Did you mean {quoted(meant)}?", [change_to(node, meant)]
         cause = f"{_subject(named)} does not exist"
         finding = Finding(Code.FILE_NOT_FOUND, node.span, cause, advice, named.cells, fixes=fixes)
         # Any other input may still be built, but without this one the config itself is not whole.
@@ -54,3 +53,13 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
 
 def _subject(named: NamedFile) -> str:
     return quoted(named.text) if named.text else "This path"
+
+
+def _meant(analysis: Analysis, db: Database, node: Scalar) -> str | None:
+    holder = next((link.relative_to for link in analysis.links if link.span == node.content), "")
+    start = os.path.dirname(holder) or analysis.folder
+    # A file that is read from a folder above, such as a workspace's manifest, marks how far to look.
+    above = [
+        folder for folder in map(os.path.dirname, analysis.documents) if start.startswith(os.path.join(folder, ""))
+    ]
+    return likely_path(db, start, node.text, min(above, default=start))

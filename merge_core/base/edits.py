@@ -79,12 +79,15 @@ class Fix:
         intent: Intent | None = None,
         kind: str = "",
         is_costly: bool = False,
+        is_follow_up: bool = False,
     ) -> None:
         self._title = title
         self._edits = edits
         self.intent = intent
         self.kind = kind  # The kind of a refactoring, such as `refactor.extract`.
         self.is_costly = is_costly  # The edits may span many files, so they are not computed just to list the fix.
+        # It keeps what the author wrote and only adds what that needs, so a fix that causes its problem takes it along.
+        self.is_follow_up = is_follow_up
 
     @cached_property
     def title(self) -> str:

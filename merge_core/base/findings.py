@@ -15,7 +15,7 @@ from merge_core.base.text import Document, Span
 _IGNORE = re.compile(r"#[ \t]*merge-ls:[ \t]*ignore\[([^\]\r\n]*)\]")
 # Text pasted from a web page or typed with an input method has these where a space should be: in the indentation,
 # or after a `-` or a key's `:`.
-_LOOKALIKE_SPACE = re.compile(r"[ -]*(?:[\w$.-]+:)?([\u00a0\u2000-\u200b\u202f\u3000])")
+_LOOKALIKE_SPACE = re.compile(r"[ -]*(?:[\w$.-]+:)?([\u00a0\u2000-\u200b\u202f\u3000]+)")
 MAX_RELATED = 10
 
 
@@ -106,6 +106,10 @@ class Findings:
             finding = replace(lead, cells=cells, related=related)
         self._found[key] = finding
 
+    def revise(self, finding: Finding) -> None:
+        """Put a finding in the place of the one that has the same code, span and topic."""
+        self._found[finding.code, finding.span, finding.topic] = finding
+
     def extend(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
             self.take(finding)
@@ -181,18 +185,25 @@ def diagnostic_of(finding: Finding, space: CellSpace) -> Diagnostic:
 
 
 def _lookalike_space_advice(finding: Finding) -> str:
-    """Point out a character that looks like a space, since it causes all kinds of errors and cannot be seen."""
-    document = finding.span.document
-    if document.text.isascii():
+    found = lookalike_spaces(finding.code, finding.span)
+    if found is None:
         return ""
-    lines = [document.line(finding.span.line - 1)]
-    if finding.code == Code.YAML_SYNTAX:
+    return f"Line {found.line} has U+{ord(found.text[0]):04X}, which only looks like a space. Type a plain one there."
+
+
+def lookalike_spaces(code: Code, problem: Span) -> Span | None:
+    """Find characters near a problem that look like spaces, since they cause all kinds of errors and cannot be seen."""
+    document = problem.document
+    if document.text.isascii():
+        return None
+    lines = [document.line(problem.line - 1)]
+    if code == Code.YAML_SYNTAX:
         # The parser reads such a line as text, and stops only at the next that is not blank.
         lines.append(document.line_at(len(document.text[: lines[0].start].rstrip())))
     for line in lines:
         if found := _LOOKALIKE_SPACE.match(document.text, line.start, line.end):
-            return f"Line {line.line} has U+{ord(found[1]):04X}, which only looks like a space. Type a plain one there."
-    return ""
+            return Span(document, *found.span(1))
+    return None
 
 
 def is_silenced(finding: Finding) -> bool:

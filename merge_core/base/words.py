@@ -5,6 +5,9 @@ from difflib import get_close_matches
 from itertools import islice
 
 HIDDEN = "********"
+# Completion analyses a file with this word in the place of the one that is being typed. A dialect that recognises its
+# files by their content must keep a file that holds it.
+CURSOR_MARKER = "mergelscursor"
 
 
 def printable(text: str) -> str:
@@ -47,7 +50,17 @@ def nearest(word: str, candidates: Iterable[str]) -> str | None:
     # Comparing is slow, and a suggestion is worth no stall.
     by_folded = {name.casefold(): name for name in islice(candidates, 500) if name != word and len(name) < 200}
     folded = word[:200].casefold()
-    close = get_close_matches(folded, by_folded, n=1, cutoff=0.72)
     # Two swapped letters are a large part of a short word.
-    close = close or [name for name in by_folded if sorted(name) == sorted(folded)]
+    close = [name for name in by_folded if sorted(name) == sorted(folded)]
+    close = get_close_matches(folded, close or by_folded, n=1, cutoff=0 if close else 0.72)
+    if not close:
+        # So is a single wrong letter, which tells only if no other candidate is as near.
+        close = [name for name in by_folded if _differ_in_one_letter(name, folded)]
+        close = close if len(close) == 1 else []
     return by_folded[close[0]] if close else None
+
+
+def _differ_in_one_letter(one: str, other: str) -> bool:
+    start = shared_start(one, other)
+    rests = {one[start:], one[start + 1 :]} & {other[start:], other[start + 1 :]}
+    return bool(rests) and bool(start or any(rests))

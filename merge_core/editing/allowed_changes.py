@@ -33,7 +33,7 @@ class AllowedChanges:
         new_writes = _writes_at(after, [edited.span(place) for place in intent.places])
         for index, place in enumerate(intent.places):
             self._allow([*old_writes[index], *new_writes[index]])
-            if intent.steers and not old_writes[index] and not new_writes[index]:
+            if intent.steers and not old_writes[index]:
                 self._allow_layers(before, place)
                 self._allow_layers(after, edited.span(place))
         files = {*intent.files, *map(edited.moves.forward, intent.files)}

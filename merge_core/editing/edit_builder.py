@@ -94,7 +94,7 @@ class EditBuilder:
             if path in self._newlines:
                 edits.append(Create(path, document.text.replace("\n", self._newlines[path])))
             elif path not in self._deleted:
-                edits += _changed_lines(self._original[path], document)
+                edits += changed_lines(self._original[path], document)
         return [*edits, *self._deleted.values()]
 
 
@@ -102,7 +102,7 @@ def _lines(document: Document) -> list[str]:
     return [document.text[start:end] for start, end in pairwise([*document.line_starts, len(document.text)])]
 
 
-def _changed_lines(old: Document, new: Document) -> Iterator[Replace]:
+def changed_lines(old: Document, new: Document) -> Iterator[Replace]:
     """Yield edits for the changed lines only. A line that is merely reindented keeps its text.
 
     The editor then keeps its cursor and folds, and a credential next to the change appears in no message.

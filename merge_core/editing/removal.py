@@ -7,6 +7,9 @@ from merge_core.base.text import Span
 from merge_core.editing import splice
 from merge_core.editing.members import Member, require_no_outside_alias, require_unshared
 
+# Under these keys an empty value still overrides the inherited one.
+_MEANINGFUL_WHEN_EMPTY = ("$set", "$replace")
+
 
 def remove_members(members: Sequence[Member], *, with_comments: bool = False) -> list[Replace]:
     """Remove members of one collection, given in order. Their comments stay unless `with_comments` is set.
@@ -25,6 +28,16 @@ def remove_members(members: Sequence[Member], *, with_comments: bool = False) ->
         else:
             edits += _from_block(run[0], start, end, with_comments, emptied)
     return edits
+
+
+def with_emptied_parents(members: list[Member]) -> list[Member]:
+    """Return the members, or the outermost entry that contains nothing else."""
+    while members[0].index == 0 and members[-1].sibling(1) is None:
+        parent = members[0].parent
+        if parent is None or parent.key is None or parent.key.label in _MEANINGFUL_WHEN_EMPTY:
+            break
+        members = [parent]
+    return members
 
 
 def _runs(members: Sequence[Member]) -> list[list[Member]]:

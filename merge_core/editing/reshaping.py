@@ -1,11 +1,13 @@
 """Restructures members: replaces a value, nests it one level deeper, or moves it."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
-from merge_core.base.edits import Refusal, Replace
-from merge_core.editing import contents, insertion, removal, splice, strings
-from merge_core.editing.members import Member, properties
-from merge_core.editing.snippets import Snippet, block_lines, copy_member, flow_text
+from merge_core.base.edits import Edit, Refusal, Replace
+from merge_core.editing import comments, contents, insertion, removal, splice, strings
+from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of, address_of_value
+from merge_core.editing.members import Member, entry_of, properties
+from merge_core.editing.snippets import Snippet, as_item, block_lines, copy_member, copy_members, flow_text, nest
 from merge_core.syntax.nodes import Node, Scalar
 
 
@@ -15,8 +17,11 @@ def set_value(member: Member, text: str) -> list[Replace]:
 
 
 def wrap_in_list(member: Member) -> list[Replace]:
-    """Turn a scalar value into a list that contains it."""
+    """Turn a scalar or a map into a list that contains it."""
     value = member.value
+    if entries := member.members() if value.kind == "map" else None:
+        item = as_item(copy_members(entries, contents.inner_comments(member)))
+        return contents.replace_value(member, contents.collection_of(item), with_comments=True)
     if not isinstance(value, Scalar) or value.blank:
         raise Refusal(f"The value on line {value.span.line} is not a scalar.")
     if value.origin:
@@ -45,6 +50,15 @@ def wrap_in_map(member: Member, name: str, before: Sequence[Snippet] = ()) -> li
     deeper = [comment.end for comment in member.below if layout.column(comment.start) > member.column]
     last = layout.line(max([member.end, *deeper]))
     return [new_lines, *splice.indent_range(document, layout.line(colon.start) + 1, last, width)]
+
+
+def unwrap(builder: EditBuilder, address: NodeAddress) -> None:
+    """Turn `key: {name: value}` into `key: value`, and keep all comments."""
+    member = builder.member(address)
+    [inner] = member.members()
+    own = [comment for comment in member.comments if comment not in contents.inner_comments(inner)]
+    builder.apply(contents.replace_value(member, contents.copy_value(inner.value), with_comments=True))
+    comments.copy_comments(builder, member, address, own)
 
 
 def group_under_key(members: Sequence[Member], name: str) -> list[Replace]:
@@ -79,7 +93,45 @@ def group_under_key(members: Sequence[Member], name: str) -> list[Replace]:
     return edits
 
 
-def move_members(members: Sequence[Member], start: Node, keys: Sequence[str]) -> list[Replace]:
-    """Move members of one collection, with their comments, into the map or list at a path of keys from a node."""
-    snippets = [copy_member(member) for member in members]
-    return [*insertion.insert_at(start, keys, snippets), *removal.remove_members(members, with_comments=True)]
+def move_entries(keys: Sequence[Node], start: Node, path: Sequence[str | None]) -> list[Edit]:
+    """Move entries of one map, with their comments, to a path from a map. None stands for a new item of a list.
+
+    An entry whose key is there already is merged with that one.
+    """
+    builder, sources = EditBuilder(), [entry_of(key) for key in keys]
+    for key, source in zip(keys, sources, strict=True):
+        _merge_entry(builder, source, address_of_value(start), [*path, key.label])
+    return _without(builder, sources)
+
+
+def merge_with_sibling(key: Node, name: str) -> list[Edit]:
+    """Merge an entry into the one of another name in the same map."""
+    builder, source = EditBuilder(), entry_of(key)
+    _merge_entry(builder, source, address_of(source).parent, [name])
+    return _without(builder, [source])
+
+
+def _without(builder: EditBuilder, moved: list[Member]) -> list[Edit]:
+    current = [builder.member(address_of(member)) for member in moved]
+    builder.apply(removal.remove_members(removal.with_emptied_parents(current), with_comments=True))
+    return builder.edits()
+
+
+def _merge_entry(builder: EditBuilder, source: Member, start: NodeAddress, path: Sequence[str | None]) -> None:
+    keys = [name or "" for name in takewhile(lambda name: name is not None, path)]
+    present, missing = insertion.follow_keys(builder.node(start), keys)
+    if present is None or missing or None in path:
+        snippet, above = copy_member(source), keys if None in path else keys[:-1]
+        for name in reversed(path[len(above) : -1]):
+            snippet = as_item(snippet) if name is None else nest(name, [snippet], source.layout.style)
+        builder.apply(insertion.insert_at(builder.node(start), above, [snippet]))
+        return
+    inner = source.members()
+    if inner and inner[0].key is None:
+        builder.apply(insertion.append_to(present, [copy_member(item) for item in inner]))
+    elif inner:
+        for entry in inner:
+            _merge_entry(builder, entry, start, [*keys, entry.key.label if entry.key else None])
+    elif present.value.identity != source.value.identity:
+        raise Refusal(f"Line {present.value.span.line} has another value for this key.")
+    comments.copy_comments(builder, source, address_of(present))

@@ -63,13 +63,13 @@ def file_text(snippets: list[Snippet]) -> str:
 
 def entry(name: str, value: Value, style: Style) -> Snippet:
     width = style.lists if value.items else style.maps
-    lines = emit.lines(value, f"{strings.format_scalar(name)}:", " " * width, style)
+    lines = emit.lines(value, f"{strings.format_scalar(name)}:", " " * width, style, folds=True)
     flow = f"{strings.format_scalar(name, flow=True)}: {emit.inline(value, flow=True)}"
     return Snippet(False, tuple(line.text for line in lines), flow)
 
 
 def item(value: Value, style: Style) -> Snippet:
-    lines = emit.lines(value, "-", "  ", style)
+    lines = emit.lines(value, "-", "  ", style, folds=True)
     return Snippet(True, tuple(line.text for line in lines), emit.inline(value, flow=True))
 
 

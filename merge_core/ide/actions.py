@@ -1,25 +1,30 @@
 """Lists the quick fixes for the diagnostics in a range, and the refactorings at its start.
 
-The list omits actions whose edits cannot be built, where that is cheap to find out. `verified_edits` checks that an
-edit does only what it says, which costs a merge of each affected image.
+`verified_edits` checks that an edit does only what it says, which costs a merge of each affected image. Refactorings
+are offered wherever the cursor is, so they are checked only when one is picked. Quick fixes are checked for the list.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from merge_core.base.codes import Code
-from merge_core.base.edits import NO_CHANGE, Edit, Fix, Intent, Move, Refusal
+from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.findings import Diagnostic
-from merge_core.editing.fixes import quote_templates
+from merge_core.editing.edited import Edited
+from merge_core.editing.fixes import text_fixes
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis, Caret
+from merge_core.workspace.fixing import completed_fix
 from merge_core.workspace.session import Session
 from merge_core.workspace.verification import tried
-from merge_core.workspace.workspace import combine
+from merge_core.workspace.workspace import Workspace, combine
 
 # A file that hundreds of images include would otherwise get the same offers from each.
 _MAX_IMAGES = 3
+# The list spends this many merges on checking quick fixes. Any further ones are checked when they are picked.
+_MAX_MERGES = 16
 _DASH = re.compile(r"- +")
 _KEY_CODES = (
     Code.UNKNOWN_FIELD,
@@ -27,6 +32,7 @@ _KEY_CODES = (
     Code.IGNORED_KEY,
     Code.UNKNOWN_DIRECTIVE,
     Code.UNSET_NO_MATCH,
+    Code.INVALID_CONFIG_VALUE,
 )
 
 
@@ -34,11 +40,12 @@ class Action(NamedTuple):
     fix: Fix
     diagnostic: Diagnostic | None = None
     preferred: bool = False
+    first_step: Fix | None = None  # The diagnostic's own fix, to which `fix` may add follow-ups.
 
 
 def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
     readers = session.readers(path)
-    offered = list(_quick_fixes(readers, path, start, end))
+    offered = list(_quick_fixes(session.workspace, readers, path, start, end))
     # Refactorings move text between a root's own files, and a base config is none of them.
     owners = [reader.as_written for reader in readers if path in reader.as_written.documents]
     for analysis in owners[:_MAX_IMAGES]:
@@ -51,21 +58,11 @@ def actions(session: Session, path: str, start: int, end: int) -> list[Action]:
 
 def verified_edits(session: Session, action: Action) -> Sequence[Edit]:
     """Return the action's edits after verifying them. Raise Refusal if verification fails."""
-    edits = action.fix.edits
     session.everything()  # this finds all images that read the edited files
-    tried(session.workspace, edits, _intent(action), action.diagnostic)
-    return edits
-
-
-def _intent(action: Action) -> Intent:
-    if action.fix.intent is not None:
-        return action.fix.intent
-    if action.diagnostic is None:
-        return NO_CHANGE
-    edits = action.fix.edits
-    if moved := [edit.old for edit in edits if isinstance(edit, Move)]:
-        return Intent(files=moved)
-    return Intent([action.diagnostic.span], steers=True)
+    if action.diagnostic and action.first_step:
+        return completed_fix(session.workspace, action.first_step, action.diagnostic).edits
+    tried(session.workspace, action.fix.edits, action.fix.intent or NO_CHANGE)
+    return action.fix.edits
 
 
 def _can_be_written(fix: Fix) -> bool:
@@ -75,19 +72,21 @@ def _can_be_written(fix: Fix) -> bool:
         return False
 
 
-def _quick_fixes(readers: list[Analysis], path: str, start: int, end: int) -> Iterator[Action]:
+def _quick_fixes(workspace: Workspace, readers: list[Analysis], path: str, start: int, end: int) -> Iterator[Action]:
     near = [
         (analysis.name, found)
         for analysis in readers
         for found in analysis.diagnostics
         if found.span.path == path and _shares_a_line(found, start, end)
     ]
-    for found in combine(near):
-        fixes = list(found.fixes)
-        if found.code == Code.YAML_SYNTAX and (fix := quote_templates(found.span)):
-            fixes.append(fix)
-        for index, fix in enumerate(filter(_can_be_written, fixes)):
-            yield Action(fix, found, preferred=index == 0)
+    merges = 0
+    # The budget goes first to the problem under the cursor.
+    for found in sorted(combine(near), key=lambda found: not found.span.holds(start)):
+        for index, fix in enumerate(filter(_can_be_written, [*text_fixes(found), *found.fixes])):
+            merges += len(workspace.roots_resting_on(Edited(workspace.db.source, fix.edits).touched()))
+            with suppress(Refusal):
+                offered = completed_fix(workspace, fix, found) if merges <= _MAX_MERGES else fix
+                yield Action(offered, found, preferred=index == 0, first_step=fix)
 
 
 def _shares_a_line(found: Diagnostic, start: int, end: int) -> bool:
@@ -117,12 +116,14 @@ def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) 
 
 
 def _needs_fixing(analysis: Analysis, site: Site) -> bool:
-    """Return whether the cursor is in a misspelt key's entry or on an error, where refactorings are no help."""
-    keys = {step.key.span for step in site.steps if step.key is not None}
+    """Return whether the cursor is on a mistake or inside one, which a refactoring would only spread."""
+    keys = [step.key.span for step in site.steps if step.key is not None]
     own = site.steps[-1].node.span
     for found in analysis.diagnostics:
-        if found.span in keys and (found.fixes or found.severity == "error") and found.code in _KEY_CODES:
-            return True
-        if found.severity == "error" and found.span == own:
+        if found.severity not in ("error", "warning") or found.span.document is not own.document:
+            continue
+        is_above = found.span in keys and (found.severity == "error" or found.code in _KEY_CODES)
+        is_here = found.span.holds(site.offset) or found.span == own
+        if is_above or (is_here and (found.fixes or found.severity == "error")):
             return True
     return False

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from merge_core.base.text import LINE_BREAK
 from merge_core.base.words import printable
 from merge_core.model.projection import Value
 from merge_core.model.tree import Write
@@ -56,6 +57,7 @@ class BlockNode(NamedTuple):
     comments: Sequence[Comment] = ()
     follows_blank_line: bool = False
     write: Write | None = None
+    folded: Sequence[str] = ()  # the header and the lines of a folded block scalar that is written instead
 
 
 def double_quoted(text: str) -> str:
@@ -100,9 +102,14 @@ def inline(value: Value, *, flow: bool = False) -> str:
     return f"{printable(value.tag)} {text}" if value.tag else text
 
 
-def lines(value: Value, prefix: str = "", indent: str = "", style: Style = USUAL_STYLE) -> Iterator[Line]:
-    """Write a value in block style after a prefix such as `key:` or `-`. Nested lines start at the indent."""
-    rows = block_lines(_block_node(prefix, value), indent, style)
+def lines(
+    value: Value, prefix: str = "", indent: str = "", style: Style = USUAL_STYLE, *, folds: bool = False
+) -> Iterator[Line]:
+    """Write a value in block style after a prefix such as `key:` or `-`. Nested lines start at the indent.
+
+    With `folds`, a text that its author wrote as a folded block scalar keeps those lines.
+    """
+    rows = block_lines(_block_node(prefix, value, folds), indent, style)
     return (Line(text, node.write, is_leaf) for text, node, is_leaf in rows if node.write)
 
 
@@ -121,12 +128,14 @@ def enclose(prefix: str, members: str) -> str:
     return f"{prefix}\n{members}" if prefix.endswith(":") else prefix + members[len(prefix) :]
 
 
-def _block_node(prefix: str, value: Value) -> BlockNode:
+def _block_node(prefix: str, value: Value, folds: bool) -> BlockNode:
     if not value.tag and (value.items or value.entries):
-        children = [_block_node("-", item) for item in value.items or ()]
-        children += [_block_node(member_prefix(name), inner) for name, inner in value.entries or ()]
+        children = [_block_node("-", item, folds) for item in value.items or ()]
+        children += [_block_node(member_prefix(name), inner, folds) for name, inner in value.entries or ()]
         return BlockNode(prefix, children=children, write=value.write)
     text = value.scalar
+    if folds and not value.tag and (folded := folded_lines(value.write.value, text)):
+        return BlockNode(prefix, write=value.write, folded=folded)
     # These lines are also spliced into files, where an explicit indent or kept blank lines would change their meaning.
     if isinstance(text, str) and not value.tag and can_be_literal(text) and _literal_header(text) in ("|", "|-"):
         return BlockNode(prefix, literal=text, write=value.write)
@@ -147,9 +156,12 @@ def block_lines(root: BlockNode, indent: str = "", style: Style = USUAL_STYLE) -
             margin = start.partition("-")[0]
             rows.extend((margin + line, node, False) for line in comment_lines(node.comments, "above") + beside)
         if not node.children:
-            text = _literal_header(node.literal) if node.literal else node.text
+            literal = (
+                [_literal_header(node.literal), *node.literal.removesuffix("\n").split("\n")] if node.literal else []
+            )
+            text, *body = node.folded or literal or [node.text]
             rows.append((" ".join(filter(None, (head, text))) + trailing, node, True))
-            for line in node.literal.removesuffix("\n").split("\n") if node.literal else ():
+            for line in body:
                 rows.append((line and (indent or "  ") + line, node, False))
         elif is_key:
             rows.append((head + trailing, node, False))
@@ -174,6 +186,20 @@ def comment_lines(comments: Iterable[Comment], side: str) -> list[str]:
 
 def _is_list(node: BlockNode) -> bool:
     return bool(node.children) and node.children[0].prefix == "-"
+
+
+def folded_lines(node: Node, text: object) -> list[str]:
+    """Return the header and the unindented lines of a folded block scalar that gives this text, or else nothing."""
+    source = node.origin or node
+    if not isinstance(source, Scalar) or source.style != ">" or source.value != text or source.text.endswith("\n\n"):
+        return []
+    header, *body = LINE_BREAK.split(source.span.text.rstrip("\r\n"))
+    filled = [line for line in body if line.strip()]
+    # With an explicit indent or a line of only spaces, the text depends on where the lines stand.
+    if not filled or re.search(r">[-+]?\d", header) or any(line.isspace() for line in body):
+        return []
+    margin = len(filled[0]) - len(filled[0].lstrip(" "))
+    return [">" if source.text.endswith("\n") else ">-", *(line[margin:] for line in body)]
 
 
 def can_be_literal(text: str) -> bool:

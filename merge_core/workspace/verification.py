@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ from merge_core.query.frames import aligned
 from merge_core.syntax.syntax_errors import STOPPING_CODES
 from merge_core.workspace.workspace import Workspace
 
+_SERIOUS = ("error", "warning")
+
 
 class Outcome(NamedTuple):
     """What an edit does to one image."""
@@ -35,7 +37,7 @@ class OtherChange(Refusal):
 
 
 def tried(
-    workspace: Workspace, edits: Sequence[Edit], intent: Intent, fixes: Diagnostic | None = None
+    workspace: Workspace, edits: Sequence[Edit], intent: Intent, *, may_add_errors: bool = False
 ) -> list[Outcome]:
     """Raises Refusal unless the edit keeps every comment, adds no error, and changes only what it means to.
 
@@ -54,7 +56,9 @@ def tried(
             if before.failed:
                 continue  # it was known only by a name that the edit corrects
             raise Refusal(f"That would leave nothing of {before.name}.")
-        _check_errors(before, after, edited, fixes)
+        for found in () if may_add_errors else new_problems(before, after, edited):
+            if found.severity == "error":
+                raise refusal_for_error(after, found)
         _check_inherited_files(before, after, edited)
         lost -= _found_in(after, lost)
         # An intent speaks of the files that are edited. A base config is verified where it is a root itself.
@@ -129,27 +133,30 @@ def _found_in(analysis: Analysis, comments: set[str]) -> set[str]:
     return found
 
 
-def _check_errors(before: Analysis, after: Analysis, edited: Edited, fixes: Diagnostic | None) -> None:
-    """An error is old if one like it stood at the same text, or said the same, before."""
-    old = [found for found in before.diagnostics if found.severity == "error"]
+def new_problems(
+    before: Analysis, after: Analysis, edited: Edited, fixed: Diagnostic | None = None
+) -> Iterator[Diagnostic]:
+    """Yield the errors and warnings that an edit causes. One is old if its like had the same line or cause before."""
+    old = [found for found in before.diagnostics if found.severity in _SERIOUS]
     places = set()
     for found in old:
-        if fixes is None or (found.code, found.span) != (fixes.code, fixes.span):
+        if fixed is None or (found.code, found.span) != (fixed.code, fixed.span):
             span = edited.span(found.span)
-            places.add((found.code, span.path, span.line))
-    causes = Counter((found.code, found.cause) for found in old)
-    unreadable = any(found.code in STOPPING_CODES for found in old)
+            places.add((found.code, found.severity, span.path, span.line))
+    causes = Counter((found.code, found.severity, found.cause) for found in old)
+    # A file that could not be read hid the problems in it. The edit that fixes it does not cause them.
+    was_hidden = fixed is not None and fixed.code in STOPPING_CODES
     for found in after.diagnostics:
-        if found.severity != "error":
+        if found.severity not in _SERIOUS or (was_hidden and found.code not in STOPPING_CODES):
             continue
-        causes[found.code, found.cause] -= 1
-        if (found.code, found.span.path, found.span.line) in places or causes[found.code, found.cause] >= 0:
-            continue
-        # A file that could not be read hid the problems in it. The edit that fixes it does not make them.
-        if unreadable and fixes and fixes.code in STOPPING_CODES and found.code not in STOPPING_CODES:
-            continue
-        where = after.place(found.span)
-        raise Refusal(f"That would cause an error in {after.name}, at {where}: {found.message}")
+        kind = found.code, found.severity
+        causes[*kind, found.cause] -= 1
+        if (*kind, found.span.path, found.span.line) not in places and causes[*kind, found.cause] < 0:
+            yield found
+
+
+def refusal_for_error(after: Analysis, error: Diagnostic) -> Refusal:
+    return Refusal(f"That would cause an error in {after.name}, at {after.place(error.span)}: {error.message}")
 
 
 def _check_inherited_files(before: Analysis, after: Analysis, edited: Edited) -> None:

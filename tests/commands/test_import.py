@@ -38,6 +38,13 @@ def test_an_import_beside_its_sources_only_adds_files(project, run):
     assert run("check", "--strict").status == 0
 
 
+def test_a_folded_text_keeps_its_lines(project, run):
+    text = "os:\n  hostname: {}\n  note: >-\n    one long\n    text\n\n    and more\n"
+    configs = imported(run, *put_all(project, {f"os-{name}": text.format(name) for name in "ab"}), *TARGET)
+    assert configs[0]["os"]["note"] == "one long text\nand more"
+    assert "note: >-\n      one long\n      text\n\n      and more\n" in texts()["image.yaml"]
+
+
 def test_each_value_goes_into_the_widest_layer_that_holds_for_it(project, run):
     configs = {
         f"os-{size}-{arch}": {"os": {"hostname": "h", "a": len(size), "b": arch[:2], "list": ["x", len(size), arch]}}

@@ -85,7 +85,7 @@ def test_fragments_that_never_meet_do_not_clash(project):
         ("os: $unset", "os", "disks"),
         ("storage: {disks: $unset}", "disks", "filesystems"),
         ("storage: {filesystems: $unset}", "filesystems", "esp"),
-        (f"storage: {{disks: {{$replace: [{OTHER_DISK.replace('root', 'system')}]}}}}", "disks", "root"),
+        (f"storage: {{disks: {{$replace: [{OTHER_DISK.replace('root', 'system')}]}}}}", "system", "root"),
     ],
 )
 def test_what_takes_away_a_need_is_at_fault(project, fragment, underlined, needer):

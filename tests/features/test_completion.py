@@ -1,4 +1,5 @@
 import pytest
+from ruamel.yaml import YAML
 
 from tests.support.completing import accepted, is_listed, items_at
 
@@ -268,3 +269,27 @@ def test_a_variable_typed_inside_brackets_has_a_fix(project, typed, fixed):
     project.apply(problem.fixes[0].edits)
     assert project.text("image.yaml").endswith(f"  {fixed}\n")
     assert project.errors() == []
+
+
+@pytest.mark.parametrize("typed", ["", "s", "-"])
+@pytest.mark.parametrize("indent", [0, 2])
+@pytest.mark.parametrize("is_last", [True, False])
+def test_every_column_of_a_list_offers_only_what_is_valid_there(project, typed, indent, is_last):
+    dash = " " * (6 + 2 * indent)
+    above = f"config:\n  storage:\n    disks:\n{' ' * (4 + indent)}- partitions:\n{dash}- id: esp\n"
+    below = "" if is_last else f"{dash}- id: root\n"
+    for column in range(len(dash) + 5):
+        items = offered(project, f"{above}{' ' * column}{typed}$0\n{below}")
+        assert ("size" in items) == (column == len(dash) or (column == len(dash) + 2 and typed != "-"))
+        for item in items.values():
+            assert item.insertion.span.start <= project.cursor[1] <= item.insertion.span.end
+            data = YAML(typ="safe").load(accepted(item)[0])
+            partitions = data["config"]["storage"]["disks"][0]["partitions"]
+            assert is_last or partitions[-1] == {"id": "root"}
+        if column == len(dash):
+            assert accepted(items["size"])[0] == f"{above}{dash}- size: \n{below}"
+
+
+@pytest.mark.parametrize("typed", ["\n  $0", " $0", "\n  o$0"])
+def test_a_new_image_outside_a_workspace_gets_the_kinds_of_base(project, typed):
+    assert "oci" in offered(project, f"name: new\nbase:{typed}\n", "image.yaml", others="")

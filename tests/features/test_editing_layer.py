@@ -78,7 +78,8 @@ def test_a_member_moves_to_another_file_with_its_comments(seed):
         place = rng.choice(["map", "none", "empty", "new"] if member.key else ["list", "none", "new"])
         root = parse_as_written(Document("b.yaml", other_text))
         try:
-            edits = reshaping.move_members([member], root, ["first", place])
+            edits = insertion.insert_at(root, ["first", place], [snippets.copy_member(member)])
+            edits += removal.remove_members([member], with_comments=True)
         except Refusal:
             assert "&a" in text + other_text
             continue

@@ -244,7 +244,7 @@ def test_override_names_an_axis_of_one_value_only_to_come_last(project):
     image = "== image.yaml\nname: a\nmatrix: {tier: [small, large], arch: [amd64]}\nbase: {path: b}\nconfig: {k$0: 1}\n"
     assert list(offers(project, image)) == ["Override `k` for tier=small, arch=amd64 in by-tier/small.yaml"]
     offered = offers(project, image + "== by-arch/amd64.yaml\nconfig: {k: {$set: 2}}\n")
-    assert list(offered) == [f"Override `k` for tier=small, arch=amd64 in {OWN}"]
+    assert list(offered) == ["Remove `k`", f"Override `k` for tier=small, arch=amd64 in {OWN}"]
 
 
 def test_a_misspelt_key_is_mended_and_not_overridden(project):
@@ -303,13 +303,12 @@ def test_templates_in_brackets_get_their_quotes(project):
     assert project.text(LARGE) == 'config: {a: {$set: "mini-${arch}"}, b: ["${tier} x:${arch}", c]} # why\n'
 
 
-def test_a_fix_that_would_break_another_image_is_refused(project):
+def test_a_fix_that_would_break_another_image_is_not_offered(project):
     fixture = "== shared.yaml\nk: ${ds$0ik}\n" + "".join(
         f"== {name}/image.yaml\nparams: {{{param}: x}}\nconfig: {{$include: ../shared.yaml}}\n"
         for name, param in (("a", "disk"), ("b", "dsik"))
     )
-    with pytest.raises(Refusal, match="cause an error in demo"):
-        take(project, offers(project, fixture), "Change to `disk`")
+    assert "Change to `disk`" not in offers(project, fixture)
 
 
 def test_an_action_that_would_change_another_image_is_refused(project):

@@ -1,6 +1,7 @@
 """The checks that Image Customizer makes while it decodes a config: known keys, types and allowed values."""
 
 import math
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -8,16 +9,17 @@ from typing import NamedTuple
 from merge_core.base.codes import Code, Severity
 from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding
-from merge_core.base.words import nearest, quoted
+from merge_core.base.words import listed, nearest, quoted
 from merge_core.dialects.customizer.go_scalars import boolean_of
 from merge_core.dialects.customizer.invocation import Invocation, Version
+from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.reporting import describe_actual
 from merge_core.dialects.customizer.schema import CONFIG, PREVIEW_FEATURE, VERSION
 from merge_core.dialects.customizer.schema.common import ADDITIONAL_FILE
 from merge_core.dialects.customizer.schema.storage import FILESYSTEM, STORAGE, VERITY
 from merge_core.dialects.customizer.schema.system import DIRECTORY, SCRIPT
 from merge_core.dialects.customizer.view.values import MISPLACED_KEY, ConfigValue, RuleContext
-from merge_core.editing.fixes import change_to, suggestion
+from merge_core.editing.fixes import change_to, merge_with_sibling, replace_scalar, suggestion, within
 from merge_core.model.schema import ANY, INTEGER, TEXT, Schema, map_of
 from merge_core.model.suppressions import MapKey, Name
 from merge_core.model.tree import Slot, Write
@@ -126,7 +128,8 @@ def _report_invalid_scalar(context: RuleContext, write: Write, node: Scalar, sch
     elif isinstance(node.value, str):
         actual = f"but it is the string {quoted(node.text)}"
         advice = "Leave out the quotes." if node.style in ("'", '"') and node.text else ""
-    _report_invalid(context, write, cells, f"{_requirement(write, schema)}, {actual}", advice)
+    offered = [replace_scalar(node, node.text)] if advice and write.template is None and node.text.isalnum() else []
+    _report_invalid(context, write, cells, f"{_requirement(write, schema)}, {actual}", advice, offered)
 
 
 def _undecodable_cells(context: RuleContext, write: Write, node: Scalar, schema: Schema) -> int:
@@ -165,6 +168,10 @@ def _check_texts(value: ConfigValue, schema: Schema) -> None:
         fixes: list[Fix] = []
         if write.template is None:
             advice, fixes = suggestion(write.value, filter(None, schema.choices))
+            # Sizes are often written as in other tools, such as `512MiB` or `4 gb`.
+            size = re.sub(r"^(\d+) ?([KMGT])I?B?$", r"\1\2", write.value.label.upper())
+            if schema.pattern and size[:1].isdigit() and takes_text(schema, size):
+                advice, fixes = f"Did you mean {quoted(size)}?", [change_to(write.value, size)]
         # Before 1.2 nothing looked at the names of preview features.
         is_unchecked = schema is PREVIEW_FEATURE and context.invocation.is_before((1, 2))
         cause = _requirement(write, schema) + describe_actual(value, write, cells)
@@ -177,7 +184,7 @@ class _Diagnosis(NamedTuple):
     advice: str
     severity: Severity | None  # None if there is nothing to report
     meant: str | None = None  # The key of this map that it is a misspelling of.
-    is_misplaced: bool = False
+    home: str | None = None  # The path of the map that it belongs in.
     hides_keys: bool = False  # What it holds was meant to be part of this map.
 
 
@@ -199,9 +206,12 @@ def report_unknown_key(context: RuleContext, slot: Slot, holder: Schema) -> None
             context.suppress(MapKey(slot.parent, diagnosis.meant), write.effective_cells)
             if write.key and not _has_key(write, diagnosis.meant):
                 offered_fixes = [change_to(write.key, diagnosis.meant)]
+            elif write.key:
+                offered_fixes = [merge_with_sibling(write.key, diagnosis.meant, within(slot.parent))]
         if diagnosis.hides_keys:
             context.suppress(MapKey(slot.parent), write.effective_cells)
-        if diagnosis.is_misplaced:
+        if diagnosis.home:
+            offered_fixes = [_move_fix(context, write, holder, holder_path, diagnosis.home)]
             context.suppress(Name(MISPLACED_KEY, name), write.effective_cells)
         context.findings.append(
             Finding(
@@ -214,6 +224,21 @@ def report_unknown_key(context: RuleContext, slot: Slot, holder: Schema) -> None
                 severity=diagnosis.severity,
             )
         )
+
+
+def _move_fix(context: RuleContext, write: Write, holder: Schema, holder_path: str, home: str) -> Fix:
+    """Return the fix that moves a key to its home, together with the keys beside it that belong there too."""
+    siblings = write.slot.parent.keyed() if write.slot.parent else []
+    strays = [
+        other
+        for slot in siblings
+        if slot.name in _homes() and slot.name not in holder.fields
+        for other in slot.writes
+        if other.layer is write.layer and _diagnose(context, other, holder, holder_path).home == home
+    ]
+    strays.sort(key=lambda other: other.order)
+    names = listed([other.slot.name or "" for other in strays], "and")
+    return quick_fixes.move_keys(strays, home, f"Move {names} {_where(context, home, 'to')}")
 
 
 def _diagnose(context: RuleContext, write: Write, holder: Schema, holder_path: str) -> _Diagnosis:
@@ -240,7 +265,7 @@ def _diagnose(context: RuleContext, write: Write, holder: Schema, holder_path: s
     if meant and (not home or meant.casefold() == name.casefold()):
         return _Diagnosis(f"Did you mean {quoted(meant)}?", "warning", meant)
     if home:
-        return _Diagnosis(f"It belongs {_where(context, home)}.", "warning", is_misplaced=True)
+        return _Diagnosis(f"It belongs {_where(context, home)}.", "warning", home=home)
     if name in _homes():
         return _Diagnosis("", "warning")
     return _Diagnosis("It may be newer than that.", "info")
@@ -257,9 +282,9 @@ def _severity_of_retired(invocation: Invocation, last: Version) -> Severity | No
     return "warning" if invocation.version > last else None
 
 
-def _where(context: RuleContext, path: str) -> str:
+def _where(context: RuleContext, path: str, preposition: str = "at") -> str:
     is_top_of_file = path == "config" and not context.invocation.generator
-    return "at the top level" if is_top_of_file else f"under {quoted(path)}"
+    return f"{preposition} the top level" if is_top_of_file else f"under {quoted(path)}"
 
 
 def _has_key(write: Write, name: str) -> bool:
@@ -281,16 +306,27 @@ def _likely_home(write: Write, holder_path: str) -> str | None:
     if _parent_path(holder_path) in homes:
         return _parent_path(holder_path)
     holder = write.slot.parent
-    for home in homes:
-        inner = home.rpartition(".")[2].removesuffix("[]")
-        if _parent_path(home) == holder_path and holder and holder.get(inner):
-            return home
+    below = [home for home in homes if _parent_path(home) == holder_path]
+    if written := [home for home in below if holder and holder.get(_last_key(home))]:
+        return max(written, key=lambda home: _closeness(write, home))
     if name in _COMMON_WORDS:
         return None
-    below = [home for home in homes if _parent_path(home) == holder_path]
     if len(below) == 1:
         return below[0]
     return homes[0] if len(homes) == len(known) == 1 else None
+
+
+def _closeness(write: Write, home: str) -> tuple[bool, int, bool]:
+    """Rank a map beside a key as its home: by other keys that can only belong there, and then by standing above it."""
+    siblings = write.slot.parent.keyed() if write.slot.parent else []
+    own = {slot.name: other.order for slot in siblings for other in slot.writes if other.layer is write.layer}
+    has_company = any(list(_homes().get(name or "", ())) == [home] for name in own)
+    position = own.get(_last_key(home), write.order)
+    return has_company, position if position < write.order else -1, home == "os"
+
+
+def _last_key(path: str) -> str:
+    return path.rpartition(".")[2].removesuffix("[]")
 
 
 def _parent_path(path: str) -> str:

@@ -21,7 +21,7 @@ from merge_core.dialects.tailor.merge import params, text_length
 from merge_core.dialects.tailor.merge.directives import DirectiveInterpreter
 from merge_core.dialects.tailor.merge.policy import contributions_of, section_policies
 from merge_core.dialects.tailor.merge.targets import settle_targets
-from merge_core.dialects.tailor.recognition import is_image
+from merge_core.dialects.tailor.recognition import is_image, is_manifest
 from merge_core.model.analysis import Root, SchemaRoot
 from merge_core.syntax.nodes import Scalar
 
@@ -45,7 +45,7 @@ def load_root(db: Database, root: Root) -> LoadedRoot | None:
     folder, name = os.path.split(root.path)
     if name != fields.MANIFEST_FILE:
         return _load_image(db, root) if is_image(db, folder) else None
-    if not manifests.exists(db, root.path):
+    if not is_manifest(db, root.path):
         return None
     manifest = db.query(manifests.load, root.path)
     if root.name:

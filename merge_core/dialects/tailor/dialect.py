@@ -10,6 +10,7 @@ from merge_core.db.database import Database
 from merge_core.dialects.customizer.effective import effective_config
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import load_root
+from merge_core.dialects.tailor.checks.likely_mistakes import explain_likely_mistakes
 from merge_core.dialects.tailor.checks.producers import check_exports, check_producers
 from merge_core.dialects.tailor.checks.references import check_references
 from merge_core.dialects.tailor.checks.repeated_values import report_repeated_values
@@ -19,7 +20,7 @@ from merge_core.dialects.tailor.ignored_images import diagnostics_as_tailor_sees
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.manifest import DIALECT
 from merge_core.dialects.tailor.names import occurrences_of
-from merge_core.dialects.tailor.recognition import is_image
+from merge_core.dialects.tailor.recognition import is_image, is_manifest
 from merge_core.model.analysis import Root
 
 _NEIGHBOURHOOD = 3  # how many folders above a lone file are searched for images that include it
@@ -32,8 +33,8 @@ class TailorDialect(Dialect[Image]):
 
     def roots_in(self, db: Database, folder: str) -> Iterator[Root]:
         listing = db.entries(folder)
-        if listing.get(MANIFEST_FILE) == "file":
-            path = os.path.join(folder, MANIFEST_FILE)
+        path = os.path.join(folder, MANIFEST_FILE)
+        if listing.get(MANIFEST_FILE) == "file" and is_manifest(db, path):
             yield Root(DIALECT, path)
             yield from manifests.inline_roots(db.query(manifests.load, path))
         if listing.get(IMAGE_FILE) == "file" and is_image(db, folder):
@@ -78,6 +79,7 @@ class TailorDialect(Dialect[Image]):
             from merge_core.dialects.tailor.checks.customizer_flags import check_with_customizer
 
             check_with_customizer(effective, db)
+        explain_likely_mistakes(image)
         report_repeated_values(image)
 
     def adjust_diagnostics(self, analysis: Image, db: Database) -> None:

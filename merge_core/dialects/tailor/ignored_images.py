@@ -4,12 +4,16 @@ import os
 from dataclasses import replace
 
 from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Intent
 from merge_core.base.findings import Diagnostic, Finding, diagnostic_of, is_silenced, is_silenced_at
+from merge_core.base.words import quoted
 from merge_core.db.database import Database
 from merge_core.dialects.tailor import dependencies
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.manifest import Manifest, is_skipped
+from merge_core.editing import insertion, snippets, strings
+from merge_core.model.analysis import relative_label
 from merge_core.syntax.nodes import at
 
 
@@ -53,11 +57,21 @@ def _as_warnings(diagnostics: list[Diagnostic], reason: str) -> list[Diagnostic]
 
 def _no_member(image: Image, manifest: Manifest) -> list[Diagnostic]:
     is_deliberate = at(manifest.root, "images", "members") is not None
+    folder = relative_label(image.folder, manifest.folder)
+    # Without `members`, tailor takes the folders right below the manifest, which `*` keeps in.
+    names = [folder] if is_deliberate else ["*", folder]
+    items = [snippets.item_from_text(strings.format_scalar(name, flow=True)) for name in names]
+    fix = Fix(
+        f"Add {quoted(folder)} to `images.members`",
+        lambda: insertion.insert_at(manifest.root, ["images", "members"], items),
+        Intent(files=[manifest.root.document.path]),
+    )
     note = Finding(
         Code.IGNORED_FILE,
         image.definition.document.line(0),
         f"tailor does not build this image, because it is no member of {image.label(manifest.path)}",
         "List its folder under `images.members`.",
+        fixes=[fix],
         severity="info" if is_deliberate else None,
     )
     return [] if is_silenced(note) else [diagnostic_of(note, image.space)]

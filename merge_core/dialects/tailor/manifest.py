@@ -169,6 +169,8 @@ def profile_problem(manifest: Manifest, name: str) -> Finding | None:
 def unknown_name(node: Node, name: str, kind: str, known: list[str]) -> Finding:
     otherwise = f"It has {listed(known, 'and')}." if known else ""
     advice, offered = fixes.suggestion(node, known, otherwise) if node.label == name else (otherwise, [])
+    if not offered and len(known) == 1 and node.label == name:
+        offered = [fixes.change_to(node, known[0])]
     return Finding(
         Code.UNKNOWN_REFERENCE,
         narrowest(None, node),

@@ -1,10 +1,10 @@
-"""Tells tailor's image.yaml from those of other tools, which use the name too."""
+"""Tells tailor's image.yaml and tailor.yaml from the files of other tools, which use these names too."""
 
 import os
 import re
 
 from merge_core.base.text import Document
-from merge_core.base.words import nearest
+from merge_core.base.words import CURSOR_MARKER, nearest
 from merge_core.db.database import Database
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.dialects.tailor import manifest as manifests
@@ -12,9 +12,11 @@ from merge_core.dialects.tailor.format import fields, reading
 from merge_core.dialects.tailor.format.directives import INCLUDE
 from merge_core.dialects.tailor.layers.order import PREFIX
 from merge_core.syntax.nodes import Node, at, entries_of, items_of, scalar_at, string_of
+from merge_core.syntax.parse import ParsedFile
 
 _CORE_KEYS = ("matrix", "base", "config")
 _KEYS_OF_NO_OTHER_TOOL = {"rpmSources", "extraParams", "toolsDir", "outputArtifacts", "extraDependencies"}
+_KEYS_OF_NO_OTHER_MANIFEST = {"schemaVersion", "toolchains", "toolsDirSources", "baseImages"}
 _CONFIG_SECTIONS = {"os", "storage", "iso", "pxe", "previewFeatures", INCLUDE}
 _DISK_IMAGE = re.compile(r"\.(vhdx?|qcow2|raw|img|iso|cosi)$")
 _KEY_AT_THE_MARGIN = re.compile(r"(?:^|[\r\n])([\w$-]+):")
@@ -26,24 +28,45 @@ def is_image(db: Database, folder: str) -> bool:
         return False
     if any(name.startswith(PREFIX) and kind != "file" for name, kind in db.entries(folder).items()):
         return True
-    if manifests.path_above(db, folder) is not None:
+    manifest = manifests.path_above(db, folder)
+    if manifest is not None and is_manifest(db, manifest):
         return True
     read = db.read(path)
     # A file that cannot be read may be ours, and to ignore it would hide that it was never checked.
     return not isinstance(read, Document) or read.derive(_has_our_schema, read)
 
 
+def is_manifest(db: Database, path: str) -> bool:
+    """Return whether a tailor.yaml is tailor's. An empty one is, since it is probably about to be written."""
+    read = db.read(path)
+    if not isinstance(read, Document):
+        return not read.missing
+    parsed = reading.load(read.path, read)
+    keys = _top_level_keys(parsed)
+    if not keys:
+        return parsed.root.kind != "list"
+    known = sum(_is_or_resembles(key, list(fields.MANIFEST.fields)) for key in keys)
+    return CURSOR_MARKER in read.text or 2 * known > len(keys) or not keys.isdisjoint(_KEYS_OF_NO_OTHER_MANIFEST)
+
+
+def _top_level_keys(parsed: ParsedFile) -> set[str]:
+    keys = {key.label for key, _ in entries_of(parsed.root)}
+    if parsed.problem:
+        # Without its NULs, UTF-16 is still recognised, and can be reported.
+        keys.update(_KEY_AT_THE_MARGIN.findall(parsed.root.document.text.replace("\0", "").lstrip("\ufffd")))
+    return keys
+
+
 def _has_our_schema(document: Document) -> bool:
     """Return whether more speaks for a file being a tailor image than against. It may be broken in any way."""
-    # Without its NULs, UTF-16 is still recognised, and can be reported.
-    text = document.text.replace("\0", "").lstrip("\ufffd")
+    if CURSOR_MARKER in document.text:
+        return True
+    text = document.text.replace("\0", "")
     if not any(key in text for key in _CORE_KEYS):
         return False
     parsed = reading.load(document.path, document)
     root = parsed.root
-    keys = {key.label for key, _ in entries_of(root)}
-    if parsed.problem:
-        keys.update(_KEY_AT_THE_MARGIN.findall(text))
+    keys = _top_level_keys(parsed)
     if keys.isdisjoint(_CORE_KEYS):
         return False
     if keys & _KEYS_OF_NO_OTHER_TOOL or _has_our_base(root) or _has_our_config(root):
@@ -94,7 +117,8 @@ def _is_foreign(node: Node | None, known: list[str]) -> bool:
         return False
     names = [key.label for key, _ in entries_of(node)]
     if not names:
-        return node.kind != "map"
+        # A word that starts one of the keys is that key, half typed.
+        return node.kind != "map" and not any(name.startswith(node.label) for name in known)
     return not any(name.startswith("$") or _is_or_resembles(name, known) for name in names)
 
 

@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from merge_core.base.edits import Replace
-from merge_core.base.text import Span
+from merge_core.base.text import Document, Span
+from merge_core.base.words import CURSOR_MARKER
 from merge_core.ide.completion.json_files import complete_json
 from merge_core.ide.completion.keys import directives, keys, overriding
-from merge_core.ide.completion.offers import CompletionItem, Offer, RawYaml, Text, has_offers, insertion
+from merge_core.ide.completion.list_columns import ListColumn, list_column
+from merge_core.ide.completion.offers import CompletionItem, Insertion, Offer, RawYaml, Text, has_offers, insertion
 from merge_core.ide.completion.place import CompletionTarget
 from merge_core.ide.completion.values import inherited_items, values, variables
-from merge_core.ide.completion.word import MARKER, Word, words_at
+from merge_core.ide.completion.word import Word, words_at
 from merge_core.ide.cursor import Site
 from merge_core.model.analysis import Analysis
 from merge_core.workspace.session import Session
@@ -35,22 +37,43 @@ def complete(session: Session, path: str, offset: int) -> Completions | None:
     if path.endswith((".json", ".jsonc")):
         described = next((root for root in readers[0].schema_roots if root.node.document.path == path), None)
         return described and Completions(complete_json(described.node.document, offset, described.schema))
-    for word in words_at(readers[0].documents[path].document, offset, readers[0].variables.syntax):
-        found = _for_word(session, readers, word)
-        if found.items:
-            return found
-    return None
+    document = readers[0].documents[path].document
+    dash = list_column(document, offset)
+    found = _at(session, readers, document, offset) if dash.may_stay else Completions([])
+    if dash.missing:
+        # What is offered is what could be typed if the item's dash and its space were there.
+        text = document.text[: dash.offset] + dash.missing + document.text[dash.offset :]
+        items, cut_short = _at(session, readers, Document(path, text), offset + len(dash.missing))
+        labels = {item.offer.label for item in found.items}
+        new = [_with_dash(document, dash, item) for item in items if item.offer.label not in labels]
+        found = Completions(found.items + new, found.cut_short or cut_short)
+    return found if found.items else None
+
+
+def _with_dash(document: Document, dash: ListColumn, item: CompletionItem) -> CompletionItem:
+    offer, (span, head, tail, match) = item.offer, item.insertion
+    kept = span.document.text[dash.offset + len(dash.missing) : span.start]
+    whole = Span(document, dash.offset, span.end - len(dash.missing))
+    return CompletionItem(
+        offer._replace(detail=offer.detail or "in a new item"),
+        Insertion(whole, dash.missing + kept + head, tail, kept + match),
+    )
+
+
+def _at(session: Session, readers: Sequence[Analysis], document: Document, offset: int) -> Completions:
+    found = (_for_word(session, readers, word) for word in words_at(document, offset, readers[0].variables.syntax))
+    return next((completions for completions in found if completions.items), Completions([]))
 
 
 def _for_word(session: Session, readers: Sequence[Analysis], word: Word) -> Completions:
-    document = word.span.document
+    document = readers[0].documents[word.span.path].document
     trial = session.workspace.with_edits([Replace(Span(document, 0, len(document.text)), word.trial)])
     offered: dict[str, tuple[CompletionTarget, Offer]] = {}
     for analysis in trial.analyses(reader.root for reader in readers):
         if document.path not in analysis.documents:
             continue
         site = Site(analysis.for_editing(document.path), document.path, word.span.start + 1)
-        if site.subject is None or site.subject.label != MARKER:
+        if site.subject is None or site.subject.label != CURSOR_MARKER:
             continue
         place = CompletionTarget(site, word, trial.db)
         for offer in _offers(place):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from merge_core.base.cells import without
-from merge_core.base.words import nearest, printable
+from merge_core.base.words import CURSOR_MARKER, nearest, printable
 from merge_core.ide.completion.offers import Key, Offer, Opening, RawYaml, Text, has_offers
 from merge_core.ide.completion.place import CompletionTarget
-from merge_core.ide.completion.word import MARKER
 from merge_core.ide.cursor import Context
 from merge_core.ide.hover.keys import field_help
 from merge_core.model.analysis import Directive
@@ -31,7 +30,7 @@ def keys(place: CompletionTarget, context: Context) -> Iterator[Offer]:
             details[symbol.name] = symbol.kind
 
     for name in dict.fromkeys([*details, *(holder.fields if holder else ())]):
-        if name in place.other_keys or MARKER in name:
+        if name in place.other_keys or CURSOR_MARKER in name:
             continue
         inner = context.under(name, slots.get(name))
         may_override = inner.directives and bool(place.inherited(inner.slot))

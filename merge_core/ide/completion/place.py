@@ -1,7 +1,8 @@
 """Where the word stands in the merged tree, and what other layers have put there."""
 
+from merge_core.base.words import CURSOR_MARKER
 from merge_core.db.database import Database
-from merge_core.ide.completion.word import MARKER, Word
+from merge_core.ide.completion.word import Word
 from merge_core.ide.cursor import Context, Site
 from merge_core.model.tree import Slot, Write
 from merge_core.syntax.nodes import entries_of
@@ -19,7 +20,7 @@ class CompletionTarget:
         self.depth = len(site.steps) - 2 if site.on_key else len(site.steps) - 1
         self.key, self.node = site.steps[self.depth]
         self.context = site.contexts[self.depth]
-        self.other_keys = {key.label for key, _ in entries_of(self.node)} - {MARKER}
+        self.other_keys = {key.label for key, _ in entries_of(self.node)} - {CURSOR_MARKER}
         self.own = self._innermost_write()
 
     def _innermost_write(self) -> Write | None:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 from merge_core.base.cells import without
 from merge_core.base.text import Span
-from merge_core.base.words import printable, shorten
+from merge_core.base.words import CURSOR_MARKER, printable, shorten
 from merge_core.ide.completion.offers import Offer, RawYaml, Text
 from merge_core.ide.completion.place import CompletionTarget
-from merge_core.ide.completion.word import MARKER
 from merge_core.ide.cursor import Context
 from merge_core.model import emit
 from merge_core.model.projection import holds_secret, written
@@ -79,7 +78,7 @@ def _declared_names(place: CompletionTarget, kind: str) -> Iterator[Offer]:
     # The kind that is asked for may be a part of a wider one.
     out_of_reach = _declared_elsewhere(place, symbols[0].kind) if symbols else set()
     for symbol in symbols:
-        if not symbol.name or MARKER in symbol.name or symbol.name in out_of_reach:
+        if not symbol.name or CURSOR_MARKER in symbol.name or symbol.name in out_of_reach:
             continue
         if not symbol.axis or symbol.axis in keys_above[-1:]:
             yield _string(place, symbol.name, symbol.kind)
@@ -175,7 +174,7 @@ def _names(place: CompletionTarget) -> Iterator[tuple[str, str]]:
         yield axis.name, f"axis: {shorten(', '.join(axis.values[:_MAX_SHOWN]))}"
     for name, bindings in analysis.variables.params.items():
         here = [binding for binding in bindings if binding.cells & place.cells]
-        if not here or any(MARKER in binding.text for binding in here):
+        if not here or any(CURSOR_MARKER in binding.text for binding in here):
             continue
         if lacking := without(place.cells, analysis.variables.defined(name)):
             yield name, f"param, not defined in {analysis.space.describe(lacking)}"

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from merge_core.base.text import Document, Span
+from merge_core.base.words import CURSOR_MARKER
 from merge_core.editing.layout import layout_of
 from merge_core.model.template_syntax import TemplateSyntax
 from merge_core.syntax.nodes import Mapping, Node, Scalar
 from merge_core.syntax.parse import ParserOptions, parse
-
-MARKER = "mergelscursor"
 
 # Inside brackets these would end a plain string, so private-use characters stand in for them while it is parsed.
 _HIDE = str.maketrans("{},", "\U0010fff0\U0010fff1\U0010fff2")
@@ -43,7 +42,7 @@ class Attempt(NamedTuple):
     adds_colon: bool = False
 
 
-def attempts(line: Span, cursor: int, is_broken: bool, joined_from: int | None = None) -> Iterator[Attempt]:
+def attempts(line: Span, cursor: int, joined_from: int | None = None) -> Iterator[Attempt]:
     """Yield repairs of the text, the gentlest first. Only a text that is broken anyway loses any part.
 
     Commas between `joined_from` and the cursor count as text.
@@ -56,21 +55,27 @@ def attempts(line: Span, cursor: int, is_broken: bool, joined_from: int | None =
     readings = list(_with_variables_hidden(lead, text[cursor : line.end]))
     for lead, trail in readings:
         yield from _whole_line(above + lead, trail, below)
-    if not is_broken:
+    if _parses(line.document):
         return
 
     lead, trail = readings[0]
-    closed_line = lead + MARKER + _closers(lead)
+    closed_line = lead + CURSOR_MARKER + _closers(lead)
     yield Attempt(above + closed_line + below, 0)
+    if _parses(Document(line.path, above + below)):
+        return  # The line itself is wrong, as when it is indented to no level, so nothing is valid there.
     # Something below is broken too.
     yield from _whole_line(above + lead, trail, "")
     yield Attempt(above + closed_line, 0)
-    yield Attempt(above + lead + MARKER + trail + _closers(above + lead + trail), len(trail))
-    yield Attempt(above + lead + MARKER + _closers(above + lead), 0)
+    yield Attempt(above + lead + CURSOR_MARKER + trail + _closers(above + lead + trail), len(trail))
+    yield Attempt(above + lead + CURSOR_MARKER + _closers(above + lead), 0)
     # Something above is broken too.
     outline = _outline(above, lead)
     yield from _whole_line(outline + lead, trail, "")
     yield Attempt(outline + closed_line, 0)
+
+
+def _parses(document: Document) -> bool:
+    return parse(document, _STRUCTURE).problem is None
 
 
 def _with_variables_hidden(lead: str, trail: str) -> Iterator[tuple[str, str]]:
@@ -93,8 +98,8 @@ def _whole_line(before: str, trail: str, below: str) -> Iterator[Attempt]:
     end = comment.start() if comment else len(trail)
     line_so_far = before[before.rfind("\n") + 1 :] + trail[:end]
     if ": " not in line_so_far and not trail[:end].endswith(":"):
-        yield Attempt(f"{before}{MARKER}{trail[:end]}:{trail[end:]}{below}", end, adds_colon=True)
-    yield Attempt(before + MARKER + trail + below, len(trail) + len(below))
+        yield Attempt(f"{before}{CURSOR_MARKER}{trail[:end]}:{trail[end:]}{below}", end, adds_colon=True)
+    yield Attempt(before + CURSOR_MARKER + trail + below, len(trail) + len(below))
 
 
 def _outline(above: str, lead: str) -> str:
@@ -160,13 +165,12 @@ def words_at(document: Document, cursor: int, syntax: TemplateSyntax) -> Iterato
 
 
 def _word_at(document: Document, cursor: int, syntax: TemplateSyntax, joined_from: int | None) -> Word | None:
-    is_broken = parse(document, _STRUCTURE).problem is not None
-    for attempt in attempts(document.line_at(cursor), cursor, is_broken, joined_from):
+    for attempt in attempts(document.line_at(cursor), cursor, joined_from):
         parsed = parse(Document(document.path, attempt.text), _STRUCTURE)
         if parsed.problem:
             continue
         node, value = _scalar_at(parsed.root, cursor)
-        if node is None or MARKER not in node.text:
+        if node is None or CURSOR_MARKER not in node.text:
             return None  # in a comment or an anchor's name
         if attempt.adds_colon and (value is None or node.in_flow):
             continue
@@ -196,8 +200,8 @@ def _read(document: Document, cursor: int, syntax: TemplateSyntax, attempt: Atte
     prefix = _ANCHOR_AND_TAG.match(attempt.text, node.start, cursor)
     assert prefix is not None
     start = prefix.end()
-    length_after = node.end - cursor - len(MARKER)
-    before, _, after = node.text.translate(RESTORE).partition(MARKER)
+    length_after = node.end - cursor - len(CURSOR_MARKER)
+    before, _, after = node.text.translate(RESTORE).partition(CURSOR_MARKER)
     return Word(
         span=Span(document, start, cursor + min(length_after, attempt.kept)),
         cursor=cursor,
@@ -209,7 +213,7 @@ def _read(document: Document, cursor: int, syntax: TemplateSyntax, attempt: Atte
         has_colon=value is not None and value.end > node.end and not attempt.adds_colon,
         has_value=value is not None and value.end > value.start,
         indent=layout_of(root.document).style.maps,
-        trial=attempt.text[:start] + MARKER + attempt.text[node.end :],
+        trial=attempt.text[:start] + CURSOR_MARKER + attempt.text[node.end :],
         variable=syntax.name_being_typed(before),
         joined=joined,
     )

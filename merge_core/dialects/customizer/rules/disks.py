@@ -3,10 +3,12 @@
 from itertools import pairwise
 
 from merge_core.base.cells import without
+from merge_core.base.edits import Fix
 from merge_core.base.findings import Related
 from merge_core.base.words import quoted
 from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.reporting import (
+    FixFactory,
     Problem,
     report,
     report_both_given,
@@ -19,6 +21,8 @@ from merge_core.dialects.customizer.schema.storage import DISK, PARTITION, PARTI
 from merge_core.dialects.customizer.view import layout
 from merge_core.dialects.customizer.view.layout import MIB, Extent, size_in_bytes
 from merge_core.dialects.customizer.view.values import ConfigValue
+from merge_core.editing import fixes
+from merge_core.model.tree import Write
 
 _MAX_LABEL_LENGTH = 35
 
@@ -176,7 +180,11 @@ def _partitions_do_not_overlap(disk: ConfigValue, before: Extent, after: Extent)
     )
     advice = "Leave `start` out to begin right after it."
     report_conflict(
-        start, _limit(before.partition), cells, Problem(cause, advice, topic="overlap"), _params_in_sizes(disk, cells)
+        start,
+        _limit(before.partition),
+        cells,
+        Problem(cause, advice, quick_fixes.remove_key(start), topic="overlap"),
+        _params_in_sizes(disk, cells),
     )
 
 
@@ -200,6 +208,16 @@ def _disk_holds_the_last(disk: ConfigValue, last: Extent) -> None:
             f"but the partitions need {layout.describe(needed, cells, disk)}"
         )
         advice = "That includes 1M at each end for the partition table."
-        problem = Problem(cause, advice, topic="too small")
+        enough = needed.shared(cells)
+        problem = Problem(cause, advice, _enlarge(layout.format_size(enough)) if enough else None, topic="too small")
         report_conflict(disk["maxSize"], _limit(last.partition), cells, problem, _params_in_sizes(disk, cells))
         disk["maxSize"].suppress(cells)
+
+
+def _enlarge(size: str) -> FixFactory:
+    def fix(write: Write) -> Fix | None:
+        if write.key is None or write.template is not None:
+            return None
+        return fixes.as_follow_up(fixes.set_value(f"Raise `maxSize` to {size}", write.key, size))
+
+    return fix

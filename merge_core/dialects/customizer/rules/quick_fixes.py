@@ -1,13 +1,14 @@
 """The fixes that rules share. Their edits are worked out only when a user asks for them."""
 
+import re
 from collections.abc import Sequence
 from functools import reduce
+from itertools import takewhile
 
 from merge_core.base.edits import Fix, Intent, Replace
-from merge_core.base.words import joined, quoted
+from merge_core.base.words import quoted
 from merge_core.dialects.customizer.invocation import ListDirectives
 from merge_core.dialects.customizer.rules.reporting import FixFactory
-from merge_core.dialects.customizer.view.text_index import duplicates
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes, insertion, reshaping, snippets, strings
 from merge_core.editing.layout import layout_of
@@ -43,9 +44,9 @@ def set_key(config: ConfigValue, keys: Sequence[str], text: str) -> FixFactory:
         intent = Intent(keys=[("config", keys[0])])
         empty = _write_in(needing.layer, reduce(ConfigValue.__getitem__, keys, config))
         if empty and empty.key:
-            return fixes.set_value(title, empty.key, text, intent)
+            return fixes.as_follow_up(fixes.set_value(title, empty.key, text, intent))
         holder, left = _innermost_map(needing.layer, config, keys)
-        return fixes.add_entry(title, holder, left, text, intent)
+        return fixes.as_follow_up(fixes.add_entry(title, holder, left, text, intent))
 
     return fix
 
@@ -58,12 +59,12 @@ def add_feature(config: ConfigValue, feature: str) -> FixFactory:
         listed = _write_in(needing.layer, config["previewFeatures"])
         if listed and listed.value.via:
             included = listed.value
-            return Fix(title, lambda: insertion.insert_at(included, [], [item]), intent)
+            return Fix(title, lambda: insertion.insert_at(included, [], [item]), intent, is_follow_up=True)
         holder, left = _innermost_map(needing.layer, config, ["previewFeatures"])
         directives = config.context.invocation.list_directives
         if directives is None:
-            return Fix(title, lambda: insertion.insert_at(holder, left, [item]), intent)
-        return Fix(title, lambda: directives.add_item(holder, left, item), intent)
+            return Fix(title, lambda: insertion.insert_at(holder, left, [item]), intent, is_follow_up=True)
+        return Fix(title, lambda: directives.add_item(holder, left, item), intent, is_follow_up=True)
 
     return fix
 
@@ -72,10 +73,17 @@ def add_key(name: str, text: str) -> FixFactory:
     """Add a key to the list item that the problem is shown on."""
 
     def fix(item: Write) -> Fix:
-        list_path = tuple(step.name or "" for step in item.slot.lineage()[:-1])
-        return fixes.add_entry(f"Add `{name}: {text}`", item.value, [name], text, Intent(keys=[list_path]))
+        return fixes.add_entry(f"Add `{name}: {text}`", item.value, [name], text, fixes.within(item.slot))
 
     return fix
+
+
+def remove_key(value: ConfigValue) -> FixFactory:
+    """Remove a key of a list item, wherever the problem is shown."""
+    key = value.first_write.key if value.slot else None
+    return lambda _: (
+        fixes.remove_entry(f"Remove {quoted(value.name)}", key, fixes.within(value.first_write.slot)) if key else None
+    )
 
 
 def remove_inherited(item: Write, layer: Layer, directives: ListDirectives) -> FixFactory:
@@ -126,21 +134,31 @@ def _as_map_with_options(key: Node, option: str) -> list[Replace]:
     return reshaping.wrap_in_map(member, "path", before=[snippets.entry_from_text("options", option)])
 
 
-def replace_layout(storage: ConfigValue, layer: Layer, directives: ListDirectives) -> FixFactory:
-    """Make a layer's `disks` replace the inherited list, and its other lists too if they repeat what is inherited."""
-
-    def fix(_: Write) -> Fix | None:
-        names = ["disks"]
-        for name, naming_key in (("filesystems", "deviceId"), ("verity", "id")):
-            found = duplicates(storage[name], naming_key)
-            if any(
-                duplicate.later.write.layer is layer and duplicate.first.write.layer is not layer for duplicate in found
-            ):
-                names.append(name)
-        writes = [_write_in(layer, storage[name]) for name in names]
-        keys = [write.key for write in writes if write and write.key]
-        title = f"Replace the inherited {joined([quoted(name) for name in names])} with `{directives.replace}`"
-        intent = Intent(keys=[("config", "storage", name) for name in names])
-        return Fix(title, lambda: [edit for key in keys for edit in directives.replace_list(key)], intent)
-
-    return fix
+def move_keys(writes: Sequence[Write], home: str, title: str) -> Fix:
+    """Move keys of one map to where they belong in their layer. The home is a path such as `os.users[]`."""
+    first = writes[0]
+    path: list[str | None] = [
+        None if step == "[]" else step for step in re.findall(r"\w+|\[\]", home) if step != "config"
+    ]
+    slot = first.slot.lineage()[0]
+    holder, rest = first.layer.node, ["config", *path]
+    for position, step in enumerate([*path, ""]):
+        own = next((write for write in slot.writes if write.layer is first.layer), None)
+        if own is None:
+            break
+        if own.kind == "map":
+            holder, rest = own.value, path[position:]
+        # In a list, the keys belong to the layer's last item that starts above them.
+        items = [
+            item
+            for item in slot.items or ()
+            if item.writes[0].layer is first.layer and item.writes[0].order < first.order
+        ]
+        inner = next(reversed(items), None) if step is None else slot.get(step)
+        if inner is None:
+            break
+        slot = inner
+    keys = [write.key for write in writes if write.key]
+    destination = ("config", *map(str, takewhile(bool, path or [key.label for key in keys[:1]])))
+    intent = Intent([key.span for key in keys], keys=[destination, *(("config", key.label) for key in keys)])
+    return Fix(title, lambda: reshaping.move_entries(keys, holder, rest), intent, is_follow_up=True)

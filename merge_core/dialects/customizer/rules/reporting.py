@@ -38,6 +38,7 @@ class Problem(NamedTuple):
     fix: FixFactory | None = None
     code: Code = Code.INVALID_CONFIG
     topic: str = ""  # If the cause can differ from cell to cell, this names what the causes have in common.
+    other_fixes: Sequence[FixFactory] = ()  # These are less likely to be meant than `fix`.
 
 
 def rule(*schemas: Schema) -> Callable[[Rule], Rule]:
@@ -59,7 +60,7 @@ def _add(
     value: ConfigValue, write: Write, span: Span, cells: int, problem: Problem, related: Sequence[Related] = ()
 ) -> None:
     context = value.context
-    fix = problem.fix(write) if problem.fix else None
+    offered = [fix for factory in (problem.fix, *problem.other_fixes) if factory and (fix := factory(write))]
     context.reported.append((value.slot or write.slot, cells))
     context.findings.append(
         Finding(
@@ -69,7 +70,7 @@ def _add(
             problem.advice,
             cells,
             list(dict.fromkeys([*related, *context.analysis.variables.params_behind(write, cells)])),
-            [fix] if fix else [],
+            offered,
             topic=problem.topic or problem.cause,
         )
     )
@@ -80,11 +81,11 @@ def _span_of(write: Write) -> Span:
     return write.value_span if write.kind == "scalar" else write.span
 
 
-def report(value: ConfigValue, cells: int, problem: Problem) -> None:
-    """Report a problem that involves no other value."""
+def report(value: ConfigValue, cells: int, problem: Problem, related: Sequence[Related] = ()) -> None:
+    """Report a problem on the value itself."""
     if cells:
         for write, own in value.writes(cells):
-            _add(value, write, _span_of(write), own, problem)
+            _add(value, write, _span_of(write), own, problem, related)
 
 
 def require_text(
@@ -237,7 +238,9 @@ def report_repeated_items(items: ConfigValue, key: str, noun: str) -> list[Dupli
     return found
 
 
-def report_missing(value: ConfigValue, cells: int, problem: Problem, lost: Iterable[Write]) -> None:
+def report_missing(
+    value: ConfigValue, cells: int, problem: Problem, lost: Iterable[Write], related: Sequence[Related] = ()
+) -> None:
     """Report a value that needs something which is not there. `lost` are the writes that would have given it.
 
     If a layer after the value's own removed such a write, the problem is shown at the removal.
@@ -254,11 +257,11 @@ def report_missing(value: ConfigValue, cells: int, problem: Problem, lost: Itera
             if _is_later(overrider, write):
                 _report_removal(value, write, overrider, taken & own, problem)
             else:
-                related = [Related(overrider.span, "what it needs is removed here")]
-                _add(value, write, _span_of(write), taken & own, problem, related)
+                removal = Related(overrider.span, "what it needs is removed here")
+                _add(value, write, _span_of(write), taken & own, problem, [removal, *related])
             own = without(own, taken)
         if own:
-            _add(value, write, _span_of(write), own, problem)
+            _add(value, write, _span_of(write), own, problem, related)
 
 
 def _report_removal(value: ConfigValue, write: Write, overrider: Write, cells: int, problem: Problem) -> None:
@@ -267,7 +270,7 @@ def _report_removal(value: ConfigValue, write: Write, overrider: Write, cells: i
     # To add again what a layer removes on purpose would be no fix.
     fix = problem.fix if overrider.verb in ("set", "replace") and not problem.topic else None
     related = [Related(_span_of(write), "it is needed here")]
-    _add(value, overrider, overrider.span, cells, problem._replace(advice=advice, fix=fix), related)
+    _add(value, overrider, overrider.span, cells, problem._replace(advice=advice, fix=fix, other_fixes=()), related)
 
 
 def report_both_given(first: ConfigValue, second: ConfigValue, cells: int) -> None:

@@ -1,11 +1,14 @@
 """Rules for `storage` as a whole: what needs `disks`, what `disks` needs, and the ids of its devices."""
 
 from merge_core.base.cells import without
+from merge_core.base.edits import Fix
+from merge_core.base.findings import Related
 from merge_core.base.words import listed, nearest, quoted
-from merge_core.dialects.customizer.rules import filesystems, quick_fixes
+from merge_core.dialects.customizer.rules import filesystems, inherited_disk, quick_fixes
 from merge_core.dialects.customizer.rules.reporting import (
     Problem,
     change_to,
+    report,
     report_appended_item,
     report_conflict,
     report_duplicate,
@@ -21,6 +24,7 @@ from merge_core.dialects.customizer.view.values import ConfigValue, writes_of_te
 
 # Looking for the nearest id compares with all of them.
 _MAX_SUGGESTIONS = 20
+_MAX_CANDIDATES = 3
 
 
 @rule(STORAGE)
@@ -45,11 +49,16 @@ def _report_second_disk(storage: ConfigValue, disk: ConfigValue, first: ConfigVa
             disk, first, cells, Problem("Image Customizer takes only one disk", "Put all partitions on the first.")
         )
         return
-    problem = Problem(
-        "Lists append, so this gives the image a second disk, and Image Customizer takes only one",
-        f"Use `{directives.replace}` to put it in the inherited disk's place.",
-        quick_fixes.replace_layout(storage, layer, directives),
-    )
+    if not cells:
+        return
+    if inherited_disk.is_whole_layout(storage, disk, first):
+        advice = f"Use `{directives.replace}` to put it in the inherited disk's place."
+        fix: Fix | None = inherited_disk.replace_disk(storage, disk, directives)
+    else:
+        advice = f"To change the inherited disk, repeat all of it under `{directives.replace}`."
+        fix = inherited_disk.extend_disk(storage, disk, first, directives)
+    cause = "Lists append, so this gives the image a second disk, and Image Customizer takes only one"
+    problem = Problem(cause, advice, lambda _: fix)
     report_appended_item(disk, first, cells, problem)
 
 
@@ -69,7 +78,13 @@ def _report_missing_key(value: ConfigValue, key: ConfigValue, cells: int, proble
 
 @rule(STORAGE)
 def disks_need_a_boot_type(storage: ConfigValue) -> None:
-    problem = Problem("`disks` needs `storage.bootType`", "Set it to `efi` or `legacy`.")
+    if not storage["bootType"].lacking:
+        return
+    types = [partition["type"] for disk in storage["disks"].items() for partition in disk["partitions"].items()]
+    boot_type = "legacy" if any(kind.equals("bios-grub") for kind in types) else "efi"
+    config = ConfigValue(storage.context, storage.context.analysis.tree, storage.within)["config"]
+    fix = quick_fixes.set_key(config, ("storage", "bootType"), boot_type)
+    problem = Problem("`disks` needs `storage.bootType`", "Set it to `efi` or `legacy`.", fix)
     _report_missing_key(storage["disks"], storage["bootType"], storage["disks"].given, problem)
 
 
@@ -168,20 +183,46 @@ def _cells_with_unknown_ids(devices: Devices) -> int:
 
 
 def _report_dangling(devices: Devices, text: str, use: TextUse, cells: int, *, suggests: bool) -> None:
-    storage = devices.storage.slot
-    advice, meant = "", None
-    if suggests:
-        ids = [name for name, having in devices.ids.cells.items() if not without(cells, having)]
-        unused = [name for name in ids if not devices.references.cells.get(name, 0) & cells]
-        meant = nearest(text, unused) or nearest(text, ids)
-        if meant:
-            advice = f"Did you mean {quoted(meant)}?"
-        elif unused:
-            advice = f"Nothing uses {listed(unused)} yet."
     kinds = "partition or verity device" if use.field.name == "deviceId" else "partition"
-    problem = Problem(f"No {kinds} has the id {quoted(text)}", advice, change_to(meant), topic="no such device")
-    lost = writes_of_text(storage, PARTITION_IDS, text) + writes_of_text(storage, VERITY_IDS, text) if suggests else []
-    report_missing(use.field, cells, problem, lost)
+    problem = Problem(f"No {kinds} has the id {quoted(text)}", topic="no such device")
+    if not suggests:
+        report_missing(use.field, cells, problem, [])
+        return
+    ids = {
+        name: device
+        for name, having in devices.ids.cells.items()
+        if not without(cells, having)
+        for device, _ in devices.ids.first_uses(name, cells)
+    }
+    # A `bios-grub` partition is never referred to.
+    unused = [
+        name
+        for name, device in ids.items()
+        if not devices.references.cells.get(name, 0) & cells and not device.item["type"].equals("bios-grub")
+    ]
+    meant = nearest(text, unused) or nearest(text, ids)
+    candidates = [meant] if meant else unused[:_MAX_CANDIDATES]
+    storage = devices.storage.slot
+    lost = writes_of_text(storage, PARTITION_IDS, text) + writes_of_text(storage, VERITY_IDS, text)
+    overriders = {overrider.layer for write in lost for overrider, taken in write.overridden_by if taken & cells}
+    renamed = [
+        ids[name] for name in candidates if name in unused and ids[name].write.layer in overriders - {use.write.layer}
+    ]
+    if len(renamed) == 1 and renamed[0].write.order > use.write.order:
+        # A layer has repeated the inherited device under another id, so that id is what has changed.
+        advice = f"{use.field.context.analysis.place(use.write.span)} still uses it. Keep the id, or override that too."
+        problem = problem._replace(advice=advice, fix=change_to(text))
+        report(renamed[0].field, cells, problem, [Related(use.write.value_span, "it is needed here")])
+        return
+    if meant:
+        problem = problem._replace(advice=f"Did you mean {quoted(meant)}?")
+    elif unused:
+        problem = problem._replace(advice=f"Nothing uses {listed(unused)} yet.")
+    problem = problem._replace(other_fixes=[change_to(name) for name in candidates])
+    related = [
+        Related(ids[name].write.value_span, f"{quoted(name)} is declared here") for name in candidates if not meant
+    ]
+    report_missing(use.field, cells, problem, lost, related)
 
 
 def devices_have_one_use(devices: Devices) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from merge_core.base.codes import Code
-from merge_core.base.edits import Fix, Intent, Refusal, Replace
+from merge_core.base.edits import Edit, Fix, Intent
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.words import listed, nearest, quoted
 from merge_core.dialects.customizer.schema import CONFIG
@@ -81,7 +81,7 @@ class _Validator(FileValidator):
         if directive or string_of(node) == UNSET:
             self._report_misplaced_directive(directive or node, value.subject)
         elif isinstance(node, Scalar) and isinstance(node.value, Refused):
-            self.error(value.span, node.value.reason, "Put it in quotes.")
+            self.error(value.span, node.value.reason, "Put it in quotes.", fixes.quoting(node))
         else:
             self.error(value.span, *complaint(value.subject, schema, node))
 
@@ -185,7 +185,7 @@ class _Validator(FileValidator):
 
 
 def _is_config_key(key: Node) -> bool:
-    return key.label in CONFIG.fields or key.label == INCLUDE
+    return key.label in CONFIG.fields or key.label in CONFIG.under("os").fields or key.label == INCLUDE
 
 
 def _advice_for_stray_key(holder: Mapping, key: Node, schema: Schema, otherwise: str) -> tuple[str, list[Fix]]:
@@ -198,7 +198,7 @@ def _advice_for_stray_key(holder: Mapping, key: Node, schema: Schema, otherwise:
     if key not in strays:
         return otherwise, []
     paths = [("config",) if name.label == INCLUDE else ("config", name.label) for name in strays]
-    fix = Fix("Move under `config:`", lambda: _moved(holder, strays), Intent(keys=paths))
+    fix = Fix("Move under `config:`", lambda: _moved(holder, strays), Intent(keys=paths), is_follow_up=True)
     return "Put it under `config:`.", [fix]
 
 
@@ -211,12 +211,7 @@ def _is_stray(entry: Entry, schema: Schema) -> bool:
     return schema.open and not known and not value.span.text.startswith("&")
 
 
-def _moved(holder: Mapping, strays: list[Node]) -> list[Replace]:
-    entries = [members.entry_of(key) for key in strays]
-    config = holder.entry("config")
-    if config is None:
-        return reshaping.group_under_key(entries, "config")
-    for name in (INCLUDE, *(key.label for key in strays)):
-        if entry_of(config[1], name):
-            raise Refusal(f"`config` has {quoted(name)} already.")
-    return reshaping.move_members(entries, holder, ["config"])
+def _moved(holder: Mapping, strays: list[Node]) -> list[Edit]:
+    if holder.entry("config") is None:
+        return [*reshaping.group_under_key([members.entry_of(key) for key in strays], "config")]
+    return reshaping.move_entries(strays, holder, ["config"])

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from merge_core.base.cells import union
 from merge_core.base.codes import Code
-from merge_core.base.edits import Fix
+from merge_core.base.edits import NO_CHANGE, Edit, Fix
 from merge_core.base.findings import MAX_RELATED, Finding, Related
 from merge_core.base.text import Span
 from merge_core.base.words import nearest, quoted
 from merge_core.dialects.tailor.image import Image
 from merge_core.editing import fixes, reshaping
-from merge_core.editing.members import item_of
+from merge_core.editing.edit_builder import EditBuilder, address_of
+from merge_core.editing.members import entry_of, item_of
 from merge_core.model import emit
 from merge_core.model.file_uses import FileUses
 from merge_core.model.merge_log import ForcedWrite, RepeatedItem
@@ -35,7 +36,7 @@ def lint(image: Image) -> None:
     for write in _without_effect(image, [(override.write, _changes_a_value(override)) for override in log.overrides]):
         span = write.node.entries[0][0].span if isinstance(write.node, Mapping) else write.span
         cause = "`$set` changes nothing here: no earlier layer gives this key another value"
-        image.findings.add(Code.REDUNDANT_SET, span, cause)
+        image.findings.add(Code.REDUNDANT_SET, span, cause, fixes=[_without_set(write)])
     _report_repeats(image, log.repeated_items)
     for write in _overridden_everywhere(image):
         _report_overridden(image, write)
@@ -51,6 +52,18 @@ def _without_effect(image: Image, writes: Iterable[tuple[Write, bool]]) -> list[
         elif write.cells:
             idle.setdefault(write.span, write)
     return [write for span, write in idle.items() if span not in useful]
+
+
+def _without_set(write: Write) -> Fix | None:
+    key = write.key
+
+    def edits() -> list[Edit]:
+        assert key is not None
+        builder = EditBuilder()
+        reshaping.unwrap(builder, address_of(entry_of(key)))
+        return builder.edits()
+
+    return Fix("Remove `$set`", edits, NO_CHANGE) if key and not write.node.via and not write.node.origin else None
 
 
 def _changes_a_value(override: ForcedWrite) -> bool:
@@ -69,7 +82,11 @@ def _report_repeats(image: Image, repeats: list[RepeatedItem]) -> None:
         cause = f"This item is inherited from {source}, so the list has it twice"
         advice = "Lists append: leave it out, or start the list anew with `$replace`."
         cells = union(twin.cells for twin in related)
-        image.findings.add(Code.DUPLICATE_ITEM, item.span, cause, advice, cells=cells, related=related)
+        # In its other cells the item is the only one of its kind.
+        offered = (
+            [fixes.remove_unneeded(None, item.node, fixes.within(item.slot))] if cells == item.effective_cells else []
+        )
+        image.findings.add(Code.DUPLICATE_ITEM, item.span, cause, advice, cells=cells, related=related, fixes=offered)
 
 
 def _overridden_everywhere(image: Image) -> list[Write]:
@@ -94,7 +111,8 @@ def _report_overridden(image: Image, write: Write) -> None:
         span = span._replace(end=write.node.end)
     related = [Related(overrider.span, "overridden here") for overrider, _ in write.overridden_by[:MAX_RELATED]]
     cause = "Later layers override or remove this in every cell"
-    image.findings.add(Code.OVERRIDDEN_VALUE, span, cause, related=related)
+    fix = fixes.remove_unneeded(write.key, write.node, NO_CHANGE)
+    image.findings.add(Code.OVERRIDDEN_VALUE, span, cause, related=related, fixes=[fix])
 
 
 class _Reason(NamedTuple):

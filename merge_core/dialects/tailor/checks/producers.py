@@ -129,7 +129,8 @@ def _format_problem(need: Need, formats: list[str]) -> Finding | None:
     advice = f"Set `output` to {listed(formats)}." if formats else ""
     if need.output and need.output.text not in formats:
         cause = f"{name} builds no {quoted(need.output.text)}"
-        return Finding(Code.PRODUCER_CELL, need.output.node.span, cause, advice, need.cells)
+        offered = [fixes.change_to(need.output.node, meant) for meant in formats]
+        return Finding(Code.PRODUCER_CELL, need.output.node.span, cause, advice, need.cells, fixes=offered)
     if not need.output and len(formats) != 1:
         cause = f"{name} does not build exactly one format"
         return Finding(Code.PRODUCER_CELL, need.image.node.span, cause, advice, need.cells)

@@ -1,9 +1,11 @@
 """Names that an image takes from tailor.yaml: toolchains, base images, tools sources and signing profiles."""
 
 from merge_core.base.codes import Code
+from merge_core.base.edits import Intent
 from merge_core.base.findings import Finding
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.image import Image
+from merge_core.editing import fixes
 from merge_core.model.suppressions import Name
 from merge_core.syntax.nodes import Mapping, Node, at, entry_of, items_of, scalar_at, scalars_of, string_of
 
@@ -46,9 +48,10 @@ def _check_signing(image: Image) -> None:
         return
     if not manifest or "signing" not in (item.text for item in scalars_of(at(manifest.root, "previewFeatures"))):
         advice = "Add `previewFeatures: [signing]` to tailor.yaml."
-        image.findings.add(
-            Code.INVALID_FIELD, node.span, "Signing is a preview feature that is not switched on", advice
-        )
+        title = "Add `signing` to `previewFeatures` in tailor.yaml"
+        fix = fixes.add_name(title, manifest.root, ["previewFeatures"], "signing") if manifest else None
+        cause = "Signing is a preview feature that is not switched on"
+        image.findings.add(Code.INVALID_FIELD, node.span, cause, advice, fixes=[fix])
     if manifest is None:
         return
     default = manifests.default_of(manifest, "signing profile")
@@ -76,4 +79,6 @@ def _check_tools_dir(image: Image) -> None:
     features = [string_of(item) for item in items_of(at(config, "previewFeatures"))]
     if entry and at(definition, "toolsDir") and isinstance(config, Mapping) and "tools-dir" not in features:
         cause = "`toolsDir` needs `tools-dir` in this file's own `config.previewFeatures`"
-        image.findings.add(Code.INVALID_FIELD, entry[0].span, cause)
+        keys = ("config", "previewFeatures")
+        fix = fixes.add_name("Add `tools-dir` to `previewFeatures`", definition, keys, "tools-dir", Intent(keys=[keys]))
+        image.findings.add(Code.INVALID_FIELD, entry[0].span, cause, fixes=[fix])

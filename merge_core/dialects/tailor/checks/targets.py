@@ -8,6 +8,7 @@ from merge_core.base.findings import Finding, Findings, Related
 from merge_core.base.words import listed, quoted
 from merge_core.dialects.tailor.format import fields
 from merge_core.dialects.tailor.image import Image
+from merge_core.dialects.tailor.merge.conflicts import set_fix
 from merge_core.dialects.tailor.merge.targets import cells_that_read, kind_that_reads, stated_architectures
 from merge_core.editing import fixes
 from merge_core.model.schema import Schema
@@ -111,7 +112,9 @@ def _report_second_kind(image: Image, write: Write, old: Write, cells: int) -> N
         cause = f"`base` has both {subject_of(old.slot)} and {subject_of(write.slot)}"
         advice = "Keep one of them." if old.layer is write.layer else "Replace the whole base with `$set`."
         related = [Related(old.span, "the other kind of base", cells)]
-        image.findings.add(Code.AMBIGUOUS_BASE, write.span, cause, advice, cells=cells, related=related)
+        bases = write.slot.parent.writes if write.slot.parent and old.layer is not write.layer else []
+        offered = [set_fix(base) for base in bases if base.layer is write.layer]
+        image.findings.add(Code.AMBIGUOUS_BASE, write.span, cause, advice, cells=cells, related=related, fixes=offered)
 
 
 def _report_unread(image: Image, child: Slot, unread: int) -> None:
@@ -155,7 +158,8 @@ def _check_compression(image: Image, output: Slot) -> None:
             if name in _UNCOMPRESSIBLE and node.value is not None:
                 cause = f"The format {quoted(name)} takes no `compression`"
                 advice = "Only disk images can be compressed."
-                image.findings.add(Code.INVALID_FIELD, write.span, cause, advice, cells=cells)
+                fix = fixes.remove_unneeded(write.key, write.node, fixes.within(output))
+                image.findings.add(Code.INVALID_FIELD, write.span, cause, advice, cells=cells, fixes=[fix])
 
 
 def _check_flag(image: Image, item: Slot) -> None:

@@ -7,13 +7,14 @@ from functools import cached_property
 from merge_core.base import cancellation
 from merge_core.base.cells import lowest, without
 from merge_core.base.codes import Code
-from merge_core.base.edits import Fix, Replace
+from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.findings import MAX_RELATED, Finding, Findings, Related
 from merge_core.base.graphs import describe_cycle
 from merge_core.base.words import listed, nearest, quoted, shorten
 from merge_core.dialects.tailor.format.fields import INPUTS
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.merge.params import definitions_in
+from merge_core.editing import fixes, insertion, snippets, splice
 from merge_core.model.suppressions import Name
 from merge_core.model.template_syntax import DOLLAR_BRACES, Reference, TemplateSyntax
 from merge_core.model.tree import Write
@@ -39,10 +40,14 @@ def check_variables(image: Image) -> None:
         return
     for write in definitions_in(image.tree):
         name = write.slot.name or ""
-        if name in image.axes:
-            image.findings.add(Code.UNUSED_PARAM, write.span, f"The axis {quoted(name)} hides this param")
-        elif name not in used:
-            image.findings.add(Code.UNUSED_PARAM, write.span, f"No `${{...}}` uses the param {quoted(name)}")
+        if name in image.axes or name not in used:
+            cause = (
+                f"The axis {quoted(name)} hides this param"
+                if name in image.axes
+                else f"No `${{...}}` uses the param {quoted(name)}"
+            )
+            fix = fixes.remove_unneeded(write.key, write.node, Intent([write.span]))
+            image.findings.add(Code.UNUSED_PARAM, write.span, cause, fixes=[fix])
 
 
 def template_nodes(image: Image) -> Iterator[Scalar]:
@@ -85,7 +90,10 @@ class _Uses:
         for reference in DOLLAR_BRACES.references(node):
             if not reference.closed:
                 cause = "This `${` has no closing `}`"
-                self.image.findings.add(Code.UNTERMINATED_VARIABLE, reference.span, cause, cells=write.effective_cells)
+                offered = self._closing(reference)
+                self.image.findings.add(
+                    Code.UNTERMINATED_VARIABLE, reference.span, cause, cells=write.effective_cells, fixes=offered
+                )
                 continue
             undefined = write.effective_cells & self.variables.undefined(reference.name)
             if not undefined:
@@ -94,6 +102,19 @@ class _Uses:
                 self._check_input(write, reference, undefined)
             elif self.image.suppressions.may_report(Name("param", reference.name)) and not self.lacks_params:
                 self._report_undefined(reference, undefined)
+
+    def _closing(self, reference: Reference) -> list[Fix]:
+        """Return the fix that closes a reference after the longest name that it starts with."""
+        span = reference.span
+        names = [
+            name
+            for name in (*self.image.axes, *self.variables.params)
+            if span.document.text.startswith("${" + name, span.start)
+        ]
+        if not names:
+            return []
+        opened = "${" + max(names, key=len)
+        return [Fix(f"Change to {quoted(opened + '}')}", [splice.insert(span.document, span.start + len(opened), "}")])]
 
     @cached_property
     def _reaching_config(self) -> dict[str, int]:
@@ -122,10 +143,10 @@ class _Uses:
         if not self.inputs:
             self._report_left_as_text(reference, cells, "the image declares no `inputs`")
             return
-        advice, fixes = _suggestion(reference, [INPUTS + known for known in self.inputs])
+        advice, offered = _suggestion(reference, [INPUTS + known for known in self.inputs])
         advice = advice or f"The inputs are {listed(sorted(self.inputs), 'and')}."
         cause = f"The image has no input {quoted(name)}"
-        problem = Finding(Code.UNDEFINED_VARIABLE, reference.span, cause, advice, cells, fixes=fixes)
+        problem = Finding(Code.UNDEFINED_VARIABLE, reference.span, cause, advice, cells, fixes=offered)
         self.image.report_when_built(problem)
 
     def _report_left_as_text(self, reference: Reference, cells: int, reason: str) -> None:
@@ -140,13 +161,14 @@ class _Uses:
             for bound in bindings[:MAX_RELATED]
         ]
         advice = ""
-        fixes: list[Fix] = []
+        offered: list[Fix] = []
         if bindings:
             advice = "Define it under `params` for these cells too."
         elif len(self.image.findings) < _MAX_SUGGESTIONS:
-            advice, fixes = _suggestion(reference, [*self.image.axes, *self.variables.params])
+            advice, offered = _suggestion(reference, [*self.image.axes, *self.variables.params])
         if not advice and _SHELL_VARIABLE.match(name):
             advice = f"For a shell variable, write `${{dollar}}{{{shorten(name, 30)}}}` with the param `dollar: $`."
+            offered = [self._escaping(reference)]
         self.image.findings.add(
             Code.UNDEFINED_VARIABLE,
             reference.span,
@@ -154,8 +176,24 @@ class _Uses:
             advice or "Define it under `params`.",
             cells=cells,
             related=related,
-            fixes=fixes,
+            fixes=offered,
         )
+
+    def _escaping(self, reference: Reference) -> Fix:
+        """Return the fix that leaves a reference to the shell, through a param that stands for `$`."""
+        params, definition = self.variables.params, self.image.definition
+        existing = (name for name in params if params[name][0].text == "$" and not self.variables.undefined(name))
+        name = next(existing, "")
+
+        def edits() -> list[Replace]:
+            found = [splice.insert(reference.span.document, reference.span.start + 1, f"{{{name or 'dollar'}}}")]
+            return (
+                found
+                if name
+                else found + insertion.insert_at(definition, ["params"], [snippets.entry_from_text("dollar", "$")])
+            )
+
+        return Fix("Leave it to the shell", edits, Intent([reference.span], keys=[("params", "dollar")]))
 
 
 def _suggestion(reference: Reference, known: list[str]) -> tuple[str, list[Fix]]:

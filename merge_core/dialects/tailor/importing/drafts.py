@@ -25,6 +25,7 @@ class DraftNode:
     key: str = ""  # the YAML text of its key
     yaml: str = ""  # the YAML text of a leaf, on one line
     block_text: str = ""  # a string that is written as a literal block scalar instead
+    folded: Sequence[str] = ()  # the lines of a folded block scalar that is written instead
     entries: dict[Hashable, DraftNode] = field(default_factory=dict)
     items: list[DraftNode] = field(default_factory=list)
     sources: list[SourceValue] = field(default_factory=list)  # the values of the source files that it renders to
@@ -61,7 +62,9 @@ def file_text(root: DraftNode) -> str:
 def _block_node(prefix: str, draft: DraftNode) -> emit.BlockNode:
     children = [_block_node("-" if draft.items else f"{child.key}:", child) for child in draft.children]
     follows_blank_line = any(source.follows_blank_line for source in draft.sources[:1])
-    return emit.BlockNode(prefix, draft.yaml, draft.block_text, children, draft.comments, follows_blank_line)
+    return emit.BlockNode(
+        prefix, draft.yaml, draft.block_text, children, draft.comments, follows_blank_line, folded=draft.folded
+    )
 
 
 def from_data(data: object) -> DraftNode:
@@ -80,6 +83,7 @@ def from_value(example: SourceValue, sources: Sequence[SourceValue]) -> DraftNod
         draft.yaml = leaf_source(example.node, example.template)
         if example.template and emit.can_be_literal(example.template):
             draft.block_text = example.template
+        draft.folded = emit.folded_lines(example.node, example.template)
     return draft
 
 

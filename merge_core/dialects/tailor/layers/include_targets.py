@@ -5,12 +5,15 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from merge_core.analysis.likely_paths import likely_path
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.words import nearest, quoted
 from merge_core.db.database import Database
 from merge_core.db.sources import FOLDER, MISSING, Unreadable
+from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.format import directives, reading
+from merge_core.dialects.tailor.layers.order import PREFIX, SUFFIX
 from merge_core.editing import fixes
 from merge_core.model.analysis import Analysis, Link
 from merge_core.syntax.nodes import (
@@ -123,24 +126,20 @@ class TargetFinder:
         return problem
 
     def _likely_path(self, name: str, includer: str) -> str | None:
-        """Return the file beside the includer that has this name, or else the path with its misspellings corrected."""
-        beside = os.path.join(os.path.dirname(includer), name)
-        if os.path.basename(beside) in self.db.entries(os.path.dirname(beside)):
-            return self.image.label(os.path.normpath(beside))
-        corrected: list[str] = []
-        steps = name.replace("\\", "/").split("/")
-        for count, step in enumerate(steps, start=1):
-            wants_file = count == len(steps)
-            listing = self.db.entries(os.path.join(self.image.folder, *corrected))
-            fitting = [entry for entry, kind in listing.items() if (kind == "file") == wants_file]
-            meant = step if step in (".", "..", *fitting) else nearest(step, fitting)
-            if meant is None:
-                return None
-            corrected.append(meant)
-        found = "/".join(corrected)
-        if found == name or self.db.real(os.path.join(self.image.folder, found)) == includer:
-            return None
-        return found
+        """Return the file beside the includer that has this name, or else another that was probably meant."""
+        folder, definition = self.image.folder, self.image.root.path
+        # A layer has `config:` above its values, so it is never what an include means.
+        fragments = [
+            os.path.join(folder, own, os.path.basename(name))
+            for own in self.db.entries(folder)
+            if own.startswith(PREFIX)
+        ]
+        excluded = {includer, definition, *(path for path in fragments if path.endswith(SUFFIX))}
+        beside = os.path.normpath(os.path.join(os.path.dirname(includer), name))
+        if beside not in excluded and os.path.basename(beside) in self.db.entries(os.path.dirname(beside)):
+            return self.image.label(beside)
+        widest = os.path.dirname(manifests.path_above(self.db, folder) or definition)
+        return likely_path(self.db, folder, name, widest, excluded)
 
 
 def _split(written: str) -> tuple[str, str]:

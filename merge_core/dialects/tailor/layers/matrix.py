@@ -86,8 +86,8 @@ def _report_unknown_architectures(image: Image) -> None:
         if not isinstance(value, Scalar) or is_valid_value(fields.ARCH, value):
             continue
         if image.suppressions.reportable(image.space.where("arch", value.text) & image.space.selected):
-            cause, advice, _ = complaint("A value of the axis `arch`", fields.ARCH, value)
-            image.findings.add(Code.INVALID_FIELD, value.span, cause, advice)
+            cause, advice, offered = complaint("A value of the axis `arch`", fields.ARCH, value)
+            image.findings.add(Code.INVALID_FIELD, value.span, cause, advice, fixes=offered)
 
 
 def _select(image: Image) -> int:

@@ -2,7 +2,7 @@
 
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
-from merge_core.base.edits import Fix, Replace
+from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.findings import MAX_RELATED, Related
 from merge_core.base.words import joined, quoted
 from merge_core.dialects.tailor.format.directives import SET, UNSET
@@ -12,17 +12,17 @@ from merge_core.editing.members import entry_of
 from merge_core.merge.policy import Conflict
 from merge_core.model import emit
 from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Node, Scalar, type_name
+from merge_core.syntax.nodes import Node, Scalar, is_null, type_name
 
 
 def report_conflict(image: Image, conflict: Conflict) -> None:
     write, rivals, cells, differs_in_kind = conflict
     old, node = rivals[0], write.node
-    span, offered = write.value_span, [set_fix(write)]
+    span, offered = write.value_span, [set_fix(write, is_follow_up=not differs_in_kind)]
     if differs_in_kind:
         code, advice = Code.TYPE_CONFLICT, "Use `$set` to replace it."
         ours, theirs = type_name(write.value), type_name(old.value)
-        if node.via and node.kind != "scalar":
+        if node.via and (node.kind != "scalar" or is_null(node)):
             span = write.span
         if isinstance(node, Scalar) and node.blank and not node.via and write.key and write.key.end < node.start:
             advice = "A key with nothing under it is null: fill it in, or remove it."
@@ -102,7 +102,7 @@ def _subject(write: Write) -> str:
     return quoted(write.slot.key_path().removeprefix("config."))
 
 
-def set_fix(write: Write) -> Fix | None:
+def set_fix(write: Write, is_follow_up: bool = False) -> Fix | None:
     """Return the fix that puts a conflicting value under `$set`.
 
     A still later layer that repeats the first value would then conflict with the second, so it gets `$set` too.
@@ -122,7 +122,7 @@ def set_fix(write: Write) -> Fix | None:
         distinct = {name.span: name for name in keys}.values()
         return [edit for name in distinct for edit in reshaping.wrap_in_map(entry_of(name), SET)]
 
-    return Fix(title, edits)
+    return Fix(title, edits, Intent([key.span]), is_follow_up=is_follow_up)
 
 
 def _later_conflicts(slot: Slot, write: Write) -> list[Write]:

@@ -5,16 +5,19 @@ from dataclasses import replace
 from functools import partial
 
 from merge_core.base.codes import Code
+from merge_core.base.edits import Fix, Intent
 from merge_core.base.findings import Finding
 from merge_core.base.words import quoted
 from merge_core.dialects.tailor.format import fields
-from merge_core.dialects.tailor.format.directives import UNSET, is_directive
+from merge_core.dialects.tailor.format.directives import INCLUDE, UNSET, is_directive
 from merge_core.dialects.tailor.image import Image
 from merge_core.dialects.tailor.layers.includes import Hole, Includes
 from merge_core.dialects.tailor.layers.layers import ReadLayer
 from merge_core.dialects.tailor.merge.conflicts import report_conflict
 from merge_core.dialects.tailor.merge.directives import DirectiveInterpreter
 from merge_core.dialects.tailor.merge.params import params_policy
+from merge_core.editing import reshaping
+from merge_core.editing.members import entry_of
 from merge_core.merge.merger import Contribution
 from merge_core.merge.policy import ANY_KEY, REPLACE, MergePolicy
 from merge_core.model.suppressions import Name
@@ -94,7 +97,13 @@ def _check_config_root(image: Image, layer: Layer, key: Node, node: Node) -> boo
         span = node.via[0].span.first_line() if node.via else narrowest(key, node)
         advice = "To read it from a file, write `$include: <path>` under it." if string_of(node) else ""
         code = Code.MISPLACED_DIRECTIVE if string_of(node) == UNSET else Code.INVALID_FIELD
-        image.report_in(layer, Finding(code, span, f"`config` must be a map, but it is {type_name(node)}", advice))
+        offered = [
+            Fix("Include the file", lambda: reshaping.wrap_in_map(entry_of(key), INCLUDE), Intent(keys=[("config",)]))
+        ]
+        cause = f"`config` must be a map, but it is {type_name(node)}"
+        image.report_in(
+            layer, Finding(code, span, cause, advice, fixes=offered if advice and code == Code.INVALID_FIELD else [])
+        )
         return False
     for name, _ in node.entries:
         if is_directive(name):

@@ -13,11 +13,12 @@ from merge_core.db.database import Database
 from merge_core.dialects.tailor.layers.order import fragment_label
 from merge_core.dialects.tailor.refactor.fragments import MATCH, fragment_of, fragment_with
 from merge_core.dialects.tailor.refactor.move_planning import MoveChecker, plan_steps
-from merge_core.dialects.tailor.refactor.statement_mover import StatementMover, with_emptied_parents
+from merge_core.dialects.tailor.refactor.statement_mover import StatementMover
 from merge_core.dialects.tailor.refactor.statements import Statement, StatementIndex
 from merge_core.editing import comments, insertion, removal, reshaping, snippets, strings
 from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of_value
 from merge_core.editing.members import file_comments
+from merge_core.editing.removal import with_emptied_parents
 from merge_core.model.analysis import Analysis, Caret, Symbol
 from merge_core.model.tree import Condition, Layer
 from merge_core.syntax.nodes import Node, at, entries_of, items_of, scalars_of

@@ -50,7 +50,7 @@ def override(image: Analysis, caret: Caret) -> Iterator[Fix]:
             raise Refusal(f"{fragment.label} has this key already.")
         return insertion.insert_at(root, keys, [snippets.entry(directive, value, layout_of(root.document).style)])
 
-    title = f"Override {quoted(keys[-1])} for {image.space.name(cell)} in {fragment.label}"
+    title = f"Override {quoted(keys[-1])} for {image.space.name(cell)} in {fragment.name}"
     yield Fix(title, lambda: fragment.edits(caret.db, change), NO_CHANGE)
 
 
@@ -109,7 +109,7 @@ def remove_item(image: Analysis, caret: Caret) -> Iterator[Fix]:
         if fragment is None or fragment.rank <= item.layer.rank or without(fragment.cells, holder.lists):
             continue
         where = ", ".join(f"{axis}={text}" for axis, text in values.items())
-        title = f"Remove {name} for {where} in {fragment.label}{_exceptions(copies, fragment)}"
+        title = f"Remove {name} for {where} in {fragment.name}{_exceptions(copies, fragment)}"
         intent = Intent([copy.node.span for copy in copies], image=image.root.path, cells=fragment.cells)
         yield Fix(title, partial(fragment.edits, caret.db, partial(_removal, keys, value)), intent)
 

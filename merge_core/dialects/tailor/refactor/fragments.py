@@ -12,8 +12,9 @@ from merge_core.base.text import Document
 from merge_core.db.database import Database
 from merge_core.db.sources import MISSING
 from merge_core.dialects.tailor.format import reading
+from merge_core.dialects.tailor.format.fields import FEATURE
 from merge_core.dialects.tailor.layers.fragment_paths import cells_of
-from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank
+from merge_core.dialects.tailor.layers.order import DEFINITION_RANK, fragment_label, fragment_rank, inline_rank
 from merge_core.editing import insertion, snippets, strings
 from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of_value
 from merge_core.editing.snippets import Snippet
@@ -35,25 +36,36 @@ class TargetFragment:
     cells: int
     newline: str  # for a new file: the line break of image.yaml
     layer: Layer | None = None  # if it exists
-    # A new item of `fragments` in image.yaml has the layer that it precedes, and its condition.
-    before: Layer | None = None
+    # A new item of `fragments` has the root of the image's definition, and its condition.
+    definition: Node | None = None
     match: Condition = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """The label for a title that names the cells by itself."""
+        return "a new fragment" if self.definition else self.label
 
     def open(self, builder: EditBuilder) -> NodeAddress:
         """Return the address of the fragment's root, and create the fragment if it does not exist."""
         if self.layer is not None:
             return address_of_value(self.layer.node)
-        if self.before is None:
+        if self.definition is None:
             return builder.create(self.path, self.newline)
-        address = address_of_value(self.before.node)
-        member = builder.member(address)
+        listing = address_of_value(self.definition).under(FRAGMENTS)
+        items, index = builder.members(listing), self.rank.positions[0]
         entries = [_match_entry(axis, values) for axis, values in self.match.items()]
-        match = snippets.nest(MATCH, entries, member.layout.style)
-        builder.apply(insertion.insert_before(member, [snippets.as_item(match)]))
-        return address
+        new = [snippets.as_item(snippets.nest(MATCH, entries, items[0].layout.style))]
+        builder.apply(
+            insertion.insert_before(items[index], new) if index < len(items) else insertion.insert_after(items[-1], new)
+        )
+        return listing.under(index)
 
     def edits(self, db: Database, change: Callable[[Node], Sequence[Replace]]) -> list[Edit]:
-        """Return the edits that apply a change to the file's root. A missing file is treated as empty, and created."""
+        """Return the edits that apply a change to the fragment's root. A missing fragment is created."""
+        if self.definition or (self.layer and not self.layer.condition):
+            builder = EditBuilder()
+            builder.apply(change(builder.node(self.open(builder))))
+            return builder.edits()
         path = db.real(self.path)
         read = db.read(path)
         if read is MISSING:
@@ -71,9 +83,23 @@ def fragment_of(layer: Layer) -> TargetFragment:
     return TargetFragment(layer.label, layer.path, layer.rank, layer.cells, layer.node.document.newline, layer)
 
 
-def fragment_for(image: Analysis, values: dict[str, str]) -> TargetFragment | None:
-    """Return the fragment for one value of each of the given axes."""
-    return fragment_with(image, {axis: (value,) for axis, value in values.items()})
+def fragment_for(image: Analysis, values: dict[str, str], after: Layer | None = None) -> TargetFragment | None:
+    """Return the fragment for one value of each of the given axes, in the image's own style.
+
+    In an image that has all of its fragments in image.yaml, a new one goes right after a layer, or else last.
+    """
+    condition: Condition = {axis: (value,) for axis, value in values.items()}
+    inline = [layer for layer in image.layers[1:] if not layer.condition]
+    if not inline or not values or any(FEATURE not in layer.condition for layer in image.layers[1 + len(inline) :]):
+        return fragment_with(image, condition)
+    cells = cells_of(image, condition)
+    later = [layer for layer in inline if after is None or layer.rank > after.rank]
+    if after is None:
+        # Only the last fragment that has any of the cells is sure to have the last word.
+        later = [layer for layer in inline if layer.cells & cells][-1:]
+    if same := next((layer for layer in later if layer.cells == cells), None):
+        return fragment_of(same)
+    return _new_item(image, condition, len(inline) - len(later) if after else len(inline))
 
 
 def fragment_with(image: Analysis, condition: Condition) -> TargetFragment | None:
@@ -95,10 +121,20 @@ def inline_fragment(image: Analysis, condition: Condition, layers: Sequence[Laye
     inside = [layer for layer in layers if not without(layer.cells, cells)]
     if not inside or inside[0].condition or inside[0].rank == DEFINITION_RANK:
         return None
-    first = inside[0]
-    label = f"a new fragment for {image.space.describe(cells)}"
-    rank = first.rank._replace(narrowness=first.rank.narrowness - 1)
-    return TargetFragment(label, first.path, rank, cells, first.node.document.newline, before=first, match=condition)
+    return _new_item(image, condition, inside[0].rank.positions[0])
+
+
+def _new_item(image: Analysis, condition: Condition, index: int) -> TargetFragment:
+    definition, cells = image.layers[0], cells_of(image, condition)
+    return TargetFragment(
+        label=f"a new fragment for {image.space.describe(cells)}",
+        path=definition.path,
+        rank=inline_rank(index)._replace(narrowness=-1),  # This is just before the item that has the index now.
+        cells=cells,
+        newline=definition.node.document.newline,
+        definition=definition.node,
+        match=condition,
+    )
 
 
 def _match_entry(axis: str, values: Sequence[str]) -> Snippet:

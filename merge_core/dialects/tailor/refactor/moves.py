@@ -90,7 +90,7 @@ def _targets(image: Analysis, source: Layer, axis: str) -> list[TargetFragment]:
     inline = [layer for layer in image.layers if not layer.condition and layer.rank > source.rank]
     targets = []
     for choice in choices:
-        target = fragment_for(image, dict(zip(values, choice, strict=True)))
+        target = fragment_for(image, dict(zip(values, choice, strict=True)), after=source)
         if target is None:
             return []
         if target.layer is None:
@@ -110,7 +110,7 @@ def _move_down_edits(statements: StatementIndex, subject: Statement, plan: _Plan
     mover = StatementMover(statements)
     mover.remove(subject)
     for target, steps in plan:
-        if steps:
+        if steps and target.layer:
             mover.put(target, steps, [subject])
     layers = {target.layer for target, _ in plan}
     redundant = [
@@ -123,6 +123,10 @@ def _move_down_edits(statements: StatementIndex, subject: Statement, plan: _Plan
                 mover.unwrap(write)
         elif _has_other_content(write.slot if write.verb == "remove" else write.slot.parent, write.cells):
             mover.drop(write)
+    # New items of `fragments` all go to one index and shift the others, so they come last and in reverse.
+    for target, steps in reversed(plan):
+        if steps and not target.layer:
+            mover.put(target, steps, [subject])
     return mover.edits()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from merge_core.base.edits import Edit
 from merge_core.base.text import Span
-from merge_core.dialects.tailor.format.directives import APPEND, PREPEND, REPLACE, SET
+from merge_core.dialects.tailor.format.directives import APPEND, PREPEND
 from merge_core.dialects.tailor.layers.order import DEFINITION_RANK
 from merge_core.dialects.tailor.refactor.fragments import FRAGMENTS, MATCH, TargetFragment
 from merge_core.dialects.tailor.refactor.list_edits import add_removal
@@ -14,18 +14,9 @@ from merge_core.editing import comments, contents, insertion, removal, reshaping
 from merge_core.editing.edit_builder import EditBuilder, NodeAddress, address_of, address_of_value
 from merge_core.editing.layout import layout_of
 from merge_core.editing.members import Member, entry_of, item_of
+from merge_core.editing.removal import with_emptied_parents
 from merge_core.editing.snippets import Snippet
 from merge_core.model.tree import Layer, Write
-
-
-def with_emptied_parents(members: list[Member]) -> list[Member]:
-    """Return the members, or the outermost entry that contains nothing else. An empty `$set` has meaning, and stays."""
-    while members[0].index == 0 and members[-1].sibling(1) is None:
-        parent = members[0].parent
-        if parent is None or parent.key is None or parent.key.label in (SET, REPLACE):
-            break
-        members = [parent]
-    return members
 
 
 class StatementMover:
@@ -56,11 +47,7 @@ class StatementMover:
 
     def unwrap(self, write: Write) -> None:
         """Remove the `$set` or `$replace` around a value that no longer overrides anything."""
-        member = self.builder.member(address_of(self.member(write)))
-        [directive] = member.members()
-        own = [comment for comment in member.comments if comment not in contents.inner_comments(directive)]
-        self.builder.apply(contents.replace_value(member, contents.copy_value(directive.value), with_comments=True))
-        comments.copy_comments(self.builder, member, address_of(member), own)
+        reshaping.unwrap(self.builder, address_of(self.member(write)))
 
     def put(self, target: TargetFragment, steps: Sequence[MoveStep], moved: Sequence[Statement]) -> None:
         root = target.open(self.builder)

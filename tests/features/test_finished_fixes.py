@@ -1,0 +1,213 @@
+"""Each preferred fix finishes the job: the image is clean afterwards, and has the value that was meant."""
+
+import pytest
+
+from merge_core.ide.actions import actions, verified_edits
+
+IMAGE = """\
+== image.yaml
+config:
+  storage:
+    $include: layouts/disk.yaml
+  os:
+    hostname: one
+    bootloader: {resetType: hard-reset}
+    selinux: {mode: permissive}
+    packages: {install: [vim, curl]}
+== layouts/disk.yaml
+bootType: efi
+disks:
+  - partitionTableType: gpt
+    maxSize: 8G
+    partitions:
+      - {id: esp, type: esp, size: 64M}
+      - {id: root, size: 4G}
+filesystems:
+  - {deviceId: esp, type: fat32, mountPoint: /boot/efi}
+  - {deviceId: root, type: ext4, mountPoint: /}
+== lists/tools.yaml
+[tar]
+== empty.yaml
+# Nothing yet
+"""
+LARGE = "by-tier/large.yaml"
+ESP, ROOT = {"id": "esp", "type": "esp", "size": "64M"}, {"id": "root", "size": "4G"}
+DATA = {"id": "data", "size": "1G"}
+
+
+def at_cursor(project, fixture):
+    path, offset = project.write(fixture).cursor
+    return actions(project.session(), path, offset, offset)
+
+
+def fix(project, fixture):
+    """Take the preferred fix at the cursor, and return its title."""
+    offered = at_cursor(project, fixture)
+    assert all(action.diagnostic for action in offered), "a mistake is not to be refactored"
+    action = next(action for action in offered if action.preferred)
+    project.apply(verified_edits(project.session(), action))
+    assert [found.message for found in project.diagnostics() if found.severity in ("error", "warning")] == []
+    return action.fix.title
+
+
+def value_at(project, path):
+    value = project.config()
+    for step in path.split("."):
+        value = value[int(step)] if step.isdigit() else value.get(step)
+    return value
+
+
+@pytest.mark.parametrize(
+    ("config", "title", "path", "meant"),
+    [
+        ("os: {host$0nme: mini}", "Change to `hostname` and override with `$set`", "os.hostname", "mini"),
+        ("host$0name: mini", "Move `hostname` under `os` and override with `$set`", "os.hostname", "mini"),
+        ("os: {hostname: {s$0et: mini}}", "Change to `$set`", "os.hostname", "mini"),
+        ("os: {selinux: {s$0et: {mode: disabled}}}", "Change to `$set`", "os.selinux", {"mode": "disabled"}),
+        ("os: {selinux: un$0set}", "Change to `$unset`", "os.selinux", None),
+        ("os: {$un$0set: selinux}", "Change to `selinux: $unset`", "os.selinux", None),
+        ("os: {$re$0move: [selinux]}", "Change to `selinux: $unset`", "os.selinux", None),
+        (
+            "os: {selinux: enf$0orcing}",
+            "Put it under `mode` and override with `$set`",
+            "os.selinux",
+            {"mode": "enforcing"},
+        ),
+        (
+            "os: {packages: {install: [a]}, pak$0ages: {install: [b]}}",
+            "Merge into `packages`",
+            "os.packages.install",
+            ["vim", "curl", "a", "b"],
+        ),
+        ("os: {packages: {$re$0move: [vim]}}", "Move `$remove` under `install`", "os.packages.install", ["curl"]),
+        (
+            "os: {packages: {install: [a], $re$0move: [vim]}}",
+            "Move `$remove` under `install`",
+            "os.packages.install",
+            ["curl", "a"],
+        ),
+        ("os: {pack$0ages: [a]}", "Move the items under `install`", "os.packages.install", ["vim", "curl", "a"]),
+        ("os: {packages: {install: t$0ar}}", "Make it a list", "os.packages.install", ["vim", "curl", "tar"]),
+        ("os:\n    us$0ers:\n      name: a", "Make it a list", "os.users", [{"name": "a"}]),
+        (
+            "os: {packages: {install: {$include: too$0ls.yaml}}}",
+            "Change to `lists/tools.yaml`",
+            "os.packages.install",
+            ["vim", "curl", "tar"],
+        ),
+        ("os: {pack$0ages: {$include: empty.yaml}}", "Write `{}` into `empty.yaml`", "os.packages.install.0", "vim"),
+        (
+            "os: {u$0ky: {mode: create}}",
+            "Change to `uki` and add `uki` to `previewFeatures`",
+            "previewFeatures",
+            ["uki"],
+        ),
+        ("os: {hostname: {$set: 'a-$0${arch'}}", "Change to `${arch}`", "os.hostname", "a-arm64"),
+        (
+            "scripts: {postCustomization: [{content: 'cd ${HO$0ME}'}]}",
+            "Leave it to the shell",
+            "scripts.postCustomization.0.content",
+            "cd ${HOME}",
+        ),
+        ("os:\n\t\t$0users: []", "Indent with spaces", "os.users", []),
+        ("os:\n    hostname:\u00a0$0one", "Change to plain spaces", "os.hostname", "one"),
+    ],
+)
+def test_the_preferred_fix_gives_the_value_that_was_meant(project, config, title, path, meant):
+    assert fix(project, f"{IMAGE}== {LARGE}\nconfig:\n  {config}\n") == title
+    assert value_at(project, path) == meant
+
+
+@pytest.mark.parametrize(
+    ("storage", "partitions", "size"),
+    [
+        ("dis$0ks: [{partitions: [{id: data, size: 1G}]}]", [ESP, ROOT, DATA], "8G"),
+        ("dis$0ks: {partitions: [{id: data, size: 1G}]}", [ESP, ROOT, DATA], "8G"),
+        ("parti$0tions: [{id: data, size: 1G}]", [ESP, ROOT, DATA], "8G"),
+        ("dis$0ks: [{partitionTableType: gpt, partitions: [{id: data, size: 1G}]}]", [ESP, ROOT, DATA], "8G"),
+        ("dis$0ks: [{partitions: [{id: esp, size: 1G}]}]", [ESP | {"size": "1G"}, ROOT], "8G"),
+        ("dis$0ks: [{maxSize: 9G}]", [ESP, ROOT], "9G"),
+        ("dis$0ks: [{partitions: [{id: data, size: 4G}]}]", [ESP, ROOT, DATA | {"size": "4G"}], "8258M"),
+    ],
+)
+def test_a_part_of_a_disk_joins_the_inherited_one(project, storage, partitions, size):
+    fix(project, f"{IMAGE}== {LARGE}\nconfig:\n  storage:\n    {storage}\n")
+    assert value_at(project, "storage.disks") == [
+        {"partitionTableType": "gpt", "maxSize": size, "partitions": partitions}
+    ]
+
+
+def test_a_new_partition_keeps_its_comment_and_goes_before_the_one_that_grows(project):
+    fragment = """\
+config:
+  storage:
+    dis$0ks:
+      - partitions:
+          # For the database
+          - id: data
+            size: 1G
+    filesystems:
+      - {deviceId: data, type: ext4, mountPoint: /data}
+"""
+    title = fix(project, IMAGE.replace("size: 4G", "size: grow") + f"== {LARGE}\n{fragment}")
+    assert title == "Add `data` to the inherited disk"
+    assert value_at(project, "storage.disks.0.partitions") == [ESP, DATA, ROOT | {"size": "grow"}]
+    assert "            # For the database\n            - id: data\n" in project.text(LARGE)
+
+
+def test_the_only_unused_id_is_offered_and_linked(project):
+    fixture = IMAGE.replace("deviceId: root", "deviceId: sys$0tem")
+    [action] = at_cursor(project, fixture)
+    assert [other.span.text for other in action.diagnostic.related] == ["root"]
+    assert fix(project, fixture) == "Change to `root`"
+
+
+def test_an_id_that_a_later_layer_renames_has_the_warning(project):
+    partitions = "[{id: esp, type: esp, size: 64M}, {id: sys$0tem, size: 2G}]"
+    disks = f"{{$replace: [{{partitionTableType: gpt, partitions: {partitions}}}]}}"
+    fixture = f"{IMAGE}== {LARGE}\nconfig: {{storage: {{disks: {disks}}}}}\n"
+    [action] = at_cursor(project, fixture)
+    assert [found.span.text for found in (action.diagnostic, *action.diagnostic.related)] == ["system", "root"]
+    assert fix(project, fixture) == "Change to `root`"
+
+
+def test_a_value_of_the_wrong_type_is_never_put_under_set(project):
+    assert at_cursor(project, f"{IMAGE}== {LARGE}\nconfig: {{os: {{packages: so$0me}}}}\n") == []
+    [error] = [found for found in project.diagnostics() if found.severity == "error"]
+    assert error.advice == "It must be a map."
+
+
+def test_a_renamed_fragment_gets_the_set_that_it_then_needs(project):
+    assert fix(project, f"{IMAGE}== by-tier/large.yml\n$0config: {{os: {{hostname: two}}}}\n").endswith("`$set`")
+    assert value_at(project, "os.hostname") == "two"
+
+
+INLINE = """\
+== image.yaml
+config:
+  k$0: >-
+    one long
+    text
+fragments:
+  - match: {tier: large}
+    config: {other: 1}
+"""
+
+
+@pytest.mark.parametrize(
+    "start", ["Override", "Move `k` down into the fragments of `tier`", "Move `k` down into the fragments of `arch`"]
+)
+def test_an_image_keeps_its_style_of_fragments_and_its_folded_lines(project, start):
+    [action] = [action for action in at_cursor(project, INLINE) if action.fix.title.startswith(start)]
+    before = project.render()
+    project.apply(verified_edits(project.session(), action))
+    assert [path.name for path in project.root.iterdir()] == ["image.yaml"]
+    assert project.text("image.yaml").count("one long\n") >= 1 + (start == "Override")
+    assert [cell["config"] for cell in project.render()] == [cell["config"] for cell in before]
+
+
+@pytest.mark.parametrize("text", ["name: shop\nfabrics: [wool]\nimages: [a.png]\n", "- suit\n- shirt\n"])
+def test_a_tailor_yaml_of_another_tool_is_left_alone(project, text):
+    project.put("tailor.yaml", text)
+    project.put("photos/image.yaml", "width: 3\n")
+    assert project.diagnostics() == []
