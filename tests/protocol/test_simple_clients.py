@@ -52,6 +52,7 @@ def test_a_client_of_the_first_protocol_version(project):
             params = place(project, "image.yaml", line, character) | {"context": {"diagnostics": []}}
             return " ".join(action["title"] for action in wire.request("textDocument/codeAction", params)["result"])
 
+        wire.open(project.path("by-tier/large.yaml"), "config: {os: {hostname: {$set: two}}}\n")
         assert "Copy the value" in titles(2, 10) and "Choose" not in titles(2, 10)
         assert "Choose tier=large" in titles(0, 0)
 

@@ -37,6 +37,12 @@ export class Previews implements vscode.Disposable {
           this.followSoon();
         }
       }),
+      // In a file of several layers, the cursor says which one is in hand.
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+        if (textEditor.document.uri.scheme === "file") {
+          this.followSoon();
+        }
+      }),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         if (contentChanges.length > 0 && document === vscode.window.activeTextEditor?.document) {
           this.followSoon();

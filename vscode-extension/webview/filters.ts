@@ -8,7 +8,7 @@ const MOST_NAMED = 2;
 export class Filters {
   readonly search = element("input", {
     type: "search",
-    placeholder: "Who has…? Type a key or a value",
+    placeholder: "Who has this key or value?",
     "aria-label": "Filter",
   });
   private readonly menus = element("span", { class: "menus" });
