@@ -51,7 +51,7 @@ def _of_layers(analysis: Analysis, path: str) -> Iterator[tuple[Span, int, str]]
     for index in own:
         layer = layers[index]
         span = layer.node.document.line(0) if index == own[0] else layer.node.span.first_line()
-        place = f"layer {index + 1} of {len(layers)}"
+        place = f"layer {index + 1} of {len(layers)}" if len(layers) > 1 else ""
         earlier = next((other for other in reversed(layers[:index]) if other.cells & layer.cells), None)
         if earlier and earlier.path != layer.path:
             place += f", after {printable(analysis.label(earlier.path))}"
