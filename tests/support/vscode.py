@@ -29,6 +29,7 @@ SETTINGS = {
     "workbench.colorTheme": "Default Dark Modern",
     "security.workspace.trust.startupPrompt": "never",
     "search.quickOpen.includeHistory": False,
+    "remote.autoForwardPorts": False,
     "git.enabled": False,
     "files.autoSave": "off",
     "editor.minimap.enabled": False,
