@@ -39,5 +39,4 @@ def render(
     analyses = _analyses(path, profile, Settings(heretic_home, show_secrets=show_secrets))
     choice = CellChoice.parse(select)
     choice.require_match(analyses)
-    sound = (analysis for analysis in analyses if not analysis.failed)
-    return (reports.cell_json(analysis, cell) for analysis in sound for cell in each(choice.cells(analysis)))
+    return (reports.cell_json(analysis, cell) for analysis in analyses for cell in each(choice.sound_cells(analysis)))

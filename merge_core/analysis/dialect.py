@@ -42,6 +42,10 @@ class Dialect(ABC, Generic[AnalysisType]):
         above = (list(self.roots_in(db, str(folder))) for folder in PurePath(path).parents)
         yield next(filter(None, above), [])
 
+    def roots_for_folder(self, db: Database, folder: str) -> Iterable[Root]:
+        """Return the roots of a folder that the user names, even those that a search takes for parts of another."""
+        return ()
+
     def root_for_file(self, db: Database, path: str) -> Root | None:
         """Return a root for a file that the user names, and that no root which a search finds has read."""
         return None

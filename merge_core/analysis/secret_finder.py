@@ -16,7 +16,7 @@ from merge_core.base.text import Document
 from merge_core.base.words import nearest
 from merge_core.model.analysis import Analysis, Directive
 from merge_core.model.schema import ANY, Schema
-from merge_core.model.secrecy import Secrecy, values_in
+from merge_core.model.secrecy import Secrecy, template_node, values_in
 from merge_core.model.tree import Slot, Write
 from merge_core.model.variables import Scope, Variables
 from merge_core.secrets import search
@@ -62,7 +62,11 @@ class _Values(NamedTuple):
 
 
 def _values_of(slot: Slot) -> _Values:
-    return _Values([write.value for write in slot.writes], slot)
+    return _Values([write.value if write.template is None else _shown_node(write) for write in slot.writes], slot)
+
+
+def _shown_node(write: Write) -> Node:
+    return template_node(write.value, write.template) if isinstance(write.value, Scalar) else write.value
 
 
 def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
@@ -129,7 +133,8 @@ class _Finder:
     ) -> None:
         if schema.secret:
             suspicion = _Suspicion.CERTAIN
-        for node in values.nodes:
+        rewritten = [write.value for write in values.slot.writes if write.template] if suspicion and values.slot else ()
+        for node in (*values.nodes, *rewritten):
             if isinstance(node, Scalar):
                 # A scalar in the place of a password's record is most likely the password itself.
                 self._judge(node, schema, _Suspicion.CERTAIN if _has_secret_member(schema) else suspicion)
@@ -332,7 +337,7 @@ class _Finder:
             if all(is_plain(binding.text) for binding in self.variables.params[name]):
                 plain.add(name)
         for write in writes:
-            scalar = write.value
+            scalar = _shown_node(write)
             if not isinstance(scalar, Scalar) or is_plain(scalar.text):
                 continue
             if any(name in self.variables.params for name in self.variables.syntax.names_in(scalar.text)):

@@ -51,6 +51,9 @@ class Code(StrEnum):
     YAML_SYNTAX = "yaml-syntax", "error"
     JSON_SYNTAX = "json-syntax", "error"
     TOML_SYNTAX = "toml-syntax", "error"
+    ENV_SYNTAX = "env-syntax", "error"
+    INVALID_INTERPOLATION = "invalid-interpolation", "error"
+    INVALID_MODEL = "invalid-model", "error"
     DUPLICATE_KEY = "duplicate-key", "error"
     UNKNOWN_FIELD = "unknown-field", "error"
     INVALID_FIELD = "invalid-field", "error"
@@ -72,11 +75,22 @@ class Code(StrEnum):
     INVALID_CONFIG = "invalid-config", "warning"
     CONFIG_FAILS_LATER = "config-fails-later", "warning"
     CONFIG_CONTRADICTION = "config-contradiction", "warning"
+    PORT_STILL_PUBLISHED = "port-still-published", "warning"
+    PORT_CONFLICT = "port-conflict", "warning"
+    CLEARS_NOTHING = "clears-nothing", "warning"
+    DEPENDENCY_RESET = "dependency-reset", "warning"
+    LEFT_DEFAULT_NETWORK = "left-default-network", "warning"
+    MISPLACED_PATH = "misplaced-path", "warning"
+    VALUE_LOSES = "value-loses", "warning"
+    HOST_VARIABLE = "host-variable", "warning"
 
     # Worth knowing, and often intended.
     UNRELEASED_SYNTAX = "unreleased-syntax", "info"
     DUPLICATE_ITEM = "duplicate-item", "info"
     FILE_NOT_FOUND = "file-not-found", "info"
+    OVERRIDE_NOT_INHERITED = "override-not-inherited", "info"
+    VALUE_WIPED = "value-wiped", "info"
+    NOT_READ = "not-read", "info"
 
     # Could be said more simply.
     OVERRIDDEN_VALUE = "overridden-value", "hint"
@@ -84,3 +98,4 @@ class Code(StrEnum):
     UNUSED_PARAM = "unused-param", "hint"
     REPEATED_VALUE = "repeated-value", "hint"
     UNUSED_FILE = "unused-file", "hint"
+    GUESSED_STACK = "guessed-stack", "hint"

@@ -3,9 +3,16 @@
 from typing import Any
 
 from merge_core.analysis.dialect import Dialect
+from merge_core.dialects.compose.dialect import ComposeDialect
 from merge_core.dialects.customizer.plain.dialect import PlainConfigDialect
 from merge_core.dialects.heretic.dialect import HereticDialect
 from merge_core.dialects.tailor.dialect import TailorDialect
 from merge_core.dialects.team_config import TeamConfigDialect
 
-DIALECTS: list[type[Dialect[Any]]] = [TailorDialect, HereticDialect, PlainConfigDialect, TeamConfigDialect]
+DIALECTS: list[type[Dialect[Any]]] = [
+    TailorDialect,
+    HereticDialect,
+    ComposeDialect,
+    PlainConfigDialect,
+    TeamConfigDialect,
+]

@@ -111,6 +111,11 @@ class Site:
         if key is not None and (found := [write for write in candidates if write.key and _is_at(write.key, key)]):
             return found
         same = [write for write in candidates if _is_at(write.node, node) and write.node.kind == node.kind]
+        if key is None and node.kind == "scalar":
+            # A dialect may read an item such as `KEY=value` as an entry.
+            entries = [write for write in candidates if write.key and write.key.span.is_within(node.span)]
+            outermost = [write for write in entries if write.slot.name == entries[0].slot.name]
+            same = [write for write in same if write.key is None] or outermost or same
         return same or [write for write in candidates if write.value.via and _is_at(write.value, node)]
 
     def writes(self) -> list[Write]:

@@ -90,7 +90,8 @@ def _values(page: Page, writes: list[Write], path: str) -> Iterator[_Draft]:
     shown = page.focus.narrowed(applies)
     for reference in variables.syntax.references(node):
         cells = shown & variables.defined(reference.name)
-        if not reference.closed or not cells:
+        # A dialect may have settled that this text does not take the variable's value.
+        if not reference.closed or not cells or variables.syntax.reference_to(reference.name) not in write.template:
             continue
         found = first_variable_values(page.analysis, write, reference.name, cells, _MAX_VALUES)
         texts = list(dict.fromkeys(shorten(str(group.value.scalar), _VALUE_WIDTH) or '""' for group in found))

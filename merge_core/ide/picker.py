@@ -49,7 +49,8 @@ def lists_all(analysis: Analysis) -> bool:
 
 
 def name_of(analysis: Analysis, cell: int) -> str:
-    return printable(", ".join(f"{axis}={value}" for axis, value in telling_values(analysis, cell).items()))
+    name = printable(", ".join(f"{axis}={value}" for axis, value in telling_values(analysis, cell).items()))
+    return f"{name} ({note})" if (note := analysis.cell_note(cell)) else name
 
 
 def nearby(analysis: Analysis, cell: int) -> dict[int, str]:

@@ -89,7 +89,8 @@ def _origin_in_words(analysis: Analysis, line: emit.Line) -> str:
 
 
 def title(analysis: Analysis, cell: int) -> str:
-    return ": ".join(filter(None, [printable(analysis.name), analysis.space.name(cell)]))
+    name, note = analysis.space.name(cell), analysis.cell_note(cell)
+    return ": ".join(filter(None, [printable(analysis.name), f"{name} ({note})" if note else name]))
 
 
 def _heading(analysis: Analysis, cell: int) -> Iterator[Row]:
@@ -99,7 +100,7 @@ def _heading(analysis: Analysis, cell: int) -> Iterator[Row]:
         for path, cells in analysis.inheritance.unread.items():
             if cells >> cell & 1:
                 yield Row(f"# It is incomplete, as {printable(analysis.label(path))} could not be read in full.")
-    if not analysis.failed:
+    if not analysis.failed_cells >> cell & 1:
         return
     errors = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
     yield Row(f"# {counted(len(errors), 'error')}: this is the best result so far, not one that can be built.")

@@ -44,6 +44,8 @@ class MergePolicy:
     nulls: NullStrategy = "value"
     # The policies of single keys of the map. `ANY_KEY` stands for all keys that are not listed.
     fields: Mapping[str, MergePolicy] = field(default_factory=dict)
+    # The policy of the list's items, if they do not inherit this one.
+    items: MergePolicy | None = None
     # What makes two list items, or two scalars, the same. An item whose identity is None equals no other.
     identity: Callable[[Node], Hashable] = attrgetter("identity")
     # Rewrites a value before it is merged, such as a list of `K=V` into a map. It is given the slot of the enclosing
@@ -71,7 +73,7 @@ class MergePolicy:
     @cached_property
     def for_items(self) -> MergePolicy:
         """The policy for the items of the list. A list that is replaced whole is taken as it is written."""
-        return self._inherited if self.maps == "deep" and self.lists != "replace" else REPLACE
+        return self.items or (self._inherited if self.maps == "deep" and self.lists != "replace" else REPLACE)
 
     @cached_property
     def keeps_plain_data(self) -> bool:

@@ -169,6 +169,18 @@ class Analysis:
         """Return the analysis in which a file's directives take effect. They cannot reach what is inherited."""
         return self.as_written if path in self.as_written.documents else self
 
+    # The editor has other tooling for these files, so hover speaks only of what layering adds.
+    has_other_tooling: bool = False
+    other_formats: set[str] = field(default_factory=set)  # The documents that are not YAML, by path.
+    cells_fail_alone: bool = False  # The tool loads one cell at a time, so an error does not fail the others.
+
+    @property
+    def failed_cells(self) -> int:
+        """The cells for which the tool would give no result."""
+        if self.failed and self.cells_fail_alone:
+            return union(found.mask or self.space.every for found in self.diagnostics if found.severity == "error")
+        return self.space.every if self.failed else 0
+
     @property
     def writes(self) -> list[Write]:
         """Every write, in merge order."""
@@ -261,6 +273,10 @@ class Analysis:
     def is_built_by_slug(self) -> bool:
         """Tell whether the tool takes slugs as the list of what to build. Otherwise a slug is only a name."""
         return False
+
+    def cell_note(self, cell: int) -> str:
+        """Return a word that must stand beside a cell's name, such as "guessed"."""
+        return ""
 
     def slugs(self, cell: int) -> list[str]:
         """The names that the tool gives a cell."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 # "text" takes any scalar as it is written; "string" takes only what YAML types as a string.
 # A "record" has fixed keys and a "map" has free ones.
-Kind = Literal["any", "text", "string", "integer", "number", "boolean", "list", "map", "record", "either"]
+Kind = Literal["any", "text", "string", "integer", "number", "boolean", "null", "list", "map", "record", "either"]
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,17 @@ def _only_placeholders(scalar: Scalar) -> bool:
     return scalar.text.endswith("}") and is_reference(scalar.text)
 
 
+def template_node(node: Scalar, template: str | None) -> Scalar:
+    """Return the node whose marks apply to a template. One that a dialect has rewritten gets a place of its own."""
+    if template is None or template == node.text:
+        return node
+    return node.document.derive(_detached, _place(node), template)
+
+
+def _detached(place: Span, text: str) -> Scalar:
+    return Scalar(Document(place.path, text), 0, len(text), text, text)
+
+
 def values_in(node: Node) -> Iterator[Scalar]:
     """The scalars at and below a node, but not its keys."""
     pending = [node]
@@ -107,9 +118,12 @@ class Secrecy:
 
     def template(self, node: Node, text: str) -> str:
         """Return a node's template with its credentials masked, and with the variables that would give one."""
-        if not isinstance(node, Scalar) or node.text != text:
+        if not isinstance(node, Scalar):
             return HIDDEN if self.is_marked(node) else text
-        return _masked(text, united([*self._hidden.get(_place(node), ()), *generated_words_in(text)]))
+        if node.text != text and (0, len(node.text)) in self._hidden.get(_place(node), ()):
+            return HIDDEN
+        parts = self._hidden.get(_place(template_node(node, text)), ())
+        return _masked(text, united([*parts, *generated_words_in(text)]))
 
     def holds_secret(self, node: Node) -> bool:
         """Whether there is a credential at or below the node, so that it must not be offered or copied."""

@@ -33,6 +33,10 @@ class TemplateSyntax:
     def reference_to(self, name: str) -> str:
         return f"{self.opening}{name}{self.closing}"
 
+    def is_name(self, name: str) -> bool:
+        """Say whether a user can write a reference to this name."""
+        return self.closing not in name
+
     def is_template(self, text: str) -> bool:
         """Say whether a text contains a reference, closed or not."""
         return self.opening in text

@@ -39,6 +39,7 @@ class Variables:
     params: dict[str, list[Binding]] = field(default_factory=dict)  # Only those that no axis hides.
     too_long: int = 0  # The cells whose text goes past a limit. Nothing is expanded in them.
     syntax: TemplateSyntax = DOLLAR_BRACES
+    kind: str = "param"  # What the tool calls a param. It is also the kind of their symbols.
     _defined: dict[str, int] = field(default_factory=dict, init=False)
     _undefined: dict[str, int] = field(default_factory=dict, init=False)
     _index: CellIndex = field(default_factory=CellIndex, init=False)

@@ -13,18 +13,25 @@ _KINDS = {
     "integer": "a whole number",
     "number": "a number",
     "boolean": "`true` or `false`",
+    "null": "empty",
     "list": "a list",
     "map": "a map",
     "record": "a map",
 }
-_TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "null": (type(None),),
+}
 
 
 def expected(schema: Schema) -> str:
-    if schema.options:
-        return joined([expected(option) for option in schema.options], "or")
     if schema.expects:
         return schema.expects
+    if schema.options:
+        return joined(list(dict.fromkeys(expected(option) for option in schema.options)), "or")
     if schema.choices:
         return listed(choice for choice in schema.choices if choice)
     if schema.minimum is not None and schema.maximum is not None:

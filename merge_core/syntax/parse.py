@@ -38,6 +38,7 @@ class ParserOptions:
     typed: Callable[[str, bool, str], Primitive]  # It receives a scalar's text, whether it is plain, and its tag.
     yaml_1_2: bool = False  # The tool accepts syntax that libyaml refuses.
     reads_one_document: bool = False  # The tool ignores a second document instead of refusing the file.
+    reads_all_documents: bool = False  # The root of a file with several documents is then a list of them.
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,17 @@ class ParsedFile:
 
     root: Node
     problem: Finding | None = None
+
+    @property
+    def documents(self) -> list[Node]:
+        """The root of each document. A file that has only comments has none."""
+        return self.root.items if isinstance(self.root, _Documents) else [self.root] if self.root.end else []
+
+
+class _Documents(Sequence):
+    """The root of a file that has several documents."""
+
+    __slots__ = ()
 
 
 class _ParseError(Exception):
@@ -157,6 +169,7 @@ class _NodeBuilder:
         self.document = document
         self.typed = flavour.typed
         self.reads_one_document = flavour.reads_one_document
+        self.reads_all_documents = flavour.reads_all_documents
         self.restore = restore
         self.anchors: dict[str, Node | None] = {}  # The value is None while the anchored collection is open.
         self.open: list[tuple[Any, list[Node]]] = []  # Each open collection's start event and earlier siblings.
@@ -178,7 +191,7 @@ class _NodeBuilder:
                 self._end(event.end_mark.index)
             elif kind is ev.AliasEvent:
                 self._alias(event)
-            elif kind is ev.DocumentStartEvent and self.siblings:
+            elif kind is ev.DocumentStartEvent and self.siblings and not self.reads_all_documents:
                 if self.reads_one_document:
                     return
                 cause = "A second YAML document starts here, and the file may hold only one"
@@ -191,6 +204,8 @@ class _NodeBuilder:
     def finish(self) -> Node:
         while self.open:
             self._end(None)
+        if len(self.siblings) > 1:
+            return _Documents(self.document, 0, self.siblings[-1].end, self.siblings)
         return self.siblings[0] if self.siblings else nothing(self.document)
 
     def _span(self, event: Any) -> Span:

@@ -15,6 +15,8 @@ _INTEGER = re.compile(r"[-+]?(0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+|0|[1-9][0-9]{0,39}
 FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
+_GO_INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]{1,99}|0[oO][0-7]{1,99}|0[bB][01]{1,99}|0|[1-9][0-9]{0,99})")
+_GO_OCTAL = re.compile(r"[-+]?0[0-7]{1,99}")
 _CORE_TAGS = {"bool": (bool,), "int": (int, Refused), "null": (type(None),)}
 
 
@@ -52,3 +54,17 @@ def typed_value(text: str, plain: bool, tag: str) -> Primitive:
         value = _plain(text)
         return value if type(value) in _CORE_TAGS[name] else refused
     return text
+
+
+def go_number(plain: str) -> int | float | None:
+    """Return the finite number that Go reads in an unquoted text. It may contain `_`, and a leading zero is octal."""
+    if plain.startswith("_"):
+        return None
+    digits = plain.replace("_", "")
+    if _GO_OCTAL.fullmatch(digits):
+        return int(digits, 8)
+    if _GO_INTEGER.fullmatch(digits):
+        return int(digits, 0)
+    if FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
+        return float(digits)
+    return None

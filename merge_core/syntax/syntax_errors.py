@@ -13,7 +13,7 @@ from merge_core.base.words import quoted
 from merge_core.syntax.nodes import Node
 
 # The codes of the errors that stop a file from being read.
-STOPPING_CODES = (Code.YAML_SYNTAX, Code.UNREADABLE_FILE, Code.LIMIT_EXCEEDED)
+STOPPING_CODES = (Code.YAML_SYNTAX, Code.ENV_SYNTAX, Code.UNREADABLE_FILE, Code.LIMIT_EXCEEDED)
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( [^\r\n]*|(?=\r?$))", re.MULTILINE)
 _WORD = re.compile(r"[^\s]{1,40}")
 # The parser has given up, so the rest of the line is split by pattern: into quoted text, a comment, a dash, an anchor

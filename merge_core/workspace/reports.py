@@ -71,6 +71,7 @@ def cell_heading(analysis: Analysis, cell: int, path: str) -> Json:
         "axes": analysis.space.coordinates(cell),
         "slugs": analysis.slugs(cell),
         "order": [layer.label for layer in analysis.layers if layer.cells >> cell & 1],
+        **({"note": note} if (note := analysis.cell_note(cell)) else {}),
     }
 
 

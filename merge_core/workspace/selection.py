@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from merge_core.analysis.team_config import FILE_NAME
+from merge_core.base.cells import without
 from merge_core.base.errors import UsageError
 from merge_core.base.words import listed, quoted
 from merge_core.dialects.team_config import TeamConfigDialect
@@ -20,7 +21,7 @@ def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None =
     for path in paths:
         full = os.path.abspath(path)
         if is_folder := workspace.is_folder(full):
-            found = workspace.roots_under(full)
+            found = [*workspace.roots_for_folder(full), *workspace.roots_under(full)]
             if all(map(_is_team_config, found)):
                 found += workspace.roots_around(full)
         elif not workspace.exists(full):
@@ -84,8 +85,16 @@ class CellChoice:
             named |= analysis.cells_named(slug)
         return cells & named if self.slugs else cells
 
+    def sound_cells(self, analysis: Analysis) -> int:
+        """Return the chosen cells for which the tool would give a result."""
+        return without(self.cells(analysis), analysis.failed_cells)
+
+    def has_failures(self, analysis: Analysis) -> bool:
+        """Return whether the tool would give no result for some of what is chosen."""
+        return bool(self.cells(analysis) & analysis.failed_cells) if analysis.cells_fail_alone else analysis.failed
+
     def require_match(self, analyses: Sequence[Analysis]) -> None:
-        if not self or any(analysis.failed or self.cells(analysis) for analysis in analyses):
+        if not self or any(self.has_failures(analysis) or self.cells(analysis) for analysis in analyses):
             return
         known: dict[str, dict[str, None]] = {}
         for axis in (axis for analysis in analyses for axis in analysis.space.axes):

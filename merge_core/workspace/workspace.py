@@ -211,6 +211,11 @@ class Workspace:
         """Return the root for a file as a standalone Image Customizer config, even if an image includes it."""
         return plain.root_of(self.db.real(path))
 
+    def roots_for_folder(self, path: str) -> list[Root]:
+        """Return the roots that a folder has only because the user names it."""
+        dialects = self.db.query(_dialects, self.settings).values()
+        return [root for dialect in dialects for root in dialect.roots_for_folder(self.db, self.db.real(path))]
+
     def roots_for_file(self, path: str) -> list[Root]:
         """Return the roots for a file that the user names, although a search would pass over it."""
         dialects = _dialects_at(self.db, path, self.settings).values()

@@ -15,10 +15,12 @@ PAGES = [TOP / "README.md", *sorted(EXAMPLES.parent.glob("*.md"))]
 CONSOLE_BLOCK = re.compile(r"\n\n((?:[^`\n].*\n|`[^`].*\n)+)\n```console\n((?:.*\n)*?)```")
 BLOCKS = CONSOLE_BLOCK.findall(README)
 CUSTOMIZER = (EXAMPLES.parent / "customizer.md").read_text(encoding="utf-8")
+COMPOSE = (EXAMPLES.parent / "compose.md").read_text(encoding="utf-8")
 # The same, after the example that its commands run in.
 SESSIONS = [("kiosk", *block) for block in BLOCKS] + [
     ("servers", *block) for block in CONSOLE_BLOCK.findall(CUSTOMIZER)
 ]
+SESSIONS += [("shop", *block) for block in CONSOLE_BLOCK.findall(COMPOSE)]
 
 
 def prepare(project, monkeypatch, example, paragraph):
@@ -35,8 +37,9 @@ def test_the_readme_shows_every_command():
     assert shown == {"check", "diff", "render", "find", "compare", "table", "import"}
 
 
-def test_every_command_for_image_customizer_is_run():
-    assert CUSTOMIZER.count("$ merge-ls") == sum(example == "servers" for example, *_ in SESSIONS) > 0
+@pytest.mark.parametrize(("page", "name"), [(CUSTOMIZER, "servers"), (COMPOSE, "shop")], ids=["customizer", "compose"])
+def test_every_command_of_a_tool_is_run(page, name):
+    assert page.count("$ merge-ls") == sum(example == name for example, *_ in SESSIONS) > 0
 
 
 @pytest.mark.parametrize(

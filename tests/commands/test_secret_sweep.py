@@ -10,6 +10,7 @@ PLAIN = ["plain/small.yaml:tier=small", "plain/large.yaml:tier=large"]
 KEYS = ["config", "params", "params.word", "config.os.users[]", "config.os.users[].password.value"]
 KEYS += ["config.scripts.postCustomization[].content", "config.scripts.postCustomization[0].environmentVariables"]
 KEYS += ["env", "mcp", "mcp[].args[]", "claudeSettings", "claudeSettings.hooks.Stop[].hooks[]", "git.token"]
+KEYS += ["config.services.web.environment", "services.web.environment.API_TOKEN", "variables", "variables.WORD"]
 # For each command, its formats and its lists of arguments.
 RUNS = {
     "check": (["text", "json", "github"], [[], ["plain/small.yaml"]]),
@@ -17,7 +18,10 @@ RUNS = {
     "explain": (["text", "json"], [*([".", key] for key in KEYS), ["plain/small.yaml", "config"]]),
     "diff": (["text", "json", "markdown", "slugs"], [[]]),
     "find": (["text", "json"], [["e"], ["hunter"], ["*"], ["e", "plain/small.yaml"]]),
-    "compare": (["text", "json"], [["demo", SMALL, LARGE], ["demo", SMALL, "plain/large.yaml"]]),
+    "compare": (
+        ["text", "json"],
+        [["demo", SMALL, LARGE], ["stack", "stack=default", "stack=prod"], ["demo", SMALL, "plain/large.yaml"]],
+    ),
     "table": (["text", "markdown", "json"], [[], ["demo", "--key", "config.scripts"]]),
     "import": (["text", "json"], [[*PLAIN, "--into", "new", "--dry-run"], [*PLAIN, "--into", "new"]]),
 }

@@ -131,7 +131,7 @@ class Sweep:
     def file(self, path):
         uri, text = path.as_uri(), path.read_text(encoding="utf-8")
         self.wire.open(path, text)
-        self.document(uri, positions(text))
+        self.document(uri, positions(text) if path.suffix else [{"line": 0, "character": 1}])
         cell = {}
         while (states := self.execute("merge-ls.cells", {"uri": uri, "cell": cell})) and states[0]["next"]:
             cell[states[0]["next"]["axis"]] = states[0]["next"]["values"][-1]["value"]
@@ -162,7 +162,7 @@ def test_no_request_fails(project, workspace):
         wire.start(project.root, CAPABILITIES, initializationOptions=options)
         sweep = Sweep(wire)
         for path in files:
-            if path.suffix in (".yaml", ".yml", ".json"):
+            if path.suffix in (".yaml", ".yml", ".json") or path.name == ".env":
                 sweep.file(path)
     assert not sweep.failures, "\n".join([f"{len(sweep.failures)} failures", *sweep.failures[:10]])
     assert sweep.previews

@@ -1,4 +1,4 @@
-"""A profile and an image that hold made-up credentials in every layer, and other ones in their last commit."""
+"""A profile, an image and a Compose project with made-up credentials in every layer, and others in the last commit."""
 
 import json
 import os
@@ -22,7 +22,7 @@ class SecretWorkspace:
     def write(self, *editions):
         """Takes an edition for each of three layers."""
         first, second, third = (self.editions[edition] for edition in editions)
-        texts = self._profile(first, second) | self._image(first, second, third)
+        texts = self._profile(first, second) | self._image(first, second, third) | self._compose(first, second, third)
         for name, text in texts.items():
             self.project.put(name, text)
         self.files = list(texts)
@@ -49,6 +49,25 @@ class SecretWorkspace:
             "mcp.json": json.dumps({"mcpServers": servers}, indent=1),
         }
 
+    def _compose(self, first, second, third):
+        variables = _variables(first) | {"WORD": first[1].secret, "API_KEY": first[0].secret}
+        dotenv = "".join(f"{name}={_dotenv_value(value)}\n" for name, value in variables.items() if name.isidentifier())
+        uses = {f"COPY_{number}": f"a ${{{name}:-b}}" for number, name in enumerate(variables) if name.isidentifier()}
+        uses |= {"DB_PASSWORD": "$WORD", "API_TOKEN": f"${{UNSET:-{first[2].secret}}}"}
+        pairs = [f"{name}={value.replace('$', '$$')}" for name, value in _variables(second).items()]
+        commands = [f"  {one.name}:\n    image: a\n    command:\n{_items(6, one.value)}" for one in _commands(third)]
+        files = {
+            "stack/.env": dotenv,
+            "stack/compose.yaml": f"services:\n  web:\n    image: a\n    environment:\n{_entries(6, uses)}",
+            "stack/compose.override.yaml": f"services:\n  web:\n    environment:\n{_items(6, pairs)}",
+            "stack/compose.prod.yaml": f"services:\n  web:\n    env_file: app.env\n{''.join(commands)}",
+            "stack/app.env": f"SMTP_PASSWORD={third[0].secret}\nLOGIN=me:$SMTP_PASSWORD\n",
+        }
+        if self.invalid:
+            files["stack/compose.yaml"] += "    tty: $WORD\n    ports: [$WORD]\n    networks: [$API_KEY]\n"
+            files["stack/app.env"] += f"DB PASSWORD={third[1].secret}\nTOKEN='{third[2].secret}\n"
+        return files
+
     def _image(self, first, second, third):
         header = "name: demo\nmatrix:\n  tier: [small, large]\n  arch: [amd64, arm64]\nbase:\n  path: base.img\n"
         header += f"params:\n  word: {first[1].secret}\n"
@@ -69,6 +88,10 @@ class SecretWorkspace:
             for name, samples in (("demo/image.yaml", first), ("demo/by-tier/large.yaml", third)):
                 files[name] += "  notes:\n" + _entries(4, dict(enumerate(_scriptable(samples))))
         return files
+
+
+def _dotenv_value(text):
+    return json.dumps(text, ensure_ascii=False).replace("$", "$$")
 
 
 def _masked(edition):

@@ -32,7 +32,7 @@ class Completions(NamedTuple):
 
 def complete(session: Session, path: str, offset: int) -> Completions | None:
     readers = session.readers(path)[:_MAX_READERS]
-    if not readers:
+    if not readers or any(path in reader.other_formats for reader in readers):
         return None
     if path.endswith((".json", ".jsonc")):
         described = next((root for root in readers[0].schema_roots if root.node.document.path == path), None)

@@ -26,7 +26,7 @@ def values(place: CompletionTarget, context: Context) -> Iterator[Offer]:
     if context.directive and context.directive.includes:
         yield from paths(place, is_include=True)
         return
-    if context.schema.names == "file":
+    if any(option.names == "file" for option in context.schema.options or (context.schema,)):
         yield from paths(place, is_include=False)
         return
     listed = _listed_already(place)
@@ -170,18 +170,19 @@ def _names(place: CompletionTarget) -> Iterator[tuple[str, str]]:
     # A param is a secret if a secret uses it, and the marker has taken the place of this use.
     in_secret = place.own is not None and analysis.secrecy.is_marked(place.own.value)
     in_secret = in_secret or place.context.schema.secret or mentions_credential(place.word.before)
-    for axis in analysis.space.axes:
+    kind, syntax = analysis.variables.kind, analysis.variables.syntax
+    for axis in (axis for axis in analysis.space.axes if axis.name in analysis.variables.axes):
         yield axis.name, f"axis: {shorten(', '.join(axis.values[:_MAX_SHOWN]))}"
     for name, bindings in analysis.variables.params.items():
-        here = [binding for binding in bindings if binding.cells & place.cells]
+        here = [binding for binding in bindings if binding.cells & place.cells and syntax.is_name(name)]
         if not here or any(CURSOR_MARKER in binding.text for binding in here):
             continue
         if lacking := without(place.cells, analysis.variables.defined(name)):
-            yield name, f"param, not defined in {analysis.space.describe(lacking)}"
+            yield name, f"{kind}, not defined in {analysis.space.describe(lacking)}"
         elif in_secret or any(holds_secret(analysis, binding.write) for binding in here):
-            yield name, "param"
+            yield name, kind
         else:
-            yield name, f"param: {shorten(', '.join(binding.text for binding in here[:_MAX_SHOWN]))}"
+            yield name, f"{kind}: {shorten(', '.join(binding.text for binding in here[:_MAX_SHOWN]))}"
     section = place.own.slot.lineage()[:1] if place.own else []
     for slot in section:
         yield from analysis.other_variables(slot.name or "").items()

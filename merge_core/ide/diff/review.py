@@ -69,7 +69,7 @@ class Reviewer:
     def _inputs_of(self, root: Root) -> BuildInputs:
         if root not in self._inputs:
             analysis = self.new.analysis(root)
-            is_sound = analysis is not None and analysis.sections and not analysis.failed
+            is_sound = analysis is not None and analysis.sections and analysis.failed_cells != analysis.space.every
             self._inputs[root] = analysis.build_inputs(self.new.db) if analysis and is_sound else BuildInputs()
         return self._inputs[root]
 
@@ -79,7 +79,7 @@ class Reviewer:
             old = None
         if new and not new.sections:
             new = None
-        if new and new.failed:
+        if new and new.failed_cells == new.space.every:
             return Review(new, [error_notice(new)])
         if old and new:
             review = self._compared(align(old, new), choice)
@@ -89,6 +89,8 @@ class Reviewer:
             review = Review(old, list(_as_a_whole(old, choice.cells(old), gone=True)))
         else:
             return None
+        if new and choice.has_failures(new):
+            review.notices.insert(0, error_notice(new))
         review.skipped = self._inputs_of(root).skipped
         if new and (cells := choice.cells(new)):
             named = [file.path for file in self._inputs_of(root).files if file.cells & cells]
@@ -98,10 +100,11 @@ class Reviewer:
     def _compared(self, alignment: Alignment, choice: CellChoice) -> Review:
         old, new = alignment.old, alignment.new
         review = Review(new)
-        chosen, chosen_before = choice.cells(new), choice.cells(old)
+        chosen, chosen_before = choice.sound_cells(new), choice.cells(old)
         if not chosen and not chosen_before:
             return review
-        if old.failed:
+        had_errors = choice.has_failures(old)
+        if had_errors and (old.failed_cells, old.space.axes) != (new.failed_cells, new.space.axes):
             message = "had errors before, so it is compared with what could be merged then"
             review.notices.append(Notice("was-error", message))
         review.notices += alignment.notices()
@@ -120,7 +123,7 @@ class Reviewer:
         review.values = value_changes(before, new, space, kept)
         review.stale = added
         self._compare_builds(review, alignment, space, kept)
-        if old.failed or alignment.changes_slugs:
+        if (had_errors and not new.failed) or alignment.changes_slugs:
             review.stale = chosen
         return review
 

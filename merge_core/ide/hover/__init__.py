@@ -14,7 +14,7 @@ from merge_core.ide.cursor import Site, Step
 from merge_core.ide.hover import keys, symbols
 from merge_core.ide.page import Address, Page
 from merge_core.ide.preview import Row
-from merge_core.model.analysis import Analysis, Directive
+from merge_core.model.analysis import Analysis, Directive, Occurrence
 from merge_core.model.paths import ItemStep, KeyPath
 from merge_core.model.tree import Write
 from merge_core.query.values import Focus
@@ -74,18 +74,21 @@ def _joined(paragraphs: Iterable[str]) -> str:
 
 
 def _hover(session: Session, site: Site, page: Page) -> Hover | None:
-    occurrence, subject = site.occurrence(), site.subject
+    occurrence, subject, param = site.occurrence(), site.subject, site.analysis.variables.kind
+    if site.analysis.has_other_tooling and not _involves_layering(site, occurrence):
+        return None
     # The key of a param is a key like any other. A name that a whole file defines is not what its first key says.
     is_key = occurrence and occurrence.defines and site.on_key and subject and subject.label != occurrence.symbol.name
-    if occurrence and not is_key and not (occurrence.defines and occurrence.symbol.kind == "param"):
+    if occurrence and not is_key and not (occurrence.defines and occurrence.symbol.kind == param):
         paragraphs = list(symbols.paragraphs(session, page, occurrence))
         # A name that is a value of the result, such as a partition's id, is also that key's value.
-        if occurrence.symbol.kind != "param" and any(map(_in_item, site.writes())):
+        if occurrence.symbol.kind != param and any(_is_result(write, occurrence) for write in site.writes()):
             paragraphs += _subject(site, page)
         return Hover(_joined(paragraphs), occurrence.span)
     if subject is None:
         return _on_dash(site, page)
-    text = _joined(_subject(site, page))
+    uses = symbols.uses(page, occurrence.symbol) if occurrence and occurrence.symbol.kind == param else ()
+    text = _joined([*_subject(site, page), *uses])
     return Hover(text, subject.span.first_line()) if text else None
 
 
@@ -101,8 +104,27 @@ def _on_dash(site: Site, page: Page) -> Hover | None:
     return Hover(_joined(keys.paragraphs(page, writes[0])), Span(node.document, offset, offset + 1))
 
 
-def _in_item(write: Write) -> bool:
-    return any(step.name is None for step in write.slot.lineage())
+def _involves_layering(site: Site, occurrence: Occurrence | None) -> bool:
+    """Return whether the result differs from the text under the pointer, or a name there comes from another file."""
+    analysis, (key, node) = site.analysis, site.steps[-1]
+    if occurrence and occurrence.symbol.kind == analysis.variables.kind:
+        return occurrence.symbol.name in analysis.variables.params
+    namesakes = (found for found in analysis.occurrences if occurrence and found.symbol == occurrence.symbol)
+    if any(found.defines and found.span.path != site.path for found in namesakes):
+        return True
+    own, writes = Span(node.document, (key or node).start, node.end), site.writes()
+    if writes and union(write.effective_cells for write in writes) != analysis.space.selected:
+        return True
+    inner = (one for write in writes for slot in write.slot.walk() for one in slot.writes)
+    return any(
+        one.template or one.overridden_by or not one.node.span.is_within(own) or one.node.origin for one in inner
+    )
+
+
+def _is_result(write: Write, name: Occurrence) -> bool:
+    """Return whether a name is a key of the result, or a value in one of its list items."""
+    is_key = write.key is not None and name.span.is_within(write.key.span)
+    return is_key or any(step.name is None for step in write.slot.lineage())
 
 
 def _subject(site: Site, page: Page) -> Iterator[str]:

@@ -57,7 +57,7 @@ def paragraphs(page: Page, write: Write) -> Iterator[str]:
         yield _overridden(page, key, write)
     if len(keys) > _MAX_KEYS:
         yield f"This line's item has {len(keys) - _MAX_KEYS:,} more names or positions in other cells."
-    if analysis.failed:
+    if analysis.failed_cells & (write.cells or -1):
         yield "*There are errors, so this is the best result so far.*"
     if not is_plain_item:
         yield field_help(context_of(analysis, slot).field, analysis.strategy(slot))

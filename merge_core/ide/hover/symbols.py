@@ -20,8 +20,8 @@ _MAX_DEFINITIONS = 3
 
 def paragraphs(session: Session, page: Page, occurrence: Occurrence) -> Iterator[str]:
     analysis, symbol = page.analysis, occurrence.symbol
-    if symbol.kind == "param":
-        yield f"**{md.code(f'${{{symbol.name}}}')}** param"
+    if symbol.kind == analysis.variables.kind:
+        yield f"**{md.code(f'${{{symbol.name}}}')}** {symbol.kind}"
         groups = param_values(analysis, symbol.name, MAX_VALUES, page.focus)
         yield md.bullets(value_rows(page, groups, {"not defined": analysis.variables.undefined(symbol.name)}))
         return
@@ -36,7 +36,7 @@ def paragraphs(session: Session, page: Page, occurrence: Occurrence) -> Iterator
         yield _fragments(page, [found.layer for found in analysis.path_occurrences if found.symbol == symbol])
     if occurrence.defines:
         if symbol.kind not in ("axis", "value"):
-            yield from _uses(page, symbol)
+            yield from uses(page, symbol)
         return
     places = definitions_of(session, analysis, symbol, page.focus.own)
     if rows := _items_named(page, places):
@@ -45,10 +45,10 @@ def paragraphs(session: Session, page: Page, occurrence: Occurrence) -> Iterator
         yield f"Defined in {page.links(places, _MAX_DEFINITIONS)}" if places else "Not defined."
 
 
-def _uses(page: Page, symbol: Symbol) -> Iterator[str]:
-    uses = [found.span for found in page.analysis.occurrences if found.symbol == symbol and not found.defines]
-    if uses:
-        yield f"Used in {page.links(uses, _MAX_DEFINITIONS)}"
+def uses(page: Page, symbol: Symbol) -> Iterator[str]:
+    places = [found.span for found in page.analysis.occurrences if found.symbol == symbol and not found.defines]
+    if places:
+        yield f"Used in {page.links(places, _MAX_DEFINITIONS)}"
 
 
 def _items_named(page: Page, places: list[Span]) -> list[str]:

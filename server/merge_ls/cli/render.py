@@ -40,11 +40,12 @@ def run(options: Namespace) -> int:
     analyses, choice = arguments.analyse(options, [options.path])
     if options.out_dir is not None:
         analyses = _without_earlier_output(analyses, options.out_dir)
-    chosen = [(analysis, choice.cells(analysis)) for analysis in analyses if not analysis.failed]
-    errors = [found for found in diagnostics_of(analyses) if found.severity == "error"]
+    chosen = [(analysis, cells) for analysis in analyses if (cells := choice.sound_cells(analysis))]
+    failed = [analysis for analysis in analyses if choice.has_failures(analysis)]
+    errors = [found for found in diagnostics_of(failed) if found.severity == "error"]
     print_diagnostics(errors, analyses, sys.stderr)
-    for analysis in analyses:
-        if analysis.failed and analysis.sections:
+    for analysis in failed:
+        if analysis.sections:
             print(f"merge-ls: {_why_left_out(analysis)}", file=sys.stderr)
     if options.out_dir is None:
         _print(chosen, layout)
@@ -55,7 +56,7 @@ def run(options: Namespace) -> int:
         return 1
     else:
         _write_files(chosen, layout, options.out_dir, _inputs(analyses, arguments.open_workspace(options).db))
-    return int(any(analysis.has_errors for analysis in analyses))
+    return int(any(analysis.has_errors for analysis in failed))
 
 
 def _without_earlier_output(analyses: list[Analysis], folder: str) -> list[Analysis]:
@@ -83,6 +84,8 @@ def _why_left_out(analysis: Analysis) -> str:
     problems = [problem for problem in found if problem.severity == "error"]
     problems = problems or [problem for problem in found if problem.code.severity == "error"]
     name = printable(analysis.name)
+    if analysis.failed_cells != analysis.space.every:
+        name += f" ({printable(analysis.space.describe(analysis.failed_cells))})"
     if not problems:
         return f"{name} is left out, because of problems that are silenced or ignored"
     cause = "a problem" if len(problems) == 1 else f"{len(problems):,} problems that `check` reports. The first"

@@ -10,13 +10,13 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import Document, Span
 from merge_core.db.sources import Unreadable
-from merge_core.dialects.customizer.go_scalars import boolean_of, number_of
+from merge_core.dialects.customizer.go_scalars import boolean_of
 from merge_core.dialects.customizer.schema import CONFIG
 from merge_core.model.schema import ANY, Schema
 from merge_core.syntax.merge_keys import expand_merge_keys
 from merge_core.syntax.nodes import Entry, Mapping, Node, Primitive, Refused, Scalar, Sequence, as_string, is_null
 from merge_core.syntax.parse import ParserOptions, parse, unread
-from merge_core.syntax.scalar_types import typed_value
+from merge_core.syntax.scalar_types import go_number, typed_value
 from merge_core.syntax.syntax_errors import not_utf8, repeated
 
 _FLAVOUR = ParserOptions(typed_value, reads_one_document=True)
@@ -108,7 +108,7 @@ def _scalar(node: Scalar, schema: Schema) -> Node:
         return node
     if schema.kind == "boolean" and isinstance(node.value, str) and (truth := boolean_of(node.text)) is not None:
         return _with_value(node, truth)
-    if schema.kind == "integer" and not node.style and not node.tag and (number := number_of(node.text)) is not None:
+    if schema.kind == "integer" and not node.style and not node.tag and (number := go_number(node.text)) is not None:
         return node if number == node.value else _with_value(node, number)
     if schema.option("text") or isinstance(node.value, Refused) or node.tag.startswith("!"):
         return _as_text(node)

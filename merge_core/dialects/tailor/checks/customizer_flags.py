@@ -11,7 +11,6 @@ from merge_core.base.findings import Finding, Related
 from merge_core.base.words import quoted
 from merge_core.db.database import Database
 from merge_core.dialects.customizer.check import check_config
-from merge_core.dialects.customizer.go_scalars import number_of
 from merge_core.dialects.customizer.invocation import Invocation, ListDirectives, Version
 from merge_core.dialects.customizer.rules.chain import check_distro_has_its_feature, check_format_keeps_package_manager
 from merge_core.dialects.customizer.rules.previews import cells_without_feature, report_missing_feature
@@ -24,6 +23,7 @@ from merge_core.dialects.tailor.refactor.list_edits import add_removal, append_i
 from merge_core.editing import members, reshaping, strings
 from merge_core.model.tree import Write
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Scalar, at, entry_of, scalar_at, string_of
+from merge_core.syntax.scalar_types import go_number
 
 _VERSION = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})(?![0-9])")
 _LATER = Code.CONFIG_FAILS_LATER
@@ -45,7 +45,7 @@ class TailorInvocation(Invocation):
 
     def value_of(self, node: Scalar) -> Primitive:
         # tailor quotes a string of digits when it writes it, but not one with `_` between the digits.
-        return number_of(node.value) if isinstance(node.value, str) and "_" in node.value else node.value
+        return go_number(node.value) if isinstance(node.value, str) and "_" in node.value else node.value
 
     def reports_key(self, name: str) -> bool:
         return name == "<<" or name.startswith("$")

@@ -1,0 +1,301 @@
+"""Rewrites a value before the engine merges it: into the tree's spelling, and without what Compose would skip."""
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Related
+from merge_core.base.text import Span
+from merge_core.base.words import quoted
+from merge_core.dialects.compose.documents import mapping_at, sequence_at
+from merge_core.dialects.compose.interpolation import Template, escaped, is_unknown, rewritten, substitutions, text_of
+from merge_core.dialects.compose.merge_state import (
+    Implied,
+    Incoming,
+    ListedItem,
+    ListKey,
+    MergeState,
+    content_of,
+)
+from merge_core.dialects.compose.project import Survival
+from merge_core.dialects.compose.short_syntax import Port, mount_of, port_of, port_range
+from merge_core.syntax.nodes import (
+    Entry,
+    Mapping,
+    Node,
+    Primitive,
+    Scalar,
+    Sequence,
+    as_string,
+    at,
+    entries_of,
+    entry_of,
+    is_null,
+    items_of,
+    narrowest,
+    string_of,
+    type_name,
+)
+
+_MAX_SPLIT_RANGE = 1024
+
+
+def by_default(state: MergeState, incoming: Incoming) -> Node | None:
+    """Maps merge, lists append, a scalar gives way to anything, and null changes nothing."""
+    _, node, earlier, _ = incoming
+    if earlier is None:
+        return _with_new_items(state, incoming, node.items) if isinstance(node, Sequence) else node
+    first = earlier.effective_writes(state.layer.cells)[0]
+    if is_null(node):
+        return (
+            None if first.kind == "scalar" else mapping_at(node, []) if first.kind == "map" else sequence_at(node, [])
+        )
+    if first.kind not in ("scalar", node.kind):
+        return _refuse_kind(state, incoming, f"a {first.kind}")
+    return _with_new_items(state, incoming, node.items) if isinstance(node, Sequence) else node
+
+
+def _refuse_kind(state: MergeState, incoming: Incoming, earlier_kind: str) -> Node | None:
+    key, node, earlier, _ = incoming
+    assert earlier is not None
+    cause = f"{quoted(key.label)} is {type_name(node)} here, which Compose cannot merge into {earlier_kind}"
+    advice = "To remove the earlier value, write `!reset null`." if is_null(node) else "To replace it, add `!override`."
+    related = [Related(earlier.effective_writes(state.layer.cells)[-1].span, "The earlier value")]
+    state.refuse(Code.TYPE_CONFLICT, narrowest(key, node), cause, advice, related)
+    return None
+
+
+def _with_new_items(state: MergeState, incoming: Incoming, items: list[Node]) -> Node:
+    """Leave out the items that Compose skips, because its list has an equal one."""
+    _, node, earlier, rule = incoming
+    kept = items
+    if earlier or (rule.item_key and len(items) > 1):
+        key_of = rule.item_key or content_of
+        listed = (state.listed_items(slot) for slot in (earlier and earlier.items) or ())
+        rivals = {key_of(own[-1].node): own for own in listed if own}
+        kept = [item for item in items if _is_added(state, incoming, item, rivals.setdefault(key_of(item), []))]
+    return node if kept == items_of(node) and isinstance(node, Sequence) else sequence_at(node, kept)
+
+
+def _is_added(state: MergeState, incoming: Incoming, node: Node, rivals: list[ListedItem]) -> bool:
+    """Decide whether an item takes the place of those with its key, and if so add it to them."""
+    item, rule = ListedItem(node, state.is_expanded()), incoming.rule
+    if rivals and rule.item_key is None and rule.merges_as != "pairs":
+        return False
+    # An item that equals the last one changes nothing, but it shows that its author repeats that one.
+    if rivals and rule.content(item) != rule.content(rivals[-1]):
+        if incoming.earlier and rule.content(item) in map(rule.content, rivals):
+            skipped = Survival(incoming.key, node, [], state.layer.cells, incoming.earlier)
+            state.project.skipped.append((rivals[-1].node, skipped))
+            return False
+        # Compose drops repeats by their written key first, which moves this item in front of the last one.
+        if rule.written_key(item) in list(dict.fromkeys(map(rule.written_key, rivals)))[:-1]:
+            return False
+    rivals.append(item)
+    return True
+
+
+def as_list(state: MergeState, incoming: Incoming) -> Node | None:
+    """A string is a list of one, and a map is a list of `K=V`."""
+    _, node, earlier, rule = incoming
+    if earlier is None and node.kind not in rule.kinds:
+        return node
+    items = [node] if string_of(node) is not None else items_of(node)
+    for key, value in entries_of(node):
+        for part in items_of(value) or [value]:
+            if not isinstance(part, Scalar) or (earlier is None and string_of(part) is None):
+                return node if earlier is None else _refuse_kind(state, incoming, "a list")
+            items = [*items, rewritten(part, f"{escaped(key.label)}={part.text}")]
+    return _with_new_items(state, incoming, items)
+
+
+def as_pairs(state: MergeState, incoming: Incoming) -> Node | None:
+    """A list of `K=V` is a map."""
+    key, node, earlier, _ = incoming
+    if earlier is None and not isinstance(node, Sequence):
+        return node
+    entries = [(name, (items_of(value) or [value])[-1]) for name, value in entries_of(node)]
+    for item in [node] if string_of(node) is not None else items_of(node):
+        if isinstance(item, Scalar) and isinstance(item.value, str):
+            entries.append(_split_pair(item))
+        else:
+            cause = f"An item of {quoted(key.label)} must be a string such as `KEY=value`, but it is {type_name(item)}"
+            state.refuse(Code.INVALID_FIELD, narrowest(None, item), cause)
+    if earlier:
+        rivals = {name.label: state.listed_items(earlier.get(name.label)) for name, _ in entries}
+        entries = [(name, value) for name, value in entries if _is_added(state, incoming, value, rivals[name.label])]
+    return mapping_at(node, entries)
+
+
+def _split_pair(item: Scalar) -> Entry:
+    text, content = item.text, item.content
+    split = text.find("=")
+    for use in substitutions(text) if isinstance(item, Template) else ():
+        if use.start < split < use.end:
+            split = text.find("=", use.end)
+    if split < 0:
+        return ListKey(content, item, item), Scalar(content.document, content.end, content.end, "", None)
+    middle = min(content.start + split, content.end - 1)
+    name = rewritten(item, text[:split], Span(content.document, content.start, middle))
+    return ListKey(name.span, name, item), rewritten(
+        item, text[split + 1 :], Span(content.document, middle + 1, content.end)
+    )
+
+
+def as_ssh_keys(state: MergeState, incoming: Incoming) -> Node | None:
+    _, node, earlier, rule = incoming
+    if earlier and not is_null(node):
+        holds_map = state.holds_map(earlier, rule)
+        if node.kind == "scalar" or holds_map != (node.kind == "map" or state.is_expanded()):
+            return _refuse_kind(
+                state, incoming, "the map that it has made of the earlier value" if holds_map else "a list"
+            )
+    return as_pairs(state, incoming)
+
+
+def as_names(state: MergeState, incoming: Incoming) -> Node | None:
+    """A list of names is a map of nulls."""
+    _, node, earlier, _ = incoming
+    items = [node] if earlier and string_of(node) is not None else items_of(node)
+    names = [item for item in items if isinstance(item, Scalar) and isinstance(item.value, str)]
+    if names == items and (names or isinstance(node, Sequence)):
+        return mapping_at(
+            node, [(ListKey(name.content, name, name), Implied(*name.content, "", None)) for name in names]
+        )
+    return _refuse_kind(state, incoming, "a map of names") if earlier and not isinstance(node, Mapping) else node
+
+
+def as_dependencies(state: MergeState, incoming: Incoming) -> Node | None:
+    """A listed service gets the default settings, which overwrite the earlier ones."""
+    node = as_names(state, incoming)
+    if not isinstance(node, Mapping):
+        return node
+    entries = []
+    for name, settings in node.entries:
+        if isinstance(settings, Implied) or (isinstance(settings, Mapping) and state.is_expanded()):
+            defaults: dict[str, Primitive] = {"condition": "service_started"}
+            if state.is_scratch or (
+                incoming.earlier and state.listed_items(incoming.earlier.get(name.label, "required"))
+            ):
+                defaults["required"] = True
+            implied = [_implied(name, *default) for default in defaults.items() if not entry_of(settings, default[0])]
+            settings = mapping_at(settings, [*implied, *entries_of(settings)])
+        entries.append((name, settings))
+    return mapping_at(node, entries)
+
+
+def _implied(node: Node, name: str, value: Primitive) -> Entry:
+    return as_string(node, name), Implied(*node.span, str(value).lower(), value)
+
+
+def as_build(state: MergeState, incoming: Incoming) -> Node | None:
+    node = incoming.node
+    if string_of(node) is not None:
+        return mapping_at(node, [(as_string(node, "context"), node)])
+    return node if incoming.earlier is None or isinstance(node, Mapping) else mapping_at(node, [])
+
+
+def as_logging(state: MergeState, incoming: Incoming) -> Node | None:
+    key, node, earlier, _ = incoming
+    if earlier and not isinstance(node, Mapping):
+        return _refuse_kind(state, incoming, "a map")
+    if earlier and (driver := entry_of(node, "driver")):
+        drivers = state.listed_items(earlier.get("driver"))
+        if drivers and text_of(drivers[-1].node) != text_of(driver[1]):
+            state.erase(earlier, key, node)
+    return node
+
+
+def as_gpus(state: MergeState, incoming: Incoming) -> Node | None:
+    """Once a document ends, its `all` has become a list."""
+    _, node, earlier, _ = incoming
+    listed = state.listed_items(earlier)
+    if not (listed and listed[-1].is_expanded and isinstance(listed[-1].node, Scalar)) or is_null(node):
+        return by_default(state, incoming)
+    if not isinstance(node, Sequence):
+        return _refuse_kind(state, incoming, "the list that it has made of the earlier value")
+    return sequence_at(node, [mapping_at(listed[-1].node, [_implied(listed[-1].node, "count", "all")]), *node.items])
+
+
+def as_subnets(state: MergeState, incoming: Incoming) -> Node | None:
+    """Compose pairs every earlier subnet with every later one, and so lets the fields of one leak into another."""
+    _, node, earlier, _ = incoming
+    if earlier and not isinstance(node, Sequence):
+        return _refuse_kind(state, incoming, "a list")
+    if earlier is None or any(item.kind != "map" for item in items_of(node)):
+        return node
+
+    def subnet_of(fields: dict[str, Entry]) -> str:
+        return text_of(fields["subnet"][1]) if "subnet" in fields else ""
+
+    later = [(item, {key.label: (key, value) for key, value in entries_of(item)}) for item in items_of(node)]
+    result: list[tuple[Node, dict[str, Entry]]] = []
+    for listed in filter(None, map(state.listed_items, earlier.items or ())):
+        merged = {key.label: (key, value) for key, value in entries_of(listed[-1].node)}
+        for item, fields in later:
+            subnets = [subnet_of(known) for _, known in result]
+            if subnet_of(fields) != subnet_of(merged) and subnet_of(fields) not in subnets:
+                result.append((item, fields))
+                continue
+            merged |= fields
+            subnets = [subnet_of(known) for _, known in result]
+            position = subnets.index(subnet_of(merged)) if subnet_of(merged) in subnets else len(result)
+            result[position : position + 1] = [(item, merged)]
+    return sequence_at(node, [mapping_at(item, list(fields.values())) for item, fields in result])
+
+
+def as_resource(state: MergeState, incoming: Incoming) -> Node | None:
+    """The old spelling `external: {name: x}` is `external: true` with a `name`."""
+    node, earlier = incoming.node, incoming.earlier
+    external = entry_of(node, "external")
+    if external and isinstance(external[1], Mapping):
+        entries = [entry for entry in entries_of(node) if entry is not external]
+        entries.append((external[0], Implied(*external[0].span, "true", True)))
+        if inner := external[1].entry("name"):
+            names = [item.node for item in state.listed_items(earlier and earlier.get("name"))]
+            name = at(node, "name") or next(reversed(names), inner[1])
+            if text_of(name) != text_of(inner[1]):
+                state.refuse(Code.INVALID_FIELD, inner[1].span, "This differs from `name`", "Keep only `name`.")
+            entries.append(inner)
+        node = mapping_at(node, entries)
+    return by_default(state, incoming._replace(node=node))
+
+
+def as_ports(state: MergeState, incoming: Incoming) -> Node | None:
+    key, node, _, _ = incoming
+    if not isinstance(node, Sequence):
+        if state.is_expanded():
+            state.refuse(
+                Code.INVALID_FIELD, narrowest(key, node), f"`ports` must be a list, but it is {type_name(node)}"
+            )
+        return by_default(state, incoming)
+    items: list[Node] = []
+    for item in node.items:
+        port = port_of(item)
+        if port.problem and not is_unknown(item):
+            state.refuse(Code.INVALID_FIELD, narrowest(None, item), f"This port is not valid: {port.problem}")
+        if isinstance(item, Scalar) and "-" in port.target and _must_be_split(port, state.ports):
+            items += [as_string(item, str(single)) for single in port.singles()]
+        else:
+            items.append(item)
+    return by_default(state, incoming._replace(node=node if items == node.items else sequence_at(node, items)))
+
+
+def _must_be_split(port: Port, others: set[Port]) -> bool:
+    """A range stays as it is written, unless another item may replace a part of it."""
+    targets = port_range(port.target)
+    ranges = (port_range(other.target) for other in others if other != port and other.protocol == port.protocol)
+    overlaps = any(other and other.start < targets.stop and targets.start < other.stop for other in ranges)
+    return overlaps and not port.problem and len(targets) <= _MAX_SPLIT_RANGE
+
+
+def as_mounts(state: MergeState, incoming: Incoming) -> Node | None:
+    for item in items_of(incoming.node):
+        if (problem := mount_of(item).problem) and not is_unknown(item) and not is_null(item):
+            state.refuse(Code.INVALID_FIELD, narrowest(None, item), f"This mount is not valid: {problem}")
+    return by_default(state, incoming)
+
+
+def as_devices(state: MergeState, incoming: Incoming) -> Node | None:
+    for item in items_of(incoming.node):
+        if text_of(item).count(":") > 2 or (isinstance(item, Mapping) and not at(item, "target")):
+            cause = "A device is `SOURCE:TARGET:PERMISSIONS`, or a map with `source` and `target`"
+            state.refuse(Code.INVALID_FIELD, narrowest(None, item), cause)
+    return by_default(state, incoming)

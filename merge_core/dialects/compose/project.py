@@ -1,0 +1,152 @@
+"""The analysis of a Compose project, and a view of one stack's merged model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from merge_core.base.cells import union
+from merge_core.base.findings import Finding, Related
+from merge_core.base.text import Span
+from merge_core.db.database import Database
+from merge_core.dialects.compose.documents import Tag
+from merge_core.dialects.compose.env_files import Environment
+from merge_core.dialects.compose.interpolation import text_of
+from merge_core.dialects.compose.loader import FilePlan, Source
+from merge_core.model.analysis import Analysis, Link
+from merge_core.model.build_inputs import NamedFile
+from merge_core.model.tree import Layer, Slot, Write
+from merge_core.syntax.nodes import Node
+
+
+@dataclass(eq=False)
+class Stack:
+    """The files that one `docker compose` command loads."""
+
+    name: str
+    folder: str  # The project directory, which is the folder of the first file.
+    environment: Environment
+    files: list[FilePlan]
+    problems: list[Finding] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    is_guessed: bool = False
+
+    @property
+    def is_broken(self) -> bool:
+        return any(file.is_broken for file in self.files) or any(file.problem for file in self.environment.files)
+
+    @property
+    def is_partial(self) -> bool:
+        return any(file.is_partial for file in self.files)
+
+    @property
+    def paths(self) -> set[str]:
+        """The real paths of the Compose files that it reads."""
+        return {path for file in self.files for path in file.paths}
+
+
+@dataclass(eq=False, kw_only=True)
+class SourceLayer(Layer):
+    """A Compose file, in stacks that have read the same files before it."""
+
+    source: Source
+
+
+class Survival(NamedTuple):
+    """An entry or item that seems meant to displace earlier values, but does not."""
+
+    key: Node
+    node: Node
+    earlier: list[Write]
+    cells: int
+    slot: Slot
+
+    @property
+    def surviving_cells(self) -> int:
+        return union(write.effective_cells for write in self.earlier) & self.cells
+
+
+def related_to(writes: list[Write], message: str) -> list[Related]:
+    return [Related(write.span, message) for write in writes[:3]]
+
+
+class StackValue(NamedTuple):
+    """A value of the merged model in one stack."""
+
+    slot: Slot
+    cell: int  # The stack's mask.
+
+    def get(self, *names: str) -> StackValue | None:
+        slot = self.slot.get(*names)
+        return StackValue(slot, self.cell) if slot and slot.cells & self.cell else None
+
+    def members(self, *names: str) -> list[StackValue]:
+        """Return the entries or items of the value at a path."""
+        slot = self.slot.get(*names)
+        return [StackValue(inner, self.cell) for inner in slot.below() if inner.cells & self.cell] if slot else []
+
+    def text(self, *names: str) -> str:
+        """Return the scalar at a path as Compose reads it, or "" if there is none."""
+        value = self.get(*names)
+        return text_of(value.node) if value else ""
+
+    @property
+    def name(self) -> str:
+        return self.slot.name or ""
+
+    @property
+    def writes(self) -> list[Write]:
+        return self.slot.effective_writes(self.cell)
+
+    @property
+    def write(self) -> Write:
+        """The last write that gives it its value."""
+        return self.writes[-1]
+
+    @property
+    def replaced_writes(self) -> list[Write]:
+        """The writes that it has taken the place of, without those that a tag has deleted on purpose."""
+        lost = ((write, by) for write in self.slot.writes for by, cells in write.overridden_by if cells & self.cell)
+        return [write for write, by in lost if by.verb == "write"]
+
+    @property
+    def node(self) -> Node:
+        """A scalar or a list item is whole in this node. Of a map or a list, it is only the last layer's part."""
+        return self.write.value
+
+
+@dataclass(eq=False)
+class Project(Analysis):
+    """A folder's stacks, as the cells of one axis."""
+
+    stacks: list[Stack] = field(default_factory=list)
+    named_files: list[NamedFile] = field(default_factory=list)
+    # The merge notes these for the checks of traps, which look at what is left in the end.
+    empties: list[Survival] = field(default_factory=list)
+    skipped: list[tuple[Node, Survival]] = field(default_factory=list)  # Each comes with the value that wins.
+    missed_tags: list[tuple[Tag, Survival]] = field(default_factory=list)
+    used_tags: set[Span] = field(default_factory=set)
+    scratch_trees: list[Slot] = field(default_factory=list)  # Those notes may point into these.
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        files = dict.fromkeys(file for stack in self.stacks for file in stack.files)
+        return [source for file in files for source in file.sources]
+
+    def models(self) -> Iterator[tuple[Stack, StackValue]]:
+        """Yield each stack that could be read, with its merged model."""
+        config = self.tree.get("config")
+        for position, stack in enumerate(self.stacks):
+            if config and config.maps >> position & 1 and not stack.is_broken:
+                yield stack, StackValue(config, 1 << position)
+
+    def cells_of(self, stacks: Iterable[Stack]) -> int:
+        return union(1 << self.stacks.index(stack) for stack in stacks)
+
+    def unmerged_inputs(self) -> list[NamedFile]:
+        return self.named_files
+
+    def resolve_path(self, text: str, relative_to: str, db: Database) -> None:
+        """Where a path starts depends on the stack, so the files are listed in `named_files` instead."""

@@ -1,0 +1,118 @@
+"""Checks the model against the schema after each document, so a later file cannot make up for an earlier one."""
+
+import re
+
+from merge_core.base.codes import Code
+from merge_core.base.findings import Finding, Related
+from merge_core.base.words import listed, quoted
+from merge_core.dialects.compose.interpolation import Template, escaped, is_unknown, text_of
+from merge_core.dialects.compose.project import Project, StackValue
+from merge_core.dialects.compose.schema import CONVERTED_LAST
+from merge_core.editing.fixes import remove_item, suggestion
+from merge_core.model.schema import STRING, Schema
+from merge_core.model.tree import Slot, Write
+from merge_core.schema.messages import complaint
+from merge_core.schema.validation import expected, fitting, in_range, subject_of, takes_text
+from merge_core.schema.walker import SchemaWalker
+from merge_core.syntax.nodes import Node, Scalar, items_of
+
+_RESOURCE_NAME = re.compile(r"[a-zA-Z0-9._-]+")
+# Compose refuses a repeated item in these lists. From most others, it drops the repeat.
+_UNIQUE_LISTS = {
+    *("depends_on", "networks", "models", "security_opt", "group_add", "volumes_from", "external_links"),
+    *("device_cgroup_rules", "extra_hosts", "no_cache_filter", "ssh", "capabilities", "device_ids"),
+}
+
+
+class ModelValidator(SchemaWalker[Slot]):
+    """Visits only what has been written since the last check."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._cells = self._first_write = 0
+        self._unconvertible: list[tuple[Write, Finding]] = []
+
+    def validate(self, slot: Slot, schema: Schema, cells: int, first_write: int) -> None:
+        self._cells, self._first_write = cells, first_write
+        section = slot.parent and slot.parent.name
+        if section and not _RESOURCE_NAME.fullmatch(slot.name or ""):
+            if section not in ("networks", "models"):
+                cause = f"A name under {quoted(section)} may have only letters, digits, `.`, `_` and `-`"
+                self._report(slot, Finding(Code.INVALID_FIELD, slot.writes[-1].span, cause))
+        elif self._is_new(slot):
+            self.walk(slot, schema)
+
+    def report_late_conversions(self) -> None:
+        """Report the strings that Compose cannot convert, in the stacks where no later file has replaced them."""
+        cells_by_node: dict[Node, int] = {}
+        for write in self._project.writes if self._unconvertible else ():
+            cells_by_node[write.value] = cells_by_node.get(write.value, 0) | write.effective_cells
+        for write, finding in self._unconvertible:
+            if cells := cells_by_node.get(write.value, 0) & write.cells:
+                finding.cells = cells
+                self._project.findings.take(finding)
+
+    def _is_new(self, slot: Slot) -> bool:
+        return bool(slot.cells & self._cells) and slot.writes[-1].order >= self._first_write
+
+    def items(self, value: Slot) -> list[Slot]:
+        return [item for item in value.items or () if self._is_new(item)]
+
+    def entries(self, value: Slot, schema: Schema) -> list[tuple[str, Slot]] | None:
+        if not value.maps & self._cells:
+            return None
+        return [(child.name or "", child) for child in value.keyed() if self._is_new(child)]
+
+    def check_value(self, value: Slot, schema: Schema, nullable: bool) -> bool:
+        write = value.writes[-1]
+        node = write.value
+        if schema is STRING and type(node) is Scalar and type(node.value) is str:
+            return False
+        option = fitting(schema, node)
+        if option is None and isinstance(node, Scalar) and isinstance(node.value, float) and node.value.is_integer():
+            option = schema.option("integer")
+        if option is None or (isinstance(node, Scalar) and not in_range(option, node)):
+            cause, advice, fixes = complaint(subject_of(value), schema, node)
+            self._report(value, Finding(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes))
+        elif not isinstance(node, Scalar):
+            if value.name in _UNIQUE_LISTS:
+                self._check_repeats(value)
+            return True
+        elif (option.pattern or option.choices) and not is_unknown(node) and not takes_text(option, text_of(node)):
+            cause = f"{subject_of(value)} must be {expected(schema)}, not {quoted(escaped(text_of(node)))}"
+            advice, fixes = ("", []) if isinstance(node, Template) else suggestion(node, option.choices)
+            finding = Finding(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes)
+            if option in CONVERTED_LAST:
+                self._unconvertible.append((write, finding))
+            else:
+                self._report(value, finding)
+        return False
+
+    def _check_repeats(self, slot: Slot) -> None:
+        """Only the first list can have a repeat, because merging skips the items that are there already."""
+        writes, seen = slot.effective_writes(self._cells), dict[object, Node]()
+        for item in items_of(writes[0].node) if len(writes) == 1 or slot.lists else ():
+            first = seen.setdefault(item.resolved if isinstance(item, Template) else item.identity, item)
+            if first is not item:
+                cause, related = f"{subject_of(slot)} must not have an item twice", [Related(first.span, "The first")]
+                fixes = [remove_item("Remove the repeat", item)]
+                self._report(slot, Finding(Code.INVALID_FIELD, item.span, cause, related=related, fixes=fixes))
+
+    def check_keys(self, record: Slot, schema: Schema, unknown: list[Slot]) -> None:
+        unknown = [slot for slot in unknown if not (schema.open or (slot.name or "").startswith("x-"))]
+        for slot in unknown:
+            key = slot.writes[-1].key or slot.writes[-1].node
+            advice, fixes = suggestion(key, schema.fields, "A key of your own must start with `x-`.")
+            cause = f"{quoted(key.label)} is not a known field"
+            self._report(slot, Finding(Code.UNKNOWN_FIELD, key.span, cause, advice, fixes=fixes))
+        # An unknown key may be a misspelling of the missing one.
+        if not unknown:
+            required = (name for name, field in schema.fields.items() if field.required)
+            if missing := [name for name in required if not StackValue(record, self._cells).get(name)]:
+                cause = f"{subject_of(record)} needs {listed(missing, 'and')}"
+                self._report(record, Finding(Code.INVALID_FIELD, record.writes[-1].span, cause))
+
+    def _report(self, slot: Slot, finding: Finding) -> None:
+        finding.cells = self._cells
+        self._project.findings.take(finding)
+        self._project.suppressions.suppress(slot, self._cells)

@@ -1,0 +1,81 @@
+"""Which folders are projects, and which stacks they have."""
+
+import os
+
+from merge_core import api
+
+BASE = "== compose.yaml\nservices: {web: {image: app}}\n"
+
+
+def stacks(path):
+    return {(cell["name"], cell["axes"]["stack"], cell.get("note")): cell["order"] for cell in api.render(path)}
+
+
+def test_guesses_raise_no_error(project):
+    project.check(
+        BASE
+        + """== compose.prod.yaml
+services: {web: {networks: [back]}}
+                            ^^^^ info unknown-reference
+== docker-compose-tools.yml
+services: {tool: {extends: {file: compose.common.yaml, service: base}}}
+== compose.common.yaml
+services: {base: {image: a}}
+"""
+    )
+    name = project.root.name
+    assert stacks(project.root) == {
+        (name, "default", None): ["compose.yaml"],
+        (name, "prod", "guessed"): ["compose.yaml", "compose.prod.yaml"],
+        (name, "tools", "guessed"): ["docker-compose-tools.yml"],
+    }
+
+
+def test_compose_file_replaces_the_base_and_its_override(project):
+    project.write(f"{BASE}== extra.yaml\nname: a\n== compose.override.yaml\nname: b\n")
+    project.put(".env", f"COMPOSE_FILE=compose.yaml{os.pathsep}extra.yaml\n")
+    assert list(stacks(project.root).values()) == [["compose.yaml", "extra.yaml"]]
+    assert [found.code for found in project.diagnostics()] == ["ignored-file"]
+
+
+def test_an_error_fails_only_its_stacks_and_says_how_to_declare_them(project):
+    project.write("== compose.yaml\nservices: {web: {user: a}}\n== prod.yaml\nservices: {web: {image: a}}\n")
+    declared = '[compose.stacks]\nprod = ["compose.yaml", "prod.yaml"]\n'
+    project.put("merge-ls.toml", declared)
+    [found] = project.diagnostics()
+    assert (found.cells, "default-stack = false" in found.advice) == ("stack=default", True)
+    assert [stack for _, stack, _ in stacks(project.root)] == ["prod"]
+    project.put("merge-ls.toml", f"[compose]\ndefault-stack = false\n{declared}")
+    assert project.diagnostics() == []
+
+
+def test_a_named_file_is_a_project_only_if_its_folder_is_named(project):
+    project.put("compose.yaml", "include: [db/compose.yaml]\n")
+    for folder in ("db", "other", ".heretic/cli"):
+        project.put(f"{folder}/compose.yaml", "services: {db: {image: db}}\n")
+    projects = {root.path for root in project.session().roots if root.dialect == "compose"}
+    assert projects == {str(project.root), str(project.path("other"))}
+    assert list(stacks(project.path("db"))) == [("db", "default", None)]
+
+
+def test_a_clean_checkout_raises_no_alarm(project):
+    project.check("""
+        == compose.yaml
+        include: [{path: "${EXTRA}"}]
+        services:
+          web: {image: "${IMAGE:?}", env_file: local.env, volumes: ["${DATA}:/data"], networks: ["${NET}"]}
+        == merge-ls.toml
+        [compose.stacks]
+        ci = { files = ["compose.yaml"], env-files = ["ci.env"] }
+    """)
+
+
+def test_a_broken_file_hides_what_follows_from_it(project):
+    project.check("""
+        == compose.yaml
+        services: {web: {depends_on: [db]}}
+        == .env
+        A=1
+        MY KEY=2
+        ^^ env-syntax
+    """)
