@@ -154,7 +154,7 @@ def test_each_folder_has_its_own_settings_on_a_python_with_spaces_and_an_old_pyg
     window.shot("profile")
     window.keys.press("Escape")
     expect(window.hover("env:", "env", "REVIEW_TOKEN")).not_to_contain_text("not-a-real-token")
-    window.open("claude-settings.json")
+    window.open(".heretic/cli/claude-settings.json")
     window.ready().hover('"allow"', "allow", "Union")
     window.keys.press("Escape")
     window.keys.press("Control+Shift+M")

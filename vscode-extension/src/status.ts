@@ -21,6 +21,7 @@ export class Status implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private updateTimer: NodeJS.Timeout | undefined;
   private surveyTimer: NodeJS.Timeout | undefined;
+  private hasRoots = false;
   private withdrawNotification: (() => void) | undefined;
 
   constructor(private readonly server: Server) {
@@ -37,7 +38,7 @@ export class Status implements vscode.Disposable {
     );
   }
 
-  /** Shows why the server is down for as long as it is. A progress notification is the only kind that can be withdrawn. */
+  /** Says why the server is down for as long as it is. Only a progress notification can be withdrawn. */
   private notify(failure: string | undefined): void {
     if (!failure) {
       this.withdrawNotification?.();
@@ -62,14 +63,23 @@ export class Status implements vscode.Disposable {
     return this.server.running ? this.server.command<Subject[]>(name, { uri }).catch(() => []) : [];
   }
 
-  /** Keeps the entries in the explorer and in Source Control out of workspaces that have no use for them. */
+  /** Lists the whole workspace, which is needed only until something has been found in it. */
   private async survey(): Promise<void> {
-    const subjects = await this.ask("roots");
-    setContext("hasRoots", subjects.length > 0);
-    setContext(
-      "hasImages",
-      subjects.some(({ uri }) => uri.endsWith("/image.yaml")),
-    );
+    if (!this.hasRoots) {
+      this.noteFound(await this.ask("roots"));
+    }
+  }
+
+  /** Keeps the entries in the explorer and in Source Control out of workspaces that have no use for them. */
+  private noteFound(subjects: Subject[]): void {
+    if (subjects.length > 0) {
+      this.hasRoots = true;
+      setContext("hasRoots", true);
+    }
+    // An installed server may be older than this extension, and name no file.
+    if (subjects.some(({ uri }) => /\/image\.yaml$/.test(uri))) {
+      setContext("hasImages", true);
+    }
   }
 
   private async update(): Promise<void> {
@@ -78,6 +88,7 @@ export class Status implements vscode.Disposable {
     if (uri !== activeUri()) {
       return;
     }
+    this.noteFound(subjects);
     setContext("active", subjects.length > 0);
     setContext(
       "severalCells",
