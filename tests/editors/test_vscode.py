@@ -135,6 +135,32 @@ def test_a_plain_config_and_the_team_config_are_served_without_a_setting(project
     window.expect_errors(1)
 
 
+def test_a_compose_project_and_its_env_file(project, open_in_vscode):
+    project.write("""
+        == compose.yaml
+        services:
+          web:
+            image: nginx:${TAG}
+        == compose.prod.yaml
+        services:
+          web:
+            restart: always
+        == .env
+        TAG=stable
+    """)
+    window = open_in_vscode("compose.yaml").ready()
+    expect(window.page.locator("#status\\.editor\\.mode")).to_have_text("Compose")
+    window.press_button("Open Merged Preview to the Side")
+    expect(window.line("image: nginx:stable", 1)).to_be_visible()
+    window.click("image: nginx", "TAG")
+    window.keys.press("F12")
+    window.expect_tab(".env")
+    window.retype("TAG=", "stable", "unsaved")
+    expect(window.line("image: nginx:unsaved", 1)).to_be_visible()
+    window.hover("TAG=", "TAG", "unsaved")
+    window.shot("compose")
+
+
 def test_each_folder_has_its_own_settings_on_a_python_with_spaces_and_an_old_pygls(project, launch):
     environment = project.path("~/José’s python")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)

@@ -15,6 +15,9 @@ STANDARD_LIBRARY = next(path for path in sys.path if path.endswith(".zip"))
 UNUSED = (
     *("_pyrepl/", "doctest", "email/", "ftplib", "http/", "imaplib", "mailbox", "multiprocessing/", "optparse", "pdb"),
     *("pickletools", "pydoc", "smtplib", "sqlite3/", "tarfile", "unittest/", "wsgiref/", "xml/", "xmlrpc/"),
+    *("bdb", "configparser", "html/", "plistlib", "pstats", "socketserver", "statistics", "trace.py"),
+    # These are legacy code pages. cp437 stays, because zip files use it for their names.
+    *(f"encodings/{start}" for start in ("cp0", "cp1", "cp42", "cp5", "cp7", "cp8", "cp9", "iso", "koi", "mac_")),
 )
 # Bytecode with this header and no source beside it is used without any check.
 HEADER = importlib.util.MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
