@@ -188,11 +188,13 @@ class _Finder:
             items = [_values_of(item) for item in values.slot.items or () if not self._was_searched_in_file(item)]
         else:
             items = self._items(values)
+        is_plain = _is_plain_field("", item_schema)
         for item in items:
             for node in item.nodes:
                 if isinstance(node, Scalar) and "=" in node.text:
                     self._hide_parts(node, search.ranges_in_item)
-            self.search(item, item_schema, path, suspicion)
+            if suspicion or not is_plain or not all(isinstance(node, Scalar) for node in item.nodes):
+                self.search(item, item_schema, path, suspicion)
         # Any list that has a flag in it may be a command line. The known ones are searched with their programs.
         if not (path and path[-1] in _COMMAND_FIELDS):
             words = (word for node in values.nodes for word in items_of(node))
@@ -204,7 +206,7 @@ class _Finder:
         if len(item.writes) != 1:
             return False
         node = item.writes[0].value
-        if node.via or node.document not in self.searched_files:
+        if node.via or node.has_special_syntax or node.document not in self.searched_files:
             return False
         return not _FROM_ELSEWHERE.search(node.document.text, node.start, node.end)
 
@@ -217,6 +219,9 @@ class _Finder:
         for key, values in entries:
             name, is_known = key.label, key.label in holder.fields
             inner = _schema_under(empty_holder if empty_holder and not is_known else holder, name)
+            is_plain = not (inherited or empty_holder) and self.parses and _is_plain_field(name, inner)
+            if is_plain and all(isinstance(node, Scalar) and node.value is not None for node in values.nodes):
+                continue  # Most entries are like this, so the shortcut shows in the time of an edit.
             if is_known:
                 empty_holder = inner if _has_secret_member(inner) and all(map(is_null, values.nodes)) else None
             suspicion = self._suspicion(name, values, inner, siblings, path)
@@ -286,6 +291,8 @@ class _Finder:
         return words
 
     def _search_commands(self, siblings: dict[str, _Values]) -> None:
+        if siblings.keys().isdisjoint(_COMMAND_FIELDS):
+            return
         programs: list[tuple[Scalar, int]] = []
         words: list[tuple[Scalar, int]] = []
         for values in filter(None, map(siblings.get, _COMMAND_FIELDS)):
@@ -385,6 +392,13 @@ class _Finder:
 
 def _is_script(node: Node) -> bool:
     return isinstance(node, Scalar) and node.style in ("|", ">") and " " in node.text
+
+
+@lru_cache(maxsize=4096)
+def _is_plain_field(name: str, schema: Schema) -> bool:
+    """Whether neither a key's name nor its schema casts any suspicion on a scalar, whatever stands beside it."""
+    is_suspect = name in (*_VALUE_FIELDS, *_CONTENT_FIELDS) or names_credential(name) or may_name_credential(name)
+    return not (is_suspect or schema.secret or _has_secret_member(schema))
 
 
 @cache

@@ -203,7 +203,10 @@ class Merger:
 
     def _merge_entry(self, parent: Write, key: Node, node: Node, cells: int, policy: MergePolicy, verb: Verb) -> None:
         holder = parent.slot
-        if value := _normalized(holder, key, node, policy):
+        is_new = not holder.children or key.identity not in holder.children
+        if is_new and policy.keeps_plain_data and not node.has_special_syntax and verb == "write":
+            self._add_plain_data(holder.child(key), key, node, cells, parent, policy, verb)
+        elif value := _normalized(holder, key, node, policy):
             write = self._record(holder.child(key), key, node, cells, parent, verb)
             if policy.nulls == "value" or not is_null(value):
                 self._merge_value(write, value, policy)
@@ -279,7 +282,7 @@ class Merger:
     ) -> None:
         """Do what `_merge_value` would for a new slot and a value without special syntax.
 
-        Most of a large configuration is list items of this kind, so this shortcut shows in the time of an edit.
+        Most of a large configuration is of this kind, so this shortcut shows in the time of an edit.
         """
         writes = self.log.writes
         write = Write(slot, key, node, self._layer, cells, len(writes), verb)
@@ -290,15 +293,15 @@ class Merger:
         write.effective_cells = slot.cells = cells
         if not write.order % cancellation.STRIDE:
             cancellation.checkpoint()
-        if type(node) is Scalar:
+        if isinstance(node, Scalar):
             self._note_template(write, node, policy)
-        elif type(node) is Mapping:
+        elif isinstance(node, Mapping):
             slot.maps = cells
             slot.children = {}
             for name, value in node.entries:
                 child = slot.children[name.identity] = Slot(slot, name, name.label)
                 self._add_plain_data(child, name, value, cells, write, policy, "write")
-        elif type(node) is Sequence:
+        elif isinstance(node, Sequence):
             slot.lists = cells
             slot.items = self._new_items(write, node.items, cells, policy.for_items, "write")
 

@@ -52,6 +52,7 @@ class MergePolicy:
     # map or list, the key and the value. Its nodes keep their positions in the text. If it returns None, the value is
     # left out.
     normalize: Callable[[Slot, Node | None, Node], Node | None] | None = None
+    normalizes_new_keys: bool = True  # If not, `normalize` is skipped for a key that no layer has written before.
     # Is called for a value with special syntax, such as a `$` key or a tag. It either carries the directive out through
     # the merger and returns True, or returns False to have the value merged as plain data.
     apply_directives: Callable[[Merger, Write, MergePolicy], bool] | None = None
@@ -79,7 +80,7 @@ class MergePolicy:
     def keeps_plain_data(self) -> bool:
         """Whether a value without special syntax that meets no earlier one ends up exactly as it is written."""
         is_keyed = self.lists in ("merge-by-key", "replace-by-key")
-        return not (self.fields or self.normalize or is_keyed) and self.nulls == "value"
+        return not (self.fields or (self.normalize and self.normalizes_new_keys) or is_keyed) and self.nulls == "value"
 
     @cached_property
     def _inherited(self) -> MergePolicy:

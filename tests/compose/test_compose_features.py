@@ -101,6 +101,7 @@ SECRET_USES = [
     "command: 'mysql -p$WORD'",
     "healthcheck: {test: [CMD, redis-cli, -a, '${WORD:-none}', ping]}",
     "env_file: app.env",
+    "environment: [x-a=1, DB_PASSWORD=$WORD, API_TOKEN], env_file: app.env",
 ]
 
 
@@ -110,7 +111,7 @@ def test_a_variable_that_goes_into_a_credential_is_masked(project, fields):
     project.put(
         ".env", "OTHER=host\nAPI_TOKEN=Wombat77x\n" + "WORD=Wombat77x\n" * bool(re.search(r"\bWORD|app", fields))
     )
-    project.put("app.env", "SMTP_PASSWORD=$WORD\n")
+    project.put("app.env", "SMTP_PASSWORD=$WORD\nADMIN_PASSWORD=Wombat77x\n")
     texts = [str(project.render()), shown(project, ".env", "API_|TOKEN")]
     if "\nWORD=" in project.text(".env"):
         texts.append(shown(project, ".env", "WO|RD="))

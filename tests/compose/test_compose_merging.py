@@ -11,6 +11,8 @@ MERGES = [
     (["environment: [A=1]", "environment: B=2"], {"environment": {"A": "1", "B": "2"}}),
     (["labels: {a: 0755, b: 2024-01-02}"], {"labels": {"a": 493, "b": "2024-01-02 00:00:00 +0000 UTC"}}),
     (["labels: [x-a=1, '${UNSET}.b=2']"], {"labels": ["x-a=1", "${UNSET}.b=2"]}),
+    (["labels: {x-a: $$1}", "labels: {b: null}"], {"labels": ["x-a=$$1", "b"]}),
+    (["environment: [A=1]", "extends: {file: .lib, service: a}, environment: [A=1]"], {"environment": {"A": "2"}}),
     (["ports: ['8080:80']", "ports: ['0.0.0.0:8080:80', 81]"], {"ports": ["0.0.0.0:8080:80", 81]}),
     (["ports: ['80-81:80-81', 90-99]", "ports: ['81:81/tcp']"], {"ports": ["80:80", "81:81/tcp", "90-99"]}),
     ([f"ports: [{LONG_PORT}]", f"ports: ['8080:80', {LONG_PORT}]"], {"ports": ["8080:80"]}),
@@ -62,7 +64,7 @@ DOTENV = (
 
 @pytest.mark.parametrize(("fields", "expected"), MERGES)
 def test_layers_merge(layers, fields, expected):
-    assert layers(*fields) == expected
+    assert layers(*fields, lib="services: {a: {environment: [A=2]}}") == expected
 
 
 @pytest.mark.parametrize(("fields", "code"), ERRORS)

@@ -153,3 +153,12 @@ def test_a_guessed_stack_is_declared(project, settings):
     apply_fix(project, found)
     assert 'prod = ["compose.yaml", "compose.prod.yaml"]' in project.text("merge-ls.toml")
     assert project.diagnostics() == []
+
+
+def test_no_fix_copies_ports_that_another_stack_does_not_inherit(project):
+    write(project, "{ports: ['8080:80']}", "{ports: ['443:443']}")
+    project.put("prod.yaml", "services: {web: {ports: ['80:80']}}\n")
+    stacks = 'a = ["compose.yaml", "prod.yaml"]\nb = ["compose.yaml", "compose.override.yaml", "prod.yaml"]\n'
+    project.put("merge-ls.toml", f"[compose.stacks]\n{stacks}")
+    [found] = project.diagnostics()
+    assert (found.code, list(found.fixes)) == ("port-still-published", [])

@@ -2,14 +2,13 @@
 
 import os
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from pathlib import PurePath
 
 from merge_core.analysis.missing_files import check_missing_files
 from merge_core.analysis.team_config import team_config
 from merge_core.base.cells import Axis, CellSpace, without
 from merge_core.base.codes import Code
-from merge_core.base.edits import Fix
 from merge_core.base.findings import Finding, Findings
 from merge_core.base.text import Document
 from merge_core.base.words import listed, quoted
@@ -18,8 +17,7 @@ from merge_core.dialects.compose import fixes
 from merge_core.dialects.compose.consistency import check_consistency
 from merge_core.dialects.compose.documents import OVERRIDE, RESET, parse_documents
 from merge_core.dialects.compose.interpolation import SYNTAX, Template
-from merge_core.dialects.compose.merge_rules import PROJECT_RULE
-from merge_core.dialects.compose.merge_state import Rule
+from merge_core.dialects.compose.merge_rules import rule_at
 from merge_core.dialects.compose.merge_traps import check_merge_traps
 from merge_core.dialects.compose.merging import merge_stacks
 from merge_core.dialects.compose.names import find_occurrences
@@ -67,8 +65,7 @@ class DescribedProject(Project):
         return "guessed" if self.stacks[cell].is_guessed else ""
 
     def strategy(self, slot: Slot) -> str:
-        rule: Rule = reduce(Rule.under, (step.name for step in slot.lineage()[1:]), PROJECT_RULE)
-        return rule.description if slot.section == "config" else ""
+        return rule_at(slot).description if slot.section == "config" else ""
 
 
 def is_project(db: Database, folder: str) -> bool:
@@ -167,45 +164,28 @@ def _record_files(project: Project, stack: Stack, cell: int) -> None:
             read_into(project, env_file, cell)
     for source in sources:
         parsed = source.file.parsed
-        if parsed.root.document.path not in project.documents:
-            project.read(parsed.root, is_complete=source.file.is_complete)
-            config = project.tree.child(as_string(parsed.root, "config"))
-            project.schema_roots += [
-                SchemaRoot(written, PROJECT, config) for written in parsed.documents or [parsed.root]
-            ]
-            named = (path for path in source.file.paths if not isinstance(path.node, Template))
-            project.links += [
-                Link(node.content, os.path.normpath(os.path.join(source.folder, text))) for node, text in named
-            ]
-    problems = [*stack.problems, *(problem for file in stack.files for problem in file.problems)]
-    documents = [document.root for source in sources for document in source.file.documents]
-    if sources and not stack.is_broken and all(key.label == "version" for root in documents for key, _ in root.entries):
-        first_line = sources[0].file.parsed.root.document.line(0)
-        problems += (
-            []
-            if any(problem.is_error for problem in problems)
-            else [Finding(Code.INVALID_MODEL, first_line, "Compose refuses a stack whose files are all empty")]
-        )
-    project.findings.extend(replace(problem, cells=cell) for problem in problems)
-    project.links += [
-        link
-        for link in (*stack.links, *(link for file in stack.files for link in file.links))
-        if link not in project.links
-    ]
+        if parsed.root.document.path in project.documents:
+            continue
+        project.read(parsed.root, is_complete=source.file.is_complete)
+        config = project.tree.child(as_string(parsed.root, "config"))
+        project.schema_roots += [SchemaRoot(root, PROJECT, config) for root in parsed.documents or [parsed.root]]
+        for node, text in source.file.paths:
+            if not isinstance(node, Template) and "\0" not in text:
+                project.links.append(Link(node.content, os.path.normpath(os.path.join(source.folder, text))))
+    for part in (stack, *stack.files):
+        project.findings.extend(replace(problem, cells=cell) for problem in part.problems)
+        project.links = list(dict.fromkeys([*project.links, *part.links]))
 
 
 def _unread_overrides(project: Project, db: Database) -> list[str]:
     """Return the override files that nothing reads. Without a default stack, none is expected to be read."""
-    default = project.stacks[0]
-    if default.name != "default" or "default" in team_config(db, project.folder).compose_stacks:
+    if project.stacks[0].name != "default" or "default" in team_config(db, project.folder).compose_stacks:
         return []
     if any(stack.is_broken or stack.is_partial for stack in project.stacks):
         return []
-    paths = [
-        os.path.join(project.folder, name) for name in OVERRIDE_NAMES if db.entries(project.folder).get(name) == "file"
-    ]
-    read = {path for stack in project.stacks for path in stack.paths}
-    return [path for path in paths if db.real(path) not in read]
+    listing, read = db.entries(project.folder), {path for stack in project.stacks for path in stack.paths}
+    paths = (db.real(os.path.join(project.folder, name)) for name in OVERRIDE_NAMES if listing.get(name) == "file")
+    return [path for path in paths if path not in read]
 
 
 def check_project(project: Project, db: Database) -> None:
@@ -213,27 +193,23 @@ def check_project(project: Project, db: Database) -> None:
     check_merge_traps(project)
     check_traps(project, db)
     check_missing_files(project, db)
-    for path in _unread_overrides(project, db):
-        if root := project.documents.get(db.real(path)):
-            is_listed = "COMPOSE_FILE" in project.stacks[0].environment.variables
-            used = quoted(project.label(project.stacks[0].files[-1].path))
-            reason = "`COMPOSE_FILE` does not list it" if is_listed else f"it reads {used} instead"
-            project.findings.add(
-                Code.IGNORED_FILE, root.document.line(0), f"Compose never reads this file, because {reason}"
-            )
+    for root in filter(None, map(project.documents.get, _unread_overrides(project, db))):
+        default = project.stacks[0]
+        reason = f"it reads {quoted(project.label(default.files[-1].path))} instead"
+        if "COMPOSE_FILE" in default.environment.variables:
+            reason = "`COMPOSE_FILE` does not list it"
+        project.findings.add(Code.IGNORED_FILE, root.document.line(0), f"Compose never reads this file, as {reason}")
     guessed = [stack for stack in project.stacks if stack.is_guessed]
     for stack in guessed:
         for source in stack.files[-1].sources[:1]:
             files = listed([project.label(file.path) for file in stack.files], "and")
             cause = f"The stack {quoted(stack.name)} is guessed to be {files}{' alone' * (len(stack.files) == 1)}"
             advice = "Its problems are only infos until you declare it in `merge-ls.toml`."
-            fix: Fix = fixes.declare_stack(project, stack, team_config(db, project.folder))
+            fix = fixes.declare_stack(project, stack, team_config(db, project.folder))
             span = source.file.parsed.root.document.line(0)
             project.findings.add(Code.GUESSED_STACK, span, cause, advice, cells=project.cells_of([stack]), fixes=[fix])
-    findings, project.findings = project.findings.listed(), Findings()
-    project.findings.extend(
-        _as_reported(finding, project.space.every, project.cells_of(guessed)) for finding in findings
-    )
+    findings, project.findings, guessed_cells = project.findings.listed(), Findings(), project.cells_of(guessed)
+    project.findings.extend(_as_reported(finding, project.space.every, guessed_cells) for finding in findings)
 
 
 def _as_reported(finding: Finding, every: int, guessed: int) -> Finding:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from merge_core.base.cells import union
 from merge_core.base.codes import Code
 from merge_core.base.edits import Intent
 from merge_core.base.findings import Related
@@ -63,6 +64,12 @@ def references_of(service: StackValue) -> Iterator[Reference]:
 def check_consistency(project: Project) -> None:
     for stack, model in project.models():
         _StackChecker(project, stack, model).check()
+    refused = union(finding.cells or 0 for finding in project.findings.listed() if finding.is_error)
+    for position, stack in enumerate(project.stacks):
+        keys = StackValue(project.tree, 1 << position).members("config")
+        if all(key.name == "version" for key in keys) and not (stack.is_broken or refused >> position & 1):
+            span, cause = stack.files[0].sources[0].file.parsed.root.document.line(0), "This stack defines nothing"
+            project.findings.add(Code.INVALID_MODEL, span, cause, "Add `services`.", cells=1 << position)
 
 
 def check_included_resource(project: Project, value: StackValue, section: str, environment: Environment) -> None:
@@ -218,7 +225,8 @@ class _StackChecker(_Checker):
             if not (separator and name) or ":" in name:
                 self.error("An item of `extra_hosts` must be `HOST=ADDRESS`", host)
         for entry in [*service.members("environment"), *service.members("build", "args")]:
-            if entry.name[-1:].isspace() and isinstance(entry.write.key, ListKey):
+            holder = StackValue(entry.slot.parent or entry.slot, entry.cell) if entry.name[-1:].isspace() else None
+            if holder and (isinstance(entry.write.key, ListKey) or len(holder.writes) > 1):
                 self.error("A variable's name must not end in a space", entry, advice="Remove the space before `=`.")
         for entry in [*service.members("build", "additional_contexts"), *service.members("build", "ssh")]:
             key = entry.write.key

@@ -6,6 +6,7 @@ import re
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from merge_core.base import cancellation
@@ -120,6 +121,7 @@ class ComposeFile:
     is_complete: bool = True  # All of it could be read.
 
 
+@lru_cache(maxsize=8192)
 def _typed(text: str, plain: bool, tag: str) -> Primitive:
     if tag.startswith("!"):
         return text
@@ -257,6 +259,8 @@ class _Decoder:
         return expand_merge_keys(entries, read_source, allow_aliased_list=True)
 
     def _scalar(self, key: Node, node: Scalar, fields: Any) -> Scalar:
+        if fields is None and type(node.value) is str and not node.tag and "$" not in node.text:
+            return node
         if isinstance(node.value, Refused):
             self.file.problems.append(Finding(Code.INVALID_FIELD, node.span, node.value.reason, fixes=quoting(node)))
             return as_string(node)

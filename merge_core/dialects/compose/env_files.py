@@ -16,6 +16,7 @@ from merge_core.syntax.parse import unread
 
 _SKIPPED = re.compile(r"(?:\s++|#[^\n]*+)*+")
 _KEY = re.compile(r"(?:export[^\S\n]++)?+([\w.\[\]-]*+(?:[^\S\n ]++[\w.\[\]-]++)*+)[^\S\n]*+([=:\n]|\Z)?")
+_UNENDED_WORDS = re.compile(r"[\w. \[\]-]*+\Z")  # Compose overlooks a last line that has no `=` and no line break.
 _VALUE = re.compile(r"""[^\S\n]*+(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|(?!['"])([^\n]*+))""", re.DOTALL)
 _RAW_LINE = re.compile(r"^[^\S\n]*+([^#=\s][^=\r\n]*+)(?:=([^\r\n]*+))?", re.MULTILINE)
 _ESCAPE = re.compile(r'\\(?:[abfnrtv$"\\]|0[0-3][0-7]{2})')
@@ -89,6 +90,8 @@ def _parse(document: Document) -> EnvFile:
         assert found is not None
         key = Scalar(document, *found.span(1), found[1], found[1])
         position = found.end()
+        if found[2] is None and _UNENDED_WORDS.match(text, position):
+            break
         if found[2] is None:
             advice = "Write `NAME=value`, with only letters, digits and `_.-[]` in the name."
             problems.append(Finding(Code.ENV_SYNTAX, key.span, "Compose cannot read this line's name", advice))

@@ -5,6 +5,7 @@ import os
 import re
 
 from merge_core.analysis.team_config import FILE_NAME, TeamConfig
+from merge_core.base.cells import each, union
 from merge_core.base.edits import Create, Edit, Fix, Intent, Refusal, Replace
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
@@ -43,7 +44,16 @@ def replace_inherited(
     if own is None or own.key is None or any(write.value.span.is_within(own.node.span) for write in unwanted):
         return []
     key, is_list = own.key, own.node.kind == "list"
-    kept = [member for member in field.members() if member.write not in unwanted and member.write.order < own.order]
+
+    def inherited(cell: int) -> list[StackValue]:
+        order = next(write.order for write in field.slot.writes if write.span == own.span and write.cells & cell)
+        return [member for member in StackValue(field.slot, cell).members() if member.write.order < order]
+
+    # In a stack that inherits something else, the copies would be wrong.
+    stacks = each(union(write.cells for write in field.slot.writes if write.span == own.span))
+    if len({tuple(member.node.span for member in inherited(1 << cell)) for cell in stacks}) > 1:
+        return []
+    kept = [member for member in inherited(field.cell) if member.write not in unwanted]
     # A merged map has no one text to copy, and a secret must not spread to another file.
     if any(len(member.writes) > 1 or holds_secret(project, member.write) for member in kept):
         return []
@@ -60,24 +70,18 @@ def replace_inherited(
         require_unshared(holder)
         if holder.value.origin or properties(holder.value):
             raise Refusal("The value has an anchor or a tag.")
-        tagging = splice.insert(key.document, holder.require_colon().end, f" {OVERRIDE}")
-        members, copies = holder.members(), [snippet(member) for member in kept]
+        colon, members, copies = holder.require_colon(), holder.members(), [snippet(member) for member in kept]
         tagged = [member for member in members if drops_place and place.is_within(member.value.span)]
-        if tagged and copies:
-            # The first copy takes the place of the tagged member.
+        if tagged and not copies and len(members) == 1:
+            return [splice.replace(key.document, colon.end, holder.end, f" {RESET} {'[]' if is_list else '{}'}")]
+        changes = [splice.insert(key.document, colon.end, f" {OVERRIDE}")]
+        if tagged and copies:  # The first copy takes the place of the tagged member.
             first, member = copies.pop(0), tagged[0]
-            removal = [
-                splice.replace(key.document, member.start, member.end, first.flow if member.flow else first.block[0])
-            ]
-        elif tagged and len(members) == 1:
-            return [
-                splice.replace(
-                    key.document, holder.require_colon().end, holder.end, f" {RESET} {'[]' if is_list else '{}'}"
-                )
-            ]
-        else:
-            removal = remove_members(tagged) if tagged else []
-        return [tagging, *removal, *(insertion.insert_after(members[-1], copies) if copies else ())]
+            text = first.flow if member.flow else first.block[0]
+            changes.append(splice.replace(key.document, member.start, member.end, text))
+        elif tagged:
+            changes += remove_members(tagged)
+        return changes + (insertion.insert_after(members[-1], copies) if copies else [])
 
     title = f"Replace the inherited {quoted(field.name)} with `{OVERRIDE}`"
     return [Fix(title + (", and keep the others" if kept else ""), edits, intent_for(field))]
@@ -129,22 +133,12 @@ def declare_stack(project: Project, stack: Stack, config: TeamConfig) -> Fix:
 
     def edits() -> list[Edit]:
         if config.folder != project.folder:
-            return [
-                Create(
-                    os.path.join(project.folder, FILE_NAME),
-                    f"{_inherited_settings(config, project.folder)}[compose.stacks]\n{line}",
-                )
-            ]
+            text = f"{_inherited_settings(config, project.folder)}[compose.stacks]\n{line}"
+            return [Create(os.path.join(project.folder, FILE_NAME), text)]
         if config.root is None:
             raise Refusal(f"`{FILE_NAME}` cannot be parsed. Fix its syntax error first.")
         document = config.root.document
         header = re.search(r"^[ \t]*\[[ \t]*compose[ \t]*\.[ \t]*stacks[ \t]*\].*\n?", document.text, re.MULTILINE)
-        if (
-            header is None
-            and (stacks := at(config.root, "compose", "stacks"))
-            and (getattr(stacks, "flow", False) or "stacks." in document.text.replace("compose.stacks.", ""))
-        ):
-            raise Refusal("The stacks are not under a `[compose.stacks]` header. Add this one by hand.")
         end = header.end() if header else len(document.text)
         lead = "" if end == 0 or document.text[end - 1] == "\n" else "\n"
         opening = "" if header else "\n[compose.stacks]\n" if end else "[compose.stacks]\n"

@@ -32,6 +32,25 @@ class Variable(NamedTuple):
 Lookup = Callable[[str], Variable | None]
 
 
+class Value(NamedTuple):
+    """The text of a variable or a template."""
+
+    text: str
+    is_unknown: bool  # Only the user's shell can complete it. The text has `${NAME}` for each missing part.
+
+    @staticmethod
+    def of(variable: Variable | None) -> "Value | None":
+        return Value(text_of(variable.value), is_unknown(variable.value)) if variable else None
+
+    @property
+    def is_blank(self) -> bool:
+        return not (SYNTAX.literal_text(self.text) if self.is_unknown else self.text)
+
+
+class _Invalid(Exception):
+    """A template cannot be evaluated. The arguments are the code, the cause and the advice."""
+
+
 class Substitution(NamedTuple):
     """One use of a variable in a text."""
 
@@ -41,8 +60,8 @@ class Substitution(NamedTuple):
     operator: str = ""
     operand: str = ""
 
-    def takes_operand(self, variable: Variable | None) -> bool:
-        is_set = variable is not None and not (self.operator.startswith(":") and _is_blank(variable.value))
+    def takes_operand(self, value: Value | None) -> bool:
+        is_set = value is not None and not (self.operator.startswith(":") and value.is_blank)
         return self.operator.endswith("+" if is_set else "-")
 
 
@@ -54,40 +73,13 @@ class Template(Scalar):
     def __init__(self, place: Span, text: str, style: str, lookup: Lookup) -> None:
         super().__init__(*place, text, text, style)
         self.variables = {name: lookup(name) for name in SYNTAX.names_in(text)}
-        # Only the user's shell can complete it. `resolved` then has `${NAME}` for each missing part.
-        self.is_unknown = False
+        values = tuple((name, Value.of(variable)) for name, variable in self.variables.items())
         self.problem: Finding | None = None
-        self.resolved = self._evaluate(text, 0)
-
-    def _evaluate(self, text: str, depth: int) -> str:
-        pieces, length = [], 0
-        for literal, use in _pieces(text):
-            pieces += [literal.replace("$$", "$"), self._substitute(use, depth) if use else ""]
-            length += len(pieces[-1])
-            if length > len(text) + _MAX_GROWTH:
-                return self._refuse(Code.LIMIT_EXCEEDED, f"This text grows by more than {_MAX_GROWTH >> 10} KiB")
-        return "".join(pieces)
-
-    def _substitute(self, use: Substitution, depth: int) -> str:
-        if not use.name:
-            advice = "Write `${NAME}` or `${NAME:-default}`, or `$$` for a literal `$`."
-            return self._refuse(Code.INVALID_INTERPOLATION, "Compose cannot interpolate this `${`", advice)
-        if depth == limits.NESTING:
-            return self._refuse(Code.LIMIT_EXCEEDED, f"These variables are nested more than {depth} deep")
-        variable = self.variables.get(use.name)
-        self.is_unknown |= variable is not None and is_unknown(variable.value)
-        if use.takes_operand(variable):
-            return self._evaluate(use.operand, depth + 1)
-        if use.operator.endswith("+"):
-            return ""
-        if variable is None or (use.operator == ":?" and _is_blank(variable.value)):
-            self.is_unknown = True
-            return f"${{{use.name}}}"
-        return text_of(variable.value)
-
-    def _refuse(self, code: Code, cause: str, advice: str = "") -> str:
-        self.is_unknown, self.problem = True, Finding(code, (self.origin or self).span.first_line(), cause, advice)
-        return ""
+        try:
+            self.resolved, self.is_unknown = _evaluate(text, values)
+        except _Invalid as error:
+            code, cause, advice = error.args
+            self.resolved, self.is_unknown, self.problem = "", True, Finding(code, place.first_line(), cause, advice)
 
     def simplified(self, name_of: Callable[[str, Variable | None], str], text: str | None = None) -> str:
         """Rewrite the text with a plain `${NAME}` for each value that it takes, which is what the core can expand.
@@ -101,11 +93,11 @@ class Template(Scalar):
             if use is None:
                 break
             variable = self.variables.get(use.name)
-            if not use.name or (variable and use.operator.endswith("+") and not use.takes_operand(variable)):
+            if not use.name or (variable and use.operator.endswith("+") and not use.takes_operand(Value.of(variable))):
                 continue
             if variable is None:
                 pieces.append(self._left_to_shell(text, use, name_of))
-            elif use.takes_operand(variable):
+            elif use.takes_operand(Value.of(variable)):
                 pieces.append(self.simplified(name_of, use.operand))
             else:
                 pieces.append(f"${{{name_of(use.name, variable)}}}")
@@ -122,6 +114,32 @@ class Template(Scalar):
             # The name has a value elsewhere in the stack. This spelling means the same, and the core leaves it alone.
             return f"${{{use.name}-}}"
         return f"${{{use.name}}}" if text.startswith("$", use.end) else text[use.start : use.end]
+
+
+@lru_cache(maxsize=4096)
+def _evaluate(text: str, values: tuple[tuple[str, Value | None], ...], depth: int = 0) -> Value:
+    if depth > limits.NESTING:
+        raise _Invalid(Code.LIMIT_EXCEEDED, f"These variables are nested more than {limits.NESTING} deep", "")
+    result, is_open, by_name = "", False, dict(values)
+    for literal, use in _pieces(text):
+        result += literal.replace("$$", "$")
+        if use is None:
+            break
+        if not use.name:
+            advice = "Write `${NAME}` or `${NAME:-default}`, or `$$` for a literal `$`."
+            raise _Invalid(Code.INVALID_INTERPOLATION, "Compose cannot interpolate this `${`", advice)
+        value = part = by_name.get(use.name)
+        if use.takes_operand(value):
+            part = _evaluate(use.operand, values, depth + 1)
+        elif use.operator.endswith("+"):
+            part = Value("", False)
+        elif part is None or (use.operator == ":?" and part.is_blank):
+            part = Value(f"${{{use.name}}}", True)
+        result += part.text
+        is_open = is_open or part.is_unknown or (value is not None and value.is_unknown)
+        if len(result) > len(text) + _MAX_GROWTH:
+            raise _Invalid(Code.LIMIT_EXCEEDED, f"This text grows by more than {_MAX_GROWTH >> 10} KiB", "")
+    return Value(result, is_open)
 
 
 @lru_cache(maxsize=4096)
@@ -192,10 +210,6 @@ def depends_on_shell(node: Node) -> bool:
     if isinstance(node, Template):
         return node.is_unknown or None in node.variables.values()
     return any(map(depends_on_shell, node.children()))
-
-
-def _is_blank(value: Scalar) -> bool:
-    return not (SYNTAX.literal_text(text_of(value)) if is_unknown(value) else text_of(value))
 
 
 class _ComposeSyntax(TemplateSyntax):

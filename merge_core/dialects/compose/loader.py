@@ -41,6 +41,7 @@ from merge_core.syntax.nodes import (
     at,
     entries_of,
     entry_of,
+    is_null,
     items_of,
     narrowest,
     scalars_of,
@@ -218,16 +219,16 @@ class _Loader:
 
     def _include_all(self, into: _Services, key: Node, node: Node) -> Node | None:
         """Put the included projects beneath a document. Return the list of those that cannot be read here, if any."""
-        if node.kind != "list" and text_of(node) + node.kind != "scalar":
+        if node.kind != "list" and not is_null(node):
             self._refuse(Code.INVALID_FIELD, key, "`include` must be a list")
         unread, first_included = [], dict[tuple[str, str], list[Step]]()
         for item in items_of(node):
             paths = scalars_of(at(item, "path") if isinstance(item, Mapping) else item)
-            if not paths or not all(map(string_of, paths)):
+            if not all(map(string_of, paths)) or item.kind == "list":
                 self._refuse(Code.INVALID_FIELD, item, "An item of `include` must be a path, or a map with `path`")
             elif not all(self._is_local(path) for path in [*paths, *scalars_of(at(item, "project_directory"))]):
                 unread.append(item)
-            else:
+            elif paths:
                 for name, lower in self._include(into.source, item, paths).items():
                     if first_included.setdefault(name, lower.steps) is not lower.steps:
                         self.plan.clashes.append((name, first_included[name], lower.steps))
@@ -298,7 +299,7 @@ class _Loader:
         if service is None or string_of(service) is None or (file and string_of(file) is None):
             self._refuse(Code.INVALID_FIELD, key, "`extends` must be a service's name, or a map with `service`")
             return None
-        if not (self._is_local(file) if file else True) or (is_unknown(service) and not self._is_local(service)):
+        if not all(map(self._is_local, filter(None, (file, service)))):
             return None
         holder = self._library(services.source, file) if file else services
         if holder is None:
@@ -370,9 +371,9 @@ class _Services:
             name = (section, key.label)
             if section == "services" and (extends := entry_of(node, "extends")):
                 self.extends[key.label] = extends
-                if not any(
-                    _REMOTE.match(text_of(part)) or is_unknown(part) for part in (extends[1], *extends[1].children())
-                ):
+                parts = (extends[1], *extends[1].children())
+                # What cannot be followed stays in the result, which would otherwise seem complete.
+                if not any(_REMOTE.match(text_of(part)) or is_unknown(part) for part in parts):
                     node = mapping_at(node, [entry for entry in entries_of(node) if entry is not extends])
             own = Resource(key, [Definition(key, node, self.source)], node.size)
             self.resources[name] = self.overlaid(name, self.resources[name], own) if name in self.resources else own

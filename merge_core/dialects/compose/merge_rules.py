@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
+from functools import reduce
 
 from merge_core.dialects.compose import normalizers
 from merge_core.dialects.compose.interpolation import text_of
@@ -149,7 +150,15 @@ _RESOURCES = {
     "secrets": Rule("", normalizers.as_resource),
     "configs": Rule("", normalizers.as_resource),
 }
-PROJECT_RULE = Rule(fields={section: Rule(fields={ANY_KEY: rule}) for section, rule in _RESOURCES.items()})
+PROJECT_RULE = Rule(
+    fields={section: Rule(fields={ANY_KEY: rule}) for section, rule in _RESOURCES.items()}
+    | {"name": Rule(normalize=normalizers.as_project_name)}
+)
+
+
+def rule_at(slot: Slot) -> Rule:
+    """Return the rule for a slot of the tree's `config`."""
+    return reduce(Rule.under, (step.name for step in slot.lineage()[1:]), PROJECT_RULE)
 
 
 def policy_for(rule: Rule, state: MergeState, known: dict[Rule, MergePolicy]) -> MergePolicy:
@@ -174,6 +183,7 @@ def policy_for(rule: Rule, state: MergeState, known: dict[Rule, MergePolicy]) ->
             lists="replace" if rule.is_replaced else "replace-by-key" if rule.item_key else "append",
             fields={name: policy_for(inner, state, known) for name, inner in fields.items() if not rule.is_replaced},
             items=REPLACE,
+            normalizes_new_keys=rule is not DEFAULT,
             identity=rule.item_key or content_of,
             normalize=None if rule.is_replaced and not rule.normalize else normalize,
         )

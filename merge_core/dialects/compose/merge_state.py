@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from merge_core.base.codes import Code
 from merge_core.base.findings import Related
 from merge_core.base.text import Span
-from merge_core.dialects.compose.interpolation import Template, is_unknown, text_of
+from merge_core.dialects.compose.interpolation import Template
 from merge_core.dialects.compose.project import Project, SourceLayer
 from merge_core.dialects.compose.short_syntax import Port, port_of
 from merge_core.merge.policy import ANY_KEY
@@ -37,13 +37,13 @@ class ListKey(Scalar):
     __slots__ = ("is_symbolic", "item")
 
     def __init__(self, place: Span, name: Scalar, item: Scalar) -> None:
-        variables = name.variables if isinstance(name, Template) else {}
+        text, self.is_symbolic, self.item = name.text, False, item
         # The key keeps its `$` if only the shell knows its value, or if that may be a secret.
-        may_be_secret = variables and (any(map(names_credential, variables)) or ranges_in(text_of(name)))
-        self.is_symbolic = bool(may_be_secret) or is_unknown(name) or "=" in text_of(name)
-        text = name.text if self.is_symbolic else text_of(name)
+        if isinstance(name, Template):
+            may_be_secret = any(map(names_credential, name.variables)) or bool(ranges_in(name.resolved))
+            self.is_symbolic = may_be_secret or name.is_unknown or "=" in name.resolved
+            text = name.text if self.is_symbolic else name.resolved
         super().__init__(*place, text, text)
-        self.item = item
 
 
 class Implied(Scalar):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from merge_core.dialects.compose.consistency import check_included_resource
-from merge_core.dialects.compose.documents import RESET, Tag, mapping_at, sequence_at
+from merge_core.dialects.compose.documents import RESET, Tag, sequence_at
 from merge_core.dialects.compose.env_files import value_of_bare_key
 from merge_core.dialects.compose.interpolation import escaped
 from merge_core.dialects.compose.loader import Checkpoint, Definition, FilePlan, Overlay, Resource, Source, Step
@@ -18,7 +18,7 @@ from merge_core.model.analysis import relative_label
 from merge_core.model.merge_log import MergeLog
 from merge_core.model.schema import Schema
 from merge_core.model.tree import Rank, Slot, Write
-from merge_core.syntax.nodes import Node, as_string, is_null
+from merge_core.syntax.nodes import Entry, Mapping, Node, as_string, is_null
 
 
 def _delete(merger: Merger, write: Write, policy: MergePolicy) -> bool:
@@ -131,14 +131,15 @@ class _ProjectMerger:
             return sequence_at(value.node, [item.node for item in value.members()])
         if value.write.kind != "map":
             return value.node
-        entries = [
-            (one.write.key or one.node, self._as_node(one.slot, rule.under(one.name))) for one in value.members()
-        ]
-        return (
-            mapping_at(value.node, entries)
-            if self._state.holds_map(slot, rule)
-            else HeldAsList(*value.node.span, entries)
-        )
+        entries: list[Entry] = []
+        for member in value.members():
+            key = member.write.key or member.node
+            if (
+                rule.merges_as == "pairs"
+            ):  # Compose still has the replaced items, and the next merge may skip the winner.
+                entries += [(key, item.node) for item in self._state.listed_items(member.slot)[:-1]]
+            entries.append((key, self._as_node(member.slot, rule.under(member.name))))
+        return (Mapping if self._state.holds_map(slot, rule) else HeldAsList)(*value.node.span, entries)
 
     def _apply_tags(self, start: Slot, start_rule: Rule, tags: list[Tag]) -> None:
         for tag in tags:

@@ -111,7 +111,8 @@ def as_pairs(state: MergeState, incoming: Incoming) -> Node | None:
     key, node, earlier, _ = incoming
     if earlier is None and not isinstance(node, Sequence):
         return node
-    entries = [(name, (items_of(value) or [value])[-1]) for name, value in entries_of(node)]
+    written = [*node.shadowed, *node.entries] if isinstance(node, Mapping) else []
+    entries = [(name, (items_of(value) or [value])[-1]) for name, value in written]
     for item in [node] if string_of(node) is not None else items_of(node):
         if isinstance(item, Scalar) and isinstance(item.value, str):
             entries.append(_split_pair(item))
@@ -132,11 +133,11 @@ def _split_pair(item: Scalar) -> Entry:
             split = text.find("=", use.end)
     if split < 0:
         return ListKey(content, item, item), Scalar(content.document, content.end, content.end, "", None)
-    middle = min(content.start + split, content.end - 1)
-    name = rewritten(item, text[:split], Span(content.document, content.start, middle))
-    return ListKey(name.span, name, item), rewritten(
-        item, text[split + 1 :], Span(content.document, middle + 1, content.end)
-    )
+    document, start, end = content
+    middle = min(start + split, end - 1)
+    key_place, value_place = Span(document, start, middle), Span(document, middle + 1, end)
+    key = ListKey(key_place, rewritten(item, text[:split], key_place), item)
+    return key, rewritten(item, text[split + 1 :], value_place)
 
 
 def as_ssh_keys(state: MergeState, incoming: Incoming) -> Node | None:
@@ -183,6 +184,11 @@ def as_dependencies(state: MergeState, incoming: Incoming) -> Node | None:
 
 def _implied(node: Node, name: str, value: Primitive) -> Entry:
     return as_string(node, name), Implied(*node.span, str(value).lower(), value)
+
+
+def as_project_name(state: MergeState, incoming: Incoming) -> Node | None:
+    """An empty name does not replace an earlier one."""
+    return None if incoming.earlier and string_of(incoming.node) == "" else by_default(state, incoming)
 
 
 def as_build(state: MergeState, incoming: Incoming) -> Node | None:

@@ -4,11 +4,21 @@ import os
 
 from merge_core.base.cells import union, without
 from merge_core.base.codes import Code
+from merge_core.base.text import Span
 from merge_core.base.words import quoted
 from merge_core.db.database import Database
 from merge_core.dialects.compose.documents import mapping_at, sequence_at
 from merge_core.dialects.compose.env_files import EnvFile, assignments_in, read_env_file, value_of_bare_key
-from merge_core.dialects.compose.interpolation import Template, Variable, is_unknown, substitutions, text_of
+from merge_core.dialects.compose.interpolation import (
+    Template,
+    Variable,
+    escaped,
+    is_unknown,
+    string_at,
+    substitutions,
+    text_of,
+)
+from merge_core.dialects.compose.merge_rules import rule_at
 from merge_core.dialects.compose.merge_state import ListKey
 from merge_core.dialects.compose.project import Project, Stack, StackValue
 from merge_core.dialects.compose.schema import VARIABLES
@@ -21,7 +31,7 @@ from merge_core.model.paths import KeyPath
 from merge_core.model.schema import FileField
 from merge_core.model.tree import Eraser, Layer, Slot, Verb, Write
 from merge_core.model.variables import Binding
-from merge_core.syntax.nodes import Node, Scalar, as_string, at, is_null
+from merge_core.syntax.nodes import Mapping, Node, Scalar, as_string, at, is_null
 
 
 def _note_defeat(conflict: Conflict) -> None:
@@ -64,6 +74,22 @@ def _binding_text(write: Write) -> str:
         return text_of(write.value)
     text = write.value.text if write.template is None else write.template
     return text + "$" * ((len(text) - len(text.rstrip("$"))) % 2)
+
+
+def _is_symbolic(key: Node | None) -> bool:
+    return isinstance(key, ListKey) and key.is_symbolic
+
+
+def _as_item(key: Node, value: Node) -> Node:
+    """Return an entry as the `K=V` item that means the same."""
+    if isinstance(key, ListKey) and ("=" in key.item.text or not isinstance(value, Template)):
+        return key.item
+    text = value.text if isinstance(value, Template) else escaped(text_of(value))
+    variables = value.variables if isinstance(value, Template) else {}
+    place = Span(key.document, key.start, min(key.end + 1, len(key.document.text)))
+    item = string_at(place, escaped(key.label) + ("" if is_null(value) else f"={text}"), variables.get)
+    item.has_special_syntax = True  # No file has this text, so it must be searched for secrets by itself.
+    return item
 
 
 class _Resolver:
@@ -192,19 +218,22 @@ class _Resolver:
 
     def _keep_list_spelling(self, field: StackValue) -> None:
         """Compose interpolates no key of a map, and moves those that start with `x-`. Such a list must stay a list."""
-        keys = (child.key for child in field.slot.keyed())
-        if not any(isinstance(key, ListKey) and (key.is_symbolic or key.text.startswith("x-")) for key in keys):
-            return
-        items: list[Node] = []
-        for entry in field.members():
-            key = entry.write.key
-            if not isinstance(key, ListKey) or len(entry.writes) > 1:
-                return
-            if isinstance(entry.node, Template) and "=" not in key.item.text:
-                return
-            items.append(key.item)
+        unfit = (
+            child
+            for child in field.slot.keyed()
+            if not child.name or child.name.startswith("x-") or _is_symbolic(child.key)
+        )
         write = field.write
-        if field.slot.parent and write.key:
+        if not any(child.cells & field.cell for child in unfit) or not (field.slot.parent and write.key):
+            return
+        entries = [(entry.write.key or entry.node, entry) for entry in field.members()]
+        is_plain_map = len(field.writes) == 1 and type(write.node) is Mapping and write.node.size > 1
+        has_pairs = rule_at(field.slot).merges_as == "pairs" and all(
+            entry.write.kind == "scalar" for _, entry in entries
+        )
+        has_names = all(isinstance(key, ListKey) and len(entry.writes) == 1 for key, entry in entries)
+        if (has_pairs or has_names) and not is_plain_map:
+            items = [_as_item(key, entry.node) for key, entry in entries]
             Eraser(field.cell).erase(field.slot, None)
             self._merge(field.slot.parent, write.key, sequence_at(write.node, items), field.cell, REPLACE)
 
@@ -251,6 +280,8 @@ class _Resolver:
                         params.setdefault(name.partition("@")[0], []).append(Binding(text, 0, write))
 
     def _bind(self, write: Write, template: Template) -> None:
-        text = template.simplified(lambda name, variable: self._name_of(name, variable, write.cells))
-        if text != template.text or any(template.variables.values()):
-            write.template = text
+        def name_of(name: str, variable: Variable | None) -> str:
+            return self._name_of(name, variable, write.cells)
+
+        if any(variable or name_of(name, None) != name for name, variable in template.variables.items()):
+            write.template = template.simplified(name_of)

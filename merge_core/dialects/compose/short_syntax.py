@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from merge_core.dialects.compose.interpolation import is_unknown, text_of
-from merge_core.syntax.nodes import Mapping, Node, at, string_of
+from merge_core.syntax.nodes import Mapping, Node, Scalar, at, string_of
 
 ANY_ADDRESS = "0.0.0.0"
 DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -115,7 +115,8 @@ def clean_path(path: str) -> str:
 
 
 def size_in_bytes(node: Node | None) -> float | None:
-    found = re.fullmatch(SIZE, text_of(node))
+    """Return the size that a value gives. Compose ignores an unquoted fraction."""
+    found = None if isinstance(node, Scalar) and isinstance(node.value, float) else re.fullmatch(SIZE, text_of(node))
     return float(found[1]) * 1024 ** " kmgtp".index((found[2] or " ").lower()) // 1 if found else None
 
 

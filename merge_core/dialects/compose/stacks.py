@@ -111,16 +111,13 @@ class StackFinder:
         roots = (root for document in documents for root in parse_documents(document).documents)
         written = [node for root in roots if (node := scalar_at(root, "name")) and node.text]
         node = string_at(written[-1].span, written[-1].text, stack.environment.variables.get) if written else None
-        names = (
-            re.sub("[^a-z0-9_-]", "", text.lower()).lstrip("_-")
-            for text in (text_of(node), os.path.basename(stack.folder))
-        )
-        name = next(filter(None, names), "")
-        if not is_unknown(node) and name:
+        if is_unknown(node) or not documents:
+            return
+        if name := re.sub("[^a-z0-9_-]", "", (text_of(node) or os.path.basename(stack.folder)).lower()).lstrip("_-"):
             stack.environment = self.db.query(_with_project_name, stack.environment, name)
-        elif not is_unknown(node) and documents:
-            cause = "Compose cannot make a project's name from this folder's"
-            stack.problems.append(Finding(Code.INVALID_FIELD, documents[0].line(0), cause, "Add a top-level `name`."))
+        else:
+            cause = "The project's name, which is `name` or else the folder's, needs a letter or a digit"
+            stack.problems.append(Finding(Code.INVALID_FIELD, node.span if node else documents[0].line(0), cause))
 
     def _environment(self, paths: list[str], outer: Environment | None = None) -> Environment:
         return self.db.query_as_part(read_environment, tuple(paths), outer)

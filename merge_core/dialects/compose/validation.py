@@ -1,6 +1,7 @@
 """Checks the model against the schema after each document, so a later file cannot make up for an earlier one."""
 
 import re
+from functools import cache
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Related
@@ -9,7 +10,7 @@ from merge_core.dialects.compose.interpolation import Template, escaped, is_unkn
 from merge_core.dialects.compose.project import Project, StackValue
 from merge_core.dialects.compose.schema import CONVERTED_LAST
 from merge_core.editing.fixes import remove_item, suggestion
-from merge_core.model.schema import STRING, Schema
+from merge_core.model.schema import TEXT, Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.messages import complaint
 from merge_core.schema.validation import expected, fitting, in_range, subject_of, takes_text
@@ -22,6 +23,12 @@ _UNIQUE_LISTS = {
     *("depends_on", "networks", "models", "security_opt", "group_add", "volumes_from", "external_links"),
     *("device_cgroup_rules", "extra_hosts", "no_cache_filter", "ssh", "capabilities", "device_ids"),
 }
+
+
+@cache
+def _takes_any_string(schema: Schema) -> bool:
+    option = schema.option("string", "text", "any")
+    return option is not None and not (option.pattern or option.choices)
 
 
 class ModelValidator(SchemaWalker[Slot]):
@@ -61,12 +68,17 @@ class ModelValidator(SchemaWalker[Slot]):
     def entries(self, value: Slot, schema: Schema) -> list[tuple[str, Slot]] | None:
         if not value.maps & self._cells:
             return None
-        return [(child.name or "", child) for child in value.keyed() if self._is_new(child)]
+        children = (child for child in value.keyed() if self._is_new(child))
+        if value.name == "ulimits":  # Compose's schema describes only these names.
+            children = (child for child in children if re.fullmatch("[a-z]+", child.name or ""))
+        if schema.item is TEXT:  # The values of `environment` are a large part of a project, and can hardly be wrong.
+            children = (child for child in children if child.writes[-1].kind != "scalar")
+        return [(child.name or "", child) for child in children]
 
     def check_value(self, value: Slot, schema: Schema, nullable: bool) -> bool:
         write = value.writes[-1]
         node = write.value
-        if schema is STRING and type(node) is Scalar and type(node.value) is str:
+        if isinstance(node, Scalar) and type(node.value) is str and _takes_any_string(schema):
             return False
         option = fitting(schema, node)
         if option is None and isinstance(node, Scalar) and isinstance(node.value, float) and node.value.is_integer():
@@ -75,7 +87,7 @@ class ModelValidator(SchemaWalker[Slot]):
             cause, advice, fixes = complaint(subject_of(value), schema, node)
             self._report(value, Finding(Code.INVALID_FIELD, write.value_span, cause, advice, fixes=fixes))
         elif not isinstance(node, Scalar):
-            if value.name in _UNIQUE_LISTS:
+            if value.name in _UNIQUE_LISTS or (node.kind == "list" and value.name in ("environment", "labels")):
                 self._check_repeats(value)
             return True
         elif (option.pattern or option.choices) and not is_unknown(node) and not takes_text(option, text_of(node)):
