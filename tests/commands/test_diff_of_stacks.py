@@ -25,5 +25,5 @@ def test_a_refused_stack_does_not_hide_the_changes_of_another(project, run):
     project.put("prod.yaml", "services: {web: {image: two}}\n")
     project.put("key.txt", "Wombat88x\n")
     printed = run("diff").out
-    assert "one → two" in printed and "key.txt" in printed and "neither `image` nor `build`" in printed
+    assert "one → two" in printed and "key.txt" in printed and "stack=default cannot be compared" in printed
     assert "Wombat" not in printed

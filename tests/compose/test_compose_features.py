@@ -44,6 +44,7 @@ def test_hover_gives_values_with_origins(shop, name, text, parts):
 
 @pytest.mark.parametrize("text", ["ima|ge: postgres", "health|check", "- ord|ers:", "POSTGRES_|USER: shop", "na|me"])
 def test_hover_is_silent_where_layering_adds_nothing(shop, text):
+    shop.put("compose.tools.yaml", "services: {tool: {image: a}}\n")
     assert shown(shop, "compose.yaml", text) is None
 
 
@@ -64,6 +65,11 @@ def test_definitions_and_references(shop):
     uses = shop.places(references(*at(shop, ".env", "DB_|PASSWORD"), with_definitions=False))
     assert uses == ["compose.yaml:10:DB_PASSWORD", "compose.yaml:19:DB_PASSWORD"]
     assert len(references(*at(shop, "compose.prod.yaml", "d|b:"))) == 4
+
+
+def test_a_bare_key_is_a_use_of_its_variable(shop):
+    shop.put("compose.prod.yaml", "services: {web: {environment: [TAG]}}\n")
+    assert shop.places(definition(*at(shop, "compose.prod.yaml", "T|AG"))) == [".env:1:TAG"]
 
 
 def test_the_definition_of_a_base_in_another_file(project):

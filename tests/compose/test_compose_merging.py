@@ -166,6 +166,7 @@ RUNAWAYS = [
     ({"compose.yaml": _bomb(5)["compose.yaml"] + "x-twice: *a5\n"}, "limit-exceeded"),
     (_diamond(), "limit-exceeded"),
     (_chain(), "limit-exceeded"),
+    ({"compose.yaml": f"include: {['a'] * 999}\n", "a": "services: {web: {image: a}}\n"}, "limit-exceeded"),
     ({"compose.yaml": "name: a\n", ".env": "A=aaaa\n" + "A=$A$A\n" * 60}, "limit-exceeded"),
     ({"compose.yaml": f"name: '{'${A:-' * 3000}{'}' * 3000}'\n"}, "limit-exceeded"),
     ({"compose.yaml": "include: [a.yaml]\n", "a.yaml": "include: [compose.yaml]\n"}, "include-cycle"),

@@ -172,9 +172,10 @@ def _record_files(project: Project, stack: Stack, cell: int) -> None:
         for node, text in source.file.paths:
             if not isinstance(node, Template) and "\0" not in text:
                 project.links.append(Link(node.content, os.path.normpath(os.path.join(source.folder, text))))
-    for part in (stack, *stack.files):
-        project.findings.extend(replace(problem, cells=cell) for problem in part.problems)
-        project.links = list(dict.fromkeys([*project.links, *part.links]))
+    problems = [*stack.problems, *(problem for file in stack.files for problem in file.problems)]
+    project.findings.extend(replace(problem, cells=cell) for problem in problems)
+    links = [*project.links, *stack.links, *(link for file in stack.files for link in file.links)]
+    project.links = list(dict.fromkeys(links))
 
 
 def _unread_overrides(project: Project, db: Database) -> list[str]:

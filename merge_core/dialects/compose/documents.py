@@ -161,9 +161,6 @@ def read_compose_file(db: Database, document: Document, environment: Environment
     problem = not_utf8(document, "merge-ls") if document.undecodable else file.parsed.problem
     if file.parsed.root.size > MAX_NODES:
         file.parsed, problem = ParsedFile(Scalar(document, 0, 0, "", None)), too_large(document)
-    if problem:
-        file.problems.append(problem)
-        file.is_complete = False
     for written in file.parsed.documents:
         decoder = _Decoder(file, environment, prefix)
         root = decoder.value(written, written, (), _FIELDS, "")
@@ -174,6 +171,8 @@ def read_compose_file(db: Database, document: Document, environment: Environment
             advice = "Remove its `---`." if written.start == written.end else ""
             place = document.line_at(len(document.text[: written.start].rstrip())) if advice else written.span
             file.problems.append(Finding(Code.INVALID_FIELD, place.first_line(), cause, advice))
+    if problem:
+        file.problems, file.is_complete = [problem], False
     return file
 
 

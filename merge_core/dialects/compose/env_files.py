@@ -51,10 +51,18 @@ def read_environment(db: Database, paths: tuple[str, ...], outer: Environment | 
     assignments = list(outer.assignments)
     for file in files:
         for variable in assignments_in(file, lambda name: outer.variables.get(name) or own.get(name)):
+            if is_too_long(variable):
+                return Environment({}, [variable], [*outer.files, *files])
             if variable.key.text not in outer.variables and variable.value.start > variable.key.start:
                 own[variable.key.text] = variable
                 assignments.append(variable)
     return Environment(own | outer.variables, assignments, [*outer.files, *files])
+
+
+def is_too_long(variable: Variable) -> bool:
+    """The lines that lead up to such a value are nearly as long, so none of them is kept."""
+    problem = variable.value.problem if isinstance(variable.value, Template) else None
+    return problem is not None and problem.code == Code.LIMIT_EXCEEDED
 
 
 def assignments_in(file: EnvFile, lookup: Lookup) -> Iterator[Variable]:

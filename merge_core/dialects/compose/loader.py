@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from merge_core.base import cancellation, limits
+from merge_core.base import cancellation
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.graphs import describe_cycle
@@ -49,6 +50,7 @@ from merge_core.syntax.nodes import (
 )
 
 _REMOTE = re.compile(r"(oci|git|ssh|https?)://|git@|github\.com/")
+_MAX_DEPTH = 64
 _NODES_PER_FILE = 100  # Reading even an empty file costs as much as merging this many nodes.
 
 
@@ -127,8 +129,8 @@ class FilePlan:
         return {source.file.parsed.root.document.path for source in self.sources}
 
 
-class _TooLarge(Exception):
-    pass
+class _LimitExceeded(Exception):
+    """Planning is given up. The argument is the finding."""
 
 
 def plan_file(db: Database, path: str, folder: str, environment: Environment) -> FilePlan:
@@ -137,10 +139,15 @@ def plan_file(db: Database, path: str, folder: str, environment: Environment) ->
     try:
         if source := loader.read(path, "layer", folder, environment):
             loader.plan.documents = loader.plan_documents(source)
-    except _TooLarge:
-        first = loader.plan.sources[0]
-        return FilePlan(path, sources=[first], problems=[too_large(first.file.parsed.root.document)], is_broken=True)
+    except _LimitExceeded as error:
+        return FilePlan(path, sources=loader.plan.sources[:1], problems=list(error.args), is_broken=True)
     return loader.plan
+
+
+def _require_depth(depth: int, node: Node, what: str) -> None:
+    if depth > _MAX_DEPTH:
+        cause = f"This goes past the limit of {_MAX_DEPTH} {what}"
+        raise _LimitExceeded(Finding(Code.LIMIT_EXCEEDED, node.span.first_line(), cause))
 
 
 def _tags_inside(tags: list[Tag], name: tuple[str, str]) -> list[Tag]:
@@ -222,6 +229,7 @@ class _Loader:
         if node.kind != "list" and not is_null(node):
             self._refuse(Code.INVALID_FIELD, key, "`include` must be a list")
         unread, first_included = [], dict[tuple[str, str], list[Step]]()
+        counts: Counter[tuple[str, str]] = Counter()
         for item in items_of(node):
             paths = scalars_of(at(item, "path") if isinstance(item, Mapping) else item)
             if not all(map(string_of, paths)) or item.kind == "list":
@@ -232,6 +240,8 @@ class _Loader:
                 for name, lower in self._include(into.source, item, paths).items():
                     if first_included.setdefault(name, lower.steps) is not lower.steps:
                         self.plan.clashes.append((name, first_included[name], lower.steps))
+                    counts[name] += 1
+                    _require_depth(counts[name], item, f"includes that define {quoted(name[1])}")
                     upper = into.resources.get(name)
                     into.resources[name] = into.overlaid(name, lower, upper) if upper else lower
         return sequence_at(node, unread) if unread else None
@@ -275,11 +285,8 @@ class _Loader:
         if real in self._including:
             names = [relative_label(one, self.project_folder) for one in self._including[self._including.index(real) :]]
             self._refuse(Code.INCLUDE_CYCLE, node, f"These files include each other: {describe_cycle(names)}")
-        elif len(self._including) == limits.NESTING // 2:
-            self._refuse(Code.LIMIT_EXCEEDED, node, f"Includes are nested more than {len(self._including)} deep")
-        else:
-            return False
-        return True
+        _require_depth(len(self._including), node, "levels of `include`")
+        return real in self._including
 
     def _extended(self, services: _Services, name: str) -> Resource:
         """Return a service's steps with those of its base in front."""
@@ -305,11 +312,10 @@ class _Loader:
         if holder is None:
             return None
         name = text_of(service)
+        _require_depth(len(self._extending), service, "levels of `extends`")
         if (holder.source, name) in self._extending:
             names = [one for _, one in self._extending[self._extending.index((holder.source, name)) :]]
             self._refuse(Code.DEPENDENCY_CYCLE, service, f"These services extend each other: {describe_cycle(names)}")
-        elif len(self._extending) == limits.NESTING:
-            self._refuse(Code.LIMIT_EXCEEDED, service, f"`extends` is chained more than {limits.NESTING} times")
         elif ("services", name) in holder.resources:
             return self._extended(holder, name)
         elif holder.source.file.is_complete and (file or not (self.plan.is_broken or self.plan.is_partial)):
@@ -353,7 +359,7 @@ class _Loader:
         cancellation.checkpoint()
         self._size += size
         if self._size > MAX_NODES:
-            raise _TooLarge
+            raise _LimitExceeded(too_large(self.plan.sources[0].file.parsed.root.document))
 
 
 @dataclass(eq=False)

@@ -82,6 +82,8 @@ def find_occurrences(project: Analysis, sources: list[Source]) -> list[Occurrenc
             found[Occurrence(Symbol("variable", write.key.label, project.root), write.key.span, defines=True)] = None
     templates = [template for source in sources for template in source.file.templates]
     for template in [*templates, *(write.value for write in project.writes if isinstance(write.value, Template))]:
+        if template.text == f"${{{template.span.text}}}":  # A bare key takes the variable of its name.
+            found[Occurrence(Symbol("variable", template.span.text, project.root), template.span)] = None
         for reference in SYNTAX.references(template):
             found[Occurrence(Symbol("variable", reference.name, project.root), reference.name_span)] = None
     return list(found)

@@ -8,7 +8,7 @@ from merge_core.base.text import Span
 from merge_core.base.words import quoted
 from merge_core.db.database import Database
 from merge_core.dialects.compose.documents import mapping_at, sequence_at
-from merge_core.dialects.compose.env_files import EnvFile, assignments_in, read_env_file, value_of_bare_key
+from merge_core.dialects.compose.env_files import EnvFile, assignments_in, is_too_long, read_env_file, value_of_bare_key
 from merge_core.dialects.compose.interpolation import (
     Template,
     Variable,
@@ -204,6 +204,8 @@ class _Resolver:
             templates = [value for _, value in assignments[count:] if isinstance(value, Template)]
             for problem in filter(None, (template.problem for template in templates)):
                 self.project.findings.add(problem.code, problem.span, problem.cause, problem.advice, cells=service.cell)
+            if any(map(is_too_long, assignments[count:])):
+                return
             # The result has the file's values. It must not name a file that only loads beside the project's `.env`.
             if any(
                 "?" in use.operator and one.variables[use.name] for one in templates for use in substitutions(one.text)

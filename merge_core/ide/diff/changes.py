@@ -109,4 +109,6 @@ class Review:
 def error_notice(analysis: Analysis) -> Notice:
     problems = [found for found in analysis.diagnostics if found.severity == "error"] or analysis.diagnostics
     where = f": {analysis.place(problems[0].span)}: {problems[0].cause}" if problems else ""
-    return Notice("error", f"cannot be compared, because it has errors{where}")
+    is_partial = analysis.failed_cells not in (0, analysis.space.every)
+    subject = f"{analysis.space.describe(analysis.failed_cells)} " if is_partial else ""
+    return Notice("error", f"{subject}cannot be compared, because it has errors{where}")

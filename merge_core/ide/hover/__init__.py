@@ -113,7 +113,11 @@ def _involves_layering(site: Site, occurrence: Occurrence | None) -> bool:
     if any(found.defines and found.span.path != site.path for found in namesakes):
         return True
     own, writes = Span(node.document, (key or node).start, node.end), site.writes()
-    if writes and union(write.effective_cells for write in writes) != analysis.space.selected:
+    cells = union(write.effective_cells for write in writes)
+    # A cell that starts from another file altogether is not expected to have the key.
+    base = next((layer.path for layer in analysis.layers if layer.cells & cells), None)
+    related = union(layer.cells for layer in analysis.layers if layer.path == base)
+    if cells != related or len({write.slot.key_path() for write in writes}) > 1:
         return True
     inner = (one for write in writes for slot in write.slot.walk() for one in slot.writes)
     return any(
