@@ -12,6 +12,7 @@ from typing import NamedTuple
 from merge_core.base.codes import Code
 from merge_core.base.edits import NO_CHANGE, Edit, Fix, Refusal
 from merge_core.base.findings import Diagnostic
+from merge_core.base.text import Span
 from merge_core.editing.edited import Edited
 from merge_core.editing.fixes import text_fixes
 from merge_core.ide.cursor import Site
@@ -73,12 +74,12 @@ def _can_be_written(fix: Fix) -> bool:
 
 
 def _quick_fixes(workspace: Workspace, readers: list[Analysis], path: str, start: int, end: int) -> Iterator[Action]:
-    near = [
-        (analysis.name, found)
-        for analysis in readers
-        for found in analysis.diagnostics
-        if found.span.path == path and _shares_a_line(found, start, end)
-    ]
+    own = [(reader.name, found) for reader in readers for found in reader.diagnostics if found.span.path == path]
+    near = [(name, found) for name, found in own if _shares_a_line(found, start, end)]
+    if own and not any(found.fixes for _, found in near):
+        # A problem with a whole map or list is shown on its key, while the cursor is where the user has just typed.
+        keys = _keys_around(readers[0], path, start)
+        near += [(name, found) for name, found in own if found.span in keys and found.severity in ("error", "warning")]
     merges = 0
     # The budget goes first to the problem under the cursor.
     for found in sorted(combine(near), key=lambda found: not found.span.holds(start)):
@@ -87,6 +88,13 @@ def _quick_fixes(workspace: Workspace, readers: list[Analysis], path: str, start
             with suppress(Refusal):
                 offered = completed_fix(workspace, fix, found) if merges <= _MAX_MERGES else fix
                 yield Action(offered, found, preferred=index == 0, first_step=fix)
+
+
+def _keys_around(analysis: Analysis, path: str, offset: int) -> list[Span]:
+    """Return the keys above an offset, or above the first word of its line if it is in the indentation."""
+    line = analysis.documents[path].document.line_at(offset)
+    site = Site(analysis, path, max(offset, line.end - len(line.text.lstrip())))
+    return [step.key.span for step in site.steps if step.key is not None]
 
 
 def _shares_a_line(found: Diagnostic, start: int, end: int) -> bool:
@@ -117,12 +125,12 @@ def _refactorings(session: Session, analysis: Analysis, path: str, offset: int) 
 
 def _needs_fixing(analysis: Analysis, site: Site) -> bool:
     """Return whether the cursor is on a mistake or inside one, which a refactoring would only spread."""
-    keys = [step.key.span for step in site.steps if step.key is not None]
+    keys = _keys_around(analysis, site.path, site.offset)
     own = site.steps[-1].node.span
     for found in analysis.diagnostics:
         if found.severity not in ("error", "warning") or found.span.document is not own.document:
             continue
-        is_above = found.span in keys and (found.severity == "error" or found.code in _KEY_CODES)
+        is_above = found.span in keys and (found.severity == "error" or found.fixes or found.code in _KEY_CODES)
         is_here = found.span.holds(site.offset) or found.span == own
         if is_above or (is_here and (found.fixes or found.severity == "error")):
             return True

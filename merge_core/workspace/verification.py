@@ -140,7 +140,7 @@ def new_problems(
     old = [found for found in before.diagnostics if found.severity in _SERIOUS]
     places = set()
     for found in old:
-        if fixed is None or (found.code, found.span) != (fixed.code, fixed.span):
+        if fixed is None or _place_of(found) != _place_of(fixed):
             span = edited.span(found.span)
             places.add((found.code, found.severity, span.path, span.line))
     causes = Counter((found.code, found.severity, found.cause) for found in old)
@@ -153,6 +153,10 @@ def new_problems(
         causes[*kind, found.cause] -= 1
         if (*kind, found.span.path, found.span.line) not in places and causes[*kind, found.cause] < 0:
             yield found
+
+
+def _place_of(found: Diagnostic) -> tuple[str, str, int]:
+    return found.code, found.span.path, found.span.start
 
 
 def refusal_for_error(after: Analysis, error: Diagnostic) -> Refusal:

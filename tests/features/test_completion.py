@@ -287,7 +287,8 @@ def test_every_column_of_a_list_offers_only_what_is_valid_there(project, typed, 
             partitions = data["config"]["storage"]["disks"][0]["partitions"]
             assert is_last or partitions[-1] == {"id": "root"}
         if column == len(dash):
-            assert accepted(items["size"])[0] == f"{above}{dash}- size: \n{below}"
+            assert accepted(items["size"])[0] == f"{above}{dash}{'- ' if typed == '-' else '  '}size: \n{below}"
+            assert accepted(items["id"])[0] == f"{above}{dash}- id: \n{below}"
 
 
 @pytest.mark.parametrize("typed", ["\n  $0", " $0", "\n  o$0"])

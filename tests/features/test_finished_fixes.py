@@ -141,11 +141,11 @@ def test_a_new_partition_keeps_its_comment_and_goes_before_the_one_that_grows(pr
     fragment = """\
 config:
   storage:
-    dis$0ks:
+    disks:
       - partitions:
           # For the database
           - id: data
-            size: 1G
+            size: 1G$0
     filesystems:
       - {deviceId: data, type: ext4, mountPoint: /data}
 """
@@ -153,6 +153,76 @@ config:
     assert title == "Add `data` to the inherited disk"
     assert value_at(project, "storage.disks.0.partitions") == [ESP, DATA, ROOT | {"size": "grow"}]
     assert "            # For the database\n            - id: data\n" in project.text(LARGE)
+
+
+def test_a_file_system_takes_the_place_of_the_inherited_one(project):
+    item = "{deviceId: ro$0ot, type: xfs, mountPoint: /}"
+    fix(project, f"{IMAGE}== {LARGE}\nconfig: {{storage: {{filesystems: [{item}]}}}}\n")
+    assert [item["type"] for item in value_at(project, "storage.filesystems")] == ["fat32", "xfs"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "title"),
+    [
+        ("bootType: efi\ndisks", "dis$0ks", "Set `storage.bootType` to `efi`"),
+        ("size: 4G", "size: 4$0GiB", "Change to `4G`"),
+        (
+            "packages: {install: [vim, curl]}",
+            "packages$0Install: [vim, curl]",
+            "Change to `install` and move `install` under `os.packages`",
+        ),
+    ],
+)
+def test_a_fix_restores_the_image(project, old, new, title):
+    before = project.write(IMAGE).config()
+    assert fix(project, IMAGE.replace(old, new)) == title
+    assert project.config() == before
+
+
+def test_an_esp_gets_its_file_system(project):
+    without = IMAGE.replace("  - {deviceId: esp, type: fat32, mountPoint: /boot/efi}\n", "")
+    assert fix(project, without.replace("type: esp", "type: e$0sp")) == "Add its file system"
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("config: {os: {hostname: {$s$0et: one}}}", "Remove `$set`"),
+        ("params: {un$0used: 1}", "Remove `unused`"),
+        ("config: {os: {packages: {install: [v$0im]}}}", "Remove this item"),
+    ],
+)
+def test_what_does_nothing_is_removed(project, text, title):
+    [action] = [action for action in at_cursor(project, f"{IMAGE}== {LARGE}\n{text}\n") if action.preferred]
+    project.apply(verified_edits(project.session(), action))
+    assert (action.fix.title, value_at(project, "os")) == (title, project.config("tier=small,arch=arm64")["os"])
+    assert action.diagnostic.code not in [found.code for found in project.diagnostics()]
+
+
+WORKSPACE = """\
+== tailor.yaml
+schemaVersion: 1
+toolchains: {default: ic, entries: [{name: ic, container: registry.example/ic}]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "title"),
+    [
+        ("== a/image.yaml\ntoolchain: ne$0west\n", "Change to `ic`"),
+        ("== deep/a/image.yaml\nname: a$0\nbase: {path: a.img}\n", "Add `deep/a` to `images.members`"),
+        ("== a/image.yaml\nconfig: al$0l.yaml\n== a/all.yaml\nos: {hostname: a}\n", "Include the file"),
+        ("== a/image.yaml\nconfig: {}\ntools$0Dir: {source: {container: c}}\n", "Add `tools-dir` to `previewFeatures`"),
+        ("== a/image.yaml\noutputs: [{format: iso, comp$0ression: zstd}]\n", "Remove `compression`"),
+        (
+            "== a/image.yaml\nconfig: {previewFeatures: [input-image-oci]}\n"
+            "== a/by-tier/large.yaml\nbase: {o$0ci: {uri: registry.example/b}}\n",
+            "Override with `$set`",
+        ),
+    ],
+)
+def test_the_fixes_for_tailors_own_fields(project, files, title):
+    assert fix(project, WORKSPACE + files) == title
 
 
 def test_the_only_unused_id_is_offered_and_linked(project):

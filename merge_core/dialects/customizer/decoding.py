@@ -248,7 +248,8 @@ def _diagnose(context: RuleContext, write: Write, holder: Schema, holder_path: s
         return _Diagnosis(f"It was there up to version {last[0]}.{last[1]}.", severity)
     if successor := _REPLACED_KEYS.get((holder_path, name)):
         advice = f"It is from before version 1.0, and {quoted(successor)} has replaced it."
-        return _Diagnosis(advice, "warning", successor if successor in holder.fields else None)
+        # Under its new name the key may be misplaced, and then the fix for that comes along.
+        return _Diagnosis(advice, "warning", successor.rpartition(".")[2])
     internal = _INTERNAL.get((holder, name))
     if internal and (is_null(write.value) or fitting(internal, write.value)):
         return _Diagnosis("It is taken only because an internal field has that name.", "info")

@@ -12,7 +12,7 @@ from merge_core.base.text import Document, Span
 from merge_core.base.words import CURSOR_MARKER
 from merge_core.ide.completion.json_files import complete_json
 from merge_core.ide.completion.keys import directives, keys, overriding
-from merge_core.ide.completion.list_columns import ListColumn, list_column
+from merge_core.ide.completion.list_columns import Lead, list_column
 from merge_core.ide.completion.offers import CompletionItem, Insertion, Offer, RawYaml, Text, has_offers, insertion
 from merge_core.ide.completion.place import CompletionTarget
 from merge_core.ide.completion.values import inherited_items, values, variables
@@ -38,26 +38,29 @@ def complete(session: Session, path: str, offset: int) -> Completions | None:
         described = next((root for root in readers[0].schema_roots if root.node.document.path == path), None)
         return described and Completions(complete_json(described.node.document, offset, described.schema))
     document = readers[0].documents[path].document
-    dash = list_column(document, offset)
-    found = _at(session, readers, document, offset) if dash.may_stay else Completions([])
-    if dash.missing:
-        # What is offered is what could be typed if the item's dash and its space were there.
-        text = document.text[: dash.offset] + dash.missing + document.text[dash.offset :]
-        items, cut_short = _at(session, readers, Document(path, text), offset + len(dash.missing))
-        labels = {item.offer.label for item in found.items}
-        new = [_with_dash(document, dash, item) for item in items if item.offer.label not in labels]
-        found = Completions(found.items + new, found.cut_short or cut_short)
-    return found if found.items else None
+    column = list_column(document, offset)
+    readings = [_with_lead(session, readers, document, offset, column.offset, lead) for lead in column.leads]
+    items: dict[str, CompletionItem] = {}
+    for item in (item for reading in readings for item in reading.items):
+        items.setdefault(item.offer.label, item)
+    return Completions(list(items.values()), any(reading.cut_short for reading in readings)) if items else None
 
 
-def _with_dash(document: Document, dash: ListColumn, item: CompletionItem) -> CompletionItem:
-    offer, (span, head, tail, match) = item.offer, item.insertion
-    kept = span.document.text[dash.offset + len(dash.missing) : span.start]
-    whole = Span(document, dash.offset, span.end - len(dash.missing))
-    return CompletionItem(
-        offer._replace(detail=offer.detail or "in a new item"),
-        Insertion(whole, dash.missing + kept + head, tail, kept + match),
-    )
+def _with_lead(
+    session: Session, readers: Sequence[Analysis], document: Document, cursor: int, start: int, lead: Lead
+) -> Completions:
+    """Offer what could be typed if the line had a lead, such as a dash, at an offset. Each offer brings that along."""
+    if not lead.text:
+        return _at(session, readers, document, cursor)
+    text, width = document.text[:start] + lead.text + document.text[start:], len(lead.text)
+    found = _at(session, readers, Document(document.path, text), cursor + width)
+    items = []
+    for item in found.items:
+        span, head, tail, match = item.insertion
+        kept = text[start + width : span.start]
+        whole = Insertion(Span(document, start, span.end - width), lead.text + kept + head, tail, kept + match)
+        items.append(CompletionItem(item.offer._replace(detail=item.offer.detail or lead.description), whole))
+    return found._replace(items=items)
 
 
 def _at(session: Session, readers: Sequence[Analysis], document: Document, offset: int) -> Completions:

@@ -10,10 +10,23 @@ _LONE_WORD = re.compile(r" *(?P<word>-|[\w$][^\s:]*|)\s*((?<=\s)#.*)?")
 _LINE_START = re.compile(r"^(?P<margin> *)(?=[^\s#])(?P<dash>-(?!\S))?", re.MULTILINE)
 
 
+class Lead(NamedTuple):
+    """Text that must be inserted before a word to give it one of its meanings."""
+
+    text: str
+    description: str = ""
+
+
+_AS_IT_IS = Lead("")
+_AFTER_DASH = Lead(" ")
+_NEW_ITEM = Lead("- ", "in a new item")
+# After `- id: root`, an editor starts the next line in the dash's column, although the item usually goes on.
+_SAME_ITEM = Lead("  ", "in the item above")
+
+
 class ListColumn(NamedTuple):
-    offset: int
-    missing: str = ""  # What must be inserted at the offset to make the line an item: `- `, or only the space.
-    may_stay: bool = True  # The line is also valid as it is.
+    offset: int  # The leads are inserted here.
+    leads: tuple[Lead, ...] = (_AS_IT_IS,)  # The likeliest comes first.
 
 
 class _Line(NamedTuple):
@@ -37,18 +50,21 @@ def list_column(document: Document, cursor: int) -> ListColumn:
     above = [_line(own) for own in _LINE_START.finditer(document.text, 0, line.start)][::-1]
     below = next(map(_line, _LINE_START.finditer(document.text, line.end)), _Line(0, False))
     if below.is_item and below.column > column and _nearest(above, below.column) == below:
-        return ListColumn(cursor, may_stay=False)  # A key here would take the rest of the list as its value.
+        return ListColumn(cursor, ())  # A key here would take the rest of the list as its value.
     if found["word"] == "-":
-        return ListColumn(cursor, " " if cursor == end else "", may_stay=False)
+        return ListColumn(cursor, (_AFTER_DASH,) if cursor == end else ())
     item = _Line(column, True)
     if item not in (below, _nearest(above, column)):
         return ListColumn(cursor)
     holder = _nearest([own for own in above if own != item], column)
-    if holder is not None and holder.key_column == column:
-        # The list is not indented under its key, so where it ends another key may stand in the same column.
-        return ListColumn(start, "- ", may_stay=below != item)
-    # Above the first item, a directive may take the list as its value.
-    return ListColumn(start, "- ", may_stay=_nearest(above, column) != item)
+    is_flush = holder is not None and holder.key_column == column  # The list is not indented under its key.
+    if _nearest(above, column) != item:
+        # Above the first item, a directive may take an indented list as its value.
+        return ListColumn(start, (_NEW_ITEM,) if is_flush else (_NEW_ITEM, _AS_IT_IS))
+    # Where a flush list ends, another key may stand in the same column.
+    return ListColumn(
+        start, (_SAME_ITEM, _NEW_ITEM, _AS_IT_IS) if is_flush and below != item else (_SAME_ITEM, _NEW_ITEM)
+    )
 
 
 def _line(found: re.Match[str]) -> _Line:

@@ -5,9 +5,14 @@ from collections.abc import Callable, Iterator
 from merge_core.base.cells import union, without
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer.rules import quick_fixes
 from merge_core.dialects.customizer.rules.chain import CREATION_KEYS
-from merge_core.dialects.customizer.rules.reporting import Problem, report_conflict, report_duplicate, rule
+from merge_core.dialects.customizer.rules.reporting import (
+    Problem,
+    remove_inherited,
+    report_conflict,
+    report_duplicate,
+    rule,
+)
 from merge_core.dialects.customizer.schema.outputs import ISO, PXE
 from merge_core.dialects.customizer.schema.system import OS, PACKAGES, SERVICES
 from merge_core.dialects.customizer.view.text_index import TextIndex, TextUse, differing_cells, duplicates
@@ -35,7 +40,7 @@ def _report_both(one: TextUse, other: TextUse, cells: int, problem: Problem) -> 
     directives = one.field.context.invocation.list_directives
     if directives and earlier.write.layer is not later.write.layer:
         advice = f"To take it out of the inherited list, use `{directives.remove}` under `{earlier.item.name}`."
-        fix = quick_fixes.remove_inherited(earlier.write, later.write.layer, directives)
+        fix = remove_inherited(earlier.write, later.write.layer, directives)
         problem = problem._replace(advice=f"{problem.advice} {advice}", fix=fix)
     report_conflict(one.field, other.field, cells, problem)
 

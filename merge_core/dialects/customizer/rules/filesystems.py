@@ -3,9 +3,10 @@
 from merge_core.base.cells import union, without
 from merge_core.base.codes import Code
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer.rules import verity
+from merge_core.dialects.customizer.rules import quick_fixes, verity
 from merge_core.dialects.customizer.rules.disks import check_not_zero
 from merge_core.dialects.customizer.rules.reporting import (
+    FixFactory,
     Problem,
     change_to,
     check_mount_options,
@@ -30,6 +31,7 @@ from merge_core.dialects.customizer.view.devices import (
 )
 from merge_core.dialects.customizer.view.text_index import TextIndex, TextUse
 from merge_core.dialects.customizer.view.values import ConfigValue, writes_of_text
+from merge_core.editing import strings
 
 _FAT = ("fat32", "vfat")
 _ESP_PATH = "/boot/efi"
@@ -144,9 +146,20 @@ def esp_has_its_file_system(devices: Devices) -> None:
         for filesystem in devices.filesystems_on(partition):
             _check_esp_file_system(partition, filesystem.only(cells))
         if bare := devices.cells_without_filesystem(partition, cells):
-            problem = Problem("An `esp` partition needs an item in `filesystems`", "Give it `fat32`, at `/boot/efi`.")
+            advice, fix = "Give it `fat32`, at `/boot/efi`.", _add_esp_file_system(devices, partition)
+            problem = Problem("An `esp` partition needs an item in `filesystems`", advice, fix)
             lost = devices.filesystem_writes(partition)
             report_missing(partition["type"], without(bare, _unplaced_esp_cells(devices)), problem, lost)
+
+
+def _add_esp_file_system(devices: Devices, partition: ConfigValue) -> FixFactory | None:
+    if not partition["id"].given:
+        return None
+    name = strings.format_scalar(partition["id"].first_write.value.label, flow=True)
+    text = f"{{deviceId: {name}, type: fat32, mountPoint: {_ESP_PATH}}}"
+    return quick_fixes.add_item(
+        quick_fixes.config_around(devices.storage), ("storage", "filesystems"), text, "Add its file system"
+    )
 
 
 def _check_esp_file_system(partition: ConfigValue, filesystem: ConfigValue) -> None:
@@ -209,7 +222,11 @@ def mounts_by_label_have_one(devices: Devices) -> None:
             if not mount["idType"].present:
                 continue
             if is_verity(device):
-                problem = Problem("The mount of a verity device takes no `idType`", "It is found by its `name`.")
+                problem = Problem(
+                    "The mount of a verity device takes no `idType`",
+                    "It is found by its `name`.",
+                    quick_fixes.remove_key(mount["idType"]),
+                )
                 report_conflict(mount["idType"], device, mount["idType"].given, problem)
             elif cells := mount["idType"].equals("part-label"):
                 _check_label(mount["idType"], device.only(cells))

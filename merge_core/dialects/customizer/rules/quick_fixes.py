@@ -7,13 +7,10 @@ from itertools import takewhile
 
 from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.words import quoted
-from merge_core.dialects.customizer.invocation import ListDirectives
 from merge_core.dialects.customizer.rules.reporting import FixFactory
 from merge_core.dialects.customizer.view.values import ConfigValue
 from merge_core.editing import fixes, insertion, reshaping, snippets, strings
-from merge_core.editing.layout import layout_of
 from merge_core.editing.members import entry_of, require_unshared
-from merge_core.model.projection import literal
 from merge_core.model.tree import Layer, Write
 from merge_core.syntax.nodes import Node
 
@@ -52,21 +49,31 @@ def set_key(config: ConfigValue, keys: Sequence[str], text: str) -> FixFactory:
 
 
 def add_feature(config: ConfigValue, feature: str) -> FixFactory:
+    return add_item(config, ("previewFeatures",), feature, f"Add {quoted(feature)} to `previewFeatures`")
+
+
+def add_item(config: ConfigValue, keys: Sequence[str], text: str, title: str) -> FixFactory:
+    """Add an item to a list in the layer that needs it."""
+
     def fix(needing: Write) -> Fix:
-        title = f"Add {quoted(feature)} to `previewFeatures`"
-        intent = Intent(keys=[("config", "previewFeatures")])
-        item = snippets.item_from_text(feature)
-        listed = _write_in(needing.layer, config["previewFeatures"])
-        if listed and listed.value.via:
-            included = listed.value
-            return Fix(title, lambda: insertion.insert_at(included, [], [item]), intent, is_follow_up=True)
-        holder, left = _innermost_map(needing.layer, config, ["previewFeatures"])
+        item = snippets.item_from_text(text)
+        listed = _write_in(needing.layer, reduce(ConfigValue.__getitem__, keys, config))
+        included = listed.value if listed and listed.value.via else None
+        holder, left = (included, ()) if included else _innermost_map(needing.layer, config, keys)
         directives = config.context.invocation.list_directives
-        if directives is None:
-            return Fix(title, lambda: insertion.insert_at(holder, left, [item]), intent, is_follow_up=True)
-        return Fix(title, lambda: directives.add_item(holder, left, item), intent, is_follow_up=True)
+
+        def edits() -> list[Replace]:
+            if directives is None or included:
+                return insertion.insert_at(holder, left, [item])
+            return directives.add_item(holder, left, item)
+
+        return Fix(title, edits, Intent(keys=[("config", *keys)]), is_follow_up=True)
 
     return fix
+
+
+def config_around(value: ConfigValue) -> ConfigValue:
+    return ConfigValue(value.context, value.context.analysis.tree, value.within)["config"]
 
 
 def add_key(name: str, text: str) -> FixFactory:
@@ -79,27 +86,11 @@ def add_key(name: str, text: str) -> FixFactory:
 
 
 def remove_key(value: ConfigValue) -> FixFactory:
-    """Remove a key of a list item, wherever the problem is shown."""
-    key = value.first_write.key if value.slot else None
+    """Remove a key that only one layer writes, wherever the problem is shown."""
+    key = value.first_write.key if value.slot and len(value.slot.writes) == 1 else None
     return lambda _: (
         fixes.remove_entry(f"Remove {quoted(value.name)}", key, fixes.within(value.first_write.slot)) if key else None
     )
-
-
-def remove_inherited(item: Write, layer: Layer, directives: ListDirectives) -> FixFactory:
-    """Make a later layer remove an inherited item from its list."""
-
-    def fix(_: Write) -> Fix:
-        keys = tuple(step.name or "" for step in item.slot.lineage()[:-1])
-        value = literal(item, item.value)
-
-        def edits() -> list[Replace]:
-            return directives.remove_item(layer.node, keys, snippets.item(value, layout_of(layer.node.document).style))
-
-        title = f"Take {quoted(item.value.label)} out of the inherited {quoted(keys[-1])} with `{directives.remove}`"
-        return Fix(title, edits, Intent(keys=[keys]))
-
-    return fix
 
 
 def add_mount_option(mount: ConfigValue, option: str) -> FixFactory:

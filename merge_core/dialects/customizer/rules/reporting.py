@@ -7,16 +7,19 @@ from typing import NamedTuple
 
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
-from merge_core.base.edits import Fix
+from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.findings import Finding, Related
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
+from merge_core.dialects.customizer.invocation import ListDirectives
 from merge_core.dialects.customizer.view.text_index import Duplicate, duplicates
 from merge_core.dialects.customizer.view.values import ConfigValue
-from merge_core.editing import fixes
+from merge_core.editing import fixes, snippets
+from merge_core.editing.layout import layout_of
+from merge_core.model.projection import holds_secret, literal
 from merge_core.model.schema import Schema
 from merge_core.model.template_texts import Abstraction
-from merge_core.model.tree import Slot, Write
+from merge_core.model.tree import Layer, Slot, Write
 from merge_core.schema.validation import subject_of
 from merge_core.syntax.nodes import Scalar
 
@@ -211,6 +214,23 @@ def _outermost_list(write: Write) -> Slot | None:
     return next((step.parent for step in write.slot.lineage() if step.name is None), None)
 
 
+def remove_inherited(item: Write, layer: Layer, directives: ListDirectives, name: str = "") -> FixFactory:
+    """Make a later layer remove an inherited item from its list."""
+
+    def fix(_: Write) -> Fix:
+        keys = tuple(step.name or "" for step in item.slot.lineage()[:-1])
+        value = literal(item, item.value)
+
+        def edits() -> list[Replace]:
+            return directives.remove_item(layer.node, keys, snippets.item(value, layout_of(layer.node.document).style))
+
+        shown = quoted(name or item.value.label)
+        title = f"Take {shown} out of the inherited {quoted(keys[-1])} with `{directives.remove}`"
+        return Fix(title, edits, Intent(keys=[keys]))
+
+    return fix
+
+
 def report_duplicate(duplicate: Duplicate, problem: Problem, cells: int | None = None) -> None:
     """Report a text that an earlier item has too, in all the cells that have both or only in the given ones."""
     first, later = duplicate.first, duplicate.later
@@ -223,6 +243,11 @@ def report_duplicate(duplicate: Duplicate, problem: Problem, cells: int | None =
         remove = directives.remove
         appends = f"Lists append, so this item does not take the inherited one's place: `{remove}` that one first."
         problem = problem._replace(advice=f"{problem.advice} {appends}".strip())
+        item = first.item.first_write
+        # The removal repeats the item, which must not bring a credential into another file.
+        if item.slot.parent is _outermost_list(item) and not holds_secret(later.field.context.analysis, item):
+            removal = remove_inherited(item, later.write.layer, directives, first.write.value.label)
+            problem = problem._replace(other_fixes=[removal])
     related = [Related(first.write.value_span, "it is first here")]
     related += later.field.context.analysis.variables.params_behind(first.write, cells)
     _add(later.field, later.write, later.write.value_span, cells, problem, related)

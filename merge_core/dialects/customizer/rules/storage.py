@@ -66,7 +66,11 @@ def _report_second_disk(storage: ConfigValue, disk: ConfigValue, first: ConfigVa
 def new_disks_keep_no_uuids(storage: ConfigValue) -> None:
     reset, disks = storage["resetPartitionsUuidsType"], storage["disks"]
     if reset.present:
-        problem = Problem("`resetPartitionsUuidsType` does not go with `disks`", "New partitions get new UUIDs anyway.")
+        problem = Problem(
+            "`resetPartitionsUuidsType` does not go with `disks`",
+            "New partitions get new UUIDs anyway.",
+            quick_fixes.remove_key(reset),
+        )
         report_conflict(reset, disks, reset.given & disks.given, problem)
 
 
@@ -82,8 +86,7 @@ def disks_need_a_boot_type(storage: ConfigValue) -> None:
         return
     types = [partition["type"] for disk in storage["disks"].items() for partition in disk["partitions"].items()]
     boot_type = "legacy" if any(kind.equals("bios-grub") for kind in types) else "efi"
-    config = ConfigValue(storage.context, storage.context.analysis.tree, storage.within)["config"]
-    fix = quick_fixes.set_key(config, ("storage", "bootType"), boot_type)
+    fix = quick_fixes.set_key(quick_fixes.config_around(storage), ("storage", "bootType"), boot_type)
     problem = Problem("`disks` needs `storage.bootType`", "Set it to `efi` or `legacy`.", fix)
     _report_missing_key(storage["disks"], storage["bootType"], storage["disks"].given, problem)
 

@@ -194,7 +194,11 @@ def has_a_name(account: ConfigValue) -> None:
 @rule(PASSWORD)
 def is_locked(password: ConfigValue) -> None:
     """Only development builds take the other types, so what those demand of `value` is not checked."""
-    require(password["type"], "Official builds of Image Customizer take only `locked`.")
+    require(
+        password["type"],
+        "Official builds of Image Customizer take only `locked`.",
+        quick_fixes.add_key("type", "locked"),
+    )
     problem = Problem(
         "Official builds of Image Customizer take only the password type `locked`",
         "Log in with `sshPublicKeys` instead.",
@@ -206,7 +210,11 @@ def is_locked(password: ConfigValue) -> None:
 @rule(PASSWORD)
 def has_no_value_when_locked(password: ConfigValue) -> None:
     cells = password["type"].equals("locked") & password["value"].given
-    report(password["type"], cells, Problem("A `locked` password takes no `value`"))
+    report(
+        password["type"],
+        cells,
+        Problem("A `locked` password takes no `value`", fix=quick_fixes.remove_key(password["value"])),
+    )
 
 
 @rule(ADDITIONAL_FILE, DIRECTORY)

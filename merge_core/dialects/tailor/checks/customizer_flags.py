@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
-from merge_core.base.edits import Replace
+from merge_core.base.edits import Fix, Intent, Replace
 from merge_core.base.findings import Finding, Related
 from merge_core.base.words import quoted
 from merge_core.db.database import Database
@@ -110,8 +110,8 @@ def check_with_customizer(image: Image, db: Database) -> None:
         _tools_dir_has_its_feature(for_flags, invocation)
         check_distro_has_its_feature(effective, _beside(effective, "base")["azureLinux"]["version"])
         _compression_level_is_in_range(config)
-        if invocation.strips_artifacts:
-            _stripping_leaves_no_signature(config)
+        if invocation.strips_artifacts and image.output_artifacts:
+            _stripping_leaves_no_signature(config, image.output_artifacts)
         if invocation.signing:
             _signing_has_artifacts(config, invocation.signing)
         else:  # A signed image is customized as raw, and gets its format afterwards.
@@ -179,11 +179,14 @@ def _signing_has_artifacts(config: ConfigValue, signing: Node) -> None:
     _report_setting(config, signing, artifacts.absent, problem, artifacts.slot.writes if artifacts.slot else [])
 
 
-def _stripping_leaves_no_signature(config: ConfigValue) -> None:
+def _stripping_leaves_no_signature(config: ConfigValue, setting: Node) -> None:
+    intent = Intent(files=[setting.document.path])
+    fix = Fix("Change `outputArtifacts` to `scratch`", lambda: [strings.retyped(setting.content, "scratch")], intent)
     listed = without(config.within, cells_without_feature(config, "output-artifacts"))
     problem = Problem(
         "`hashSignaturePath` needs the preview feature `output-artifacts`, which `outputArtifacts: strip` takes away",
         "Use `outputArtifacts: scratch`.",
+        lambda _: fix,
         code=_LATER,
     )
     for verity in config["storage"]["verity"].items():

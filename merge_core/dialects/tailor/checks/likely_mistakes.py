@@ -44,7 +44,7 @@ _SYMPTOMS = {
 _UNKNOWN_KEYS = (Code.UNKNOWN_CONFIG_KEY, Code.UNKNOWN_FIELD, Code.IGNORED_KEY)
 _DIRECTIVE_NAMES = {directive.name for directive in DIRECTIVES}
 _BRACED_NAME = re.compile(r"(?<!\$)\{([\w.-]+)\}")
-_MAX_EXPLAINED = 50  # Each takes a search of its file.
+_MAX_EXPLAINED = 20  # This runs on every keystroke. Once these are fixed, the next ones get their turn.
 
 
 class _Remedy(NamedTuple):
@@ -57,38 +57,53 @@ _Rule = Callable[[Image, Write, Schema], _Remedy | None]
 
 def explain_likely_mistakes(image: Image) -> None:
     symptoms = [found for found in image.findings.listed() if found.code in _SYMPTOMS]
-    for found in symptoms[:_MAX_EXPLAINED]:
-        if remedy := next(_remedies(image, found), None):
+    symptoms = sorted(symptoms, key=lambda found: (not found.is_error, found.severity == "info"))[:_MAX_EXPLAINED]
+    writes = _writes_near(image, symptoms) if symptoms else []
+    for found in symptoms:
+        if remedy := next(_remedies(image, found, writes), None):
             # A key that is a known slip is not one of a newer Image Customizer.
             severity = "warning" if found.code == Code.UNKNOWN_CONFIG_KEY else found.severity
             image.findings.revise(replace(found, advice=remedy.advice, fixes=remedy.fixes, severity=severity))
 
 
-def _remedies(image: Image, found: Finding) -> Iterator[_Remedy]:
+def _remedies(image: Image, found: Finding, writes: list[Write]) -> Iterator[_Remedy]:
     """Yield the explanations of a finding, the most specific first."""
-    yield from _by_rules(image, found, _SPECIFIC_RULES)
+    yield from _by_rules(image, found, writes, _SPECIFIC_RULES)
     has_move = found.code in _UNKNOWN_KEYS and any(fix.is_follow_up for fix in found.fixes)
     if misplaced := param_outside_params(image, found) or (None if has_move else misplaced_key_fix(image, found)):
         yield _Remedy(misplaced[0], [misplaced[1]])
-    yield from _by_rules(image, found, [_value_of_another_shape])
+    yield from _by_rules(image, found, writes, [_value_of_another_shape])
 
 
-def _by_rules(image: Image, found: Finding, rules: Sequence[_Rule]) -> Iterator[_Remedy]:
+def _by_rules(image: Image, found: Finding, writes: list[Write], rules: Sequence[_Rule]) -> Iterator[_Remedy]:
     # In a conflict the mistake may as well be in the earlier layer.
     rivals = [other.span for other in found.related[:1] if found.code in (Code.TYPE_CONFLICT, Code.MISPLACED_DIRECTIVE)]
     for span in (found.span, *rivals):
         where = "" if span is found.span else f"The mistake is at {image.place(span)}. "
-        for write in _writes_at(image, span):
+        for write in _writes_at(writes, span):
             remedies = (rule(image, write, image.schema_at(write.slot)) for rule in rules)
             yield from (remedy._replace(advice=where + remedy.advice) for remedy in remedies if remedy)
 
 
-def _writes_at(image: Image, span: Span) -> Iterator[Write]:
+def _writes_near(image: Image, findings: list[Finding]) -> list[Write]:
+    """Return the few writes that the findings can be about, by offsets alone, since spans are costly to make."""
+    starts = {found.span.start for found in findings}
+    starts |= {other.span.start for found in findings for other in found.related[:1]}
+    near = []
+    for write in image.writes:
+        node = write.node
+        if (write.key or node).start in starts or write.value.start in starts:
+            near += [write, *(write.slot.parent.writes if write.slot.parent else ())]
+        elif node.has_special_syntax and any(part.start in starts for entry in entries_of(node) for part in entry):
+            near.append(write)
+    return [write for write in dict.fromkeys(near) if write.verb not in ("remove", "default")]
+
+
+def _writes_at(writes: list[Write], span: Span) -> Iterator[Write]:
     """Yield the writes whose key or value is at a span, and then those of the map that has a key there."""
-    writes = [write for write in image.writes_in(span.path) if write.verb not in ("remove", "default")]
     yield from (write for write in writes if span in (write.span, write.value_span))
     for write in writes:
-        if write.node.start <= span.start <= write.node.end:
+        if span.is_within(write.node.span):
             own = (node for key, value in entries_of(write.node) for node in (key, value)[: 1 + _has_dollar(key)])
             if any(node.span.first_line() == span for node in own):
                 yield write
