@@ -40,7 +40,10 @@ class AllowedChanges:
         for analysis in (before, after):
             for path in files:
                 self._allow_file(analysis, path)
-            self._allow(templates_using(analysis, [*intent.variables, *self._params(analysis)]))
+        # A param that only one side defines still changes the strings that use it on both.
+        names = [*intent.variables, *self._params(before), *self._params(after)]
+        for analysis in (before, after):
+            self._allow(templates_using(analysis, names))
 
     def _allow(self, writes: Iterable[Write]) -> None:
         for write in writes:

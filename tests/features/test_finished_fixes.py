@@ -209,6 +209,11 @@ toolchains: {default: ic, entries: [{name: ic, container: registry.example/ic}]}
 @pytest.mark.parametrize(
     ("files", "title"),
     [
+        ("== a/image.yaml\n== a/by-tier/large.yaml\nba$0se: {$set: {Path: b.img}}\n", "Change to `path`"),
+        (
+            "== a/image.yaml\nconfig: {os: {packages: {install: ['${editor}']}}}\nedi$0tor: vim\n",
+            "Move `editor` under `params`",
+        ),
         ("== a/image.yaml\ntoolchain: ne$0west\n", "Change to `ic`"),
         ("== deep/a/image.yaml\nname: a$0\nbase: {path: a.img}\n", "Add `deep/a` to `images.members`"),
         ("== a/image.yaml\nconfig: al$0l.yaml\n== a/all.yaml\nos: {hostname: a}\n", "Include the file"),

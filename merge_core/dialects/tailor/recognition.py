@@ -3,6 +3,7 @@
 import os
 import re
 
+from merge_core.base.codes import Code
 from merge_core.base.text import Document
 from merge_core.base.words import CURSOR_MARKER, nearest
 from merge_core.db.database import Database
@@ -42,6 +43,8 @@ def is_manifest(db: Database, path: str) -> bool:
     if not isinstance(read, Document):
         return not read.missing
     parsed = reading.load(read.path, read)
+    if parsed.problem and parsed.problem.code == Code.LIMIT_EXCEEDED:
+        return True  # It was not read to its end, so it may be ours.
     keys = _top_level_keys(parsed)
     if not keys:
         return parsed.root.kind != "list"

@@ -101,6 +101,7 @@ def _writes_near(image: Image, findings: list[Finding]) -> list[Write]:
 
 def _writes_at(writes: list[Write], span: Span) -> Iterator[Write]:
     """Yield the writes whose key or value is at a span, and then those of the map that has a key there."""
+    writes = [write for write in writes if span.document in ((write.key or write.node).document, write.value.document)]
     yield from (write for write in writes if span in (write.span, write.value_span))
     for write in writes:
         if span.is_within(write.node.span):

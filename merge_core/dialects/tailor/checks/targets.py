@@ -16,7 +16,7 @@ from merge_core.model.suppressions import Name
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.tree_validator import TreeValidator
 from merge_core.schema.validation import subject_of
-from merge_core.syntax.nodes import entry_of
+from merge_core.syntax.nodes import entries_of, entry_of
 
 _UNCOMPRESSIBLE = ("cosi", "iso", "pxe-dir", "pxe-tar")
 _RESERVED_FLAGS = {
@@ -90,7 +90,11 @@ def _report_missing(image: Image, base: Slot, cells: int) -> None:
     for write in reversed(base.writes):
         if own := write.effective_cells & cells:
             cause = "This `base` names no image to start from"
-            image.findings.add(Code.MISSING_BASE, write.span, cause, advice, cells=own)
+            guesses = (fixes.suggestion(key, fields.BASE_KINDS) for key, _ in entries_of(write.value))
+            guess, offered = next((found for found in guesses if found[1]), (advice, []))
+            for fix in offered:
+                fix.intent = fixes.within(base)
+            image.findings.add(Code.MISSING_BASE, write.span, cause, guess, cells=own, fixes=offered)
             cells = without(cells, own)
 
 
