@@ -117,7 +117,7 @@ def as_pairs(state: MergeState, incoming: Incoming) -> Node | None:
         if isinstance(item, Scalar) and isinstance(item.value, str):
             entries.append(_split_pair(item))
         else:
-            cause = f"An item of {quoted(key.label)} must be a string such as `KEY=value`, but it is {type_name(item)}"
+            cause = f"An item of {quoted(key.label)} must be a string such as `NAME=value`, but it is {type_name(item)}"
             state.refuse(Code.INVALID_FIELD, narrowest(None, item), cause)
     if earlier:
         rivals = {name.label: state.listed_items(earlier.get(name.label)) for name, _ in entries}
