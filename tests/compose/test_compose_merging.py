@@ -163,7 +163,7 @@ def _chain():
 
 RUNAWAYS = [
     (_bomb(9), "limit-exceeded"),
-    (_bomb(4), "limit-exceeded"),
+    (_bomb(5), "limit-exceeded"),
     (_diamond(), "limit-exceeded"),
     (_chain(), "limit-exceeded"),
     ({"compose.yaml": f"include: {['a'] * 999}\n", "a": "services: {web: {image: a}}\n"}, "limit-exceeded"),

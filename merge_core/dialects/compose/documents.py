@@ -43,7 +43,7 @@ from merge_core.syntax.scalar_types import go_number, typed_value
 from merge_core.syntax.syntax_errors import not_utf8, repeated
 
 RESET, OVERRIDE = "!reset", "!override"
-MAX_NODES = 200_000  # This counts one stack's files, with aliases, `include` and `extends` expanded.
+MAX_NODES = 100_000  # This counts one stack's files, with aliases, `include` and `extends` expanded.
 _TIMESTAMP = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)(?:[Tt ](\d\d?):(\d\d?):(\d\d?)(\.\d+)?(Z|[-+]\d\d:\d\d)?)?")
 _NOT_RELATIVE = re.compile(r"[/~\\]|[A-Za-z]:[\\/]|.*://|service:|git@|github\.com/|\$\{")
 
@@ -159,8 +159,8 @@ def read_compose_file(db: Database, document: Document, environment: Environment
     """Prepare a file whose paths start at `prefix` from the project directory. As a query, this runs once per edit."""
     file = ComposeFile(parse_documents(document))
     problem = not_utf8(document, "merge-ls") if document.undecodable else file.parsed.problem
-    if excess := too_large(document) if file.parsed.root.size > MAX_NODES else _excessive_aliasing(file.parsed.root):
-        file.parsed, problem = ParsedFile(Scalar(document, 0, 0, "", None)), excess
+    if file.parsed.root.size > MAX_NODES:
+        file.parsed, problem = ParsedFile(Scalar(document, 0, 0, "", None)), too_large(document)
     for written in file.parsed.documents:
         decoder = _Decoder(file, environment, prefix)
         root = decoder.value(written, written, (), _FIELDS, "")
@@ -179,16 +179,6 @@ def read_compose_file(db: Database, document: Document, environment: Environment
 def too_large(document: Document) -> Finding:
     cause = f"With aliases, `include` and `extends` expanded, this goes past the limit of {MAX_NODES:,} values"
     return Finding(Code.LIMIT_EXCEEDED, document.line(0), cause)
-
-
-def _excessive_aliasing(root: Node) -> Finding | None:
-    """Compose refuses a file of more than 1,000 nodes if over 99% of them come through aliases."""
-    written = [root]
-    for node in written:
-        if root.size <= max(1000, 100 * len(written)):
-            return None
-        written += () if node.origin else node.children()
-    return Finding(Code.LIMIT_EXCEEDED, root.document.line(0), "Aliases make this file over 100 times as large")
 
 
 def mapping_at(node: Node, entries: list[Entry]) -> Mapping:
