@@ -146,7 +146,7 @@ class _Finder:
     def unwrapped(self, node: Node) -> _Values:
         """Return the node together with the values of the directives and merge keys in it."""
         nodes = [node]
-        for outer in nodes:
+        for outer in nodes if node.has_special_syntax else ():
             for key, value in outer.written() if outer.has_special_syntax and isinstance(outer, Mapping) else ():
                 if key.label in self._wrappers and key.label not in self._includes:
                     nodes += (key.label == "<<" and items_of(value)) or [value]

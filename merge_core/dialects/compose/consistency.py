@@ -52,8 +52,9 @@ class Reference(NamedTuple):
 
 def references_of(service: StackValue) -> Iterator[Reference]:
     """Yield a service's references, except those whose name only the shell knows."""
+    fields = service.slot.children or {}
     for path, (section, name_in) in REFERENCES.items():
-        field = service.get(*path)
+        field = service.get(*path) if path[0] in fields else None
         for value in (field.members() if field.write.kind != "scalar" else [field]) if field else ():
             node = value.write.key if value is not field and value.write.key else value.node
             name = name_in(node)

@@ -100,7 +100,8 @@ class _ProjectMerger:
                 elif node := self._merged_apart(Resource(key, step.steps, 0), section):
                     self._merge(holder, key, node, rule, step.source)
             elif slot.cells & self._cells:
-                self.validator.validate(slot, _schema_of(section), self._cells, state.checkpoint)
+                if state.layer.source.file.is_complete:  # Nothing is reported for a file that does not parse.
+                    self.validator.validate(slot, _schema_of(section), self._cells, state.checkpoint)
                 if step.completes:
                     self._complete_include(StackValue(slot, self._cells), section, rule, step.completes)
                 state.checkpoint = len(self._merger.log.writes)

@@ -10,7 +10,7 @@ from merge_core.dialects.compose.interpolation import Template, escaped, is_unkn
 from merge_core.dialects.compose.project import Project, StackValue
 from merge_core.dialects.compose.schema import CONVERTED_LAST
 from merge_core.editing.fixes import remove_item, suggestion
-from merge_core.model.schema import TEXT, Schema
+from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
 from merge_core.schema.messages import complaint
 from merge_core.schema.validation import expected, fitting, in_range, subject_of, takes_text
@@ -31,6 +31,11 @@ def _takes_any_string(schema: Schema) -> bool:
     return option is not None and not (option.pattern or option.choices)
 
 
+@cache
+def _required_fields(schema: Schema) -> list[str]:
+    return [name for name, field in schema.fields.items() if field.required]
+
+
 class ModelValidator(SchemaWalker[Slot]):
     """Visits only what has been written since the last check."""
 
@@ -46,7 +51,7 @@ class ModelValidator(SchemaWalker[Slot]):
             if section not in ("networks", "models"):
                 cause = f"A name under {quoted(section)} may have only letters, digits, `.`, `_` and `-`"
                 self._report(slot, Finding(Code.INVALID_FIELD, slot.writes[-1].span, cause))
-        elif self._is_new(slot):
+        elif self._needs_check(slot, schema):
             self.walk(slot, schema)
 
     def report_late_conversions(self) -> None:
@@ -59,27 +64,38 @@ class ModelValidator(SchemaWalker[Slot]):
                 finding.cells = cells
                 self._project.findings.take(finding)
 
-    def _is_new(self, slot: Slot) -> bool:
-        return bool(slot.cells & self._cells) and slot.writes[-1].order >= self._first_write
+    def _needs_check(self, slot: Slot, schema: Schema) -> bool:
+        """Most values are strings where any string will do. Passing over them early shows in the time of an edit."""
+        write = slot.writes[-1] if slot.cells & self._cells else None
+        if write is None or write.order < self._first_write:
+            return False
+        node = write.value
+        return not (isinstance(node, Scalar) and type(node.value) is str and _takes_any_string(schema))
+
+    def walk_items(self, value: Slot, item_schema: Schema) -> None:
+        for item in self.items(value):
+            if self._needs_check(item, item_schema):
+                self.walk(item, item_schema)
 
     def items(self, value: Slot) -> list[Slot]:
-        return [item for item in value.items or () if self._is_new(item)]
+        return value.items or []
 
     def entries(self, value: Slot, schema: Schema) -> list[tuple[str, Slot]] | None:
         if not value.maps & self._cells:
             return None
-        children = (child for child in value.keyed() if self._is_new(child))
-        if value.name == "ulimits":  # Compose's schema describes only these names.
-            children = (child for child in children if re.fullmatch("[a-z]+", child.name or ""))
-        if schema.item is TEXT:  # The values of `environment` are a large part of a project, and can hardly be wrong.
-            children = (child for child in children if child.writes[-1].kind != "scalar")
-        return [(child.name or "", child) for child in children]
+        entries = []
+        for child in value.keyed():
+            name = child.name or ""
+            field = schema.fields.get(name)
+            # Compose's schema describes only the limits with lower-case names.
+            is_described = value.name != "ulimits" or re.fullmatch("[a-z]+", name)
+            if is_described and self._needs_check(child, field.schema if field else schema.item or schema):
+                entries.append((name, child))
+        return entries
 
     def check_value(self, value: Slot, schema: Schema, nullable: bool) -> bool:
         write = value.writes[-1]
         node = write.value
-        if isinstance(node, Scalar) and type(node.value) is str and _takes_any_string(schema):
-            return False
         option = fitting(schema, node)
         if option is None and isinstance(node, Scalar) and isinstance(node.value, float) and node.value.is_integer():
             option = schema.option("integer")
@@ -118,11 +134,10 @@ class ModelValidator(SchemaWalker[Slot]):
             cause = f"{quoted(key.label)} is not a known field"
             self._report(slot, Finding(Code.UNKNOWN_FIELD, key.span, cause, advice, fixes=fixes))
         # An unknown key may be a misspelling of the missing one.
-        if not unknown:
-            required = (name for name, field in schema.fields.items() if field.required)
-            if missing := [name for name in required if not StackValue(record, self._cells).get(name)]:
-                cause = f"{subject_of(record)} needs {listed(missing, 'and')}"
-                self._report(record, Finding(Code.INVALID_FIELD, record.writes[-1].span, cause))
+        missing = [name for name in _required_fields(schema) if not StackValue(record, self._cells).get(name)]
+        if missing and not unknown:
+            cause = f"{subject_of(record)} needs {listed(missing, 'and')}"
+            self._report(record, Finding(Code.INVALID_FIELD, record.writes[-1].span, cause))
 
     def _report(self, slot: Slot, finding: Finding) -> None:
         finding.cells = self._cells
