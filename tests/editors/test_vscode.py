@@ -108,7 +108,7 @@ def test_a_new_user_is_led_from_the_walkthrough_to_a_preview(project, open_in_vs
     expect(page.get_by_label("Open Merged Preview to the Side")).to_have_count(0)
 
     window.run("merge-ls: Get Started")
-    page.get_by_role("link", name="new tailor image").or_(page.get_by_text("new tailor image")).first.click()
+    page.get_by_text("new tailor image", exact=True).click()
     page.locator(".quick-input-box input").fill(project.root.name)
     expect(page.locator(".quick-input-message")).to_contain_text("exists already")
     page.locator(".quick-input-box input").fill("first")

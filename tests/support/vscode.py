@@ -230,9 +230,19 @@ class Window:
         expect(self.group(group).locator(".tab.active")).to_contain_text(name)
 
     def action(self, title):
-        self.keys.press("Control+.")
         row = self.page.locator(".action-widget .monaco-list-row", has_text=title)
-        expect(row).to_be_visible()
+        none = self.page.locator(".monaco-editor-overlaymessage", has_text="No code actions")
+
+        def is_offered():
+            # VS Code's own request for the light bulb cancels this one if it starts in the meantime.
+            if none.is_visible():
+                self.keys.press("Escape")
+                expect(none).to_be_hidden()
+                self.keys.press("Control+.")
+            return row.is_visible()
+
+        self.keys.press("Control+.")
+        self.wait_until(is_offered)
         # A sheet over the menu swallows clicks until the mouse has moved.
         box = row.bounding_box()
         self.page.mouse.move(box["x"] + 40, box["y"] + box["height"] / 2, steps=3)

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { chooseCell, openMainFile } from "./cells";
 import { Documents } from "./documents";
@@ -10,6 +11,8 @@ import { SECTION } from "./settings";
 import { Status } from "./status";
 import { keepPreviewsInSight } from "./tabs";
 
+const WALKTHROUGH_LOAD_MS = 500;
+
 let server: Server | undefined;
 
 function command<A extends unknown[]>(name: string, run: (...args: A) => unknown): vscode.Disposable {
@@ -20,6 +23,13 @@ function command<A extends unknown[]>(name: string, run: (...args: A) => unknown
       void vscode.window.showWarningMessage(plain(`merge-ls: ${(error as Error).message}`));
     }
   });
+}
+
+/** VS Code loads the extensions' walkthroughs only once one is asked for, and shows its own in the meantime. */
+async function openWalkthrough(id: string): Promise<void> {
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
+  await delay(WALKTHROUGH_LOAD_MS);
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
 }
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -50,9 +60,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("diff", () => previews.showChanges()),
     command("newImage", (folder?: unknown) => newImage(context.extensionUri, folder)),
     command("openMainFile", () => openMainFile(current)),
-    command("getStarted", () =>
-      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`),
-    ),
+    command("getStarted", () => openWalkthrough(`${context.extension.id}#start`)),
     command("restart", () => current.restart()),
     command("showLog", () => log.show()),
     vscode.workspace.onDidChangeConfiguration((event) => {
