@@ -86,13 +86,14 @@ def adopt_host() -> None:
 
 async def launch() -> int:
     adopt_host()
-    if FACTS["args"] in (["serve"], ["serve", "--stdio"]):
-        from merge_ls.lsp.launch import serve_on
-
-        return await serve_on(Streams())
-    from merge_ls.cli.main import main
+    from merge_ls.cli.main import build_parser, main
 
     try:
+        if FACTS["args"][:1] == ["serve"]:
+            from merge_ls.lsp.launch import serve_on
+
+            build_parser(["serve"]).parse_args(FACTS["args"])  # This only refuses bad arguments, or prints the help.
+            return await serve_on(Streams())
         return main(FACTS["args"])
     except SystemExit as end:  # argparse's way
         return end.code
