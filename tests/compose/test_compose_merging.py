@@ -179,3 +179,9 @@ def test_runaway_input_is_refused(project, files, code):
     for name, text in files.items():
         project.put(name, text)
     assert set(project.errors()) == {code}
+
+
+def test_an_extended_file_settles_its_own_repeats_first(layers):
+    library = "services: {a: {volumes: [/x, ./b:/x]}, b: {extends: a, volumes: [/x]}}"
+    assert layers("extends: {file: .lib, service: b}", lib=library) == {"volumes": ["/x"]}
+    assert layers("extends: {file: .lib, service: a}", lib="services: {a: {}, b: {build: null}}") == ["invalid-field"]

@@ -1,5 +1,7 @@
 """Rewrites a value before the engine merges it: into the tree's spelling, and without what Compose would skip."""
 
+from collections.abc import Hashable
+
 from merge_core.base.codes import Code
 from merge_core.base.findings import Related
 from merge_core.base.text import Span
@@ -65,18 +67,25 @@ def _refuse_kind(state: MergeState, incoming: Incoming, earlier_kind: str) -> No
 def _with_new_items(state: MergeState, incoming: Incoming, items: list[Node]) -> Node:
     """Leave out the items that Compose skips, because its list has an equal one."""
     _, node, earlier, rule = incoming
-    kept = items
-    if earlier or (rule.item_key and len(items) > 1):
-        key_of = rule.item_key or content_of
-        listed = (state.listed_items(slot) for slot in (earlier and earlier.items) or ())
-        rivals = {key_of(own[-1].node): own for own in listed if own}
-        kept = [item for item in items if _is_added(state, incoming, item, rivals.setdefault(key_of(item), []))]
+    kept, key_of = items, rule.item_key or content_of
+    if rule.item_key and len(items) > 1 and (earlier is None or state.is_expanded()):
+        # A library's list has lost its own repeats before it meets another.
+        own: dict[Hashable, list[ListedItem]] = {}
+        alone = incoming._replace(earlier=None)
+        kept = [
+            one for one in items if _is_added(state, alone, ListedItem(one, False), own.setdefault(key_of(one), []))
+        ]
+        kept = [rivals[-1].node for rivals in own.values()] if state.is_expanded() else kept
+    if earlier:
+        rivals = {key_of(one[-1].node): one for one in map(state.listed_items, earlier.items or ()) if one}
+        new = (ListedItem(item, state.is_expanded()) for item in kept)
+        kept = [one.node for one in new if _is_added(state, incoming, one, rivals.setdefault(key_of(one.node), []))]
     return node if kept == items_of(node) and isinstance(node, Sequence) else sequence_at(node, kept)
 
 
-def _is_added(state: MergeState, incoming: Incoming, node: Node, rivals: list[ListedItem]) -> bool:
+def _is_added(state: MergeState, incoming: Incoming, item: ListedItem, rivals: list[ListedItem]) -> bool:
     """Decide whether an item takes the place of those with its key, and if so add it to them."""
-    item, rule = ListedItem(node, state.is_expanded()), incoming.rule
+    node, rule = item.node, incoming.rule
     if rivals and rule.item_key is None and rule.merges_as != "pairs":
         return False
     # An item that equals the last one changes nothing, but it shows that its author repeats that one.
@@ -121,7 +130,8 @@ def as_pairs(state: MergeState, incoming: Incoming) -> Node | None:
             state.refuse(Code.INVALID_FIELD, narrowest(None, item), cause)
     if earlier:
         rivals = {name.label: state.listed_items(earlier.get(name.label)) for name, _ in entries}
-        entries = [(name, value) for name, value in entries if _is_added(state, incoming, value, rivals[name.label])]
+        new = ((name, ListedItem(value, True)) for name, value in entries)
+        entries = [(name, item.node) for name, item in new if _is_added(state, incoming, item, rivals[name.label])]
     return mapping_at(node, entries)
 
 
@@ -163,8 +173,17 @@ def as_names(state: MergeState, incoming: Incoming) -> Node | None:
     return _refuse_kind(state, incoming, "a map of names") if earlier and not isinstance(node, Mapping) else node
 
 
+def _require_in_library(state: MergeState, incoming: Incoming, is_valid: bool, expected: str) -> None:
+    """No schema applies to a library, but Compose expands its short syntax, and fails on some kinds of values."""
+    key, node, _, _ = incoming
+    if state.is_expanded() and not is_valid:
+        cause = f"{quoted(key.label)} must be {expected}, but it is {type_name(node)}"
+        state.refuse(Code.INVALID_FIELD, narrowest(key, node), cause)
+
+
 def as_dependencies(state: MergeState, incoming: Incoming) -> Node | None:
     """A listed service gets the default settings, which overwrite the earlier ones."""
+    _require_in_library(state, incoming, incoming.node.kind != "scalar", "a list or a map")
     node = as_names(state, incoming)
     if not isinstance(node, Mapping):
         return node
@@ -195,6 +214,7 @@ def as_build(state: MergeState, incoming: Incoming) -> Node | None:
     node = incoming.node
     if string_of(node) is not None:
         return mapping_at(node, [(as_string(node, "context"), node)])
+    _require_in_library(state, incoming, isinstance(node, Mapping), "a string or a map")
     return node if incoming.earlier is None or isinstance(node, Mapping) else mapping_at(node, [])
 
 
@@ -265,12 +285,9 @@ def as_resource(state: MergeState, incoming: Incoming) -> Node | None:
 
 
 def as_ports(state: MergeState, incoming: Incoming) -> Node | None:
-    key, node, _, _ = incoming
+    node = incoming.node
+    _require_in_library(state, incoming, isinstance(node, Sequence), "a list")
     if not isinstance(node, Sequence):
-        if state.is_expanded():
-            state.refuse(
-                Code.INVALID_FIELD, narrowest(key, node), f"`ports` must be a list, but it is {type_name(node)}"
-            )
         return by_default(state, incoming)
     items: list[Node] = []
     for item in node.items:
