@@ -44,7 +44,7 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
         cause = f"{_subject(named)} does not exist"
         finding = Finding(Code.FILE_NOT_FOUND, node.span, cause, advice, named.cells, fixes=fixes)
         # Any other input may still be built, but without this one the config itself is not whole.
-        if named.field.is_inherited:
+        if named.field.is_config:
             finding.severity = "warning"
         else:
             finding.cause += " yet"

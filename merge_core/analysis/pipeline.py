@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from merge_core.analysis.dialect import Dialect, LoadedRoot
@@ -22,13 +23,15 @@ from merge_core.syntax.syntax_errors import STOPPING_CODES
 _UNREADABLE_FILE_CODES = {*STOPPING_CODES, Code.JSON_SYNTAX}
 
 
-def analyse(db: Database, dialect: Dialect[Any], root: Root) -> Analysis | None:
+def analyse(db: Database, dialect: Dialect[Any], root: Root, is_preliminary: bool = False) -> Analysis | None:
     """Load, merge, index, check and mask a root. Return None if it no longer exists."""
     merged = db.query_as_part(load_and_merge, dialect.load, root)
     if merged is None:
         return None
     written = merged.copy()
-    index_inputs(written, db)
+    written.is_preliminary = is_preliminary
+    if not is_preliminary:
+        index_inputs(written, db)
     dialect.index_names(written, db)
     analysis: Analysis = dialect.inherit(written, db)
     # Secrets are found before the checks run, because a fix must not copy one into another file.
@@ -79,8 +82,9 @@ def _apply_team_config(analysis: Analysis, db: Database, fail_on: Collection[str
     # To go on with the default settings would give wrong results in silence.
     analysis.failed |= any(problem.severity == "error" for problem in problems)
     diagnostics = []
+    config_of = cache(lambda path: team_config(db, os.path.dirname(path)))
     for diagnostic in [*analysis.diagnostics, *problems]:
-        config = team_config(db, os.path.dirname(diagnostic.span.path))
+        config = config_of(diagnostic.span.path)
         config = config if config.path else own_config
         if diagnostic.code in fail_on or diagnostic.code in config.fail_on:
             diagnostics.append(replace(diagnostic, fails_check=True))

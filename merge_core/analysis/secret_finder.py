@@ -38,6 +38,9 @@ _FIELDS_OF_THINGS = {"command", "image"}
 _MAX_VARIANTS = 32  # how many ways of putting one text or command line together are searched
 _FROM_ELSEWHERE = re.compile(r"[$*]")  # a param, an include or an alias
 _SECRET = Schema("any", secret=True)
+_ANCHOR = re.compile(r"&(?<![^\s\[{,:]&)[^\s&]")
+_MAX_HARMLESS_PARTS = 20_000
+_harmless_parts: set[int] = set()  # The fingerprints of the lists and maps in which a search has found nothing.
 
 
 class _Suspicion(IntEnum):
@@ -103,7 +106,7 @@ def secrets_in_file(node: Node, schema: Schema, directives: tuple[Directive, ...
     known = node.document.derive(_searched_parts)
     key = (node.start, node.end, schema, directives, parses)
     if key not in known:
-        finder = _Finder(Secrecy(), directives, Variables(CellSpace()), parses)
+        finder = _FileFinder(Secrecy(), directives, Variables(CellSpace()), parses)
         finder.search(finder.unwrapped(node), schema)
         known[key] = finder.secrecy
     return known[key]
@@ -133,6 +136,11 @@ class _Finder:
     ) -> None:
         if schema.secret:
             suspicion = _Suspicion.CERTAIN
+        elif not suspicion and _is_one_scalar(values) and not _has_secret_member(schema):
+            return
+        self._search_values(values, schema, path, suspicion)
+
+    def _search_values(self, values: _Values, schema: Schema, path: tuple[str, ...], suspicion: _Suspicion) -> None:
         rewritten = [write.value for write in values.slot.writes if write.template] if suspicion and values.slot else ()
         for node in (*values.nodes, *rewritten):
             if isinstance(node, Scalar):
@@ -388,6 +396,32 @@ class _Finder:
             elif start < end and not any(low <= start and end <= high for low, high in search.ranges_in(text)):
                 self.secrecy.hide_part(scalar, (written, written + len(piece)))
             written, expanded = written + len(piece), expanded + len(text)
+
+
+class _FileFinder(_Finder):
+    """Searches one file, and skips the parts that an earlier version of it has shown to hold no credential."""
+
+    def _search_values(self, values: _Values, schema: Schema, path: tuple[str, ...], suspicion: _Suspicion) -> None:
+        node = values.nodes[0]
+        document, text = node.document, node.span.text
+        # The text of an alias does not tell its value.
+        if node.kind == "scalar" or ("*" in text and document.derive(_ANCHOR.search, document.text)):
+            super()._search_values(values, schema, path, suspicion)
+            return
+        column = document.position(node.start)[1]
+        fingerprint = hash((text, column, node.size, schema, path, suspicion, self.parses))
+        if fingerprint not in _harmless_parts:
+            marks = self.secrecy.mark_count
+            super()._search_values(values, schema, path, suspicion)
+            if len(_harmless_parts) >= _MAX_HARMLESS_PARTS:
+                _harmless_parts.clear()
+            if marks == self.secrecy.mark_count:
+                _harmless_parts.add(fingerprint)
+
+
+def _is_one_scalar(values: _Values) -> bool:
+    has_contents = values.slot and (values.slot.children or values.slot.items)
+    return not has_contents and len(values.nodes) == 1 and values.nodes[0].kind == "scalar"
 
 
 def _is_script(node: Node) -> bool:

@@ -74,7 +74,7 @@ class TeamConfig:
         return bool(self.exclude) and globs.is_covered(path, self.exclude, self.folder)
 
     def is_generated(self, path: str) -> bool:
-        return globs.is_covered(path, self.generated, self.folder)
+        return bool(self.generated) and globs.is_covered(path, self.generated, self.folder)
 
 
 _DEFAULTS = TeamConfig()

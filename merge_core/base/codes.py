@@ -99,3 +99,7 @@ class Code(StrEnum):
     REPEATED_VALUE = "repeated-value", "hint"
     UNUSED_FILE = "unused-file", "hint"
     GUESSED_STACK = "guessed-stack", "hint"
+
+
+# These are slow to find and seldom depend on the line that is being typed, so an editor gets them once typing pauses.
+DEFERRED_CODES = frozenset({Code.FILE_NOT_FOUND, Code.UNUSED_FILE, Code.REPEATED_VALUE})

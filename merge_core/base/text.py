@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, TypeVar, TypeVarTuple, cast
 
 T = TypeVar("T")
@@ -34,9 +35,15 @@ class Document:
             self._derived[key] = function(*arguments)
         return cast(T, self._derived[key])
 
+    def drop_derived(self) -> None:
+        """Forget the cached results. They refer back to the document, so only the garbage collector would free them."""
+        self._derived.clear()
+
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+        if "\r" in self.text:
+            return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
 
     @cached_property
     def newline(self) -> str:

@@ -1,5 +1,6 @@
 """Formats users' text and lists of names for messages."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
@@ -23,8 +24,15 @@ def shorten(text: str, width: int = 60) -> str:
 
 def shared_start(one: str, other: str) -> int:
     """Return the length of the common prefix of two texts."""
-    differences = (index for index, (own, their) in enumerate(zip(one, other, strict=False)) if own != their)
-    return next(differences, min(len(one), len(other)))
+    # A binary search leaves the comparing to C, which matters for the text of a whole file.
+    lengths = range(1, min(len(one), len(other)) + 1)
+    return bisect_left(lengths, True, key=lambda length: not one.startswith(other[:length]))
+
+
+def shared_ends(one: str, other: str) -> tuple[int, int]:
+    """Return the lengths of the common prefix and suffix of two texts. The two do not overlap."""
+    start = shared_start(one, other)
+    return start, shared_start(one[start:][::-1], other[start:][::-1])
 
 
 def quoted(text: str) -> str:

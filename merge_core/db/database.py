@@ -19,6 +19,7 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 # A query's function, followed by its arguments other than the database.
 QueryKey = tuple[Any, ...]
+_RELEASED = object()  # This equals no result, so a query that saw it runs again.
 
 
 @dataclass(slots=True)
@@ -122,6 +123,16 @@ class Database:
         memo.dependencies = dependencies
         self._memos[key] = memo
         return memo
+
+    def is_dirty(self, key: QueryKey) -> bool:
+        """Return whether a query has run before, and one of its inputs has changed since."""
+        return key in self._memos and self._memos[key].dirty
+
+    def release(self, key: QueryKey) -> None:
+        """Free a dirty query's result and those that it saw. It keeps its dependencies until it runs again."""
+        memo = self._memos[key]
+        memo.result = None
+        memo.dependencies = dict.fromkeys(memo.dependencies, _RELEASED)
 
     def readers(self, path: str) -> set[QueryKey]:
         """Return the queries that directly read the file at a real path."""

@@ -39,7 +39,7 @@ class _Draft(NamedTuple):
 
 
 def inlay_hints(session: Session, path: str, start: int, end: int, address: Address) -> list[Hint]:
-    readers = session.readers(path)
+    readers = session.readers(path, preliminary=True)
     if not readers:
         return []
     # In a file that several images share, one of them speaks; hover has the rest.

@@ -20,7 +20,7 @@ class Lens(NamedTuple):
 
 
 def code_lenses(session: Session, path: str) -> list[Lens]:
-    readers = [analysis for analysis in session.readers(path) if analysis.sections]
+    readers = [analysis for analysis in session.readers(path, preliminary=True) if analysis.sections]
     heirs = [analysis for analysis in readers if path not in analysis.as_written.documents]
     readers = [analysis for analysis in readers if path in analysis.as_written.documents]
     lenses = []

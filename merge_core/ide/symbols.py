@@ -49,7 +49,8 @@ def document_symbols(session: Session, path: str) -> list[OutlineEntry]:
             for (name, head, value), _ in zip(named, budget, strict=False)
         ]
 
-    return [entry for analysis in session.readers(path)[:1] for entry in outline(analysis.documents[path])]
+    readers = session.readers(path, preliminary=True)
+    return outline(readers[0].documents[path]) if readers else []
 
 
 def workspace_symbols(session: Session, query: str) -> list[WorkspaceSymbol]:

@@ -71,7 +71,7 @@ class MergePolicy:
         """Return the policy for the value that a path of keys leads to."""
         return reduce(MergePolicy.for_key, path, self)
 
-    @cached_property
+    @property
     def for_items(self) -> MergePolicy:
         """The policy for the items of the list. A list that is replaced whole is taken as it is written."""
         return self.items or (self._inherited if self.maps == "deep" and self.lists != "replace" else REPLACE)
@@ -82,9 +82,14 @@ class MergePolicy:
         is_keyed = self.lists in ("merge-by-key", "replace-by-key")
         return not (self.fields or (self.normalize and self.normalizes_new_keys) or is_keyed) and self.nulls == "value"
 
-    @cached_property
+    @property
     def _inherited(self) -> MergePolicy:
-        return replace(self, fields={}) if self.fields else self
+        # A policy that stored itself would be a cycle, and keep the analysis that its callbacks refer to alive.
+        return self._without_fields if self.fields else self
+
+    @cached_property
+    def _without_fields(self) -> MergePolicy:
+        return replace(self, fields={})
 
 
 REPLACE = MergePolicy(maps="replace")

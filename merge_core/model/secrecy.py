@@ -1,6 +1,6 @@
 """The masker: which parts of an analysis's values and source lines must not be shown.
 
-Any text is searched for credentials when it is about to be shown. `secret_fields.find_secrets` marks the values that
+Any text is searched for credentials when it is about to be shown. `find_secrets` marks the values that
 only their place gives away.
 """
 
@@ -68,6 +68,7 @@ class Secrecy:
     unparsed: set[Document] = field(default_factory=set)  # the files that have a syntax error
     marked: list[Scalar] = field(default_factory=list)
     params: list[Scalar] = field(default_factory=list)  # those of the marked that `${name}` puts into other text
+    mark_count: int = 0  # This grows whenever anything is hidden or spared.
     _spared: list[Span] = field(default_factory=list)  # switches and paths under a credential's name
     _hidden: dict[Span, set[Range]] = field(default_factory=dict)  # the secret parts of the scalar at a place
 
@@ -84,9 +85,11 @@ class Secrecy:
         if not scalar.text or _only_placeholders(scalar) or could_be_credential(scalar.text):
             self.hide(scalar)
         else:
+            self.mark_count += 1
             self._spared.append(_place(scalar))
 
     def hide_part(self, scalar: Scalar, part: Range) -> None:
+        self.mark_count += 1
         if not self.is_marked(scalar):
             self.marked.append(scalar)
         self._hidden.setdefault(_place(scalar), set()).add(part)

@@ -102,6 +102,29 @@ class Node:
         duplicate.via = includes + self.via
         return duplicate
 
+    def moved(self, document: Document, shift: int) -> Self:
+        """Return a deep copy of a freshly parsed node without aliases, for a later version of its document."""
+        twin = object.__new__(type(self))
+        twin.document = document
+        twin.start = self.start + shift
+        twin.end = self.end + shift
+        twin.tag = self.tag
+        twin.has_special_syntax = self.has_special_syntax
+        twin.size = self.size
+        twin.height = self.height
+        twin.in_flow = self.in_flow
+        twin._identity = self._identity
+        twin.origin = twin._span = None
+        twin.via = ()
+        if isinstance(twin, Scalar) and isinstance(self, Scalar):
+            twin.text, twin.value, twin.style = self.text, self.value, self.style
+        else:
+            twin._take_children(self, shift)
+        return twin
+
+    def _take_children(self, original: Self, shift: int) -> None:
+        raise NotImplementedError
+
     def __copy__(self) -> Self:
         # The default implementation is several times slower, which matters when a long list is spliced.
         duplicate = object.__new__(type(self))
@@ -158,6 +181,10 @@ class Sequence(Node):
     def _untagged_identity(self) -> Hashable:
         return (list, *(item.identity for item in self.items))
 
+    def _take_children(self, original: Self, shift: int) -> None:
+        self.flow = original.flow
+        self.items = [item.moved(self.document, shift) for item in original.items]
+
     def children(self) -> Iterator[Node]:
         return iter(self.items)
 
@@ -195,6 +222,13 @@ class Mapping(Node):
 
     def _untagged_identity(self) -> Hashable:
         return frozenset((key.identity, value.identity) for key, value in self.entries)
+
+    def _take_children(self, original: Self, shift: int) -> None:
+        document, self.flow = self.document, original.flow
+        self.entries = [(key.moved(document, shift), value.moved(document, shift)) for key, value in original.entries]
+        self.shadowed = []
+        for key, value in original.shadowed:
+            self.shadowed.append((key.moved(document, shift), value.moved(document, shift)))
 
     def children(self) -> Iterator[Node]:
         return (node for entry in self.written() for node in entry)

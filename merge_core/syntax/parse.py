@@ -19,6 +19,7 @@ from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.syntax import measure, syntax_errors, yaml_events
 from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, collection, nothing
+from merge_core.syntax.reparse import Reparse
 from merge_core.syntax.syntax_errors import syntax_error
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -29,6 +30,10 @@ _SEPARATING_TABS = re.compile(r"^[ \t]+(?=#|\r?$)|^ *-[ \t]++(?!.*:(\s|$))", re.
 MAX_RETRIES = 50
 MAX_RECOVERIES = 3
 MAX_RECOVERABLE_LENGTH = 50_000
+MAX_REPARSED_LENGTH = 200_000
+_MAX_LATEST_VALID = 4
+# The last valid text and root of the files that were parsed most recently. One of them is usually being edited.
+_latest_valid: dict[tuple[str, ParserOptions], tuple[str, Node]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +65,22 @@ class _Documents(Sequence):
     __slots__ = ()
 
 
+class _CannotReparse(Exception):
+    """An edit has changed the meaning of text that it did not touch."""
+
+
 class _ParseError(Exception):
     def __init__(self, error: Finding) -> None:
         self.error = error
 
 
-def parse(document: Document, flavour: ParserOptions) -> ParsedFile:
-    return document.derive(_parse_with_recovery, document, flavour)
+def parse(document: Document, options: ParserOptions) -> ParsedFile:
+    return document.derive(_parse_with_recovery, document, options)
 
 
-def parse_file(db: Database, path: str, flavour: ParserOptions) -> ParsedFile:
+def parse_file(db: Database, path: str, options: ParserOptions) -> ParsedFile:
     read = db.read(path)
-    return unread(db.real(path), read) if isinstance(read, Unreadable) else parse(read, flavour)
+    return unread(db.real(path), read) if isinstance(read, Unreadable) else parse(read, options)
 
 
 def unread(path: str, read: Unreadable) -> ParsedFile:
@@ -79,12 +88,12 @@ def unread(path: str, read: Unreadable) -> ParsedFile:
     return ParsedFile(nothing(span.document), Finding(read.code, span, f"This file {read.reason}"))
 
 
-def _parse_with_recovery(document: Document, flavour: ParserOptions) -> ParsedFile:
+def _parse_with_recovery(document: Document, options: ParserOptions) -> ParsedFile:
     """Blank out lines that do not parse, so that features still work in the rest of a half-typed file."""
     if measure.Tally().goes_past_the_limit_with(document):
         return ParsedFile(nothing(document), syntax_errors.too_many_nodes(document.line(0)))
     text = document.text
-    first = latest = _parse_text(document, text, flavour)
+    first = latest = _parse_text(document, text, options)
     if len(text) >= MAX_RECOVERABLE_LENGTH:
         return first
     for _ in range(MAX_RECOVERIES):
@@ -93,25 +102,30 @@ def _parse_with_recovery(document: Document, flavour: ParserOptions) -> ParsedFi
         opening = [other.span for other in latest.problem.related if other.span.text in "[{"]
         line = document.line_at((opening[0] if opening else latest.problem.span).start)
         text = text[: line.start] + " " * (line.end - line.start) + text[line.end :]
-        latest = _parse_text(document, text, flavour)
+        latest = _parse_text(document, text, options)
     return ParsedFile(max(first.root, latest.root, key=lambda root: root.size), first.problem)
 
 
-def _parse_text(document: Document, text: str, flavour: ParserOptions) -> ParsedFile:
+def _parse_text(document: Document, text: str, options: ParserOptions) -> ParsedFile:
     if found := _UNPRINTABLE.search(text):
-        if flavour.yaml_1_2 and "\0" not in text:
-            lenient = _parse_text(document, _UNPRINTABLE.sub("\ufffd", text), flavour)
+        if options.yaml_1_2 and "\0" not in text:
+            lenient = _parse_text(document, _UNPRINTABLE.sub("\ufffd", text), options)
             if not (found := _refused_character(lenient.root, text)):
                 return lenient
         before = LINE_BREAK.split(text[: found.start()])[-1]
         cause = f"YAML does not allow the character U+{ord(found[0]):04X}"
-        readable = _parse_text(document, text[: found.start() - len(before)], flavour)
+        readable = _parse_text(document, text[: found.start() - len(before)], options)
         return ParsedFile(readable.root, syntax_error(Span(document, *found.span()), cause, "Remove it."))
     events = yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
-    parsed = _read(document, text, flavour, events)
-    if parsed.problem and parsed.problem.code == Code.YAML_SYNTAX and flavour.yaml_1_2:
+    parsed = _read_changes(document, text, options) or _read(document, text, options, events)
+    if not parsed.problem and len(text) <= MAX_REPARSED_LENGTH:
+        _latest_valid.pop((document.path, options), None)
+        _latest_valid[document.path, options] = text, parsed.root
+        if len(_latest_valid) > _MAX_LATEST_VALID:
+            del _latest_valid[next(iter(_latest_valid))]
+    if parsed.problem and parsed.problem.code == Code.YAML_SYNTAX and options.yaml_1_2:
         spaced = _SEPARATING_TABS.sub(lambda found: found[0].replace("\t", " "), text)
-        retried = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), flavour, yaml_events.pure_events)
+        retried = _read(document, _LATER_VERSION.sub("%YAML 1.2", spaced), options, yaml_events.pure_events)
         return parsed if retried.problem else retried
     return parsed
 
@@ -130,28 +144,53 @@ def _refused_character(root: Node, text: str) -> re.Match[str] | None:
     return None
 
 
-def _read(document: Document, text: str, flavour: ParserOptions, events: Callable[[str], Iterator[Any]]) -> ParsedFile:
+def _read_changes(document: Document, text: str, options: ParserOptions) -> ParsedFile | None:
+    """Parse only what differs from the file's last valid text, or return None if that is not possible."""
+    earlier = _latest_valid.get((document.path, options))
+    if earlier is None or len(text) > MAX_REPARSED_LENGTH or not yaml_events.HAS_C_PARSER:
+        return None
+    reparse = Reparse(*earlier, text)
+    try:
+        parsed = _read(document, reparse.skeleton(), options, yaml_events.c_events, reparse)
+    except _CannotReparse:
+        return None
+    # The parser counts only what it reads, and a limit is reported at the very node that passes it.
+    is_near_a_limit = parsed.root.height >= limits.NESTING or parsed.root.size > MAX_REPARSED_LENGTH
+    return None if is_near_a_limit or (parsed.problem and parsed.problem.code != Code.YAML_SYNTAX) else parsed
+
+
+def _read(
+    document: Document,
+    text: str,
+    options: ParserOptions,
+    events: Callable[[str], Iterator[Any]],
+    reparse: Reparse | None = None,
+) -> ParsedFile:
     retries = 0
     while True:
-        builder = _NodeBuilder(document, flavour, restore=retries > 0)
+        builder = _NodeBuilder(document, options, retries > 0, reparse)
         try:
             builder.consume(events(text))
         except _ParseError as stop:
-            root = builder.finish()
+            root = builder.finish(builder.reached)
             return ParsedFile(_without_aliases(root) if stop.error.code == Code.LIMIT_EXCEEDED else root, stop.error)
         except MarkedYAMLError as error:
-            hidden = yaml_events.hide_flow_indicators(text, error)
+            # The parser looks ahead to the end of the line, so it may not have reported an open bracket yet.
+            unreported = text[builder.reached : error.problem_mark.index]
+            may_be_in_flow = any(event.flow_style for event, _ in builder.open) or not set("[{").isdisjoint(unreported)
+            root = builder.finish(error.problem_mark.index)
+            hidden = yaml_events.hide_flow_indicators(text, error) if may_be_in_flow else None
             if hidden is not None and retries == MAX_RETRIES and events is yaml_events.c_events:
-                return _read(document, text.translate(yaml_events.RESTORE), flavour, yaml_events.pure_events)
+                return _read(document, text.translate(yaml_events.RESTORE), options, yaml_events.pure_events, reparse)
             if hidden is None or retries == MAX_RETRIES:
-                return ParsedFile(builder.finish(), syntax_errors.from_parser(document, error))
+                return ParsedFile(root, syntax_errors.from_parser(document, error))
             text, retries = hidden, retries + 1
         except (ValueError, OverflowError, AssertionError):
             # The pure parser fails this way on an escape beyond Unicode or a version it doesn't know.
             line, advice = document.line_at(builder.reached), "Check its escapes and any `%YAML` line."
-            return ParsedFile(builder.finish(), syntax_error(line, "This is not valid YAML", advice))
+            return ParsedFile(builder.finish(builder.reached), syntax_error(line, "This is not valid YAML", advice))
         else:
-            return ParsedFile(builder.finish())
+            return ParsedFile(builder.finish(builder.reached))
 
 
 def _without_aliases(node: Node) -> Node:
@@ -165,12 +204,13 @@ def _without_aliases(node: Node) -> Node:
 class _NodeBuilder:
     """Builds nodes from events. It counts them and does not recurse, so no input can exhaust the stack or memory."""
 
-    def __init__(self, document: Document, flavour: ParserOptions, restore: bool) -> None:
+    def __init__(self, document: Document, options: ParserOptions, restore: bool, reparse: Reparse | None) -> None:
         self.document = document
-        self.typed = flavour.typed
-        self.reads_one_document = flavour.reads_one_document
-        self.reads_all_documents = flavour.reads_all_documents
+        self.typed = options.typed
+        self.reads_one_document = options.reads_one_document
+        self.reads_all_documents = options.reads_all_documents
         self.restore = restore
+        self.reparse = reparse
         self.anchors: dict[str, Node | None] = {}  # The value is None while the anchored collection is open.
         self.open: list[tuple[Any, list[Node]]] = []  # Each open collection's start event and earlier siblings.
         self.text_lengths: dict[Node, int] = {}  # A cache for the nodes that aliases refer to.
@@ -201,9 +241,11 @@ class _NodeBuilder:
             if not self.count % cancellation.STRIDE:
                 cancellation.checkpoint()
 
-    def finish(self) -> Node:
+    def finish(self, stopped_at: int) -> Node:
         while self.open:
             self._end(None)
+        if self.reparse and not self.reparse.has_restored_all_before(stopped_at):
+            raise _CannotReparse
         if len(self.siblings) > 1:
             return _Documents(self.document, 0, self.siblings[-1].end, self.siblings)
         return self.siblings[0] if self.siblings else nothing(self.document)
@@ -251,6 +293,9 @@ class _NodeBuilder:
         children = self.siblings
         event, self.siblings = self.open.pop()
         start, flow = event.start_mark.index, bool(event.flow_style)
+        kind = "list" if type(event) is ev.SequenceStartEvent else "map"
+        if self.reparse and not flow:
+            children = self.reparse.restore(kind, children, self.document)
         # A block collection's own end overshoots into the comments that follow it.
         end = children[-1].end if children else start
         if flow and closed_at and self.document.text[closed_at - 1] in "]}":
@@ -258,7 +303,6 @@ class _NodeBuilder:
         if flow:
             for child in children:
                 child.in_flow = True
-        kind = "list" if type(event) is ev.SequenceStartEvent else "map"
         node = collection(kind, Span(self.document, start, end), children, flow)
         if event.tag:
             node.tag, node.has_special_syntax = event.tag, True

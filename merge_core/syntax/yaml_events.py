@@ -1,4 +1,9 @@
-"""Produces YAML events with ruamel.yaml, adapted to accept what the real tools' parsers accept."""
+"""Produces YAML events with ruamel.yaml, adapted to accept what the real tools' parsers accept.
+
+The pure parser, which serves where the C parser is missing, still differs on a few rare forms. It accepts `{b:}`,
+`[b:]`, `: a`, `&x.y` and unknown `%` directives. It refuses a comment that touches a block indicator (`|#`), an anchor
+that touches a colon (`&a:`), and a tab in a `%YAML` line.
+"""
 
 import re
 from collections.abc import Callable, Iterator

@@ -20,10 +20,11 @@ class Session:
     previewed: Choices = field(default_factory=dict)  # The preview also moves by following a file.
     marked: Choices = field(default_factory=dict)  # A cell is marked to be compared with another.
 
-    def readers(self, path: str) -> list[Analysis]:
+    def readers(self, path: str, *, preliminary: bool = False) -> list[Analysis]:
         """Return the analyses that read a file, starting with those that have a schema for it and do not inherit it."""
         roots = (root for root in self.workspace.known_readers(path) if root in self.roots)
-        found = [analysis for analysis in self.workspace.analyses(roots) if path in analysis.documents]
+        analyses = map(self.workspace.preliminary_analysis if preliminary else self.workspace.analysis, roots)
+        found = [analysis for analysis in analyses if analysis and path in analysis.documents]
 
         def has_schema(analysis: Analysis) -> bool:
             return any(outline.node.document.path == path for outline in analysis.schema_roots)

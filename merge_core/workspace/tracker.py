@@ -174,11 +174,11 @@ class RootTracker:
 
     def prepare_for_request(self, path: str, real: str) -> None:
         """Find a file's roots and check their inputs on disk, so that the answer does not rely on file events."""
-        if not self.session.readers(real):
+        if not self.session.readers(real, preliminary=True):
             self._editor_paths.setdefault(real, path)
             self._resolve(real)
             self._unresolved.discard(real)
-        self.workspace.refresh(analysis.root for analysis in self.session.readers(real))
+        self.workspace.refresh(analysis.root for analysis in self.session.readers(real, preliminary=True))
 
     def evict_unused_queries(self) -> set[QueryKey]:
         """Evict the results that no root of the session depends on, and return the keys that remain."""

@@ -55,6 +55,10 @@ def _analyse(db: Database, root: Root, settings: Settings) -> Analysis | None:
     return pipeline.analyse(db, _dialects_at(db, root.path, settings)[root.dialect], root)
 
 
+def _analyse_preliminarily(db: Database, root: Root, settings: Settings) -> Analysis | None:
+    return pipeline.analyse(db, _dialects_at(db, root.path, settings)[root.dialect], root, is_preliminary=True)
+
+
 def _roots_in(db: Database, folder: str, settings: Settings) -> list[Root]:
     dialects = _dialects_at(db, folder, settings).values()
     roots = (root for dialect in dialects for root in dialect.roots_in(db, folder))
@@ -119,6 +123,13 @@ class Workspace:
 
     def analysis(self, root: Root) -> Analysis | None:
         return self.db.query(_analyse, root, self.settings)
+
+    def preliminary_analysis(self, root: Root) -> Analysis | None:
+        """Return the whole analysis if no edit has outdated it, and otherwise one that takes less time."""
+        if not self.db.is_dirty(self._analysis_key(root)):
+            return self.analysis(root)
+        self.db.release(self._analysis_key(root))
+        return self.db.query(_analyse_preliminarily, root, self.settings)
 
     def analyses(self, roots: Iterable[Root]) -> list[Analysis]:
         distinct = progress.counting(dict.fromkeys(roots), "Analysing configuration")
@@ -202,7 +213,8 @@ class Workspace:
         return self._roots_among(self.db.transitive_dependents(paths))
 
     def _roots_among(self, keys: Iterable[QueryKey]) -> list[Root]:
-        return sorted(key[1] for key in keys if key[0] is _analyse and key[2] == self.settings)
+        analyses = (key for key in keys if key[0] in (_analyse, _analyse_preliminarily))
+        return sorted({root for _, root, settings in analyses if settings == self.settings})
 
     def profile(self, folder: str, name: str) -> Root:
         return heretic.root_named(self.db, self.db.real(folder), name)

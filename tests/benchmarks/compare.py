@@ -1,11 +1,10 @@
 """Measures merge-ls and yaml-language-server side by side, over stdio. It reads /proc, so it needs Linux.
 
-usage: python -m tests.benchmarks.compare PATH/TO/yaml-language-server [--pyodide BUNDLE/pyodide/main.js]
+usage: python -m tests.benchmarks.compare PEER [--edit WORKSPACE FILE]... [--pyodide SCRIPT] [--growth]
 """
 
 import argparse
 import compileall
-import re
 import statistics
 import subprocess
 import sys
@@ -18,86 +17,12 @@ import merge_ls
 from tests.benchmarks import shapes
 from tests.benchmarks.growth import write
 from tests.benchmarks.make_image import make
+from tests.benchmarks.typist import Typist, p95
 from tests.support.project import HEADER, Project
-from tests.support.wire import Wire
 
 OURS = [sys.executable, "-m", "merge_ls"]
+SERVE = [*OURS, "serve"]
 EDITED = "by-axis1/a1v1.yaml"
-CAPABILITIES = {"workspace": {"configuration": True, "didChangeWatchedFiles": {"dynamicRegistration": True}}}
-# With its stores off, the peer does not go to the network.
-SETTINGS = {"yaml": {"validate": True, "schemaStore": {"enable": False}, "kubernetesCRDStore": {"enable": False}}}
-
-
-class Driver:
-    """Opens one fragment, and types a fault that both servers report in and out again."""
-
-    def __init__(self, command, workspace, image):
-        self.path, self.version = image / EDITED, 0
-        self.text = self.path.read_text()
-        started = time.perf_counter()
-        self.wire = Wire(command, SETTINGS)
-        self.wire.start(workspace, CAPABILITIES)
-        self.wire.open(self.path, self.text + "skip: true\nskip: true\n")
-        self.wait(faulty=True)
-        self.start = time.perf_counter() - started
-
-    def wait(self, faulty):
-        def published(message):
-            if (
-                message.get("method") != "textDocument/publishDiagnostics"
-                or message["params"]["uri"] != self.path.as_uri()
-            ):
-                return False
-            return any(found["severity"] == 1 for found in message["params"]["diagnostics"]) == faulty
-
-        self.wire.receive(published)
-
-    def edit(self):
-        self.version += 1
-        faulty = self.version % 2 == 0
-        text = self.text.replace("-pkg0", f"-pkg0-{self.version}") + "skip: true\n" * (1 + faulty)
-        started = time.perf_counter()
-        self.wire.write(self.wire.change(self.path, text, self.version))
-        self.wait(faulty)
-        return time.perf_counter() - started
-
-    def edits(self, count):
-        times = []
-        for _ in range(count):
-            times.append(self.edit())
-            time.sleep(0.02)
-        return p95(times)
-
-    def hovers(self, rounds):
-        """On every key of the file, each time after an edit, so that nothing is remembered from the last."""
-        times = []
-        for line, text in list(enumerate(self.text.splitlines())) * rounds:
-            if key := re.match(r"[ -]*(?=[\w$]+:)", text):
-                self.edit()
-                place = {
-                    "textDocument": {"uri": self.path.as_uri()},
-                    "position": {"line": line, "character": key.end() + 1},
-                }
-                started = time.perf_counter()
-                assert self.wire.request("textDocument/hover", place)["result"]
-                times.append(time.perf_counter() - started)
-        return p95(times)
-
-    def megabytes(self, field="VmHWM"):
-        return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{self.wire.process.pid}/status").read_text())[1]) / 1024
-
-
-def p95(times):
-    return statistics.quantiles(times, n=20)[-1]
-
-
-def start_time(command, image):
-    times = []
-    for _ in range(7):
-        driver = Driver(command, image, image)
-        with driver.wire:
-            times.append(driver.start)
-    return statistics.median(times)
 
 
 def command_time(folder, *arguments, status=0):
@@ -125,14 +50,35 @@ def questions_about_all_cells(huge):
     row("`diff`, 100,000 cells, against `check`", command_time(huge, "diff", status=1), check, 3)
 
 
+def start_time(command, workspace, path):
+    times = []
+    for _ in range(7):
+        with Typist(command, workspace, path) as typist:
+            times.append(typist.start_seconds)
+    return statistics.median(times)
+
+
+def compare_typing(peer, label, workspace, path, speed, memory=None, hover=None):
+    """Replay the same keystrokes in both servers, and return merge-ls's p95. The last arguments are the targets."""
+    with Typist(peer, workspace, path) as theirs:
+        their_edit, their_memory = p95(theirs.type_session()), theirs.megabytes()
+    with Typist(SERVE, workspace, path) as ours:
+        edit = p95([seconds for _ in range(3) for seconds in ours.type_session()])
+        row(f"edit to diagnostics, p95, {label}", edit, their_edit, speed)
+        if hover:
+            row(f"hover, p95, {label}", p95(ours.hover_every_key(rounds=3)), their_edit, hover)
+        if memory:
+            row(f"peak memory, {label}", ours.megabytes(), their_memory, memory, "MB")
+    return edit
+
+
 def on_pyodide(script, usual):
     """Its targets are fixed times, so these stand where the peer's figures do in other rows."""
     command = ["node", script, "serve"]
-    row("on Pyodide, start to first diagnostic, against 5 s", start_time(command, usual), 5, 1)
-    driver = Driver(command, usual, usual)
-    with driver.wire:
-        row("on Pyodide, edit to diagnostics, p95, 16 cells, against 50 ms", driver.edits(200), 0.05, 1)
-        print(f"| on Pyodide, peak memory, 16 cells | {driver.megabytes():.1f} MB | | | |", flush=True)
+    row("on Pyodide, start to first diagnostic, against 5 s", start_time(command, usual, usual / EDITED), 5, 1)
+    with Typist(command, usual, usual / EDITED) as typist:
+        row("on Pyodide, edit to diagnostics, p95, 16 cells, against 50 ms", p95(typist.type_session()), 0.05, 1)
+        print(f"| on Pyodide, peak memory, 16 cells | {typist.megabytes():.1f} MB | | | |", flush=True)
 
 
 def many(folder, count):
@@ -168,58 +114,59 @@ def compile_as_pip_does():
         compileall.compile_dir(Path(package.__file__).parent, quiet=1)
 
 
+def growth(top, lone_edit):
+    with Typist(SERVE, many(top / "200", 200), top / "200" / "image100" / EDITED) as typist:
+        typist.wire.request("workspace/symbol", {"query": "nothing"})  # This waits until every image is analysed.
+        time.sleep(3)
+        row("edit in one of 200 images, against a lone image", p95(typist.type_session()), lone_edit, 2)
+    with Typist(SERVE, top / "usual", top / "usual" / EDITED) as typist:
+        peaks = []
+        for _ in range(50):
+            typist.type_session(gap_seconds=0)
+            peaks.append(typist.megabytes())
+        row("peak memory after 50 sessions, against 5", peaks[-1], peaks[4], 1.05, "MB")
+    row("`check`, 100,000 cells, against 16", check_time(top / "huge"), check_time(top / "usual"), 3)
+    row("`check`, 200 images, against 20", check_time(top / "200"), check_time(many(top / "20", 20)), 11)
+    lists = (check_time(long_list(top / f"list{count}", count)) for count in (20_000, 2_000))
+    row("`check`, 20,000 items, against 2,000", *lists, 11)
+    axes = (check_time(independent(top / f"independent{count}", count)) for count in (19, 2))
+    row("`check`, 19 independent axes, against 2", *axes, 3)
+    questions_about_all_cells(top / "huge")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", help="the yaml-language-server command")
+    parser.add_argument(
+        "--edit", nargs=2, action="append", default=[], metavar=("WORKSPACE", "FILE"), help="type in this file too"
+    )
+    parser.add_argument("--only", action="store_true", help="leave out the generated images")
     parser.add_argument("--pyodide", help="the bundle's pyodide/main.js")
+    parser.add_argument("--growth", action="store_true", help="measure larger workspaces against smaller ones too")
     arguments = parser.parse_args()
-    peer, ours = [arguments.peer, "--stdio"], [*OURS, "serve"]
+    peer = [arguments.peer, "--stdio"]
     compile_as_pip_does()
     print("| Measure | merge-ls | Compared with | Ratio | At most |\n| --- | --- | --- | --- | --- |")
+    for folder, name in arguments.edit:
+        workspace = Path(folder).resolve()
+        speed, memory = (0.1, None) if "compose" in Path(name).name else (0.05, 0.6)
+        compare_typing(peer, f"{workspace.name}/{name}", workspace, workspace / name, speed, memory)
+    if arguments.only:
+        return
     with tempfile.TemporaryDirectory() as scratch:
         top = Path(scratch).resolve()
-        sizes = {"usual": ("16", 0.05, 0.8), "large": ("1,024", 0.07, None), "huge": ("100,000", 0.2, 1.1)}
-        lone = {}
-        for size, (cells, speed, memory) in sizes.items():
-            make(top / size, size)
-            theirs = Driver(peer, top / size, top / size)
-            with theirs.wire:
-                their_edit, their_memory = theirs.edits(60), theirs.megabytes()
-            driver = Driver(ours, top / size, top / size)
-            with driver.wire:
-                lone[size] = driver.edits(200)
-                row(f"edit to diagnostics, p95, {cells} cells", lone[size], their_edit, speed)
-                if size == "huge":
-                    row(f"hover, p95, {cells} cells", driver.hovers(3), their_edit, 0.05)
-                if memory:
-                    row(f"peak memory, {cells} cells", driver.megabytes(), their_memory, memory, "MB")
-        row("start to first diagnostic", start_time(ours, top / "usual"), start_time(peer, top / "usual"), 1.0)
+        usual, large, huge = (top / size for size in ("usual", "large", "huge"))
+        for image in (usual, large, huge):
+            make(image, image.name)
+        lone_edit = compare_typing(peer, "16 cells", usual, usual / EDITED, 0.05)
+        compare_typing(peer, "1,024 cells", large, large / EDITED, 0.08)
+        compare_typing(peer, "100,000 cells", huge, huge / EDITED, 0.2, memory=0.8, hover=0.05)
+        starts = (start_time(command, usual, usual / EDITED) for command in (SERVE, peer))
+        row("start to first diagnostic", *starts, 0.7)
         if arguments.pyodide:
-            on_pyodide(arguments.pyodide, top / "usual")
-
-        driver = Driver(ours, many(top / "200", 200), top / "200" / "image100")
-        with driver.wire:
-            driver.wire.request(
-                "workspace/symbol", {"query": "nothing"}
-            )  # it waits for all that is found to be analysed
-            time.sleep(3)
-            row("edit in one of 200 images, against a lone image", driver.edits(200), lone["usual"], 2)
-        driver = Driver(ours, top / "usual", top / "usual")
-        with driver.wire:
-            marks = []
-            for _ in range(10):
-                for _ in range(500):
-                    driver.edit()
-                marks.append(driver.megabytes())
-            row("peak memory after 5,000 edits, against 500", marks[-1], marks[0], 1.05, "MB")
-
-        row("`check`, 100,000 cells, against 16", check_time(top / "huge"), check_time(top / "usual"), 3)
-        row("`check`, 200 images, against 20", check_time(top / "200"), check_time(many(top / "20", 20)), 11)
-        lists = (check_time(long_list(top / f"list{count}", count)) for count in (20_000, 2_000))
-        row("`check`, 20,000 items, against 2,000", *lists, 11)
-        axes = (check_time(independent(top / f"independent{count}", count)) for count in (19, 2))
-        row("`check`, 19 independent axes, against 2", *axes, 3)
-        questions_about_all_cells(top / "huge")
+            on_pyodide(arguments.pyodide, usual)
+        if arguments.growth:
+            growth(top, lone_edit)
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ CASES = {
         {"top.yaml": on("a.yaml") + AZURE_LINUX_4, "a.yaml": "previewFeatures: [preview-distro-version]"},
         [],
     ),
-    "a missing list": ({"top.yaml": LISTING}, ["top.yaml:1:list.yaml warning file-not-found"]),
+    "a missing list": ({"top.yaml": LISTING}, []),  # It may be generated, so it is only an info.
     "a list without packages": ({"top.yaml": LISTING, "list.yaml": "{}"}, []),
     "an empty list": ({"top.yaml": LISTING, "list.yaml": ""}, ["list.yaml:1: warning invalid-config"]),
     "a bare list": ({"top.yaml": LISTING, "list.yaml": "- vim"}, ["list.yaml:1:- vim warning invalid-config"]),

@@ -19,8 +19,8 @@ def parser(request, monkeypatch):
     monkeypatch.setattr(yaml_events, "HAS_C_PARSER", yaml_events.HAS_C_PARSER and request.param == "c")
 
 
-def read(text, flavour=PARSER_OPTIONS):
-    parsed = parse(Document("f.yaml", text), flavour)
+def read(text, options=PARSER_OPTIONS):
+    parsed = parse(Document("f.yaml", text), options)
     assert parsed.problem is None, parsed.problem
     return parsed.root
 

@@ -54,3 +54,16 @@ async def test_the_team_config_is_followed_as_it_is_edited(editor, project):
     await editor.expect("new/b.yaml")
     editor.change("merge-ls.toml", 'ignore = ["invalid-config-value"]\n')
     await editor.expect("old/a.yaml")
+
+
+async def test_slow_diagnostics_keep_their_place_until_typing_pauses(editor, client, project):
+    text = "os:\n  hostname: a\n  additionalFiles: [{source: gone, destination: /a}]\n"
+    project.put("vm.yaml", text)
+    await editor.start()
+    editor.open("vm.yaml")
+    await editor.expect("vm.yaml", ("file-not-found", "gone"))
+    editor.change("vm.yaml", text.replace("a\n", "a_b\n", 1))
+    await editor.until(lambda: len(client.diagnostics[editor.uri("vm.yaml")]) != 1)
+    assert editor.problems("vm.yaml") == [("file-not-found", "gone"), ("invalid-config-value", "a_b")]
+    editor.change("vm.yaml", text.replace("gone", "lost"))
+    await editor.expect("vm.yaml", ("file-not-found", "lost"))

@@ -80,7 +80,8 @@ class TailorDialect(Dialect[Image]):
 
             check_with_customizer(effective, db)
         explain_likely_mistakes(image)
-        report_repeated_values(image)
+        if not image.is_preliminary:
+            report_repeated_values(image)
 
     def adjust_diagnostics(self, analysis: Image, db: Database) -> None:
         if analysis.layers:

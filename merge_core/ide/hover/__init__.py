@@ -36,7 +36,7 @@ def hover(session: Session, path: str, offset: int, address: Address, matrix: Ad
     """Return the hover at an offset. Where several images read the file, each that says something else is named."""
     readers: dict[str, str] = {}  # by what they say
     span, users = None, 0
-    analyses = session.readers(path)
+    analyses = session.readers(path, preliminary=True)
     for analysis in analyses:
         site = Site(analysis, path, offset)
         writes = site.writes()

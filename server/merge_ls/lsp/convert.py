@@ -35,11 +35,14 @@ class Converter:
     def _bom_width(self, document: Document, line: int) -> int:
         return self._width(BYTE_ORDER_MARK) if line == 0 and self.uri_map.has_bom(document.path) else 0
 
-    def position(self, document: Document, offset: int) -> types.Position:
+    def _position_json(self, document: Document, offset: int) -> dict[str, int]:
         line, column = document.position(offset)
         if not document.text.isascii():
             column = self._width(document.text[offset - column : offset])
-        return types.Position(line, column + self._bom_width(document, line))
+        return {"line": line, "character": column + self._bom_width(document, line)}
+
+    def position(self, document: Document, offset: int) -> types.Position:
+        return types.Position(**self._position_json(document, offset))
 
     def offset(self, document: Document, position: types.Position) -> int:
         """Convert a position, clamping it to the end of its line or text, and to the start of a character."""
@@ -62,19 +65,27 @@ class Converter:
             return types.MarkupContent(types.MarkupKind.Markdown, markdown)
         return types.MarkupContent(types.MarkupKind.PlainText, plain_text(markdown))
 
-    def related(self, found: Diagnostic) -> list[types.DiagnosticRelatedInformation] | None:
-        return [types.DiagnosticRelatedInformation(self.location(o.span), o.message) for o in found.related] or None
+    def _range_json(self, span: Span) -> dict[str, object]:
+        document, start, end = span
+        return {"start": self._position_json(document, start), "end": self._position_json(document, end)}
 
-    def diagnostic(self, found: Diagnostic) -> types.Diagnostic:
-        return types.Diagnostic(
-            range=self.range(found.span),
-            message=found.message,
-            severity=_SEVERITIES[found.severity],
-            code=found.code,
-            source="merge-ls",
-            tags=[types.DiagnosticTag.Unnecessary] if found.code in _UNNECESSARY_CODES else None,
-            related_information=self.related(found),
-        )
+    def diagnostic_json(self, found: Diagnostic) -> dict[str, object]:
+        """Return a diagnostic as plain JSON. On every keystroke, lsprotocol's types would take longer than a merge."""
+        converted: dict[str, object] = {
+            "range": self._range_json(found.span),
+            "message": found.message,
+            "severity": _SEVERITIES[found.severity].value,
+            "code": found.code.value,
+            "source": "merge-ls",
+        }
+        if found.code in _UNNECESSARY_CODES:
+            converted["tags"] = [types.DiagnosticTag.Unnecessary.value]
+        if found.related:
+            converted["relatedInformation"] = [
+                {"location": {"uri": self.uri_map.uri(span.path), "range": self._range_json(span)}, "message": message}
+                for span, message, _ in found.related
+            ]
+        return converted
 
     def can_apply(self, edits: Sequence[Edit]) -> bool:
         if not self._client.capabilities.deletes_files and any(isinstance(edit, Delete) for edit in edits):

@@ -46,7 +46,8 @@ async def serve_on(channel: Channel) -> int:
 
     server = Server()
     gc.freeze()
-    gc.set_threshold(2_000, 3, 3)  # Each edit leaves garbage, and frequent collections keep the pauses short.
+    # An edit frees about as many objects as it creates, so with this margin typing seldom meets a collection.
+    gc.set_threshold(25_000, 3, 3)
     gc.enable()
     server.protocol.set_writer(channel)
     channel.on_termination(server.previews.close)

@@ -54,6 +54,12 @@ class Protocol(LanguageServerProtocol):
             skipped = printable(f"Skipped {self.method}. {error[1]}")
             self.notify(types.WINDOW_LOG_MESSAGE, types.LogMessageParams(types.MessageType.Warning, skipped))
 
+    def notify_with_json(self, method: str, params: dict[str, Any]) -> None:
+        self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
+
+    def decoded_diagnostic(self, diagnostic: dict[str, object]) -> types.Diagnostic:
+        return self._converter.structure(diagnostic, types.Diagnostic)
+
     def send_error(self, request: Any, code: types.ErrorCodes | types.LSPErrorCodes, reason: str) -> None:
         self._send_data({"jsonrpc": self.VERSION, "id": request, "error": {"code": code.value, "message": reason}})
 

@@ -1,29 +1,55 @@
 """Publishes each file's diagnostics when they change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from operator import is_
 from typing import NamedTuple
 
 from lsprotocol import types
 
+from merge_core.base.codes import DEFERRED_CODES
 from merge_core.base.findings import Diagnostic
+from merge_core.base.text import Span
+from merge_core.base.words import shared_ends
 from merge_core.model.analysis import Analysis, Root
 from merge_core.workspace.workspace import combine
-from merge_ls.lsp.client import Client
 from merge_ls.lsp.convert import Converter
+from merge_ls.lsp.protocol import Protocol
 
 
 class _Sent(NamedTuple):
     uris: list[str]
     found: list[Diagnostic]
-    diagnostics: list[types.Diagnostic]  # These are `found`, converted for the client.
+    diagnostics: list[dict[str, object]]  # These are `found`, converted for the client.
+
+
+def _carried_over(earlier: Iterable[Diagnostic], analysis: Analysis) -> Iterator[Diagnostic]:
+    """Yield the earlier diagnostics that a preliminary analysis does not look for, so that they do not flicker."""
+    unchanged_ends = cache(lambda old, new: shared_ends(old.text, new.text))
+    for found in earlier:
+        if found.code not in DEFERRED_CODES:
+            continue
+        old, start, end = found.span
+        root = analysis.documents.get(old.path)
+        if root is None or root.document is old:
+            yield found
+            continue
+        before, after = unchanged_ends(old, root.document)
+        if end < before:
+            yield replace(found, span=Span(root.document, start, end))
+        elif start > len(old.text) - after:
+            shift = len(root.document.text) - len(old.text)
+            yield replace(found, span=Span(root.document, start + shift, end + shift))
 
 
 class Publisher:
-    def __init__(self, client: Client, convert: Converter) -> None:
-        self._client = client
+    def __init__(self, protocol: Protocol, convert: Converter) -> None:
+        self._protocol = protocol
         self._convert = convert
         self.analyses: dict[Root, Analysis] = {}
-        # The diagnostics by file and by root, each paired with the name of the root's analysis.
+        self._diagnostics: dict[Root, list[Diagnostic]] = {}
+        # The same by file and by root, each paired with the name of the root's analysis.
         self._by_path: dict[str, dict[Root, list[tuple[str, Diagnostic]]]] = {}
         self._sent: dict[str, _Sent] = {}  # Only files that have diagnostics are listed.
         self._dirty: set[str] = set()  # The files whose diagnostics may differ from those last sent.
@@ -34,15 +60,17 @@ class Publisher:
         old = self.analyses.get(root)
         if old is analysis:
             return False
+        earlier = self._diagnostics.pop(root, [])
         if old is not None:
-            del self.analyses[root]
-            self._outdated.append(old)
-            for path in {found.span.path for found in old.diagnostics}:
-                del self._by_path[path][root]
-                self._dirty.add(path)
+            self._outdated.append(self.analyses.pop(root))
+        for path in {found.span.path for found in earlier}:
+            del self._by_path[path][root]
+            self._dirty.add(path)
         if analysis is not None:
             self.analyses[root] = analysis
-            for found in analysis.diagnostics:
+            carried = _carried_over(earlier, analysis) if analysis.is_preliminary else ()
+            self._diagnostics[root] = [*analysis.diagnostics, *carried]
+            for found in self._diagnostics[root]:
                 by_root = self._by_path.setdefault(found.span.path, {})
                 by_root.setdefault(root, []).append((analysis.name, found))
                 self._dirty.add(found.span.path)
@@ -66,15 +94,8 @@ class Publisher:
         found = combine(pair for own in self._by_path.get(path, {}).values() for pair in own)
         uris = self._convert.uri_map.all_uris(path)
         old = self._sent.pop(path, _Sent(uris, [], []))
-        # An edit leaves most files' diagnostics unchanged, and comparing them is far cheaper than converting them.
-        if (
-            uris == old.uris
-            and len(found) == len(old.found)
-            and all(map(self._is_same, found, old.found, old.diagnostics))
-        ):
-            diagnostics = old.diagnostics
-        else:
-            diagnostics = [self._convert.diagnostic(diagnostic) for diagnostic in found]
+        is_same = uris == old.uris and len(found) == len(old.found) and all(map(is_, found, old.found))
+        diagnostics = old.diagnostics if is_same else list(map(self._convert.diagnostic_json, found))
         for uri in old.uris:
             if uri not in uris:
                 self._send(uri, [])
@@ -86,12 +107,8 @@ class Publisher:
         else:
             self._by_path.pop(path, None)
 
-    def _is_same(self, new: Diagnostic, old: Diagnostic, sent: types.Diagnostic) -> bool:
-        if (new.span, new.code, new.severity, new.message) != (old.span, old.code, old.severity, old.message):
-            return False
-        # A related span in the edited file belongs to a new document, but usually has the same range as before.
-        return new.related == old.related or self._convert.related(new) == sent.related_information
-
-    def _send(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
-        params = types.PublishDiagnosticsParams(uri, diagnostics, self._convert.uri_map.version(uri))
-        self._client.connection.text_document_publish_diagnostics(params)
+    def _send(self, uri: str, diagnostics: list[dict[str, object]]) -> None:
+        params: dict[str, object] = {"uri": uri, "diagnostics": diagnostics}
+        if (version := self._convert.uri_map.version(uri)) is not None:
+            params["version"] = version
+        self._protocol.notify_with_json(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)

@@ -20,6 +20,7 @@ from merge_ls.lsp.publisher import Publisher
 
 _STEP_SECONDS = 0.004
 _HINT_REFRESH_SECONDS = 0.15
+_TYPING_PAUSE_SECONDS = 0.15
 _POLL_SECONDS = 1.0
 _POLL_IDLE_FACTOR = 15  # After each poll, the poller sleeps for at least this many times the CPU time that it took.
 _POLL_BATCH_SIZE = 50
@@ -46,6 +47,7 @@ class Scheduler:
         self._tasks: list[asyncio.Task[None]] = []
         self._skipped_files: set[str] = set()
         self._hint_refresh: asyncio.TimerHandle | None = None
+        self._typing_pause: asyncio.TimerHandle | None = None
         # While either of these is true, there may be roots that have not been found or analysed yet.
         self._disk_changed = False
         self._indexing = False
@@ -64,16 +66,25 @@ class Scheduler:
     def stop(self) -> None:
         for task in self._tasks:
             task.cancel()
-        if self._hint_refresh:
-            self._hint_refresh.cancel()
+        for timer in filter(None, (self._hint_refresh, self._typing_pause)):
+            timer.cancel()
 
     def request_sweep(self) -> None:
-        """Have every root brought up to date and its diagnostics published."""
-        self._sweep_requested.set()
+        """Have every root brought up to date and its diagnostics published, as soon as the user is not typing."""
+        if self._typing_pause is None:
+            self._sweep_requested.set()
 
-    def note_edit(self, path: str) -> None:
+    def _end_typing(self) -> None:
+        self._typing_pause = None
+        self.request_sweep()
+
+    def note_edit(self, path: str, is_typing: bool) -> None:
         """Have the roots that read an edited file analysed ahead of all other background work."""
-        self._dispatcher.submit(path, partial(self._analyse_edit, path))
+        self._dispatcher.submit(path, partial(self._analyse_edit, path, is_typing))
+        if is_typing:
+            if self._typing_pause:
+                self._typing_pause.cancel()
+            self._typing_pause = asyncio.get_running_loop().call_later(_TYPING_PAUSE_SECONDS, self._end_typing)
         self.request_sweep()
 
     def note_disk_change(self) -> None:
@@ -88,7 +99,11 @@ class Scheduler:
         self._hint_refresh = asyncio.get_running_loop().call_later(_HINT_REFRESH_SECONDS, self._client.refresh_hints)
 
     def _is_indexed(self) -> bool:
-        return self._tracker.index.is_current and not self._disk_changed and not self._indexing
+        """Return whether all roots are known. A request that has to wait for that does not wait for a pause too."""
+        if self._tracker.index.is_current and not self._disk_changed and not self._indexing:
+            return True
+        self._sweep_requested.set()
+        return False
 
     async def _warm_up(self) -> None:
         """Compile the secret patterns after the first diagnostics, so that the first hover need not wait for that."""
@@ -112,11 +127,11 @@ class Scheduler:
             self._client.log_crash(error, "background work")
         return cost + time.process_time() - cpu_started
 
-    def _analyse_edit(self, path: str) -> None:
+    def _analyse_edit(self, path: str, is_typing: bool) -> None:
         roots = self._tracker.roots_of(path)[:_MAX_ROOTS_PER_EDIT]
         self._session.workspace.refresh(roots, transitively=False)
         for root in roots:
-            self._update_root(root, path)
+            self._update_root(root, path, is_typing)
         analyses = self._publisher.analyses
         if any(root in analyses and path in analyses[root].documents for root in roots):
             self._publisher.flush([path])
@@ -166,11 +181,11 @@ class Scheduler:
             self._client.log(f"Skipped {printable(path)}, which is part of nothing that merge-ls knows.")
         self._skipped_files = skipped
 
-    def _update_root(self, root: Root, edited: str | None = None) -> None:
-        analysis = None
+    def _update_root(self, root: Root, edited: str | None = None, is_typing: bool = False) -> None:
+        workspace, analysis = self._session.workspace, None
         if root in self._session.roots:
             try:
-                analysis = self._session.workspace.analysis(root)
+                analysis = workspace.preliminary_analysis(root) if is_typing else workspace.analysis(root)
             except Exception as error:  # The root's old diagnostics are stale, so they are withdrawn even then.
                 self._client.log_crash(error, root.path)
         if self._publisher.set_analysis(root, analysis):

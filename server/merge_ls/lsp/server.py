@@ -71,7 +71,7 @@ class Server(LanguageServer):
         self.move_history = MoveHistory()
         self.client = Client(self)
         self.convert = Converter(self.uri_map, self.client)
-        self.publisher = Publisher(self.client, self.convert)
+        self.publisher = Publisher(self.protocol, self.convert)
         self.previews = PreviewDocuments(self.client, self.session, self.uri_map)
         self.dispatcher = Dispatcher(self.protocol, self.client, self.session.workspace.db)
         self.scheduler = Scheduler(self.client, self.dispatcher, self.tracker, self.publisher, self.previews)
@@ -88,7 +88,7 @@ class Server(LanguageServer):
         real = self.uri_map.real(path)
         self.scheduler.request_sweep()
         self.tracker.prepare_for_request(path, real)
-        readers = self.session.readers(real)
+        readers = self.session.readers(real, preliminary=True)
         return readers[0].documents[real].document if readers else None
 
     def report_server_error(self, error: Exception, source: object) -> None:

@@ -22,7 +22,7 @@ class UriMap:
     def __init__(self, real: Callable[[str], str]) -> None:
         self.real = real
         self._on_windows = system.platform() == "win32"
-        self._flavour: type[PurePath] = PureWindowsPath if self._on_windows else PurePosixPath
+        self._path_type: type[PurePath] = PureWindowsPath if self._on_windows else PurePosixPath
         self.buffers: dict[str, Buffer] = {}  # The open documents, by URI. One file can be open under several.
         self._folders: dict[PurePath, str] = {}  # The editor's URI for each real folder path.
         self._derived_uri = lru_cache(maxsize=4096)(self._derive_uri)
@@ -33,14 +33,14 @@ class UriMap:
             path = uris.to_fs_path(uri)
         except ValueError:
             return None
-        if not path or "\0" in path or not self._flavour(path).is_absolute():
+        if not path or "\0" in path or not self._path_type(path).is_absolute():
             return None
         return path.replace("/", "\\") if self._on_windows else path
 
     def record_folders(self, uri: str, path: str, is_folder: bool) -> None:
         """Record the editor's URIs for the folders on a path, which it may reach through a link."""
-        real = self._flavour(self.real(path))
-        unresolved = self._flavour(path)
+        real = self._path_type(self.real(path))
+        unresolved = self._path_type(path)
         uri = uri.removesuffix("/")
         self._derived_uri.cache_clear()
         if is_folder:
@@ -63,8 +63,8 @@ class UriMap:
         return list(self.buffers_of(real)) or [self._derived_uri(real)]
 
     def _derive_uri(self, real: str) -> str:
-        path = self._flavour(real)
-        above = next((above for above in (path, *path.parents) if above in self._folders), self._flavour(path.anchor))
+        path = self._path_type(real)
+        above = next((above for above in (path, *path.parents) if above in self._folders), self._path_type(path.anchor))
         steps = (quote(part, safe="", errors="surrogateescape") for part in path.relative_to(above).parts)
         return "/".join([self._folders.get(above) or _uri_of_root(above), *steps])
 

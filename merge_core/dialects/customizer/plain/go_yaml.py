@@ -19,7 +19,7 @@ from merge_core.syntax.parse import ParserOptions, parse, unread
 from merge_core.syntax.scalar_types import go_number, typed_value
 from merge_core.syntax.syntax_errors import not_utf8, repeated
 
-_FLAVOUR = ParserOptions(typed_value, reads_one_document=True)
+_PARSER_OPTIONS = ParserOptions(typed_value, reads_one_document=True)
 _NEXT_DOCUMENT = re.compile(r"[\r\n](---)(?:\s+(?:#[^\r\n]*)?)++[^\s.]")
 
 
@@ -44,7 +44,7 @@ def load(path: str, read: Document | Unreadable, schema: Schema = CONFIG) -> Con
 
 
 def _load(document: Document, schema: Schema) -> ConfigFile:
-    parsed = parse(document, _FLAVOUR)
+    parsed = parse(document, _PARSER_OPTIONS)
     decoder = _Decoder()
     root = decoder.node(parsed.root, schema)
     stop = not_utf8(document, "merge-ls") if document.undecodable else parsed.problem

@@ -99,7 +99,7 @@ def _typed(text: str, plain: bool, tag: str) -> Primitive:
     return value if has_right_type and is_spelt_right else Refused(f"This is not a valid `!!{name}`")
 
 
-FLAVOUR = ParserOptions(_typed, yaml_1_2=True)
+PARSER_OPTIONS = ParserOptions(_typed, yaml_1_2=True)
 
 
 def _without_colon(key: Node, value: Node) -> Node:

@@ -13,7 +13,7 @@ from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.dialects.heretic.format import fields
 from merge_core.dialects.heretic.format.claude_fields import CLAUDE_SETTINGS
-from merge_core.dialects.heretic.format.js_yaml import FLAVOUR, JsYamlLoader
+from merge_core.dialects.heretic.format.js_yaml import PARSER_OPTIONS, JsYamlLoader
 from merge_core.dialects.heretic.format.strict_json import parse_json
 from merge_core.model.schema import Schema
 from merge_core.model.secrecy import Secrecy
@@ -46,7 +46,7 @@ class ProfileReader:
     secrecy: Secrecy  # It sees each file before its keys are converted, because a key may hold a secret.
 
     def yaml(self, path: str) -> LoadedFile:
-        parsed = parse_file(self.db, path, FLAVOUR)
+        parsed = parse_file(self.db, path, PARSER_OPTIONS)
         source = self._source(path, parsed, fields.GLOBAL)
         if source.root is None:
             return source

@@ -107,7 +107,8 @@ def _is_wanted(kind: str, params: types.CodeActionParams) -> bool:
 
 
 def _code_action(server: Server, action: Action) -> types.CodeAction:
-    diagnostics = [server.convert.diagnostic(action.diagnostic)] if action.diagnostic else None
+    found = action.diagnostic
+    diagnostics = [server.protocol.decoded_diagnostic(server.convert.diagnostic_json(found))] if found else None
     return types.CodeAction(action.fix.title, _kind(action), diagnostics=diagnostics, is_preferred=action.preferred)
 
 

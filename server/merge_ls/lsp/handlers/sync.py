@@ -68,7 +68,7 @@ def _set_text(server: Server, uri: str, path: str, text: str, version: int) -> s
         server.uri_map.record_folders(uri, path, is_folder=False)
     server.uri_map.buffers[uri] = Buffer(real, text, version)
     server.tracker.set_text(path, real, text)
-    server.scheduler.note_edit(real)
+    server.scheduler.note_edit(real, is_typing=buffer is not None)
     return real
 
 
