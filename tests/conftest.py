@@ -1,4 +1,6 @@
 import gc
+import os
+from contextlib import suppress
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -25,3 +27,16 @@ def project(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(project.home))
     return project
+
+
+@pytest.fixture(autouse=os.name == "nt")
+def _skip_without_symbolic_links(monkeypatch):
+    """Windows makes links only for some users, and Wine 8 only pretends to."""
+
+    def symlink(target, link, *arguments, create=os.symlink, **options):
+        with suppress(OSError):
+            create(target, link, *arguments, **options)
+        if not os.path.islink(link):
+            pytest.skip("This Windows makes no symbolic links.")
+
+    monkeypatch.setattr(os, "symlink", symlink)

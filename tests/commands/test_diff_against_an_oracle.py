@@ -1,7 +1,7 @@
 """`diff --format slugs` under random changes to a repository, against fingerprints of every slug on both sides.
 
 The oracle knows nothing of git or of the index of inputs. It renders each cell, follows the paths itself and hashes
-what it finds on the disk. MERGE_LS_DIFF_SEEDS sets the number of repositories.
+what it finds on the disk.
 """
 
 import hashlib
@@ -12,8 +12,8 @@ import random
 import pytest
 
 from tests.support.project import Project
+from tests.support.seeds import seeds
 
-SEEDS = int(os.environ.get("MERGE_LS_DIFF_SEEDS", "2"))
 ROUNDS = 8
 TIERS = ["small", "large", "huge"]
 # Each setting of the workspace, with the values that it can take. It starts with the first.
@@ -187,7 +187,7 @@ def commit(repository):
     repository.git("commit", "-qm", "state", "--allow-empty")
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", seeds(1, of=6))
 def test_the_slugs_are_exactly_those_whose_fingerprint_changes(project, run, seed):
     rng, state = random.Random(seed), {name: values[0] for name, values in CHOICES.items()}
     for name in [*PAYLOAD, "vendor/tree/leaf"]:

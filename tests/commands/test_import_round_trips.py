@@ -8,6 +8,7 @@ import pytest
 from tests.support import styled
 from tests.support.importing import disk, imported, texts
 from tests.support.project import Project
+from tests.support.seeds import seeds
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +35,7 @@ def exact(data):
     return json.dumps(data, sort_keys=True)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", seeds(4, of=15))
 def test_the_cells_of_a_random_image_come_back(project, run, seed):
     rng = random.Random(seed)
     original = styled.write_image(Project(project.root / "original"), styled.random_image(rng), rng)
@@ -78,14 +79,14 @@ def random_copies(rng):
     return list(zip(axes, configs, strict=True))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(8, of=40))
 def test_random_copies_come_back(project, run, seed):
     rng = random.Random(seed)
     cells = random_copies(rng)
     assert exact(round_trip(project, run, rng, cells)) == exact([config for _, config in cells])
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", seeds(4, of=15))
 def test_random_packages_come_back_in_some_order(project, run, seed):
     rng = random.Random(seed)
     lists = [[name for name in rng.sample("aabcdefgh", 9) if rng.random() < 0.85] for _ in range(8)]

@@ -21,6 +21,9 @@ def reported(run, *arguments):
 
 def test_the_manuals_example_is_valid(project, run):
     project.put("merge-ls.toml", manual_block("team-config.md", "toml"))
+    for name in ("compose.yaml", "compose.prod.yaml", "ci/compose.yaml"):
+        project.put(name, "services: {web: {image: nginx}}\n")
+    project.put("ci/.env", "")
     assert reported(run, "merge-ls.toml") == (0, [])
 
 

@@ -11,8 +11,9 @@ from collections import Counter
 import pytest
 
 from merge_core.ide.hover import hover
+from tests.support.seeds import seeds
 
-SEEDS = [*range(12), 32]
+SEEDS = [*seeds(3, of=12), 32]
 FRAGMENTS = ["by-a/a1+a2", "by-a/a1", "by-a/a3", "by-b/b1", "by-b/b2", "by-a+b/a2+b1"]
 KEYS = [
     *("os.hostname", "os", "os.packages.install", "os.packages.install[]", "os.packages.install[1]"),

@@ -21,7 +21,8 @@ services: {web: {networks: [back]}}
 services: {tool: {extends: {file: compose.common.yaml, service: base}}}
 == compose.common.yaml
 services: {base: {image: a}}
-"""
+""",
+        also=["guessed-stack"] * 2,
     )
     name = project.root.name
     assert stacks(project.root) == {
@@ -59,7 +60,8 @@ def test_a_named_file_is_a_project_only_if_its_folder_is_named(project):
 
 
 def test_a_clean_checkout_raises_no_alarm(project):
-    project.check("""
+    project.check(
+        """
         == compose.yaml
         include: [{path: "${EXTRA}"}]
         services:
@@ -67,7 +69,9 @@ def test_a_clean_checkout_raises_no_alarm(project):
         == merge-ls.toml
         [compose.stacks]
         ci = { files = ["compose.yaml"], env-files = ["ci.env"] }
-    """)
+    """,
+        also=["not-read", "file-not-found", "file-not-found"],
+    )
 
 
 def test_a_broken_file_hides_what_follows_from_it(project):

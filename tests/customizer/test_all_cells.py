@@ -10,6 +10,7 @@ from merge_core.dialects.customizer.view.layout import CellNumbers
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.workspace import Workspace
 from tests.support.configs import DISK, IMAGE, grave, plain_analysis
+from tests.support.seeds import seeds
 
 FRAGMENTS = ["by-tier/small.yaml", "by-tier/large.yaml", "by-arch/arm64.yaml", "by-tier+arch/large+amd64.yaml"]
 CHANGES = [
@@ -47,7 +48,7 @@ def told(analysis):
     return [(found.span.path, found.span.start, found.message) for found in analysis.diagnostics]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(12, of=40))
 def test_each_cell_has_the_verdict_of_its_own_file(project, seed):
     write_random_image(project, random.Random(seed))
     [image] = project.session().everything()

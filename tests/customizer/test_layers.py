@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.support.configs import CODES, DISK, IMAGE, apply_fix, grave
+from tests.support.configs import DISK, IMAGE, apply_fix, grave
 
 LARGE, ARM = "by-tier/large.yaml", "by-arch/arm64.yaml"
 OTHER_DISK = "{partitionTableType: gpt, partitions: [{id: esp, type: esp, size: 8M}, {id: root, size: 9G}]}"
 
 
-def check(project, fixture):
-    return grave(project.write(IMAGE).check(fixture, also=CODES))
+def check(project, fixture, also=()):
+    return grave(project.write(IMAGE).check(fixture, also, config_rules=True))
 
 
 def related(project, diagnostic):
@@ -68,6 +68,7 @@ def test_a_clash_of_two_fragments_shows_on_the_later_in_the_cells_that_have_both
               - name: vfio
                       ^^^^ warning invalid-config
         """,
+        also=["duplicate-item"],
     )
     assert found.cells == "tier=large, arch=arm64"
     assert related(project, found) == ["large.yaml:1:vfio"]
@@ -75,7 +76,7 @@ def test_a_clash_of_two_fragments_shows_on_the_later_in_the_cells_that_have_both
 
 def test_fragments_that_never_meet_do_not_clash(project):
     mount = "config: {storage: {filesystems: [{deviceId: data, type: xfs, mountPoint: /data}]}}\n"
-    assert check(project, f"== {LARGE}\n{mount}== by-tier/small.yaml\n{mount}") == []
+    assert check(project, f"== {LARGE}\n{mount}== by-tier/small.yaml\n{mount}", also=["repeated-value"]) == []
 
 
 @pytest.mark.parametrize(

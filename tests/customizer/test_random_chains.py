@@ -9,6 +9,7 @@ import pytest
 from merge_core import api
 from merge_core.ide.render import RenderOptions, results
 from tests.support import chain_reference as reference
+from tests.support.seeds import seeds
 
 CONFIGS = ["a.yaml", "b.yaml", "sub/c.yaml", "sub/deep/d.yaml", "other/e.yaml"]
 LISTS = ["one.yaml", "sub/two.yaml", "other/three.yaml"]
@@ -108,7 +109,7 @@ def compare(project, path, files):
     return compared
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1, of=2))
 def test_a_plain_config(project, seed):
     rng, compared = random.Random(seed), 0
     for _ in range(12):
@@ -121,7 +122,7 @@ def test_a_plain_config(project, seed):
     assert compared >= 6
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1, of=2))
 def test_under_fragments(project, seed):
     rng, compared = random.Random(seed), 0
     for _ in range(8):

@@ -118,7 +118,8 @@ def test_fields(project):
 
 
 def test_variables(project):
-    found = project.check("""
+    found = project.check(
+        """
         == image.yaml
         params:
           loop: ${back}
@@ -141,7 +142,9 @@ def test_variables(project):
         == by-tier/small.yaml
         params: {little: 1, fixed: 2}
                                    ^ param-conflict
-    """)
+    """,
+        also=["unused-param", "unused-param", "overridden-value"],
+    )
     assert [item.cells for item in found if "little" in item.message] == ["tier=large"]
 
 

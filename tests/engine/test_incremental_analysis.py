@@ -9,6 +9,7 @@ from merge_core.model.analysis import Settings
 from merge_core.workspace.workspace import Workspace
 from tests.benchmarks.make_image import make
 from tests.support.images import AXES, FOLDER, FRAGMENTS, ROOT, Nowhere
+from tests.support.seeds import seeds
 from tests.support.styled import styled
 
 HEAD = {"name": "demo", "matrix": AXES, "features": ["f"], "base": {"path": "b.img"}, "params": {"p": "k"}}
@@ -134,7 +135,7 @@ def of_slot(analysis, slot):
     return slot.name, of_node(analysis, slot.key), masks, [write.order for write in slot.writes], below
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(1, of=4))
 def test_after_any_edits_every_write_is_that_of_a_fresh_merge(seed):
     author = Author(seed)
     texts = {name: author.text(name) for name in author.files}
@@ -156,7 +157,7 @@ def mistyped(text, rng):
     return "".join(lines)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1, of=2))
 def test_what_checks_remember_gives_the_diagnostics_of_a_fresh_analysis(project, seed):
     """With all checks on. Each edit has a slip of its own, so that faults come and go beside branches that stay."""
     make(project.root, "2x2")

@@ -97,14 +97,17 @@ def test_no_fault_is_hidden(project, image, files, codes):
 
 
 def test_a_pointer_warns_only_about_the_part_that_it_selects(project):
-    project.check("""
+    project.check(
+        """
         == image.yaml
         config: {a: {$include: "lib.yaml#/used"}}
         == lib.yaml
         unused: {<<: {a: 1}}
         used: {<<: {a: 1}}
                ^^ warning merge-key
-    """)
+    """,
+        also=["unreleased-syntax"],
+    )
 
 
 @pytest.mark.parametrize(

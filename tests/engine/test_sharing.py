@@ -8,6 +8,7 @@ from merge_core.dialects.tailor import build
 from merge_core.workspace.workspace import Workspace
 from tests.engine.test_tailor_workspace import MAKER, MANIFEST
 from tests.support.project import HEADER
+from tests.support.seeds import seeds
 
 
 def test_an_image_that_others_need_is_merged_once(project, monkeypatch):
@@ -85,7 +86,7 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(1, of=4))
 def test_after_any_edits_the_result_is_that_of_a_fresh_analysis(project, seed):
     def outcome(workspace):
         analysis = workspace.analysis(root)

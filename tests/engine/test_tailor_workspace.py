@@ -20,8 +20,8 @@ outputs: [{format: raw}]
 """
 
 
-def check(project, text):
-    return project.check(MANIFEST + textwrap.dedent(text).lstrip("\n"))
+def check(project, text, also=()):
+    return project.check(MANIFEST + textwrap.dedent(text).lstrip("\n"), also)
 
 
 def test_the_manifests_own_faults(project):
@@ -67,6 +67,7 @@ def test_names_from_the_manifest(project):
                            ^^^^^ unknown-reference
         config: {}
     """,
+        also=["file-not-found"],
     )
 
 
@@ -91,6 +92,7 @@ def test_members_inline_images_and_default_outputs(project):
         ^^^^^^^^^^ warning ignored-file
         base: {path: b}
     """,
+        also=["unreleased-syntax"],
     )
     assert {cell["name"]: cell["outputs"] for cell in project.render()} == {
         name: [{"format": "vhd"}] for name in ("here", "deep", "lost")
@@ -194,7 +196,8 @@ CUSTOMIZER = """
 
 
 def test_image_customizers_keys_are_checked_on_what_survives(project):
-    messages = " ".join(found.message for found in project.check(CUSTOMIZER))
+    also = ["overridden-value", *["invalid-config"] * 5]  # The storage lacks several required fields.
+    messages = " ".join(found.message for found in project.check(CUSTOMIZER, also, config_rules=True))
     for part in ("Did you mean `packages`?", "It belongs under `storage`", "gives `enforce` (in tier=large)"):
         assert part in messages
 

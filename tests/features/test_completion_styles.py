@@ -11,6 +11,7 @@ from merge_core.editing.layout import layout_of
 from merge_core.syntax.nodes import Scalar
 from tests.support import styled
 from tests.support.completing import accepted, items_at
+from tests.support.seeds import seeds
 
 PLACES_PER_IMAGE = 16
 
@@ -51,7 +52,7 @@ def half_typed(document):
             yield f"{text[: token.end]}, {text[token.end :]}", token.end, None
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(3, of=12))
 def test_each_leaves_valid_yaml_and_changes_only_its_own_word(project, seed):
     rng = random.Random(seed)
     files = styled.random_image(rng)

@@ -11,6 +11,7 @@ from merge_core.base.text import Document, Span
 from merge_core.editing import insertion, removal, reshaping, snippets, strings
 from merge_core.editing.members import members_of, parse_as_written
 from merge_core.editing.splice import applied
+from tests.support.seeds import seeds
 from tests.support.styled import comments_in, random_image, styled
 
 
@@ -61,7 +62,7 @@ def attempt(text, edit):
         return None
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", seeds(8, of=25))
 def test_a_member_goes_and_its_comments_stay(seed):
     for text, data, path, member, _ in cases(seed):
         if result := attempt(text, lambda member=member: removal.remove_members([member])):
@@ -70,7 +71,7 @@ def test_a_member_goes_and_its_comments_stay(seed):
             assert comments_in(result) == comments_in(text)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", seeds(8, of=25))
 def test_a_member_moves_to_another_file_with_its_comments(seed):
     for text, data, path, member, rng in cases(seed):
         other = {"first": {"list": ["a"], "map": {"k": "a\n\n"}, "none": None, "empty": {}}, "last": "b"}
@@ -94,7 +95,7 @@ def test_a_member_moves_to_another_file_with_its_comments(seed):
         assert comments_in(left + "\n" + arrived) == comments_in(text + "\n" + other_text)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", seeds(8, of=25))
 def test_a_member_gets_a_neighbour_a_new_value_or_a_wrapper(seed):
     for text, data, path, member, _ in cases(seed):
         snippet = snippets.entry_from_text("new", "1") if member.key else snippets.item_from_text("1")

@@ -15,6 +15,7 @@ from merge_core.ide.hover import hover
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.session import Session
 from tests.support.images import AXES, FOLDER, ROOT, workspace_of
+from tests.support.seeds import seeds
 
 WORDS = ["vim", "a b", "`x`", "``", "*y*", "[l](u)", "<b>", "a|b", "- z", "1", " pad ", "a, b", "and 3 more", "${a}", 7]
 NAME = r'(?:"(?:[^"\\]|\\.)*"|[^\s,|=!()"]+)'
@@ -43,7 +44,7 @@ def cells_named(words, space):
     return meant
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(1, of=4))
 def test_each_description_of_cells_parses_back_to_exactly_its_cells(seed):
     rng = random.Random(seed)
     names = ["x", "y", "1", "or", "x or y", "x|y", "x, b=y", "(x)", '"x"', "!x", "a=x", "", "x\\", "all cells"]
@@ -126,7 +127,7 @@ def assert_shown_or_counted(value, bullet_list):
     assert members == []
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(4, of=12))
 def test_every_item_of_the_shown_cell_is_in_the_hover_or_counted(seed):
     rng = random.Random(seed)
     layers = random_layers(rng)

@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 from merge_core.ide.actions import actions, verified_edits
 from merge_core.ide.rename import rename
 from tests.support.project import Project
+from tests.support.seeds import seeds
 from tests.support.styled import Raw, comments_in, random_image, styled, write_image
 
 _WORD = re.compile(r"[a-zA-Z][\w=]*")
@@ -106,7 +107,7 @@ def differing_lists(old, new):
     return [] if old == new else [(old, new)]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(1, of=8))
 def test_override_and_remove_change_only_what_they_say(project, seed):
     rng = random.Random(seed)
     write_image(project, random_image(rng), rng)
@@ -181,29 +182,29 @@ MEANT = {
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
-def test_fixes_give_what_the_author_meant(tmp_path, problem):
-    for seed in range(8):
-        rng = random.Random(f"{problem} {seed}")
-        project, name = Project(tmp_path / str(seed)), "by-arch/amd64.yaml"
-        write_image(project, random_image(rng), rng).put(name, json.dumps(MEANT))
-        meant, invalid = configs(project), copy.deepcopy(MEANT)
-        PROBLEMS[problem](invalid)
-        project.put(name, styled(invalid, rng))
+@pytest.mark.parametrize("seed", seeds(2, of=8))
+def test_fixes_give_what_the_author_meant(tmp_path, problem, seed):
+    rng = random.Random(f"{problem} {seed}")
+    project, name = Project(tmp_path / str(seed)), "by-arch/amd64.yaml"
+    write_image(project, random_image(rng), rng).put(name, json.dumps(MEANT))
+    meant, invalid = configs(project), copy.deepcopy(MEANT)
+    PROBLEMS[problem](invalid)
+    project.put(name, styled(invalid, rng))
 
-        saved, session = texts(project), project.session()
-        fixes = [action for action in actions(session, str(project.path(name)), 0, 10**6) if action.diagnostic]
-        fixes = [action for action in fixes if action.diagnostic.severity in ("error", "warning")]
-        fixes = [action for action in fixes if action.diagnostic.code not in ("invalid-config", "invalid-config-value")]
-        assert fixes, saved[name]
-        for action, edits in [(action, verified_edits(session, action)) for action in fixes]:
-            project.apply(edits)
-            assert_sound(project, saved)
-            if action.preferred:
-                assert configs(project) == meant, saved[name]
-            restore(project, saved)
+    saved, session = texts(project), project.session()
+    fixes = [action for action in actions(session, str(project.path(name)), 0, 10**6) if action.diagnostic]
+    fixes = [action for action in fixes if action.diagnostic.severity in ("error", "warning")]
+    fixes = [action for action in fixes if action.diagnostic.code not in ("invalid-config", "invalid-config-value")]
+    assert fixes, saved[name]
+    for action, edits in [(action, verified_edits(session, action)) for action in fixes]:
+        project.apply(edits)
+        assert_sound(project, saved)
+        if action.preferred:
+            assert configs(project) == meant, saved[name]
+        restore(project, saved)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(3, of=12))
 @pytest.mark.parametrize(("old", "new"), [("small", "1.0"), ("tier", "size"), ("disk", "on")])
 def test_renames_change_only_the_name(project, seed, old, new):
     rng = random.Random(seed)

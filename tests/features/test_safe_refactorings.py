@@ -7,6 +7,8 @@ import random
 import re
 from collections import Counter
 
+import pytest
+
 from merge_core.base.edits import Refusal
 from merge_core.ide.actions import actions, verified_edits
 from tests.features.test_safe_edits import restore, texts
@@ -154,6 +156,7 @@ def try_all(project, seed, most=5):
     return Counter(action.fix.kind.removeprefix("refactor.") for _, action, _ in tried), refusals
 
 
+@pytest.mark.exhaustive
 def test_no_refactoring_changes_a_cell(project):
     applied = Counter()
     for seed in range(8):

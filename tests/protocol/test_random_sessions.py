@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from tests.support.project import EXAMPLES
+from tests.support.seeds import seeds
 from tests.support.wire import AT_A_POSITION, CHANGED, COMMAND, CREATED, DELETED, ERROR, ON_A_DOCUMENT, WATCHING, Wire
 
 REQUEST_FAILED = -32803
@@ -164,8 +165,9 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize(("seed", "telling"), [(0, 1), (1, 1), (2, 0.5), (3, 0)])
-def test_random_edits_events_and_requests(project, seed, telling):
+@pytest.mark.parametrize("seed", seeds(1, of=4))
+def test_random_edits_events_and_requests(project, seed):
+    telling = [0.5, 1, 1, 0][seed]
     rng = random.Random(seed)
     shutil.copytree(EXAMPLES / "kiosk", project.path("ws/kiosk"))
     shutil.copytree(EXAMPLES / "agent" / "project", project.path("app"))

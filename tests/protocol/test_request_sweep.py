@@ -146,6 +146,7 @@ class Sweep:
             self.document(preview["uri"], [{"line": line, "character": 0} for line in lines])
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("workspace", WORKSPACES, ids=lambda workspace: workspace.name)
 def test_no_request_fails(project, workspace):
     shutil.copytree(workspace, project.root, dirs_exist_ok=True)

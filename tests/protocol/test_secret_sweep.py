@@ -39,6 +39,7 @@ def ask_all(wire, uri, text):
         yield wire.ask("textDocument/codeAction", params | {"context": {"diagnostics": []}})
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("invalid", [False, True])
 def test_no_answer_holds_a_credential(project, invalid):
     workspace = SecretWorkspace(project, invalid).write(1, 2, 3)

@@ -20,7 +20,7 @@ VALUES = open_record(
     debug=Field(ANY, "The debugger's settings."),
     database=Field(ANY, "How to reach the database."),
 )
-FLAVOUR = ParserOptions(typed_value)
+PARSER_OPTIONS = ParserOptions(typed_value)
 
 
 class HelmDialect(Dialect):
@@ -44,7 +44,7 @@ class HelmDialect(Dialect):
         }
         for name, cells in cells_by_file.items():
             path = os.path.join(root.path, name)
-            parsed = parse_file(files, path, FLAVOUR)
+            parsed = parse_file(files, path, PARSER_OPTIONS)
             analysis.read(parsed.root, [parsed.problem] if parsed.problem else [], is_complete=not parsed.problem)
             layer = analysis.add_layer(name, path, parsed.root, cells, "config", VALUES)
             contributions.append(Contribution(layer, "config", parsed.root, POLICY))

@@ -4,15 +4,19 @@
 An `image.yaml` that has no `name:` gets HEADER put before it.
 """
 
+import os
 import re
 import shutil
 import subprocess
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from merge_core import api
 from merge_core.base.edits import Create, Delete, Move, Replace
 from merge_core.editing import splice
+from merge_core.model.analysis import Settings
 from merge_core.workspace.reports import diagnostics_of
 from merge_core.workspace.session import Session
 from merge_core.workspace.workspace import Workspace
@@ -77,21 +81,21 @@ class Project:
     def errors(self):
         return [found.code for found in self.diagnostics() if found.severity == "error"]
 
-    def check(self, fixture, also=()):
-        """Errors and warnings must be exactly the marked ones; a warning's mark says so. Lesser ones count if marked.
+    def check(self, fixture, also=(), config_rules=False):
+        """Every diagnostic must be marked, or have its code in `also`. A mark names any severity but that of an error.
 
-        Image Customizer's warnings count only when `also` names them, so that other tests can use any keys.
+        Image Customizer's rules are switched off unless they are asked for, so that other tests can use any keys.
         """
-        diagnostics = self.write(fixture).diagnostics()
-        marked = {label.split()[-1] for *_, label in self.expected} | set(also)
+        workspace = Workspace(Settings(image_customizer=config_rules))
+        diagnostics = diagnostics_of(workspace.analyses(workspace.roots_under(str(self.write(fixture).root))))
         found = set()
         for item in diagnostics:
-            if item.code in marked or (item.severity in ("error", "warning") and "config" not in item.code):
-                span = item.span.first_line()
-                line, column = span.document.position(span.start)
-                label = item.code if item.severity == "error" else f"{item.severity} {item.code}"
-                found.add((span.path, line + 1, column, span.end - span.start, label))
-        assert found == self.expected, [item.message for item in diagnostics]
+            span = item.span.first_line()
+            line, column = span.document.position(span.start)
+            label = item.code if item.severity == "error" else f"{item.severity} {item.code}"
+            found.add((span.path, line + 1, column, span.end - span.start, label))
+        unmarked = sorted(label.split()[-1] for *_, label in found - self.expected)
+        assert (self.expected - found, unmarked) == (set(), sorted(also)), [item.message for item in diagnostics]
         return diagnostics
 
     def render(self, *select, **options):
@@ -119,6 +123,8 @@ class Project:
         return [f"{Path(span.path).name}:{span.line}:{span.text}" for span in spans]
 
     def git(self, *arguments):
+        if os.name == "nt" and not shutil.which("git"):
+            pytest.skip("This Windows has no git.")
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
         return subprocess.run(["git", *identity, *arguments], cwd=self.root, check=True, capture_output=True).stdout
 
