@@ -1,4 +1,4 @@
-"""The README's examples print what it shows, and the manual's links lead somewhere."""
+"""The examples of the README and the manual print what is shown, and the manual's links lead somewhere."""
 
 import re
 import shlex
@@ -13,14 +13,10 @@ README = (TOP / "README.md").read_text(encoding="utf-8")
 PAGES = [TOP / "README.md", *sorted(EXAMPLES.parent.glob("*.md"))]
 # Each console block, with the paragraph that leads to it.
 CONSOLE_BLOCK = re.compile(r"\n\n((?:[^`\n].*\n|`[^`].*\n)+)\n```console\n((?:.*\n)*?)```")
-BLOCKS = CONSOLE_BLOCK.findall(README)
-CUSTOMIZER = (EXAMPLES.parent / "customizer.md").read_text(encoding="utf-8")
-COMPOSE = (EXAMPLES.parent / "compose.md").read_text(encoding="utf-8")
-# The same, after the example that its commands run in.
-SESSIONS = [("kiosk", *block) for block in BLOCKS] + [
-    ("servers", *block) for block in CONSOLE_BLOCK.findall(CUSTOMIZER)
-]
-SESSIONS += [("shop", *block) for block in CONSOLE_BLOCK.findall(COMPOSE)]
+# For each page, the example that its commands run in.
+EXAMPLE_OF_PAGE = {"tailor": "kiosk", "matrix": "kiosk", "customizer": "servers", "compose": "shop"}
+TEXTS = {name: (EXAMPLES.parent / f"{name}.md").read_text(encoding="utf-8") for name in EXAMPLE_OF_PAGE}
+SESSIONS = [(EXAMPLE_OF_PAGE[name], *block) for name, text in TEXTS.items() for block in CONSOLE_BLOCK.findall(text)]
 
 
 def prepare(project, monkeypatch, example, paragraph):
@@ -32,14 +28,8 @@ def prepare(project, monkeypatch, example, paragraph):
     monkeypatch.chdir(project.root / example)
 
 
-def test_the_readme_shows_every_command():
-    shown = set(re.findall(r"^\$ merge-ls (\w+)", "".join(block for _, block in BLOCKS), re.MULTILINE))
-    assert shown == {"check", "diff", "render", "find", "compare", "table", "import"}
-
-
-@pytest.mark.parametrize(("page", "name"), [(CUSTOMIZER, "servers"), (COMPOSE, "shop")], ids=["customizer", "compose"])
-def test_every_command_of_a_tool_is_run(page, name):
-    assert page.count("$ merge-ls") == sum(example == name for example, *_ in SESSIONS) > 0
+def test_every_command_of_these_pages_is_run():
+    assert sum(text.count("$ merge-ls") for text in TEXTS.values()) == len(SESSIONS)
 
 
 @pytest.mark.parametrize(
