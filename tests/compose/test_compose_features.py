@@ -107,6 +107,11 @@ SECRET_USES = [
     "command: 'mysql -p$WORD'",
     "healthcheck: {test: [CMD, redis-cli, -a, '${WORD:-none}', ping]}",
     "env_file: app.env",
+    "environment: [DB_PASSWORD=$WORD], labels: ['a.${WORD}=b', $WORD]",
+    "environment: [DB_PASSWORD=$WORD], labels: ['a.${COPY}=b']",
+    "environment: [DB_PASSWORD=$WORD], networks: [$WORD], depends_on: [$WORD]",
+    "command: 'mysql -p$WORD', environment: ['${WORD}_HOME=b'], build: {args: [$COPY=1]}",
+    "env_file: app.env, sysctls: [$WORD=1]",
     "environment: [x-a=1, DB_PASSWORD=$WORD, API_TOKEN], env_file: app.env",
 ]
 
@@ -115,7 +120,8 @@ SECRET_USES = [
 def test_a_variable_that_goes_into_a_credential_is_masked(project, fields):
     project.put("compose.yaml", f"services:\n  web: {{image: a, {fields}}}\n")
     project.put(
-        ".env", "OTHER=host\nAPI_TOKEN=Wombat77x\n" + "WORD=Wombat77x\n" * bool(re.search(r"\bWORD|app", fields))
+        ".env",
+        "OTHER=host\nAPI_TOKEN=Wombat77x\n" + "WORD=Wombat77x\nCOPY=$WORD\n" * bool(re.search(r"\bWORD|app", fields)),
     )
     project.put("app.env", "SMTP_PASSWORD=$WORD\nADMIN_PASSWORD=Wombat77x\n")
     texts = [str(project.render()), shown(project, ".env", "API_|TOKEN")]
@@ -124,3 +130,18 @@ def test_a_variable_that_goes_into_a_credential_is_masked(project, fields):
     texts += [shown(project, "compose.yaml", f"{fields[:1]}|{fields[1:5]}") or ""]
     assert [text for text in texts if "Wombat" in text] == []
     assert "host" in texts[0] or "${OTHER}" not in fields
+
+
+def test_a_project_name_that_is_made_from_a_secret_is_masked(project):
+    fields = "environment: [DB_PASSWORD=$WORD], hostname: $COMPOSE_PROJECT_NAME, labels: [$COMPOSE_PROJECT_NAME=a]"
+    project.put("compose.yaml", f"name: $WORD\nservices:\n  web: {{image: a, {fields}}}\n")
+    project.put(".env", "WORD=Wombat77x\n")
+    [result] = project.render()
+    assert "web" in result["config"]["services"] and "ombat" not in str(result)
+
+
+def test_a_credential_in_a_map_that_compose_prints_is_masked(project):
+    project.put("compose.yaml", "services:\n  web: {image: a, environment: {A: b}}\n")
+    project.put("compose.override.yaml", "services:\n  web: {environment: {DB: {name: TOKEN, value: Wombat77x}}}\n")
+    [result] = project.render()
+    assert result["config"]["services"]["web"]["environment"] == {"A": "b", "DB": "********"}

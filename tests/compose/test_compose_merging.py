@@ -9,6 +9,11 @@ MERGES = [
     (["environment: [A=1, B=2]", "environment: {B: 3, C: null}"], {"environment": {"A": "1", "B": 3, "C": None}}),
     (["environment: [A=1]", "environment: [A=2, A=1]"], {"environment": {"A": "2"}}),
     (["environment: [A=1]", "environment: B=2"], {"environment": {"A": "1", "B": "2"}}),
+    (
+        ["environment: [A=1]", "environment: {A: [], B: {z: 1, a: [$$, null]}, C: [a, [1, true]], D: [null]}"],
+        {"environment": {"A": "1", "B": "map[a:[$$ <nil>] z:1]", "C": "[1 true]", "D": "<nil>"}},
+    ),
+    (["dns: a", "dns: {b: {c: d}, e: []}"], {"dns": ["a", "b=map[c:d]"]}),
     (["labels: {a: 0755, b: 2024-01-02}"], {"labels": {"a": 493, "b": "2024-01-02 00:00:00 +0000 UTC"}}),
     (["labels: [x-a=1, '${UNSET}.b=2']"], {"labels": ["x-a=1", "${UNSET}.b=2"]}),
     (["labels: {x-a: $$1}", "labels: {b: null}"], {"labels": ["x-a=$$1", "b"]}),

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from merge_core.analysis.missing_files import check_missing_files
+from merge_core.analysis.secret_finder import find_secrets
 from merge_core.analysis.team_config import team_config
 from merge_core.base.cells import Axis, CellSpace, without
 from merge_core.base.codes import Code
@@ -16,7 +17,7 @@ from merge_core.db.database import Database
 from merge_core.dialects.compose import fixes
 from merge_core.dialects.compose.consistency import check_consistency
 from merge_core.dialects.compose.documents import OVERRIDE, RESET, parse_documents
-from merge_core.dialects.compose.interpolation import SYNTAX, Template
+from merge_core.dialects.compose.interpolation import SYNTAX, Template, variables_behind
 from merge_core.dialects.compose.merge_rules import rule_at
 from merge_core.dialects.compose.merge_traps import check_merge_traps
 from merge_core.dialects.compose.merging import merge_stacks
@@ -32,10 +33,11 @@ from merge_core.dialects.compose.recognition import (
 )
 from merge_core.dialects.compose.resolving import read_into, resolve
 from merge_core.dialects.compose.schema import PROJECT, VARIABLES
-from merge_core.dialects.compose.stacks import StackFinder
+from merge_core.dialects.compose.stacks import PROJECT_NAME, StackFinder
 from merge_core.dialects.compose.traps import check_traps
 from merge_core.model.analysis import Directive, Link, Occurrence, Root, SchemaRoot, Symbol
 from merge_core.model.schema import Field, record
+from merge_core.model.secrecy import Secrecy
 from merge_core.model.tree import Slot
 from merge_core.model.variables import Variables
 from merge_core.syntax.nodes import as_string
@@ -115,7 +117,8 @@ def _find_stacks(db: Database, folder: str) -> list[Stack]:
 
 def _is_valid_alone(db: Database, path: str) -> bool:
     folder = os.path.dirname(path)
-    project = _merged(db, Root("compose", folder), [StackFinder(db, folder).stack("alone", [(path, None)])])
+    stack = StackFinder(db, folder).stack("alone", [(path, None)])
+    project = _merged(db, Root("compose", folder), [stack], Secrecy())
     check_consistency(project)
     return not project.findings.has_errors and any(model.members("services") for _, model in project.models())
 
@@ -124,7 +127,7 @@ def load_project(db: Database, root: Root) -> Project | None:
     stacks = _find_stacks(db, root.path) if may_be_project(db, root.path) else []
     if not stacks:
         return None
-    project, config = _merged(db, root, stacks), team_config(db, root.path)
+    project, config = _merged_without_leaks(db, root, stacks), team_config(db, root.path)
     if config.root and config.folder == root.path:
         db.read(config.path)  # The editor finds a file's readers among those that read it directly.
         project.read(config.root)
@@ -135,7 +138,25 @@ def load_project(db: Database, root: Root) -> Project | None:
     return project
 
 
-def _merged(db: Database, root: Root, stacks: list[Stack]) -> Project:
+def _merged_without_leaks(db: Database, root: Root, stacks: list[Stack]) -> Project:
+    """Merge the stacks, and do so again if the value of a secret variable has gone where masking cannot follow it.
+
+    That is a key, or the project's name. Only the merged tree tells which variables are secret.
+    """
+    project = _merged(db, root, stacks, Secrecy())
+    named = [(stack, variables) for stack in stacks if (variables := variables_behind(stack.written_name))]
+    if not (project.values_in_keys or named):
+        return project
+    secrecy = find_secrets(project, show_secrets=False)
+    for stack, variables in named:
+        if any(secrecy.ranges(variable.value) for variable in variables):
+            name = stack.environment.variables[PROJECT_NAME].value
+            secrecy.hide(name)
+            project.secrecy.hide(name)
+    return _merged(db, root, stacks, secrecy) if any(map(secrecy.ranges, project.values_in_keys)) else project
+
+
+def _merged(db: Database, root: Root, stacks: list[Stack], secrecy: Secrecy) -> Project:
     space = CellSpace([Axis("stack", tuple(stack.name for stack in stacks))])
     project = DescribedProject(
         root,
@@ -148,6 +169,7 @@ def _merged(db: Database, root: Root, stacks: list[Stack]) -> Project:
         directives=_DIRECTIVES,
         has_other_tooling=True,
         cells_fail_alone=True,
+        secrecy=secrecy,
         stacks=stacks,
     )
     for position, stack in enumerate(stacks):

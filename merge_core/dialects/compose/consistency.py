@@ -195,7 +195,8 @@ class _StackChecker(_Checker):
         advice = f"Did you mean {quoted(meant)}?" if meant else self.advice_if_missing
         fixes = [replace_text(span, meant)] if meant and span else []
         layer_root = self.project.documents[node.document.path]
-        if section in ("networks", "volumes") and value.write.layer in self.project.layers:
+        # A name that a variable gives may be a secret, which a fix must not copy.
+        if span and section in ("networks", "volumes") and value.write.layer in self.project.layers:
             intent = Intent(keys=[("config", section)])
             fixes.append(
                 add_entry(f"Define the {SECTIONS[section]} {quoted(name)}", layer_root, (section, name), "{}", intent)

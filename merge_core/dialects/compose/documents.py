@@ -16,7 +16,15 @@ from merge_core.base.text import Document
 from merge_core.base.words import nearest, quoted
 from merge_core.db.database import Database
 from merge_core.dialects.compose.env_files import Environment
-from merge_core.dialects.compose.interpolation import Template, escaped, is_unknown, rewritten, text_of
+from merge_core.dialects.compose.interpolation import (
+    Evaluation,
+    Template,
+    escaped,
+    evaluation_of,
+    is_unknown,
+    rewritten,
+    text_of,
+)
 from merge_core.dialects.compose.schema import COUNT, FLAG, QUANTITY
 from merge_core.dialects.compose.short_syntax import mount_of
 from merge_core.editing.fixes import quoting
@@ -195,17 +203,25 @@ def sequence_at(node: Node, items: list[Node]) -> Sequence:
     return sequence
 
 
+@lru_cache(maxsize=4096)
+def _evaluation(text: str, environment: Environment) -> Evaluation:
+    return evaluation_of(text, environment.variables.get)
+
+
 class _Decoder:
     """Rewrites a document in one pass. It returns the very same node where nothing changes."""
 
     def __init__(self, file: ComposeFile, environment: Environment, prefix: str) -> None:
         self.file = file
-        self.lookup = environment.variables.get
+        self.environment = environment
         self.prefix = prefix
         self.tags: list[Tag] = []
 
     def value(self, key: Node, node: Node, path: tuple[str, ...], fields: Any, obstacle: Obstacle) -> Node | None:
         """Return what Compose merges for a node, or None if `!reset` drops it."""
+        if isinstance(node, Scalar) and not node.tag:
+            is_plain = fields is None and type(node.value) is str and "$" not in node.text
+            return node if is_plain else self._scalar(key, node, fields)
         if node.tag.startswith("!"):
             is_known = node.tag in (RESET, OVERRIDE)
             if is_known or nearest(node.tag, (RESET, OVERRIDE)):
@@ -258,8 +274,6 @@ class _Decoder:
         return expand_merge_keys(entries, read_source, allow_aliased_list=True)
 
     def _scalar(self, key: Node, node: Scalar, fields: Any) -> Scalar:
-        if fields is None and type(node.value) is str and not node.tag and "$" not in node.text:
-            return node
         if isinstance(node.value, Refused):
             self.file.problems.append(Finding(Code.INVALID_FIELD, node.span, node.value.reason, fixes=quoting(node)))
             return as_string(node)
@@ -269,12 +283,16 @@ class _Decoder:
             node = copy(node)
             node.tag = ""
         if "$" in node.text:
-            template = Template((node.origin or node).span, node.text, node.style, self.lookup)
+            template = Template(
+                (node.origin or node).span, node.text, node.style, _evaluation(node.text, self.environment)
+            )
             template.start, template.end, template.origin, template._span = node.start, node.end, node.origin, None
             self.file.templates.append(template)
             if template.problem:
                 self.file.problems.append(template.problem)
             node = template
+        if fields is None:
+            return node
         if type(fields) is dict and "=" in fields:
             return self._rebased(node, text_of(node).partition("=")[2], node.text.find("=") + 1)
         role = fields.get("") if type(fields) is dict else fields
@@ -305,9 +323,7 @@ def _with_conditional_paths(node: Mapping, fields: Any) -> Any:
     role = fields.get("") if type(fields) is dict else None
     if role is _MOUNT and string_of(at(node, "type")) == "bind":
         return fields | {"source": _PATH}
-    if role is _VOLUME and (string_of(at(node, "driver")), string_of(at(node, "driver_opts", "o"))) == (
-        "local",
-        "bind",
-    ):
+    is_local = role is _VOLUME and string_of(at(node, "driver")) == "local"
+    if is_local and string_of(at(node, "driver_opts", "o")) == "bind":
         return fields | {"driver_opts": {"device": _PATH}}
     return fields

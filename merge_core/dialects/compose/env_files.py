@@ -76,10 +76,10 @@ def assignments_in(file: EnvFile, lookup: Lookup) -> Iterator[Variable]:
             yield Variable(key, value_of_bare_key(key, variable))
 
 
-def value_of_bare_key(key: Node, variable: Variable) -> Template:
+def value_of_bare_key(key: Node, variable: Variable) -> Scalar:
     """Return a template at a key's position that stands for the variable of its name."""
     name = re.sub(r"^(?=\d)|\W", "_", key.label, flags=re.ASCII)
-    return Template((key.origin or key).span, f"${{{name}}}", "", lambda _: variable)
+    return string_at((key.origin or key).span, f"${{{name}}}", lambda _: variable)
 
 
 def read_env_file(db: Database, path: str, is_raw: bool = False) -> EnvFile:

@@ -65,21 +65,34 @@ class Substitution(NamedTuple):
         return self.operator.endswith("+" if is_set else "-")
 
 
+class Evaluation(NamedTuple):
+    """What a text amounts to, wherever it stands."""
+
+    variables: dict[str, Variable | None]
+    resolved: str
+    is_unknown: bool
+    error: tuple[Code, str, str] | None = None  # These are the code, the cause and the advice.
+
+
+def evaluation_of(text: str, lookup: Lookup) -> Evaluation:
+    variables = {name: lookup(name) for name in SYNTAX.names_in(text)}
+    values = tuple((name, Value.of(variable)) for name, variable in variables.items())
+    try:
+        return Evaluation(variables, *_evaluate(text, values))
+    except _Invalid as error:
+        code, cause, advice = error.args
+        return Evaluation(variables, "", True, (code, cause, advice))
+
+
 class Template(Scalar):
     """A string with a `$` in it. Its `text` and `value` stay as written, so that showing it reveals no variable."""
 
     __slots__ = ("is_unknown", "problem", "resolved", "variables")
 
-    def __init__(self, place: Span, text: str, style: str, lookup: Lookup) -> None:
-        super().__init__(*place, text, text, style)
-        self.variables = {name: lookup(name) for name in SYNTAX.names_in(text)}
-        values = tuple((name, Value.of(variable)) for name, variable in self.variables.items())
-        self.problem: Finding | None = None
-        try:
-            self.resolved, self.is_unknown = _evaluate(text, values)
-        except _Invalid as error:
-            code, cause, advice = error.args
-            self.resolved, self.is_unknown, self.problem = "", True, Finding(code, place.first_line(), cause, advice)
+    def __init__(self, place: Span, text: str, style: str, evaluation: Evaluation) -> None:
+        Scalar.__init__(self, *place, text, text, style)
+        self.variables, self.resolved, self.is_unknown, error = evaluation
+        self.problem = Finding(error[0], place.first_line(), *error[1:]) if error else None
 
     def simplified(self, name_of: Callable[[str, Variable | None], str], text: str | None = None) -> str:
         """Rewrite the text with a plain `${NAME}` for each value that it takes, which is what the core can expand.
@@ -179,13 +192,25 @@ def _pieces(text: str) -> Iterator[tuple[str, Substitution | None]]:
 
 def string_at(place: Span, text: str, lookup: Lookup, style: str = "") -> Scalar:
     """Return the node of a string that Compose interpolates."""
-    return Template(place, text, style, lookup) if "$" in text else Scalar(*place, text, text, style)
+    if "$" not in text:
+        return Scalar(*place, text, text, style)
+    return Template(place, text, style, evaluation_of(text, lookup))
 
 
 def rewritten(node: Scalar, text: str, place: Span | None = None) -> Scalar:
     """Return a string that is made from a node's text, and that sees the same variables."""
     variables = node.variables if isinstance(node, Template) else {}
     return string_at(place or (node.origin or node).span, text, variables.get, node.style)
+
+
+def remainder(node: Scalar, offset: int, place: Span) -> Scalar:
+    """Return what follows a start that has no `$`. It needs no evaluation of its own."""
+    text = node.text[offset:]
+    if not isinstance(node, Template):
+        return Scalar(*place, text, text, node.style)
+    if node.problem:
+        return rewritten(node, text, place)
+    return Template(place, text, node.style, Evaluation(node.variables, node.resolved[offset:], node.is_unknown))
 
 
 def escaped(text: str) -> str:
@@ -210,6 +235,18 @@ def depends_on_shell(node: Node) -> bool:
     if isinstance(node, Template):
         return node.is_unknown or None in node.variables.values()
     return any(map(depends_on_shell, node.children()))
+
+
+def variables_behind(node: Node | None) -> set[Variable]:
+    """Return the variables that go into a string, directly or through other variables."""
+    found: set[Variable] = set()
+    pending = [node]
+    while pending:
+        if isinstance(template := pending.pop(), Template):
+            new = set(filter(None, template.variables.values())) - found
+            found |= new
+            pending += [variable.value for variable in new]
+    return found
 
 
 class _ComposeSyntax(TemplateSyntax):

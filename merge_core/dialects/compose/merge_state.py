@@ -14,21 +14,13 @@ from typing import Literal, NamedTuple
 from merge_core.base.codes import Code
 from merge_core.base.findings import Related
 from merge_core.base.text import Span
-from merge_core.dialects.compose.interpolation import Template
+from merge_core.dialects.compose.interpolation import Template, variables_behind
 from merge_core.dialects.compose.project import Project, SourceLayer
 from merge_core.dialects.compose.short_syntax import Port, port_of
 from merge_core.merge.policy import ANY_KEY
 from merge_core.model.tree import Eraser, Slot, Verb, Write
-from merge_core.secrets.names import names_credential
 from merge_core.secrets.search import ranges_in
-from merge_core.syntax.nodes import (
-    Mapping,
-    Node,
-    Scalar,
-    at,
-    entries_of,
-    items_of,
-)
+from merge_core.syntax.nodes import Mapping, Node, Scalar, at, entries_of, items_of
 
 
 class ListKey(Scalar):
@@ -36,14 +28,10 @@ class ListKey(Scalar):
 
     __slots__ = ("is_symbolic", "item")
 
-    def __init__(self, place: Span, name: Scalar, item: Scalar) -> None:
-        text, self.is_symbolic, self.item = name.text, False, item
-        # The key keeps its `$` if only the shell knows its value, or if that may be a secret.
-        if isinstance(name, Template):
-            may_be_secret = any(map(names_credential, name.variables)) or bool(ranges_in(name.resolved))
-            self.is_symbolic = may_be_secret or name.is_unknown or "=" in name.resolved
-            text = name.text if self.is_symbolic else name.resolved
-        super().__init__(*place, text, text)
+    def __init__(self, place: Span, text: str, item: Scalar, is_symbolic: bool = False) -> None:
+        Scalar.__init__(self, *place, text, text)
+        self.item = item
+        self.is_symbolic = is_symbolic  # The text still has its `$`.
 
 
 class Implied(Scalar):
@@ -85,6 +73,17 @@ class MergeState:
 
     def refuse(self, code: Code, span: Span, cause: str, advice: str = "", related: Iterable[Related] = ()) -> None:
         self.project.findings.add(code, span, cause, advice, cells=self.layer.cells, related=related)
+
+    def key_of_item(self, place: Span, name: Scalar, item: Scalar) -> ListKey:
+        """Return an item's key. It keeps its `$` if only the shell knows its value, or if that may be a secret."""
+        if not isinstance(name, Template):
+            return ListKey(place, name.text, item)
+        values = [variable.value for variable in variables_behind(name)]
+        is_secret = any(map(self.project.secrecy.ranges, values)) or ranges_in(name.resolved)
+        if is_secret or name.is_unknown or "=" in name.resolved:
+            return ListKey(place, name.text, item, is_symbolic=True)
+        self.project.values_in_keys += values
+        return ListKey(place, name.resolved, item)
 
     def is_expanded(self, write: Write | None = None) -> bool:
         """Return whether Compose has expanded the short syntax of a write, or else that of the incoming value."""

@@ -2,12 +2,22 @@
 
 from collections.abc import Hashable
 
+from merge_core.analysis.secret_finder import secrets_in_file
 from merge_core.base.codes import Code
 from merge_core.base.findings import Related
 from merge_core.base.text import Span
 from merge_core.base.words import quoted
 from merge_core.dialects.compose.documents import mapping_at, sequence_at
-from merge_core.dialects.compose.interpolation import Template, escaped, is_unknown, rewritten, substitutions, text_of
+from merge_core.dialects.compose.interpolation import (
+    Template,
+    escaped,
+    is_unknown,
+    remainder,
+    rewritten,
+    string_at,
+    substitutions,
+    text_of,
+)
 from merge_core.dialects.compose.merge_state import (
     Implied,
     Incoming,
@@ -18,6 +28,8 @@ from merge_core.dialects.compose.merge_state import (
 )
 from merge_core.dialects.compose.project import Survival
 from merge_core.dialects.compose.short_syntax import Port, mount_of, port_of, port_range
+from merge_core.model.schema import ANY
+from merge_core.model.secrecy import values_in
 from merge_core.syntax.nodes import (
     Entry,
     Mapping,
@@ -25,6 +37,7 @@ from merge_core.syntax.nodes import (
     Primitive,
     Scalar,
     Sequence,
+    Timestamp,
     as_string,
     at,
     entries_of,
@@ -108,10 +121,11 @@ def as_list(state: MergeState, incoming: Incoming) -> Node | None:
         return node
     items = [node] if string_of(node) is not None else items_of(node)
     for key, value in entries_of(node):
-        for part in items_of(value) or [value]:
-            if not isinstance(part, Scalar) or (earlier is None and string_of(part) is None):
-                return node if earlier is None else _refuse_kind(state, incoming, "a list")
-            items = [*items, rewritten(part, f"{escaped(key.label)}={part.text}")]
+        for part in value.items if earlier and isinstance(value, Sequence) else items_of(value) or [value]:
+            if earlier is None and string_of(part) is None:
+                return node
+            text = part if isinstance(part, Scalar) else _as_printed(state, part)
+            items = [*items, rewritten(text, f"{escaped(key.label)}={text.text}")]
     return _with_new_items(state, incoming, items)
 
 
@@ -121,10 +135,15 @@ def as_pairs(state: MergeState, incoming: Incoming) -> Node | None:
     if earlier is None and not isinstance(node, Sequence):
         return node
     written = [*node.shadowed, *node.entries] if isinstance(node, Mapping) else []
-    entries = [(name, (items_of(value) or [value])[-1]) for name, value in written]
+    # An extended file can leave a list or a map as a value, since no schema applies to it.
+    for slot in earlier.keyed() if earlier else ():
+        if slot.key and (slot.maps | slot.lists) & state.layer.cells:
+            written.insert(0, (slot.key, state.listed_items(slot)[-1].node))
+            state.erase(slot, key, node)
+    entries: list[Entry] = [(name, last) for name, value in written if (last := _last_value(state, value))]
     for item in [node] if string_of(node) is not None else items_of(node):
         if isinstance(item, Scalar) and isinstance(item.value, str):
-            entries.append(_split_pair(item))
+            entries.append(_split_pair(state, item))
         else:
             cause = f"An item of {quoted(key.label)} must be a string such as `NAME=value`, but it is {type_name(item)}"
             state.refuse(Code.INVALID_FIELD, narrowest(None, item), cause)
@@ -135,18 +154,50 @@ def as_pairs(state: MergeState, incoming: Incoming) -> Node | None:
     return mapping_at(node, entries)
 
 
-def _split_pair(item: Scalar) -> Entry:
+def _last_value(state: MergeState, value: Node) -> Scalar | None:
+    """Each item of a list in the place of a value gives a `K=V` of its own, and the last one wins."""
+    if isinstance(value, Scalar):
+        return value
+    last = next(reversed(value.items), None) if isinstance(value, Sequence) else value
+    return last if last is None or (isinstance(last, Scalar) and not is_null(last)) else _as_printed(state, last)
+
+
+def _as_printed(state: MergeState, node: Node) -> Scalar:
+    """Return the string that Compose makes of a value that it merges as `K=V` without a look at its type."""
+    templates = [scalar for scalar in values_in(node) if isinstance(scalar, Template)]
+    variables = {name: variable for template in templates for name, variable in template.variables.items()}
+    printed = string_at(node.span, _in_go_notation(node), variables.get)
+    if secrets_in_file(node, ANY, parses=True).marked:
+        state.project.secrecy.hide(printed)
+    return printed
+
+
+def _in_go_notation(node: Node) -> str:
+    if isinstance(node, Mapping):
+        entries = sorted(node.entries, key=lambda entry: entry[0].label)
+        return f"map[{' '.join(f'{escaped(key.label)}:{_in_go_notation(value)}' for key, value in entries)}]"
+    if isinstance(node, Sequence):
+        return f"[{' '.join(map(_in_go_notation, node.items))}]"
+    if isinstance(node, Scalar) and isinstance(node.value, Timestamp):
+        return node.value.text
+    return "<nil>" if is_null(node) else node.label if isinstance(node, Template) else text_of(node)
+
+
+def _split_pair(state: MergeState, item: Scalar) -> Entry:
     text, content = item.text, item.content
+    document, start, end = content
     split = text.find("=")
-    for use in substitutions(text) if isinstance(item, Template) else ():
+    has_plain_name = split >= 0 and "$" not in text[:split]
+    for use in () if has_plain_name else substitutions(text):
         if use.start < split < use.end:
             split = text.find("=", use.end)
     if split < 0:
-        return ListKey(content, item, item), Scalar(content.document, content.end, content.end, "", None)
-    document, start, end = content
+        return state.key_of_item(content, item, item), Scalar(document, end, end, "", None)
     middle = min(start + split, end - 1)
     key_place, value_place = Span(document, start, middle), Span(document, middle + 1, end)
-    key = ListKey(key_place, rewritten(item, text[:split], key_place), item)
+    if has_plain_name:
+        return ListKey(key_place, text[:split], item), remainder(item, split + 1, value_place)
+    key = state.key_of_item(key_place, rewritten(item, text[:split], key_place), item)
     return key, rewritten(item, text[split + 1 :], value_place)
 
 
@@ -168,7 +219,7 @@ def as_names(state: MergeState, incoming: Incoming) -> Node | None:
     names = [item for item in items if isinstance(item, Scalar) and isinstance(item.value, str)]
     if names == items and (names or isinstance(node, Sequence)):
         return mapping_at(
-            node, [(ListKey(name.content, name, name), Implied(*name.content, "", None)) for name in names]
+            node, [(state.key_of_item(name.content, name, name), Implied(*name.content, "", None)) for name in names]
         )
     return _refuse_kind(state, incoming, "a map of names") if earlier and not isinstance(node, Mapping) else node
 

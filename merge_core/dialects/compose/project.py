@@ -18,7 +18,7 @@ from merge_core.dialects.compose.loader import FilePlan, Source
 from merge_core.model.analysis import Analysis, Link
 from merge_core.model.build_inputs import NamedFile
 from merge_core.model.tree import Layer, Slot, Write
-from merge_core.syntax.nodes import Node
+from merge_core.syntax.nodes import Node, Scalar
 
 
 @dataclass(eq=False)
@@ -32,6 +32,7 @@ class Stack:
     problems: list[Finding] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     is_guessed: bool = False
+    written_name: Node | None = None  # The `name` that gives `${COMPOSE_PROJECT_NAME}` its value.
 
     @property
     def is_broken(self) -> bool:
@@ -123,6 +124,7 @@ class Project(Analysis):
 
     stacks: list[Stack] = field(default_factory=list)
     named_files: list[NamedFile] = field(default_factory=list)
+    values_in_keys: list[Scalar] = field(default_factory=list)  # Those of the variables that keys are made from.
     # The merge notes these for the checks of traps, which look at what is left in the end.
     empties: list[Survival] = field(default_factory=list)
     skipped: list[tuple[Node, Survival]] = field(default_factory=list)  # Each comes with the value that wins.

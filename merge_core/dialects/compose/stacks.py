@@ -21,7 +21,7 @@ from merge_core.model.analysis import Link
 from merge_core.syntax.nodes import Node, Scalar, scalar_at
 from merge_core.syntax.parse import unread
 
-_PROJECT_NAME = "COMPOSE_PROJECT_NAME"
+PROJECT_NAME = "COMPOSE_PROJECT_NAME"
 
 
 class StackFinder:
@@ -102,7 +102,7 @@ class StackFinder:
 
     def _settle_name(self, stack: Stack, documents: list[Document]) -> None:
         """Check the project's name, and let `${COMPOSE_PROJECT_NAME}` give it."""
-        given = stack.environment.variables.get(_PROJECT_NAME)
+        given = stack.environment.variables.get(PROJECT_NAME)
         if given and text_of(given.value):
             if not is_unknown(given.value) and not re.fullmatch("[a-z0-9][a-z0-9_-]*", text_of(given.value)):
                 cause = "A project's name is a lower-case letter or a digit, followed by more of them, `-` or `_`"
@@ -114,6 +114,7 @@ class StackFinder:
         if is_unknown(node) or not documents:
             return
         if name := re.sub("[^a-z0-9_-]", "", (text_of(node) or os.path.basename(stack.folder)).lower()).lstrip("_-"):
+            stack.written_name = node
             stack.environment = self.db.query(_with_project_name, stack.environment, name)
         else:
             cause = "The project's name, which is `name` or else the folder's, needs a letter or a digit"
@@ -129,8 +130,8 @@ class StackFinder:
 def _with_project_name(db: Database, environment: Environment, name: str) -> Environment:
     """This is a query so that the result keeps its identity, under which the files that see it are cached."""
     nowhere = start_of("")
-    variable = Variable(Scalar(*nowhere, _PROJECT_NAME, _PROJECT_NAME), Scalar(*nowhere, name, name))
-    return replace(environment, variables=environment.variables | {_PROJECT_NAME: variable})
+    variable = Variable(Scalar(*nowhere, PROJECT_NAME, PROJECT_NAME), Scalar(*nowhere, name, name))
+    return replace(environment, variables=environment.variables | {PROJECT_NAME: variable})
 
 
 def _part_of(value: Scalar, name: str) -> Node:
