@@ -14,16 +14,18 @@ from merge_core.workspace.workspace import Workspace
 __all__ = ["UsageError", "check", "render"]
 
 
-def _analyses(path: str | os.PathLike[str], profile: str | None, settings: Settings) -> list[Analysis]:
+def _analyses(
+    path: str | os.PathLike[str], profile: str | None, settings: Settings, with_dependents: bool = False
+) -> list[Analysis]:
     workspace = Workspace(settings)
-    return workspace.analyses(find_roots(workspace, [os.fspath(path)], profile))
+    return workspace.analyses(find_roots(workspace, [os.fspath(path)], profile, with_dependents))
 
 
 def check(
     path: str | os.PathLike[str] = ".", *, profile: str | None = None, heretic_home: str = ""
 ) -> list[dict[str, Any]]:
     """The diagnostics, as `merge-ls check --format json` gives them. Raises UsageError if nothing is at the path."""
-    analyses = _analyses(path, profile, Settings(heretic_home))
+    analyses = _analyses(path, profile, Settings(heretic_home), with_dependents=True)
     return [reports.diagnostic_json(found) for found in reports.diagnostics_of(analyses)]
 
 

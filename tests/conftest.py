@@ -1,10 +1,12 @@
 import gc
 import os
 from contextlib import suppress
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from merge_ls.cli.main import main
 from tests.support.project import Project
 
 settings.register_profile(
@@ -40,3 +42,17 @@ def _skip_without_symbolic_links(monkeypatch):
             pytest.skip("This Windows makes no symbolic links.")
 
     monkeypatch.setattr(os, "symlink", symlink)
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(project, capsys):
+    def run(*arguments):
+        return Run(main(arguments), *capsys.readouterr())
+
+    return run

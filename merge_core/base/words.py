@@ -11,6 +11,11 @@ HIDDEN = "********"
 CURSOR_MARKER = "mergelscursor"
 
 
+def with_folder(name: str, folder: str) -> str:
+    """Return a name with its folder in brackets, unless that would only repeat it."""
+    return name if folder == name else f"{name} ({folder})"
+
+
 def printable(text: str) -> str:
     """Return the text on one line, escaping every character that could control a terminal or reorder a line."""
     if text.isprintable():

@@ -1,4 +1,4 @@
-"""What differs between two cells. They may be of different images or profiles, and one may be a plain file."""
+"""What differs between two cells. They may be of different roots, and one may be a plain file."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

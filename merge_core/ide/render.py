@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from merge_core.base.cells import each, lowest, without
+from merge_core.base.words import printable
 from merge_core.ide.preview import annotated, title
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
@@ -29,15 +30,16 @@ class RenderOptions(NamedTuple):
     annotate: bool = False
 
 
-def results(analysis: Analysis, cells: int, options: RenderOptions) -> Iterator[str]:
-    """Yield for each cell a YAML document, or a JSON object on one line."""
+def results(analysis: Analysis, cells: int, options: RenderOptions, with_path: bool = False) -> Iterator[str]:
+    """Yield for each cell a YAML document, or a JSON object on one line. `with_path` adds the folder to a title."""
     stencil = _Stencil(analysis, cells, options)
     sections = {name: stencil.of(slot) for name, slot in analysis.rendered_sections().items()}
-    if not options.as_json:
-        for cell in each(cells):
-            yield "".join([f"---\n# {title(analysis, cell)}\n", *(text(cell) for text in sections.values())])
-        return
     path = shown_path(analysis.folder)
+    if not options.as_json:
+        where = f" ({printable(path)})" if with_path else ""
+        for cell in each(cells):
+            yield "".join([f"---\n# {title(analysis, cell)}{where}\n", *(text(cell) for text in sections.values())])
+        return
     absent = {name: _members({name: default}) for name, default in analysis.sections.items()}
     for cell in each(cells):
         members = [_members(cell_heading(analysis, cell, path))]

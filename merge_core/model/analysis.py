@@ -133,7 +133,7 @@ def relative_label(path: str, folder: str) -> str:
 
 @dataclass(eq=False)
 class Analysis:
-    """All that is known of one image or profile. Hold it for as long as you walk upwards from its slots or writes."""
+    """All that is known of one root. Hold it for as long as you walk upwards from its slots or writes."""
 
     root: Root
     name: str

@@ -1,4 +1,4 @@
-"""Whether a value has its schema."""
+"""Decides whether a value matches its schema."""
 
 import re
 

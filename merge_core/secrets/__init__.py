@@ -1,1 +1,1 @@
-"""Recognises credentials by their names, their schemas and the text around them. It knows no file format."""
+"""Recognises credentials by their names, their shapes and the text around them. It knows no file format."""

@@ -13,7 +13,7 @@ from merge_core.base.words import HIDDEN
 from merge_core.secrets.assignments import assigned
 from merge_core.secrets.commands import in_commands, printed_by
 from merge_core.secrets.names import names_credential
-from merge_core.secrets.tokens import ANY_SCHEMA, random_words
+from merge_core.secrets.tokens import ANY_SHAPE, random_words
 from merge_core.secrets.values import ARGUMENT, NAME, Range, captured_by, is_literal
 
 # In each of these, the group that matches is a credential.
@@ -133,7 +133,7 @@ def compile_patterns() -> None:
 
 
 def _search(text: str) -> Sequence[Range]:
-    found = list(captured_by([ANY_SCHEMA], text))
+    found = list(captured_by([ANY_SHAPE], text))
     if "@" in text:
         found += _literal(text, captured_by(_IN_ADDRESSES, text))
     if re.search(r"[\s:=<]|-p", text):

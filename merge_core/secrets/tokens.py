@@ -1,14 +1,14 @@
-"""Credentials that can be told by their schema alone.
+"""Credentials that can be told by their shape alone.
 
-The libraries that know such schemas are scanners with an HTTP client and plug-ins, too heavy to load for one table.
+The libraries that know such shapes are scanners with an HTTP client and plug-ins, too heavy to load for one table.
 """
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-# Where a schema has a group, only that part is secret.
-SCHEMAS = {
+# Where a shape has a group, only that part is secret.
+SHAPES = {
     "Anthropic, OpenAI and others": r"sk-(?!ssh-|ecdsa-)(?:(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}|(?=[a-z]*\d)\w{8,})",
     "Stripe": r"[sr]k_(?:live|test)_\w{6,}|whsec_\w{16,}",
     "Hugging Face": r"hf_(?=[a-z]*[A-Z0-9]|[a-z]{20})[A-Za-z0-9]{8,}",
@@ -48,7 +48,7 @@ SCHEMAS = {
     "Private key": r"-----BEGIN[A-Z ]{0,30} PRIVATE KEY(?: BLOCK)?-----\s*((?s:.+?))\s*(?:-----END|\Z)",
 }
 # In JSON text a token can follow a written `\n`.
-ANY_SCHEMA = rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(SCHEMAS.values())})"
+ANY_SHAPE = rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(SHAPES.values())})"
 
 # Public keys and integrity hashes look as random as a token does.
 _LONG_WORD = r"(?:ssh|ecdsa)-[\w@.-]+ \S+|(?i:sha\d+)[-:]\S+|(?<![\w+/.~-])([\w+/.~-]{20,}+={0,2})"

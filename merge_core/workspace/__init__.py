@@ -1,1 +1,1 @@
-"""Discovers and selects images and profiles, keeps their analyses current, and verifies edits."""
+"""Discovers and selects roots, keeps their analyses current, and verifies edits."""

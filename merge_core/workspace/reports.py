@@ -1,6 +1,7 @@
 """Converts diagnostics and merged results to the JSON forms that the command line and the Python API promise."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from copy import copy
 from typing import Any
@@ -21,6 +22,12 @@ def shown_path(path: str) -> str:
     here = os.path.realpath(os.getcwd())
     inside = path == here or path.startswith(os.path.join(here, ""))
     return os.path.relpath(path, here).replace(os.sep, "/") if inside else path
+
+
+def ambiguous_names(analyses: Iterable[Analysis]) -> set[str]:
+    """Return the names that roots in several folders have, so that only the folder tells those apart."""
+    counts = Counter(name for name, _ in {(analysis.name, analysis.folder) for analysis in analyses})
+    return {name for name, count in counts.items() if count > 1}
 
 
 def diagnostics_of(analyses: Iterable[Analysis], choice: CellChoice | None = None) -> list[Diagnostic]:

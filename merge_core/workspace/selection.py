@@ -14,8 +14,13 @@ from merge_core.model.analysis import Analysis, Root
 from merge_core.workspace.workspace import Workspace
 
 
-def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None = None) -> list[Root]:
-    """Return the roots that some paths mean. Raise `UsageError` if there is nothing to check."""
+def find_roots(
+    workspace: Workspace, paths: Sequence[str], profile: str | None = None, with_dependents: bool = False
+) -> list[Root]:
+    """Return the roots that some paths mean. Raise `UsageError` if there is nothing to check.
+
+    A plain config means itself. With `with_dependents`, it also means the plain configs that build on it.
+    """
     roots: list[Root] = []
     roots_here = cache(lambda: workspace.roots_under(os.getcwd()))
     for path in paths:
@@ -35,7 +40,8 @@ def find_roots(workspace: Workspace, paths: Sequence[str], profile: str | None =
                 readers = [analysis.root for analysis in others if real in analysis.documents]
                 found = readers or found or workspace.roots_for_file(full)
                 # A package list is known only through the configs that name it.
-                found = found or [one.root for one in workspace.analyses(roots_here()) if real in one.documents]
+                if with_dependents or not found:
+                    found = [*found, *(one.root for one in workspace.analyses(roots_here()) if real in one.documents)]
         if profile is not None:
             named = workspace.profile(full if is_folder else os.path.dirname(full), profile)
             found = [root for root in found if (root.dialect, root.name) == (named.dialect, profile)] or [named]

@@ -1,4 +1,4 @@
-"""The state of one editor: its images and profiles, and the cells that are chosen and previewed."""
+"""The state of one editor: its roots, and the cells that are chosen and previewed."""
 
 import os
 from dataclasses import dataclass, field

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from merge_core import api
+
 
 @pytest.fixture
 def servers(project):
@@ -74,3 +76,34 @@ def test_a_snapshot_time_that_the_effective_config_hides_is_a_change(servers, ru
 def test_an_answer_says_which_file_it_lacks(servers, run, command):
     servers.path("common/tools.yaml").unlink()
     assert "common/tools.yaml could not be read in full" in run(*command).err
+
+
+def test_a_base_is_checked_and_reviewed_with_the_configs_that_build_on_it(servers, run):
+    edit(servers, "web.yaml", "os:\n", "os:\n  users: [{name: a, uid: 1001}]\n")
+    servers.commit()
+    edit(servers, "common/base.yaml", "os:\n", "os:\n  users: [{name: a}]\n")
+    done = run("check", "--strict", "common/base.yaml")
+    assert done.status == 1 and "config-fails-later" in done.out
+    assert [found["code"] for found in api.check("common/base.yaml")] == ["config-fails-later"]
+    assert sorted(run("diff", "--format", "slugs", "common/base.yaml").out.split()) == ["base", "db", "web"]
+    assert run("render", "common/base.yaml").out.count("---") == 1
+
+
+def test_configs_of_one_name_are_told_apart_by_their_folders(project, run):
+    for folder in ("a", "b"):
+        project.put(f"images/{folder}/base/img.yaml", f"os:\n  hostname: {folder}\n  packages: {{install: [vim]}}\n")
+    edit(project.commit(), "images/b/base/img.yaml", "vim", "vim, jq")
+    for command in (["find", "vim"], ["table"], ["explain", ".", "os.hostname"], ["render"], ["diff"]):
+        assert "img (images/b/base)" in run(*command).out
+    assert run("diff", "--format", "slugs").out.split() == ["images/b/base/img"]
+    for _ in range(2):  # The second run finds the output of the first.
+        assert run("render", "--out-dir", "out").status == 0
+    assert sorted(path.name for path in project.path("out").iterdir()) == ["a_base_img.yaml", "b_base_img.yaml"]
+    assert "hostname: b" in project.text("out/b_base_img.yaml")
+
+
+def test_a_heading_does_not_repeat_the_name_as_its_folder(project, run):
+    project.put("kiosk/image.yaml", "name: kiosk\nbase: {path: b}\nconfig: {os: {hostname: old}}\n")
+    edit(project.commit(), "kiosk/image.yaml", "old", "ntp")
+    assert run("diff").out.startswith("kiosk\n") and run("find", "ntp").out.startswith("kiosk\n")
+    assert "### `kiosk`\n" in run("diff", "--format", "markdown").out

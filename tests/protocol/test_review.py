@@ -9,19 +9,19 @@ FILES = """
     config: {os: {hostname: 'kiosk-${tier}'}}
     == b/image.yaml
     config: {os: {hostname: one}}
-    == c/image.yaml
+    == old/c/image.yaml
     """
 
 
 async def test_the_review_covers_the_whole_workspace(editor, project):
     project.write(FILES).commit()
-    project.path("c/image.yaml").unlink()
+    project.path("old/c/image.yaml").unlink()
     await editor.start()
     editor.open("b/image.yaml")
     editor.replace("b/image.yaml", "one", "unsaved")
     text = (await editor.command("diff", uri=editor.uri("a/image.yaml")))["text"]
     assert "~ config.os.hostname: one → unsaved" in text
-    assert "demo (c)\n- removed as a whole" in text
+    assert "demo (old/c)\n- removed as a whole" in text
     with pytest.raises(JsonRpcException, match="git has no revision nowhere"):
         await editor.command("diff", against="nowhere")
 

@@ -1,6 +1,6 @@
 """What has been released keeps working. Add to these tests at a release, and never take from them.
 
-They use public surfaces only, so they also pass on the releases themselves.
+They use public surfaces only, so each also passes on the release that it came with.
 """
 
 import pytest

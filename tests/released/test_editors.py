@@ -82,7 +82,8 @@ def test_the_setting_heretic_home(agent, wire):
 def test_the_extension():
     contributed = json.loads(MANIFEST.read_text(encoding="utf-8"))["contributes"]
     commands = {"openPreview", "chooseCell", "compareCells", "diff", "restart", "showLog"}
+    commands |= {"showMatrix", "listDifferences", "newImage", "openMainFile", "getStarted"}
     assert {f"mergeLs.{name}" for name in commands} <= {command["command"] for command in contributed["commands"]}
     settings = contributed["configuration"]["properties"]
-    released = {"python": "", "serverPath": "", "hereticHome": "", "configChecks": True}
+    released = {"python": "", "serverPath": "", "hereticHome": "", "configChecks": True, "plainConfigs": []}
     assert {name: settings[f"mergeLs.{name}"]["default"] for name in released} == released

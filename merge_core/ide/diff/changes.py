@@ -69,7 +69,7 @@ class Notice:
 
 @dataclass
 class Review:
-    """All that has changed in one image or profile."""
+    """All that has changed in one root."""
 
     analysis: Analysis  # as it is now, unless it is gone
     notices: list[Notice] = field(default_factory=list)

@@ -1,14 +1,14 @@
 """A review as Markdown for a pull request. It always fits into one of GitHub's comments."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
-from merge_core.base.words import counted
+from merge_core.base.words import counted, with_folder
 from merge_core.ide import markdown as md
 from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.shared import with_shared_changes
 from merge_core.ide.diff.text import member_lines, review_lines, revision_words
+from merge_core.workspace.reports import ambiguous_names
 
 # GitHub takes 65,536 characters. Bytes are counted, which is on the safe side, and room is left to add a line.
 _MAX_BYTES = 62_000
@@ -58,11 +58,11 @@ def _summary(reviews: Sequence[Review], against: str, shown: Callable[[str], str
     total = sum(review.to_rebuild.bit_count() for review in reviews)
     lines = [f"Compared with {revision_words(against, md.code)}: **{counted(total, 'cell')} to rebuild**.", ""]
     lines += ["| Name | Changes | To rebuild |", "| --- | --- | --- |"]
-    namesakes = Counter(review.analysis.name for review in reviews)
+    ambiguous = ambiguous_names(review.analysis for review in reviews)
     for review in reviews[:_MAX_IN_SUMMARY]:
         name = review.analysis.name
-        if namesakes[name] > 1:
-            name = f"{name} ({shown(review.analysis.folder)})"
+        if name in ambiguous:
+            name = with_folder(name, shown(review.analysis.folder))
         changes = "**has errors**" if review.has_errors else f"{review.change_count:,}"
         lines.append(f"| {md.table_code(name)} | {changes} | {_to_rebuild(review)} |")
     if len(reviews) > _MAX_IN_SUMMARY:
@@ -84,7 +84,7 @@ def _to_rebuild(review: Review) -> str:
 
 def _details(review: Review, lines: list[str], shown: Callable[[str], str], room: int) -> str:
     name = review.analysis.name if review.members else md.code(review.analysis.name, 60)
-    heading = f"\n### {name} ({md.code(shown(review.analysis.folder))})\n\n"
+    heading = f"\n### {with_folder(name, md.code(shown(review.analysis.folder)))}\n\n"
     # GitHub has a colour for lines that start with `!`, and none for `~`.
     lines = ["!" + line[1:] if line.startswith("~") else line for line in lines]
     lines = [line if len(line) <= _LINE_WIDTH else line[:_LINE_WIDTH] + "…" for line in lines]

@@ -1,4 +1,4 @@
-"""What has changed in each image or profile since a revision, and which of its cells must be built again."""
+"""What has changed in each root since a revision, and which of its cells must be built again."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -218,7 +218,7 @@ def review_session(session: Session, folders: Sequence[str], against: str) -> tu
             except UsageError as error:
                 problems[folder] = str(error)
     if not revisions:
-        raise UsageError(next(iter(problems.values()), "no folder is open, and no file of an image or a profile"))
+        raise UsageError(next(iter(problems.values()), "no folder is open, and no file that merge-ls knows"))
     reviews = []
     not_compared: dict[str, str] = {}
     for revision in sorted(revisions, key=lambda revision: revision.top, reverse=True):  # the inner of two first

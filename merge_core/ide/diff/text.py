@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from merge_core.base.cells import union, without
 from merge_core.base.text import Span
-from merge_core.base.words import counted, joined, printable, shared_start
+from merge_core.base.words import counted, joined, printable, shared_start, with_folder
 from merge_core.ide.diff.changes import Notice, Reach, Review, SiblingDiff
 from merge_core.ide.diff.shared import with_shared_changes
 from merge_core.model import emit
@@ -36,7 +36,7 @@ def report(reviews: Sequence[Review], shown: Callable[[str], str]) -> Iterator[s
 
 
 def _title(analysis: Analysis, shown: Callable[[str], str]) -> str:
-    return f"{printable(analysis.name)} ({printable(shown(analysis.folder))})"
+    return printable(with_folder(analysis.name, shown(analysis.folder)))
 
 
 def member_lines(review: Review, shown: Callable[[str], str], most: int | None = None) -> Iterator[str]:

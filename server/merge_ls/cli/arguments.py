@@ -9,12 +9,12 @@ from merge_core.base.errors import UsageError
 from merge_core.base.words import printable, quoted
 from merge_core.ide import clues
 from merge_core.model.analysis import Analysis, Settings
-from merge_core.workspace.reports import shown_path
+from merge_core.workspace.reports import ambiguous_names, shown_path
 from merge_core.workspace.selection import CellChoice, find_roots
 from merge_core.workspace.workspace import Workspace
-from merge_ls.cli.terminal import one_line
+from merge_ls.cli.terminal import heading, one_line
 
-PATH_HELP = "a folder, a file that images or profiles read, or a plain Image Customizer file"
+PATH_HELP = "a folder, for all in or under it; or a file, for all that read it"
 
 
 def add_format(parser: ArgumentParser, *formats: str) -> None:
@@ -34,18 +34,18 @@ def add_paths(parser: ArgumentParser) -> None:
 def add_common(parser: ArgumentParser, *formats: str) -> None:
     """Add the output formats, and the options that say which cells and profiles are meant and how they are read."""
     add_format(parser, *formats)
-    images = parser.add_argument_group("images")
-    images.add_argument(
+    parser.add_argument("--show-secrets", action="store_true", help="print credentials instead of masking them")
+    parser.add_argument("--no-config-checks", action="store_true", help="don't check Image Customizer's rules")
+    cells = parser.add_argument_group("cells (the variants of an image, or the stacks of a Compose project)")
+    cells.add_argument(
         "-s", "--select", action="append", default=[], metavar="AXIS=VALUE[,...]", help="only these cells"
     )
-    images.add_argument("--cell", action="append", default=[], metavar="SLUG", help="only the cell with this slug")
-    images.add_argument("--no-config-checks", action="store_true", help="don't check Image Customizer's keys")
-    profiles = parser.add_argument_group("profiles")
+    cells.add_argument("--cell", action="append", default=[], metavar="SLUG", help="only the cell with this slug")
+    profiles = parser.add_argument_group("heretic profiles")
     profiles.add_argument("--profile", metavar="NAME", help="this profile, with or without a local override")
     profiles.add_argument(
         "--heretic-home", default="", metavar="FOLDER", help="the global folder (default: ~/.heretic)"
     )
-    profiles.add_argument("--show-secrets", action="store_true", help="print credentials instead of masking them")
 
 
 def open_workspace(options: Namespace) -> Workspace:
@@ -54,10 +54,12 @@ def open_workspace(options: Namespace) -> Workspace:
     return Workspace(Settings(home, not options.no_config_checks, options.show_secrets, fail_on=fail_on))
 
 
-def analyse(options: Namespace, paths: Sequence[str]) -> tuple[list[Analysis], CellChoice]:
+def analyse(
+    options: Namespace, paths: Sequence[str], with_dependents: bool = False
+) -> tuple[list[Analysis], CellChoice]:
     choice = CellChoice.parse(options.select, options.cell)
     workspace = open_workspace(options)
-    analyses = workspace.analyses(find_roots(workspace, paths, options.profile))
+    analyses = workspace.analyses(find_roots(workspace, paths, options.profile, with_dependents))
     choice.require_match(analyses)
     return analyses, choice
 
@@ -65,8 +67,10 @@ def analyse(options: Namespace, paths: Sequence[str]) -> tuple[list[Analysis], C
 def note_errors(analyses: Sequence[Analysis]) -> bool:
     """Say which results the tool would not give, and return whether there are any."""
     failed = [analysis for analysis in analyses if analysis.failed and analysis.sections]
+    ambiguous = ambiguous_names(analyses)
     for analysis in failed:
-        print(f"merge-ls: {printable(analysis.name)} has errors, so this is the best result so far", file=sys.stderr)
+        name = heading(analysis) if analysis.name in ambiguous else printable(analysis.name)
+        print(f"merge-ls: {name} has errors, so this is the best result so far", file=sys.stderr)
     return note_unread_files(analyses) or bool(failed)
 
 

@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--hints", action="store_true", help="print hints too")
     parser.add_argument("--ignore", action="append", default=[], type=_code, metavar="CODE", help="leave this code out")
     parser.add_argument(
-        "--fail-on", action="append", default=[], type=_code, metavar="CODE", help="fail on this code, however slight"
+        "--fail-on", action="append", default=[], type=_code, metavar="CODE", help="fail on this code at any severity"
     )
 
 
@@ -41,7 +41,7 @@ def _code(text: str) -> Code:
 def run(options: Namespace) -> int:
     if both := [code for code in options.fail_on if code in options.ignore]:
         raise UsageError(f"{both[0]} is given to both --fail-on and --ignore")
-    analyses, choice = arguments.analyse(options, options.paths)
+    analyses, choice = arguments.analyse(options, options.paths, with_dependents=True)
     found = [diagnostic for diagnostic in diagnostics_of(analyses, choice) if diagnostic.code not in options.ignore]
     counts = Counter[str](diagnostic.severity for diagnostic in found)
     printed = [each for each in found if options.hints or each.severity != "hint" or each.fails_check]

@@ -13,8 +13,8 @@ from merge_core.ide.diff.changes import Review
 from merge_core.ide.diff.comment import comment
 from merge_core.ide.diff.review import Reviewer, reviewer_for
 from merge_core.ide.diff.text import nothing_differs, report
-from merge_core.model.analysis import Root
-from merge_core.workspace.reports import shown_path
+from merge_core.model.analysis import Analysis, Root
+from merge_core.workspace.reports import ambiguous_names, shown_path
 from merge_core.workspace.selection import CellChoice, find_roots
 from merge_core.workspace.workspace import Workspace
 from merge_ls.cli import arguments
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--against", default="HEAD", metavar="REF", help="a git revision, or REF... for its merge base (default: HEAD)"
     )
-    parser.add_argument("--exit-zero", action="store_true", help="fail only if an image has errors now")
+    parser.add_argument("--exit-zero", action="store_true", help="fail only for errors, and not for differences")
 
 
 def run(options: Namespace) -> int:
@@ -46,7 +46,7 @@ def run(options: Namespace) -> int:
     elif options.format == "markdown":
         sys.stdout.write(comment(reviews, options.against, not_compared, shown_path))
     elif options.format == "slugs":
-        _print_slugs(reviews, only_buildable=any(analysis.is_built_by_slug for analysis in analyses))
+        _print_slugs(reviews, analyses)
     elif reviews:
         print_lines(report(reviews, shown_path))
     else:
@@ -68,7 +68,7 @@ def _roots_by_reviewer(new: Workspace, options: Namespace) -> dict[Reviewer, lis
         reviewer = reviewers[top]
         earlier = reviewer.old.roots_under(path) if options.profile is None else []
         try:
-            current = find_roots(new, [given], options.profile)
+            current = find_roots(new, [given], options.profile, with_dependents=True)
         except UsageError:
             if not earlier:
                 raise
@@ -79,11 +79,14 @@ def _roots_by_reviewer(new: Workspace, options: Namespace) -> dict[Reviewer, lis
     return roots
 
 
-def _print_slugs(reviews: list[Review], only_buildable: bool) -> None:
-    """With `only_buildable`, mere names such as those of profiles are left out, as the tool would refuse them."""
+def _print_slugs(reviews: list[Review], analyses: list[Analysis]) -> None:
+    """Print the slugs to rebuild. Beside those that a tool builds, mere names are left out, as it would refuse them."""
+    only_buildable = any(analysis.is_built_by_slug for analysis in analyses)
+    ambiguous = set() if only_buildable else ambiguous_names(analyses)
     for review in reviews:
         for notice in review.notices:
             if notice.kind == "error":
                 print(f"merge-ls: {printable(f'{review.analysis.name} {notice.message}')}", file=sys.stderr)
         if review.analysis.is_built_by_slug or not only_buildable:
-            sys.stdout.writelines(f"{printable(slug)}\n" for slug in review.slugs_to_rebuild())
+            folder = f"{shown_path(review.analysis.folder)}/" if review.analysis.name in ambiguous else ""
+            sys.stdout.writelines(f"{printable(folder + slug)}\n" for slug in review.slugs_to_rebuild())

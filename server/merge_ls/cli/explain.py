@@ -3,7 +3,6 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from collections.abc import Iterator
 
 from merge_core.base.cells import lowest, union, without
@@ -20,7 +19,7 @@ from merge_core.query.provenance import history, includer, origin, overridden_it
 from merge_core.query.summarize import cells_in_words, summarize
 from merge_core.query.values import ValueGroup, first_values, values_by_cell
 from merge_core.syntax.nodes import entries_of
-from merge_core.workspace.reports import Json, diagnostic_json, place_json, shown_path, subject_json
+from merge_core.workspace.reports import Json, ambiguous_names, diagnostic_json, place_json, shown_path, subject_json
 from merge_ls.cli import arguments
 from merge_ls.cli.terminal import Painter, one_line, place
 
@@ -47,9 +46,9 @@ def run(options: Namespace) -> int:
     if options.format == "json":
         print(json.dumps([key.json() for key in found], indent=2))
     else:
-        namesakes = Counter(analysis.name for analysis in analyses)
+        ambiguous = ambiguous_names(analyses)
         paint = Painter(sys.stdout)
-        print("\n\n".join("\n".join(key.lines(paint, namesakes[key.analysis.name] > 1)) for key in found))
+        print("\n\n".join("\n".join(key.lines(paint, key.analysis.name in ambiguous)) for key in found))
     return int(failed)
 
 

@@ -36,9 +36,11 @@ def build_parser(wanted: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
     """Only the wanted commands get their arguments, so that none pays for the imports of another."""
     parser = argparse.ArgumentParser(
         prog="merge-ls",
-        description="Shows what layered configuration merges into, where each value comes from and what is wrong.",
-        epilog="Exit status: 0 fine; 1 errors found (for diff and compare, differences; for find, no match); "
-        "2 bad usage, or no image or profile.",
+        description="Shows what layered configuration merges into, where each value comes from and what is wrong. "
+        "It knows tailor images, Image Customizer configs, heretic profiles and Compose projects. "
+        "Each variant of one is called a cell.",
+        epilog="The exit status is 0 if all is fine, 1 for errors (for diff and compare, differences; for find, no "
+        "match), and 2 for bad usage or if nothing is found at PATH.",
     )
     parser.add_argument("--version", action="version", version=f"merge-ls {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")

@@ -5,7 +5,8 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, takewhile
+from pathlib import PurePath
 
 from merge_core.base import progress
 from merge_core.base.cells import each
@@ -15,7 +16,7 @@ from merge_core.db.database import Database
 from merge_core.ide.render import RenderOptions, configs, results
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import cells_with_secrets, secret_writes
-from merge_core.workspace.reports import diagnostics_of, shown_path
+from merge_core.workspace.reports import ambiguous_names, diagnostics_of, shown_path
 from merge_ls.cli import arguments
 from merge_ls.cli.terminal import place_and_column, print_diagnostics
 from merge_ls.output_files import PRIVATE_MODE, OutputFile, find_overwritten_input, inherited_mode, write_file
@@ -55,7 +56,8 @@ def run(options: Namespace) -> int:
         print("merge-ls: nothing is written, because a config holds a credential; use --show-secrets", file=sys.stderr)
         return 1
     else:
-        _write_files(chosen, layout, options.out_dir, _inputs(analyses, arguments.open_workspace(options).db))
+        inputs = _inputs(analyses, arguments.open_workspace(options).db)
+        _write_files(chosen, layout, options.out_dir, inputs, _name_prefixes(analyses))
     return int(any(analysis.has_errors for analysis in failed))
 
 
@@ -94,7 +96,9 @@ def _why_left_out(analysis: Analysis) -> str:
 
 
 def _print(chosen: Chosen, options: RenderOptions) -> None:
-    texts = _with_progress(chain.from_iterable(results(analysis, cells, options) for analysis, cells in chosen), chosen)
+    ambiguous = ambiguous_names(analysis for analysis, _ in chosen)
+    by_root = (results(analysis, cells, options, analysis.name in ambiguous) for analysis, cells in chosen)
+    texts = _with_progress(chain.from_iterable(by_root), chosen)
     if not options.as_json:
         sys.stdout.writelines(texts)
         return
@@ -112,8 +116,10 @@ def _inputs(analyses: list[Analysis], db: Database) -> Iterator[str]:
         yield from (file.path for file in analysis.build_inputs(db).files)
 
 
-def _write_files(chosen: Chosen, options: RenderOptions, folder: str, inputs: Iterable[str]) -> None:
-    paths_by_cell = _paths(chosen, folder, ".json" if options.as_json else ".yaml")
+def _write_files(
+    chosen: Chosen, options: RenderOptions, folder: str, inputs: Iterable[str], prefixes: dict[Analysis, str]
+) -> None:
+    paths_by_cell = _paths(chosen, folder, ".json" if options.as_json else ".yaml", prefixes)
     if found := find_overwritten_input(chain.from_iterable(paths_by_cell), inputs):
         raise UsageError(f"nothing is written, because {found[0]} would change the input {shown_path(found[1])}")
     texts = _with_progress(chain.from_iterable(configs(analysis, cells, options) for analysis, cells in chosen), chosen)
@@ -135,7 +141,22 @@ def _modes(chosen: Chosen) -> Iterator[int]:
         yield from (PRIVATE_MODE if private >> cell & 1 else mode for cell in each(cells))
 
 
-def _paths(chosen: Chosen, folder: str, extension: str) -> list[list[str]]:
+def _name_prefixes(analyses: list[Analysis]) -> dict[Analysis, str]:
+    """Return for the roots that share a name the part of their folders' paths that differs, as a file name's start.
+
+    A slug that a tool builds by is left as it is, because scripts look for the file under that name.
+    """
+    prefixes = {}
+    for name in ambiguous_names(analyses):
+        namesakes = [analysis for analysis in analyses if analysis.name == name and not analysis.is_built_by_slug]
+        parts = [PurePath(analysis.folder).parts[1:] for analysis in namesakes]
+        shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*parts, strict=False))))
+        for analysis, own in zip(namesakes, parts, strict=True):
+            prefixes[analysis] = "".join(f"{part}_" for part in own[shared:])
+    return prefixes
+
+
+def _paths(chosen: Chosen, folder: str, extension: str, prefixes: dict[Analysis, str]) -> list[list[str]]:
     """Return the paths of each cell's files, one for each of its slugs."""
     owners: dict[str, tuple[Analysis, int]] = {}  # by slug, in one case as some file systems see it
     paths = []
@@ -143,6 +164,7 @@ def _paths(chosen: Chosen, folder: str, extension: str) -> list[list[str]]:
         for cell in each(cells):
             # A cell with no output has no slug.
             slugs = analysis.slugs(cell) or ["_".join([analysis.name, *analysis.space.coordinates(cell).values()])]
+            slugs = [prefixes.get(analysis, "") + slug for slug in slugs]
             for slug in slugs:
                 if _NO_FILE_NAME.search(slug):
                     raise UsageError(f"nothing is written, because the slug {quoted(slug)} cannot be a file's name")

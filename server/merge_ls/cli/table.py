@@ -8,7 +8,7 @@ from itertools import groupby
 from string import ascii_lowercase
 
 from merge_core.base.cells import lowest
-from merge_core.base.words import counted
+from merge_core.base.words import counted, with_folder
 from merge_core.ide import markdown
 from merge_core.ide.table_labels import ABSENT, PRESENT, labels_of, name_of, section_of
 from merge_core.model.analysis import Analysis
@@ -151,7 +151,8 @@ def _marks(row: KeyRow, entries: list[RowEntry]) -> tuple[dict[RowEntry, str], l
 
 
 def _markdown(found: CellTable) -> Iterator[str]:
-    yield from (f"### {markdown.code(found.analysis.name)} ({markdown.code(shown_path(found.analysis.folder))})", "")
+    title = with_folder(markdown.code(found.analysis.name), markdown.code(shown_path(found.analysis.folder)))
+    yield from (f"### {title}", "")
     if not found.rows:
         yield from (_nothing_differs(found), "")
         return

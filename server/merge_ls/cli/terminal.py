@@ -8,7 +8,7 @@ from typing import TextIO
 
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Document, Span
-from merge_core.base.words import printable
+from merge_core.base.words import printable, with_folder
 from merge_core.model.analysis import Analysis
 from merge_core.model.secrecy import Secrecy
 from merge_core.syntax.nodes import nothing
@@ -41,7 +41,7 @@ def one_line(note: Diagnostic) -> str:
 
 
 def heading(analysis: Analysis) -> str:
-    return f"{printable(analysis.name)} ({printable(shown_path(analysis.folder))})"
+    return printable(with_folder(analysis.name, shown_path(analysis.folder)))
 
 
 def print_diagnostics(found: Sequence[Diagnostic], analyses: Sequence[Analysis], stream: TextIO) -> None:

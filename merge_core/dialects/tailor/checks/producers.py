@@ -141,14 +141,14 @@ def _pin_problems(need: Need, values: dict[str, list[str]]) -> list[Finding]:
     problems = []
     for axis, (key, (node, text)) in need.pins.items():
         if axis not in values:
-            culprit, known, lacking = key, list(values), f"axis {quoted(axis)}"
+            unknown, known, lacking = key, list(values), f"axis {quoted(axis)}"
         elif text not in values[axis]:
-            culprit, known, lacking = node, values[axis], f"cell with {quoted(f'{axis}={text}')}"
+            unknown, known, lacking = node, values[axis], f"cell with {quoted(f'{axis}={text}')}"
         else:
             continue
-        advice, offered = fixes.suggestion(culprit, known, f"It has {listed(known, 'and')}.")
+        advice, offered = fixes.suggestion(unknown, known, f"It has {listed(known, 'and')}.")
         cause = f"{quoted(need.image.text)} has no {lacking}"
-        problems.append(Finding(Code.PRODUCER_CELL, culprit.span, cause, advice, need.cells, fixes=offered))
+        problems.append(Finding(Code.PRODUCER_CELL, unknown.span, cause, advice, need.cells, fixes=offered))
     return problems
 
 

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
@@ -24,12 +26,22 @@ def diff(server: Server, argument: Any) -> Json:
     from merge_core.ide.diff.text import nothing_differs, report
 
     against = str(get_nested(argument, "against") or "HEAD")
+    folders = list(server.tracker.index.workspace_folders)
     try:
-        reviews, errors = review_session(server.session, list(server.tracker.index.workspace_folders), against)
+        reviews, errors = review_session(server.session, folders, against)
     except UsageError as error:
         raise request_failed(f"Cannot compare: {error}.") from None
-    lines = [*report(reviews, os.path.basename)] or [nothing_differs(against)]
+    lines = [*report(reviews, partial(_shown_folder, folders))] or [nothing_differs(against)]
     return _show(server, "merged.diff", [*lines, *(f"Not compared: {printable(error)}." for error in errors)])
+
+
+def _shown_folder(workspace_folders: list[str], folder: str) -> str:
+    """Return a folder's path in its workspace folder, because its own name can be as common as `base`."""
+    path = PurePath(folder)
+    for top in map(PurePath, map(os.path.realpath, workspace_folders)):
+        if top in path.parents:
+            return path.relative_to(top if len(workspace_folders) == 1 else top.parent).as_posix()
+    return path.name
 
 
 @command(COMPARE)
