@@ -17,7 +17,7 @@ CONFLICT = """
 """
 
 
-def test_text_underlines_the_fault_and_keeps_escapes_off_the_terminal(project, run):
+def test_text_underlines_the_problem_and_keeps_escapes_off_the_terminal(project, run):
     project.write(CONFLICT)
     status, out, err = run("check")
     assert (status, err) == (1, "Checked 4 merged results: 1 error.\n")

@@ -28,7 +28,7 @@ def test_a_file_for_each_output_of_the_chosen_cells(project, run):
     assert project.text("out/demo_large_arm64_raw.yaml") == "os:\n  hostname: é-large\n"
 
 
-def test_a_sound_image_is_written_beside_a_faulty_one(project, run):
+def test_a_sound_image_is_written_beside_a_broken_one(project, run):
     project.put("a/image.yaml", "name: a\nbase: {path: b}\noutputs: [{format: raw}]")
     project.put("b/image.yaml", "name: b\nbase: {path: b}\nconfig: {k: '${nothing}'}")
     status, _, err = run("render", "--out-dir", "out")
@@ -36,14 +36,14 @@ def test_a_sound_image_is_written_beside_a_faulty_one(project, run):
     assert "b is left out, because of a problem: b/image.yaml:3:14: " in err
 
 
-def test_the_first_of_several_faults_is_named(project, run):
+def test_the_first_of_several_problems_is_named(project, run):
     project.put("image.yaml", "name: b\nbase: {path: b}\nconfig: {k: '${one}', l: '${two}'}")
     last = run("render").err.splitlines()[-1]
     assert "2 problems that `check` reports. The first: image.yaml:3:14: " in last
     assert "`one`" in last or "${one}" in last
 
 
-def test_the_fault_of_an_image_that_tailor_never_loads_is_named(project, run):
+def test_the_problem_of_an_image_that_tailor_never_loads_is_named(project, run):
     project.put("tailor.yaml", "schemaVersion: 1\ntoolchains: {default: a, entries: [{name: a, container: c}]}\n")
     project.put("deep/down/image.yaml", "name: b\nbase: {path: b}\nconfig: {k: '${one}'}")
     assert "deep/down/image.yaml:3:14: " in run("render", "deep/down").err.splitlines()[-1]

@@ -25,7 +25,7 @@ ABSENT = object()
 
 
 class Writer:
-    """Images with named and nameless items, repeated names and templates, which merge without a fault."""
+    """Images with named and nameless items, repeated names and templates, which merge without a problem."""
 
     def __init__(self, seed):
         self.random = random.Random(seed)

@@ -66,7 +66,7 @@ def test_what_is_remembered_changes_no_result(project):
     [root] = workspace.roots_under(str(project.root))
     for _ in range(150):
         name = rng.choice(FRAGMENTS)
-        # A file that does not parse hides faults, which must be back once it does.
+        # A file that does not parse hides problems, which must be back once it does.
         project.put(name, random_text(rng, name) + rng.choice([""] * 7 + ["\n["]))
         workspace.set_text(str(project.path(name)), project.text(name))
         assert told(workspace.analysis(root)) == told(Workspace().analysis(root))

@@ -1,4 +1,4 @@
-"""Faults that layers make together: where they show, in which cells, and what mends them."""
+"""Problems that layers make together: where they show, in which cells, and what fixes them."""
 
 import pytest
 
@@ -23,7 +23,7 @@ def test_the_base_of_these_tests_and_the_example_are_valid(project):
 
 
 @pytest.mark.parametrize("disk", [OTHER_DISK, "{maxSize: 20G}", "{partitions: [{id: extra}]}"])
-def test_a_second_disk_is_one_fault(project, disk):
+def test_a_second_disk_is_one_problem(project, disk):
     [found] = check(
         project,
         f"""
@@ -89,7 +89,7 @@ def test_fragments_that_never_meet_do_not_clash(project):
         (f"storage: {{disks: {{$replace: [{OTHER_DISK.replace('root', 'system')}]}}}}", "system", "root"),
     ],
 )
-def test_what_takes_away_a_need_is_at_fault(project, fragment, underlined, needer):
+def test_what_takes_away_a_need_gets_the_warning(project, fragment, underlined, needer):
     project.write(IMAGE).put(LARGE, f"config: {{{fragment}}}\n")
     [found] = grave(project.diagnostics())
     assert (project.places([found.span]), found.cells) == ([f"large.yaml:1:{underlined}"], "tier=large")
@@ -182,7 +182,7 @@ def test_the_missing_reset_is_added_where_the_disks_are(project):
         "config: {storage: {disks: [",
     ],
 )
-def test_a_fault_of_the_merge_brings_no_warning_after_it(project, fragment):
+def test_a_problem_of_the_merge_brings_no_warning_after_it(project, fragment):
     project.write(IMAGE).put(LARGE, fragment)
     assert [found.severity for found in grave(project.diagnostics())] == ["error"]
 
@@ -200,7 +200,7 @@ def test_a_fault_of_the_merge_brings_no_warning_after_it(project, fragment):
         ),
     ],
 )
-def test_faults_at_one_place_share_a_message(project, with_boot_type, with_reset_type, message):
+def test_problems_at_one_place_share_a_message(project, with_boot_type, with_reset_type, message):
     project.write(f"== image.yaml\nconfig: {{storage: {{disks: [{OTHER_DISK}]}}}}\n")
     if with_boot_type:
         project.put(with_boot_type, "config: {storage: {bootType: efi}}")

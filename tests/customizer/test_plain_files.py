@@ -110,7 +110,7 @@ def test_other_files_are_passed_over(project, run, text):
 
 
 @pytest.mark.parametrize("text", ["storag: {}\n", "name: a\nos: {hostname: a}\n", "os: 5\n", "os:\n  hostname: [\n"])
-def test_a_faulty_config_is_still_known_as_one(project, run, text):
+def test_a_broken_config_is_still_known_as_one(project, run, text):
     project.put("a.yaml", text)
     assert run("check", "--strict", "a.yaml")[0] == 1
 

@@ -255,7 +255,7 @@ def test_valid_configs_get_no_warning(project, config):
     assert grave(plain_analysis(project, FEATURES + config).diagnostics) == []
 
 
-def test_independent_faults_all_show(project):
+def test_independent_problems_all_show(project):
     config = LAYOUT.replace("4G", "4GB").replace("deviceId: root", "deviceId: rot").replace("fat32", "xfs")
     config = config.replace("{bootloader", "{hostname: a_b, modules: [{name: m}, {name: m}], bootloader")
     found = grave(plain_analysis(project, config).diagnostics)

@@ -51,7 +51,7 @@ def test_a_plain_value_after_a_set_is_one_error_linked_to_the_set(project):
     assert "`one` here, but `two` in by-tier/large.yaml (in tier=large, arch=arm64). Use `$set`" in found.message
 
 
-def test_every_independent_fault_is_reported(project):
+def test_every_independent_problem_is_reported(project):
     project.check("""
         == image.yaml
         config: {map: {a: 1}, text: t, list: [a]}
@@ -177,7 +177,7 @@ def test_includes_nest_splice_and_start_from_the_image(project):
     assert project.config() == {"list": ["a", "b", "arm64", {"k": [1, 2]}], "part": 2}
 
 
-def test_include_faults_stand_where_they_are_written(project):
+def test_include_problems_stand_where_they_are_written(project):
     found = project.check("""
         == image.yaml
         config:
@@ -233,7 +233,7 @@ def test_a_file_that_does_not_parse_hides_only_what_depends_on_it(project):
     """)
 
 
-def test_a_fault_in_a_shared_file_names_each_image(project):
+def test_a_problem_in_a_shared_file_names_each_image(project):
     [found] = project.check("""
         == one/image.yaml
         config: {os: {$include: ../shared.yaml}}

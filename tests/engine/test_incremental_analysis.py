@@ -17,7 +17,7 @@ LISTS, MAPS = ["lib/list1.yaml", "lib/list2.yaml"], ["lib/map1.yaml", "lib/map2.
 
 
 class Author:
-    """Writes layers that mostly merge without a fault: a key's first letter says what it holds."""
+    """Writes layers that mostly merge without a problem: a key's first letter says what it holds."""
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
@@ -159,7 +159,7 @@ def mistyped(text, rng):
 
 @pytest.mark.parametrize("seed", seeds(1, of=2))
 def test_what_checks_remember_gives_the_diagnostics_of_a_fresh_analysis(project, seed):
-    """With all checks on. Each edit has a slip of its own, so that faults come and go beside branches that stay."""
+    """With all checks on. Each edit has a slip of its own, so that problems come and go beside branches that stay."""
     make(project.root, "2x2")
     project.put("files/base-0.conf", "")
     workspace, rng = Workspace(), random.Random(seed)
@@ -194,7 +194,7 @@ def test_an_analysis_that_is_held_never_changes():
 
 
 def test_checks_see_the_new_wording(project):
-    """Each text differs from the one before last in a word. What checks kept of that one must not hide a fault."""
+    """Each text differs from the one before last in a word. What checks kept of that one must not hide a problem."""
     make(project.root, "2x2")
     workspace = Workspace()
     [root] = workspace.roots_in(str(project.root))

@@ -34,7 +34,7 @@ def test_no_local_value_repairs_the_global_profile(project):
     """)
 
 
-def test_faults_of_the_merged_profile(project):
+def test_problems_of_the_merged_profile(project):
     project.check("""
         == ~/.heretic/agents/x.yaml
         image: base
@@ -164,7 +164,7 @@ def test_claude_settings(project):
         ("[" * 5000, "[", "128 levels"),
     ],
 )
-def test_json_faults(text, underlined, cause):
+def test_json_problems(text, underlined, cause):
     problem = parse_json(Document("s.json", text)).problem
     assert problem.span.text == underlined
     assert cause in problem.cause

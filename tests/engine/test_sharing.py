@@ -24,7 +24,7 @@ def test_an_image_that_others_need_is_merged_once(project, monkeypatch):
     assert sorted(merged) == [str(project.path(name)) for name in ("a", "maker", "z")]
 
 
-def test_a_fault_that_comes_from_another_image_goes_with_it(project):
+def test_a_problem_that_comes_from_another_image_goes_with_it(project):
     project.write(MANIFEST + "== a/image.yaml\nname: a\nbase: {path: b}\ndependsOn: [b]\n")
     project.put("b/image.yaml", "name: c\nbase: {path: b}\n")
     workspace = Workspace()

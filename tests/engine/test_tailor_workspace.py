@@ -24,7 +24,7 @@ def check(project, text, also=()):
     return project.check(MANIFEST + textwrap.dedent(text).lstrip("\n"), also)
 
 
-def test_the_manifests_own_faults(project):
+def test_the_manifests_own_problems(project):
     project.check("""
         == tailor.yaml
         schemaVersion: 2

@@ -137,7 +137,7 @@ STORAGE = "config:\n  storage:"
         (OS + "hostname: {$set: ", "mini-${$0}}", "arch", '"mini-${arch}$0"}'),
         (OS + "hostname: {$set: ", "mini-${$0}", "arch", '"mini-${arch}$0"}'),
         (OS + "hostname: {$set: ", "${tier}-${a$0}-x}", "arch", '"${tier}-${arch}$0-x"}'),
-        # Faults elsewhere.
+        # Problems elsewhere.
         ("config: {os: {selinux: {mode: ", "dis$0", "disabled", "disabled$0"),
         ("params: [broken\n" + OS, "hostn$0", "hostname", "hostname: $0"),
         (OS + "selinux:\n      mode: ", '"dis$0"\nparams: [broken', "disabled", '"disabled$0"\nparams: [broken'),

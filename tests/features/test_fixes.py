@@ -20,7 +20,7 @@ config:
 bootType: efi
 """
 LARGE = "by-tier/large.yaml"
-# A faulty file, and what the preferred fix makes of it. None where the fix moves or creates a file.
+# A broken file, and what the preferred fix makes of it. None where the fix moves or creates a file.
 CASES = [
     (LARGE, "config:\n  os:\n    hostname: two  # why\n", "config:\n  os:\n    hostname:\n      $set: two  # why\n"),
     (LARGE, "config: {os: {hostname: two}}  # why\n", "config: {os: {hostname: {$set: two}}}  # why\n"),
@@ -99,7 +99,7 @@ def comments(project):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
 @pytest.mark.parametrize(("name", "text", "fixed"), CASES, ids=range(len(CASES)))
-def test_every_fix_mends_its_fault_and_breaks_nothing(project, name, text, fixed, newline):
+def test_every_fix_solves_its_problem_and_breaks_nothing(project, name, text, fixed, newline):
     def offered():
         shutil.rmtree(project.root / "by-tier", ignore_errors=True)
         project.write(IMAGE + PROFILE).put(name, text.replace("\n", newline))

@@ -67,7 +67,7 @@ def test_an_included_script_is_named_by_its_include(project):
     assert labels(drawn(project)[1]) == {"postCustomization[content=second]": ["·", "✓"]}
 
 
-def test_a_fault_marks_its_value_and_its_columns_only(project):
+def test_a_problem_marks_its_value_and_its_columns_only(project):
     _, found = drawn(project.write(IMAGE))
     assert [len(column.problems) for column in found.columns] == [0, 1, 0, 1]
     marked = {line.name: [len(box.problems) for box in line.values] for line in found.rows}

@@ -28,7 +28,7 @@ def assert_same_as_each_cell(analysis, cells):
 @given(images(invalid=False), st.integers(1, 2**16))
 def test_random_images(layers, wanted):
     analysis = workspace_of(layers).analysis(ROOT)
-    analysis.failed = False  # what is left of a faulty image has a text too
+    analysis.failed = False  # what is left of a broken image has a text too
     assert_same_as_each_cell(analysis, analysis.space.selected)
     assert_same_as_each_cell(analysis, analysis.space.selected & wanted)
 

@@ -16,7 +16,7 @@ from merge_core.workspace.workspace import Workspace
 from tests.support.project import HEADER
 from tests.support.wire import CHANGED, CREATED, DELETED, TIMEOUT, WATCHING, Wire
 
-FAULTY = f"{HEADER}config: {{os: {{$include: missing.yaml}}}}\n"
+BROKEN = f"{HEADER}config: {{os: {{$include: missing.yaml}}}}\n"
 NO_POLLING = "scheduler._POLL_SECONDS = 3600"
 ENDLESS_SEARCH = "import itertools; scheduler.Scheduler._poll_folders = lambda self: itertools.repeat(None)"
 
@@ -46,13 +46,13 @@ def test_an_image_that_is_created_empty_is_found_by_its_events(project):
         save(path, "")
         wire.announce(path, CREATED)
         wait_for_indexing(wire)
-        save(path, FAULTY)
+        save(path, BROKEN)
         wire.announce(path, CHANGED)
         wire.until(lambda: wire.codes(path))
 
 
 def test_a_link_to_an_image_is_found_by_its_event(project):
-    project.put("~/outside/image.yaml", FAULTY)
+    project.put("~/outside/image.yaml", BROKEN)
     with server_with(NO_POLLING) as wire:
         start(wire, project)
         project.path("link").symlink_to(project.path("~/outside"), target_is_directory=True)
@@ -64,21 +64,21 @@ def test_a_client_that_announces_watching_and_reports_nothing(project):
     path = project.path("deep/down/image.yaml")
     with Wire() as wire:
         start(wire, project)
-        save(path, FAULTY)
+        save(path, BROKEN)
         wire.until(lambda: wire.codes(path))
         shutil.rmtree(project.path("deep"))
         wire.until(lambda: not wire.codes(path))
         # What was a folder is a file now, and then a folder again.
         project.put("deep", "")
-        project.put("other/image.yaml", FAULTY)
+        project.put("other/image.yaml", BROKEN)
         wire.until(lambda: wire.codes(project.path("other/image.yaml")))
         project.path("deep").unlink()
-        save(path, FAULTY)
+        save(path, BROKEN)
         wire.until(lambda: wire.codes(path))
 
 
 def test_known_files_are_followed_however_long_the_search_takes(project):
-    project.put("image.yaml", FAULTY)
+    project.put("image.yaml", BROKEN)
     path = project.path("image.yaml")
     with server_with(ENDLESS_SEARCH) as wire:
         start(wire, project, {})

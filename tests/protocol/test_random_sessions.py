@@ -19,7 +19,7 @@ PIECES = [
     *(",", "$set: ", "$unset", "$remove: [chrony]", "$include: image.yaml", "${", "${arch}", "match: {arch: arm64}\n"),
     *("large", "fragments:\n  - config: {a: 1}\n", "<<: ", "? ", "null", "secrets:\n  A: b\n", "\ud83d"),
 ]
-FAULTY_IMAGE = "name: {name}\nconfig: {{os: {{$include: missing.yaml}}}}\n"
+BROKEN_IMAGE = "name: {name}\nconfig: {{os: {{$include: missing.yaml}}}}\n"
 
 
 class User:
@@ -89,7 +89,7 @@ class User:
         """It starts empty, as one from an editor's "New File" does."""
         name = f"new{self.number()}"
         path = self.any_folder() / name / "image.yaml"
-        self.clean[path] = FAULTY_IMAGE.format(name=name)
+        self.clean[path] = BROKEN_IMAGE.format(name=name)
         self.save(path, "")
         self.ask()
         self.save(path, self.clean[path])
@@ -100,7 +100,7 @@ class User:
         if self.rng.random() < 0.5:
             target = self.project.root.parent / "outside" / name
             target.mkdir(parents=True)
-            (target / "image.yaml").write_text(FAULTY_IMAGE.format(name=name))
+            (target / "image.yaml").write_text(BROKEN_IMAGE.format(name=name))
         link = self.any_folder() / name
         with contextlib.suppress(OSError):  # on Windows, not every user may make links
             link.symlink_to(target, target_is_directory=True)
@@ -180,7 +180,7 @@ def test_random_edits_events_and_requests(project, seed):
         for action in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=400):
             action(user)
         user.save_all()
-        # By the build under test, since the two YAML parsers word some faults differently.
+        # By the build under test, since the two YAML parsers word some problems differently.
         checked = subprocess.run([*COMMAND, "check", "--format", "json"], capture_output=True)
         fresh = sorted(
             (project.path(found["file"]).resolve().as_uri(), found["line"], found["code"], found["message"])

@@ -35,7 +35,7 @@ def _reordered(entries, rank):
 # Building and validating a strategy costs more than drawing from it.
 @cache
 def configs(invalid):
-    """Keys named for a kind mostly hold it, so that many images merge without a fault."""
+    """Keys named for a kind mostly hold it, so that many images merge without a problem."""
     scalars = st.sampled_from([1, True, "1", "x", "x", "${a}", "v${p}", *(["${q}", 1.5, None] if invalid else [])])
     items = st.lists(scalars | st.fixed_dictionaries({"id": scalars | st.just({"$set": "x"})}), max_size=3)
     unset = st.sampled_from(["$unset", {"$unset": True}])

@@ -1,6 +1,6 @@
 """tailor's merge for one cell, on plain values: the reference that the all-cells merge is held to.
 
-A fault is a code, a file and the key on whose line it stands. After a fault the earlier value stays.
+A problem is a code, a file and the key on whose line it stands. After a problem the earlier value stays.
 """
 
 import json

@@ -12,7 +12,7 @@ STEP = int(os.environ.get("MERGE_LS_SECRET_STEP", "67"))
 
 
 class SecretWorkspace:
-    """A faulty workspace has diagnostics on its credentials."""
+    """A broken workspace has diagnostics on its credentials."""
 
     def __init__(self, project, invalid=False):
         self.project, self.invalid = project, invalid

@@ -1,4 +1,4 @@
-"""Faults that people report against comparable tools."""
+"""Bugs that people report against comparable tools."""
 
 import pytest
 from lsprotocol import types
@@ -115,7 +115,7 @@ async def test_changes_outside_the_editor_need_no_keystroke(editor, project, wat
 
 
 async def test_a_switch_of_branch(editor, project):
-    project.write(CONFLICT.format("")).commit().git("checkout", "-qb", "mended")
+    project.write(CONFLICT.format("")).commit().git("checkout", "-qb", "fixed")
     project.put("image.yaml", HEADER)
     project.commit()
     await editor.start()

@@ -40,7 +40,7 @@ def errors(project, image, files):
         (MATRIX, {"by-tier/small+large.yaml": "base: {oci: {uri: {$sett: u}}}"}, "unknown-directive"),
     ],
 )
-def test_a_fault_in_an_image_causes_no_others(project, image, files, code):
+def test_a_problem_in_an_image_causes_no_others(project, image, files, code):
     assert errors(project, image, files) == [code]
 
 
@@ -60,7 +60,7 @@ def test_a_fault_in_an_image_causes_no_others(project, image, files, code):
         ),
     ],
 )
-def test_a_fault_in_a_workspace_causes_no_others(project, manifest, image, code):
+def test_a_problem_in_a_workspace_causes_no_others(project, manifest, image, code):
     project.put("tailor.yaml", TOOLCHAINS + manifest)
     project.put("maker/image.yaml", f"name: maker\n{BASE}matrix: {{kind: [a, b]}}")
     project.put("user/image.yaml", f"name: user\n{image}")
@@ -92,7 +92,7 @@ def test_a_fault_in_a_workspace_causes_no_others(project, manifest, image, code)
         (BASE + "config: {a: {$include: ./d//../l.yaml}}", {"l.yaml": "1", "d/other": ""}, []),
     ],
 )
-def test_no_fault_is_hidden(project, image, files, codes):
+def test_no_problem_is_hidden(project, image, files, codes):
     assert errors(project, image, files) == codes
 
 
