@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from merge_core.base.cells import CellSpace, lowest
 from merge_core.base.errors import UsageError
-from merge_core.base.words import counted, joined, listed, quoted
+from merge_core.base.words import counted, joined, listed, printable, quoted
 from merge_core.ide.diff.text import change_lines
 from merge_core.ide.preview import title
 from merge_core.model.analysis import Analysis
 from merge_core.query.changes import ValueChanges, value_changes
 from merge_core.query.frames import one_cell
+from merge_core.workspace.reports import shown_path
 from merge_core.workspace.selection import CellChoice
 
 
@@ -34,6 +35,9 @@ def only_cell(
     if not found:
         raise UsageError(f"{quoted(spelling)} leaves no cell")
     if len(found) > 1:
+        if len({analysis.name for analysis in found}) < len(found):
+            folders = joined([printable(shown_path(analysis.folder)) for analysis in found])
+            raise UsageError(f"{quoted(spelling)} leaves cells in {folders}; name one's folder, or a config's file")
         names = joined([quoted(analysis.name) for analysis in found])
         raise UsageError(f"{quoted(spelling)} leaves cells of {names}; name one's folder, or give a slug")
     [(analysis, cells)] = found.items()

@@ -96,6 +96,7 @@ def test_configs_of_one_name_are_told_apart_by_their_folders(project, run):
     for command in (["find", "vim"], ["table"], ["explain", ".", "os.hostname"], ["render"], ["diff"]):
         assert "img (images/b/base)" in run(*command).out
     assert run("diff", "--format", "slugs").out.split() == ["images/b/base/img"]
+    assert "in images/a/base and images/b/base" in run("compare", ".", "img", "img").err
     for _ in range(2):  # The second run finds the output of the first.
         assert run("render", "--out-dir", "out").status == 0
     assert sorted(path.name for path in project.path("out").iterdir()) == ["a_base_img.yaml", "b_base_img.yaml"]
