@@ -190,3 +190,22 @@ def test_an_extended_file_settles_its_own_repeats_first(layers):
     library = "services: {a: {volumes: [/x, ./b:/x]}, b: {extends: a, volumes: [/x]}}"
     assert layers("extends: {file: .lib, service: b}", lib=library) == {"volumes": ["/x"]}
     assert layers("extends: {file: .lib, service: a}", lib="services: {a: {}, b: {build: null}}") == ["invalid-field"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("compose.yaml", "&user me", "&user 1"),
+        (".env", "always", "often"),
+        ("compose.yaml", "soft: 1, hard: 2", "soft: 1, hard: x"),
+        ("compose.yaml", "ulimits: {nofile:", "ulimits: {nproc:"),
+    ],
+)
+def test_a_service_that_has_passed_is_checked_again_if_what_it_builds_on_changes(project, name, old, new):
+    web = "web: {image: a, pull_policy: $PULL, ulimits: {nofile: {soft: 1, hard: 2}}}"
+    project.put("compose.yaml", f"x-user: &user me\nservices:\n  {web}\n  db: {{image: a, user: *user}}\n")
+    project.put("compose.override.yaml", "services:\n  web: {ulimits: {nofile: {soft: 2}}}\n")
+    project.put(".env", "PULL=always\n")
+    assert not project.errors()
+    project.put(name, project.text(name).replace(old, new))
+    assert project.errors()

@@ -92,6 +92,8 @@ class _ProjectMerger:
             if isinstance(step, Definition):
                 # A base's definition is merged under the name of the service that extends it.
                 self._merge(holder, step.key if step.key.label == key.label else key, step.node, rule, step.source)
+                if section and slot.writes and slot.writes[-1].node is step.node:
+                    self.validator.note_definition(slot.writes[-1], step.source)
             elif isinstance(step, Overlay):
                 state.layer = self._layer_of(step.source)
                 self._apply_tags(slot, rule, step.tags)
@@ -135,9 +137,8 @@ class _ProjectMerger:
         entries: list[Entry] = []
         for member in value.members():
             key = member.write.key or member.node
-            if (
-                rule.merges_as == "pairs"
-            ):  # Compose still has the replaced items, and the next merge may skip the winner.
+            # Compose still has the replaced items, and the next merge may skip the winner.
+            if rule.merges_as == "pairs":
                 entries += [(key, item.node) for item in self._state.listed_items(member.slot)[:-1]]
             entries.append((key, self._as_node(member.slot, rule.under(member.name))))
         return (Mapping if self._state.holds_map(slot, rule) else HeldAsList)(*value.node.span, entries)
@@ -173,12 +174,8 @@ class _ProjectMerger:
     def _complete_include(self, value: StackValue, section: str, rule: Rule, source: Source) -> None:
         """Do what Compose does to an included project before it joins the including one."""
         check_included_resource(self.project, value, section, source.environment)
-        environment, build = value.get("environment"), value.get("build")
-        if (
-            section == "services"
-            and environment
-            and not self._state.holds_map(environment.slot, rule.under("environment"))
-        ):
+        environment, build = value.get("environment") if section == "services" else None, value.get("build")
+        if environment and not self._state.holds_map(environment.slot, rule.under("environment")):
             for entry in environment.members():
                 if is_null(entry.node) and (variable := source.environment.variables.get(entry.name)):
                     entry.write.value = value_of_bare_key(entry.write.key or entry.node, variable)

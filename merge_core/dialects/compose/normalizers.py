@@ -55,15 +55,11 @@ _MAX_SPLIT_RANGE = 1024
 def by_default(state: MergeState, incoming: Incoming) -> Node | None:
     """Maps merge, lists append, a scalar gives way to anything, and null changes nothing."""
     _, node, earlier, _ = incoming
-    if earlier is None:
-        return _with_new_items(state, incoming, node.items) if isinstance(node, Sequence) else node
-    first = earlier.effective_writes(state.layer.cells)[0]
-    if is_null(node):
-        return (
-            None if first.kind == "scalar" else mapping_at(node, []) if first.kind == "map" else sequence_at(node, [])
-        )
-    if first.kind not in ("scalar", node.kind):
-        return _refuse_kind(state, incoming, f"a {first.kind}")
+    kind = earlier.effective_writes(state.layer.cells)[0].kind if earlier else None
+    if kind and is_null(node):
+        return None if kind == "scalar" else mapping_at(node, []) if kind == "map" else sequence_at(node, [])
+    if kind not in (None, "scalar", node.kind):
+        return _refuse_kind(state, incoming, f"a {kind}")
     return _with_new_items(state, incoming, node.items) if isinstance(node, Sequence) else node
 
 
@@ -81,7 +77,7 @@ def _with_new_items(state: MergeState, incoming: Incoming, items: list[Node]) ->
     """Leave out the items that Compose skips, because its list has an equal one."""
     _, node, earlier, rule = incoming
     kept, key_of = items, rule.item_key or content_of
-    if rule.item_key and len(items) > 1 and (earlier is None or state.is_expanded()):
+    if rule.item_key and (earlier is None or state.is_expanded()) and len(set(map(key_of, items))) < len(items):
         # A library's list has lost its own repeats before it meets another.
         own: dict[Hashable, list[ListedItem]] = {}
         alone = incoming._replace(earlier=None)

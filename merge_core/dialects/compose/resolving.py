@@ -1,6 +1,7 @@
 """Completes the merged tree with what env files say, and tells the core which variable each `${NAME}` stands for."""
 
 import os
+from functools import partial
 
 from merge_core.base.cells import union, without
 from merge_core.base.codes import Code
@@ -141,7 +142,7 @@ class _Resolver:
             self._merge(model.slot, as_string(name.key, "name"), name.value, model.cell, REPLACE)
         for service in model.members("services"):
             for entry in [*service.members("environment"), *service.members("build", "args")]:
-                if is_null(entry.node) and entry.name in variables:
+                if entry.name in variables and is_null(entry.node):
                     entry.write.value = value_of_bare_key(entry.write.key or entry.node, variables[entry.name])
             self._fold_env_files(stack, service)
             for item in service.members("label_file"):
@@ -220,13 +221,11 @@ class _Resolver:
 
     def _keep_list_spelling(self, field: StackValue) -> None:
         """Compose interpolates no key of a map, and moves those that start with `x-`. Such a list must stay a list."""
-        unfit = (
-            child
-            for child in field.slot.keyed()
-            if not child.name or child.name.startswith("x-") or _is_symbolic(child.key)
-        )
+        keys = (child for child in field.slot.keyed() if child.cells & field.cell)
+        if not any(not one.name or one.name.startswith("x-") or _is_symbolic(one.key) for one in keys):
+            return
         write = field.write
-        if not any(child.cells & field.cell for child in unfit) or not (field.slot.parent and write.key):
+        if not (field.slot.parent and write.key):
             return
         entries = [(entry.write.key or entry.node, entry) for entry in field.members()]
         is_plain_map = len(field.writes) == 1 and type(write.node) is Mapping and write.node.size > 1
@@ -245,6 +244,8 @@ class _Resolver:
         That is its own name, unless the stack has two meanings for it: in an include's `.env`, or on two lines of one.
         """
         meanings = self._meanings.setdefault(name, {})
+        if meanings.get(variable, 0) & cells == cells:
+            return name
         if any(own & cells for other, own in meanings.items() if other != variable):
             name = f"{name}@{self._aliases.setdefault(variable, len(self._aliases))}"
             meanings = self._meanings.setdefault(name, {})
@@ -282,8 +283,6 @@ class _Resolver:
                         params.setdefault(name.partition("@")[0], []).append(Binding(text, 0, write))
 
     def _bind(self, write: Write, template: Template) -> None:
-        def name_of(name: str, variable: Variable | None) -> str:
-            return self._name_of(name, variable, write.cells)
-
+        name_of = partial(self._name_of, cells=write.cells)
         if any(variable or name_of(name, None) != name for name, variable in template.variables.items()):
             write.template = template.simplified(name_of)

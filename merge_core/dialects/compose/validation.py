@@ -1,12 +1,14 @@
 """Checks the model against the schema after each document, so a later file cannot make up for an earlier one."""
 
 import re
+from collections.abc import Hashable
 from functools import cache
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Related
 from merge_core.base.words import listed, quoted
 from merge_core.dialects.compose.interpolation import Template, escaped, is_unknown, text_of
+from merge_core.dialects.compose.loader import Source
 from merge_core.dialects.compose.project import Project, StackValue
 from merge_core.dialects.compose.schema import CONVERTED_LAST
 from merge_core.editing.fixes import remove_item, suggestion
@@ -17,12 +19,15 @@ from merge_core.schema.validation import expected, fitting, in_range, subject_of
 from merge_core.schema.walker import SchemaWalker
 from merge_core.syntax.nodes import Node, Scalar, items_of
 
+_ALIAS = re.compile(r"\*(?<![^\s\[{,:]\*)[^\s\"']")
 _RESOURCE_NAME = re.compile(r"[a-zA-Z0-9._-]+")
 # Compose refuses a repeated item in these lists. From most others, it drops the repeat.
 _UNIQUE_LISTS = {
     *("depends_on", "networks", "models", "security_opt", "group_add", "volumes_from", "external_links"),
     *("device_cgroup_rules", "extra_hosts", "no_cache_filter", "ssh", "capabilities", "device_ids"),
 }
+_MAX_VALID_DEFINITIONS = 2_000
+_valid_definitions: set[Hashable] = set()  # The fingerprints of the services and resources that have passed.
 
 
 @cache
@@ -43,6 +48,17 @@ class ModelValidator(SchemaWalker[Slot]):
         self._project = project
         self._cells = self._first_write = 0
         self._unconvertible: list[tuple[Write, Finding]] = []
+        self._error_count = 0
+        self._fingerprints: dict[Write, Hashable] = {}
+
+    def note_definition(self, write: Write, source: Source) -> None:
+        """Note what decides the outcome of merging a definition, so that an edit elsewhere need not check it again."""
+        node = write.node
+        document, text = node.document, node.span.text
+        # The text of an alias does not tell its value.
+        if not (node.origin or ("*" in text and _ALIAS.search(text))):
+            column = node.start - document.text.rfind("\n", 0, node.start)
+            self._fingerprints[write] = (text, column, node.size, source.role, source.environment)
 
     def validate(self, slot: Slot, schema: Schema, cells: int, first_write: int) -> None:
         self._cells, self._first_write = cells, first_write
@@ -52,7 +68,20 @@ class ModelValidator(SchemaWalker[Slot]):
                 cause = f"A name under {quoted(section)} may have only letters, digits, `.`, `_` and `-`"
                 self._report(slot, Finding(Code.INVALID_FIELD, slot.writes[-1].span, cause))
         elif self._needs_check(slot, schema):
-            self.walk(slot, schema)
+            self._walk_unless_known(slot, schema)
+
+    def _walk_unless_known(self, slot: Slot, schema: Schema) -> None:
+        parts = [
+            (self._fingerprints.get(one), one.order < self._first_write) for one in slot.effective_writes(self._cells)
+        ]
+        fingerprint, errors = (schema, slot.name, *parts), self._error_count + len(self._unconvertible)
+        if fingerprint in _valid_definitions:
+            return
+        self.walk(slot, schema)
+        if len(_valid_definitions) >= _MAX_VALID_DEFINITIONS:
+            _valid_definitions.clear()
+        if errors == self._error_count + len(self._unconvertible) and all(own for own, _ in parts):
+            _valid_definitions.add(fingerprint)
 
     def report_late_conversions(self) -> None:
         """Report the strings that Compose cannot convert, in the stacks where no later file has replaced them."""
@@ -141,5 +170,6 @@ class ModelValidator(SchemaWalker[Slot]):
 
     def _report(self, slot: Slot, finding: Finding) -> None:
         finding.cells = self._cells
+        self._error_count += 1
         self._project.findings.take(finding)
         self._project.suppressions.suppress(slot, self._cells)
