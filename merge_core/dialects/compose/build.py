@@ -186,7 +186,7 @@ def _record_files(project: Project, stack: Stack, cell: int) -> None:
             read_into(project, env_file, cell)
     for source in sources:
         parsed = source.file.parsed
-        if parsed.root.document.path in project.documents:
+        if source.document.path in project.documents:
             continue
         project.read(parsed.root, is_complete=source.file.is_complete)
         config = project.tree.child(as_string(parsed.root, "config"))
@@ -229,7 +229,7 @@ def check_project(project: Project, db: Database) -> None:
             cause = f"The stack {quoted(stack.name)} is guessed to be {files}{' alone' * (len(stack.files) == 1)}"
             advice = "Its problems are only infos until you declare it in `merge-ls.toml`."
             fix = fixes.declare_stack(project, stack, team_config(db, project.folder))
-            span = source.file.parsed.root.document.line(0)
+            span = source.document.line(0)
             project.findings.add(Code.GUESSED_STACK, span, cause, advice, cells=project.cells_of([stack]), fixes=[fix])
     findings, project.findings, guessed_cells = project.findings.listed(), Findings(), project.cells_of(guessed)
     project.findings.extend(_as_reported(finding, project.space.every, guessed_cells) for finding in findings)

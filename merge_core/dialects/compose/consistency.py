@@ -69,7 +69,7 @@ def check_consistency(project: Project) -> None:
     for position, stack in enumerate(project.stacks):
         keys = StackValue(project.tree, 1 << position).members("config")
         if all(key.name == "version" for key in keys) and not (stack.is_broken or refused >> position & 1):
-            span, cause = stack.files[0].sources[0].file.parsed.root.document.line(0), "This stack defines nothing"
+            span, cause = stack.files[0].sources[0].document.line(0), "This stack defines nothing"
             project.findings.add(Code.INVALID_MODEL, span, cause, "Add `services`.", cells=1 << position)
 
 
@@ -284,9 +284,5 @@ class _StackChecker(_Checker):
                 twin = block.get(twin_name)
                 if read(own.node) != read(twin.node if twin else None) and (twin or self.is_complete):
                     cause = f"{quoted(name)} must equal `deploy.resources.{block_name}.{twin_name}`"
-                    self.error(
-                        cause,
-                        own,
-                        twin or block,
-                        advice="" if twin else f"Once {quoted(block_name)} exists, it needs both.",
-                    )
+                    advice = "" if twin else f"Once {quoted(block_name)} exists, it needs both."
+                    self.error(cause, own, twin or block, advice=advice)

@@ -64,6 +64,10 @@ class Source:
     folder: str  # Its paths start here.
     environment: Environment
 
+    @property
+    def document(self) -> Document:
+        return self.file.parsed.root.document
+
 
 class Definition(NamedTuple):
     """A step that merges what one document says of a service or resource."""
@@ -123,10 +127,6 @@ class FilePlan:
     links: list[Link] = field(default_factory=list)
     is_broken: bool = False  # An error keeps a part from being read.
     is_partial: bool = False  # A part is remote, or is named by a variable that no env file sets.
-
-    @property
-    def paths(self) -> set[str]:
-        return {source.file.parsed.root.document.path for source in self.sources}
 
 
 class _LimitExceeded(Exception):
@@ -247,16 +247,17 @@ class _Loader:
         return sequence_at(node, unread) if unread else None
 
     def _include(self, outer: Source, item: Node, paths: list[Scalar]) -> Resources:
-        files = [_path_from(outer.folder, path) for path in paths]
+        files = [path_from(outer.folder, text_of(path)) for path in paths]
         directory = at(item, "project_directory")
-        folder = _path_from(outer.folder, directory) if text_of(directory) else os.path.dirname(files[0])
+        folder = path_from(outer.folder, text_of(directory)) if text_of(directory) else os.path.dirname(files[0])
         environment = self._environment_of_include(outer, item, folder)
         resources: Resources = {}
         sources = []
         for path, node in zip(files, paths, strict=True):
-            if self._is_include_cycle(path, node) or not (
-                source := self.read(path, "include", folder, environment, node)
-            ):
+            source = (
+                None if self._is_include_cycle(path, node) else self.read(path, "include", folder, environment, node)
+            )
+            if source is None:
                 continue
             sources.append(source)
             for header, tags, own in self.plan_documents(source):
@@ -270,7 +271,7 @@ class _Loader:
         named = scalars_of(at(item, "env_file"))
         paths = [] if named else existing_dotenv(self.db, folder)
         for node in named:
-            path = _path_from(outer.folder, node)
+            path = path_from(outer.folder, text_of(node))
             if not is_unknown(node) and text_of(node) != "/dev/null":
                 self.plan.links.append(Link(node.content, self.db.real(path)))
                 paths += existing_env_file(self.db, path, node, self.plan.problems)
@@ -329,7 +330,7 @@ class _Loader:
         return None
 
     def _library(self, outer: Source, node: Node) -> _Services | None:
-        path = _path_from(outer.folder, node)
+        path = path_from(outer.folder, text_of(node))
         if library := self._libraries.get((path, outer.environment)):
             self.plan.links.append(Link(node.content, self.db.real(path)))
         elif source := self.read(path, "library", os.path.dirname(path), outer.environment, node):
@@ -359,7 +360,7 @@ class _Loader:
         cancellation.checkpoint()
         self._size += size
         if self._size > MAX_NODES:
-            raise _LimitExceeded(too_large(self.plan.sources[0].file.parsed.root.document))
+            raise _LimitExceeded(too_large(self.plan.sources[0].document))
 
 
 @dataclass(eq=False)
@@ -403,8 +404,8 @@ def _after_document(
     )
 
 
-def _path_from(folder: str, node: Node | None) -> str:
-    return os.path.normpath(os.path.join(folder, text_of(node).replace("\0", "")))
+def path_from(folder: str, text: str) -> str:
+    return os.path.normpath(os.path.join(folder, text.replace("\0", "")))
 
 
 def unreadable(db: Database, path: str, named_by: Node, read: Unreadable) -> Finding:
@@ -412,7 +413,7 @@ def unreadable(db: Database, path: str, named_by: Node, read: Unreadable) -> Fin
     code = Code.INCLUDE_NOT_FOUND if read.missing else read.code
     finding = Finding(code, named_by.span, f"{quoted(os.path.basename(path))} {read.reason}")
     own_folder = os.path.dirname(named_by.document.path)
-    if isinstance(db.read(_path_from(own_folder, named_by)), Document):
+    if isinstance(db.read(path_from(own_folder, text_of(named_by))), Document):
         finding.advice = "The path starts at the project directory, which is the folder of the stack's first file."
     return finding
 

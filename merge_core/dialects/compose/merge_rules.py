@@ -19,14 +19,7 @@ from merge_core.dialects.compose.project import Survival
 from merge_core.dialects.compose.short_syntax import ANY_ADDRESS, clean_path, mount_of, port_of
 from merge_core.merge.policy import ANY_KEY, REPLACE, MergePolicy
 from merge_core.model.tree import Slot
-from merge_core.syntax.nodes import (
-    Mapping,
-    Node,
-    Scalar,
-    at,
-    is_null,
-    string_of,
-)
+from merge_core.syntax.nodes import Mapping, Node, Scalar, at, is_null, string_of
 
 _EMPTY = re.compile(r"\[\s*\]|\{\s*\}")
 

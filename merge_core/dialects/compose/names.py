@@ -53,7 +53,7 @@ def span_of_name(node: Node, name: str) -> Span | None:
 
 def find_occurrences(project: Analysis, sources: list[Source]) -> list[Occurrence]:
     # The services of a file that is only extended from are no services of the project.
-    merged = {source.file.parsed.root.document.path for source in sources if source.role != "library"}
+    merged = {source.document.path for source in sources if source.role != "library"}
     extended_files = {link.span: link.path for link in project.links}
 
     def service_kind(path: str) -> str:

@@ -45,7 +45,7 @@ class Stack:
     @property
     def paths(self) -> set[str]:
         """The real paths of the Compose files that it reads."""
-        return {path for file in self.files for path in file.paths}
+        return {source.document.path for file in self.files for source in file.sources}
 
 
 @dataclass(eq=False, kw_only=True)

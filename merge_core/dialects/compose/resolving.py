@@ -1,6 +1,7 @@
 """Completes the merged tree with what env files say, and tells the core which variable each `${NAME}` stands for."""
 
 import os
+from dataclasses import replace
 from functools import partial
 
 from merge_core.base.cells import union, without
@@ -58,7 +59,7 @@ def read_into(project: Project, file: EnvFile, cells: int) -> None:
         project.schema_roots.append(SchemaRoot(file.root, VARIABLES))
         project.other_formats.add(file.root.document.path)
     if problem := file.problem:
-        project.findings.add(problem.code, problem.span, problem.cause, problem.advice, cells=cells)
+        project.findings.take(replace(problem, cells=cells))
 
 
 def _path_in_checkout(stack: Stack, node: Node | None) -> str | None:
@@ -203,8 +204,7 @@ class _Resolver:
                 latest[variable.key.text] = variable
                 assignments.append(variable)
             templates = [value for _, value in assignments[count:] if isinstance(value, Template)]
-            for problem in filter(None, (template.problem for template in templates)):
-                self.project.findings.add(problem.code, problem.span, problem.cause, problem.advice, cells=service.cell)
+            self.project.findings.extend(replace(one.problem, cells=service.cell) for one in templates if one.problem)
             if any(map(is_too_long, assignments[count:])):
                 return
             # The result has the file's values. It must not name a file that only loads beside the project's `.env`.

@@ -14,7 +14,14 @@ from merge_core.db.sources import Unreadable
 from merge_core.dialects.compose.documents import parse_documents
 from merge_core.dialects.compose.env_files import Environment, read_environment
 from merge_core.dialects.compose.interpolation import Variable, is_unknown, string_at, text_of
-from merge_core.dialects.compose.loader import FilePlan, existing_dotenv, existing_env_file, plan_file, unreadable
+from merge_core.dialects.compose.loader import (
+    FilePlan,
+    existing_dotenv,
+    existing_env_file,
+    path_from,
+    plan_file,
+    unreadable,
+)
 from merge_core.dialects.compose.project import Stack
 from merge_core.dialects.compose.recognition import BASE_NAMES, OVERRIDE_NAMES, first_file
 from merge_core.model.analysis import Link
@@ -38,17 +45,16 @@ class StackFinder:
         stacks = []
         for name, files, env_files in config.compose_stacks.values() if config.folder == self.folder else ():
             problems: list[Finding] = []
-            named = [(self._path(node.text), node) for node in env_files or ()]
+            named = [(path_from(self.folder, node.text), node) for node in env_files or ()]
             paths = [path for one, node in named for path in existing_env_file(self.db, one, node, problems)]
             environment = None if env_files is None else self._environment(paths)
-            stacks.append(self.stack(name.text, [(self._path(node.text), node) for node in files], environment))
+            stacks.append(
+                self.stack(name.text, [(path_from(self.folder, node.text), node) for node in files], environment)
+            )
             stacks[-1].problems += problems
             stacks[-1].links += [Link(node.content, self.db.real(path)) for path, node in named]
-        if (
-            "default" not in [stack.name for stack in stacks]
-            and self.has_default_stack
-            and (default := self._default())
-        ):
+        is_declared = any(stack.name == "default" for stack in stacks)
+        if not is_declared and self.has_default_stack and (default := self._default()):
             stacks.insert(0, default)
         return stacks
 
@@ -65,14 +71,18 @@ class StackFinder:
         listed, separator = map(environment.variables.get, ("COMPOSE_FILE", "COMPOSE_PATH_SEPARATOR"))
         if listed and not is_unknown(listed.value):
             names = text_of(listed.value).split((separator and text_of(separator.value)) or os.pathsep)
-            files = [(self._path(name), _part_of(listed.value, name)) for name in names]
+            files = [(path_from(self.folder, name), _part_of(listed.value, name)) for name in names]
             folder = os.path.dirname(files[0][0])
             if folder != self.folder:
                 environment = self._environment(existing_dotenv(self.db, folder), environment)
             return self.stack("default", files, environment)
         listing = self.db.entries(self.folder)
         base, override = first_file(listing, BASE_NAMES), first_file(listing, OVERRIDE_NAMES)
-        return self.stack("default", [(self._path(name), None) for name in (base, override) if name]) if base else None
+        return (
+            self.stack("default", [(path_from(self.folder, name), None) for name in (base, override) if name])
+            if base
+            else None
+        )
 
     def stack(
         self, name: str, files: Sequence[tuple[str, Node | None]], environment: Environment | None = None
@@ -122,9 +132,6 @@ class StackFinder:
 
     def _environment(self, paths: list[str], outer: Environment | None = None) -> Environment:
         return self.db.query_as_part(read_environment, tuple(paths), outer)
-
-    def _path(self, text: str) -> str:
-        return os.path.normpath(os.path.join(self.folder, text.replace("\0", "")))
 
 
 def _with_project_name(db: Database, environment: Environment, name: str) -> Environment:

@@ -12,7 +12,7 @@ from merge_core.db.database import Database
 from merge_core.dialects.compose import fixes
 from merge_core.dialects.compose.consistency import references_of
 from merge_core.dialects.compose.interpolation import SYNTAX, Template, depends_on_shell, substitutions, text_of
-from merge_core.dialects.compose.loader import Definition, FilePlan, Overlay, Step
+from merge_core.dialects.compose.loader import Definition, FilePlan, Overlay, Step, path_from
 from merge_core.dialects.compose.merge_state import Implied, ListKey, is_from_library
 from merge_core.dialects.compose.port_traps import check_ports
 from merge_core.dialects.compose.project import Project, Stack, StackValue, related_to
@@ -104,10 +104,10 @@ class _StackTraps:
     def _beaten_env_file(self, service: StackValue, winner: StackValue, loser: Write) -> Iterator[Finding]:
         """An `environment` beats every env file, even one that a later layer adds."""
         for item in service.members("env_file") if text_of(loser.value) != winner.text() else ():
-            path = os.path.normpath(os.path.join(self.stack.folder, text_of(at(item.node, "path") or item.node)))
+            path = path_from(self.stack.folder, text_of(at(item.node, "path") or item.node))
             first = next(write for write in item.slot.writes if write.cells & service.cell)
             is_later = first.order > winner.write.order and first.span.path != winner.write.span.path
-            if is_later and "\0" not in path and self.db.real(path) == loser.span.path:
+            if is_later and self.db.real(path) == loser.span.path:
                 cause = f"This file's {quoted(winner.name)} loses to the inherited `environment`"
                 related = [*related_to([winner.write], "This wins"), *related_to([loser], "This loses")]
                 advice = "Set it under `environment` here."
@@ -132,11 +132,11 @@ class _StackTraps:
 
     def _misplaced_paths(self, file: FilePlan) -> Iterator[Finding]:
         def exists(path: str) -> bool:
-            return "\0" not in path and os.path.basename(path) in self.db.entries(os.path.dirname(path))
+            return os.path.basename(path) in self.db.entries(os.path.dirname(path))
 
         folders = os.path.dirname(file.path), self.stack.folder
         for node, text in file.sources[0].file.paths if len(set(folders)) > 1 else ():
-            meant, actual = (os.path.normpath(os.path.join(folder, text)) for folder in folders)
+            meant, actual = (path_from(folder, text) for folder in folders)
             if exists(meant) and not exists(actual):
                 path = relative_label(meant, self.stack.folder)
                 path = path if path.startswith("..") else f"./{path}"
@@ -146,9 +146,8 @@ class _StackTraps:
                 yield Finding(Code.MISPLACED_PATH, node.span, cause, f"Did you mean {quoted(path)}?", fixes=offered)
 
     def _losers_among_includes(self, value: StackValue, earlier: set[str], later: set[str]) -> Iterator[Finding]:
-        for inner in (
-            StackValue(slot, value.cell) for slot in value.slot.walk() if slot.holding("scalar") & value.cell
-        ):
+        scalars = (StackValue(slot, value.cell) for slot in value.slot.walk() if slot.holding("scalar") & value.cell)
+        for inner in scalars:
             for loser in inner.replaced_writes if inner.node.document.path in earlier else ():
                 if loser.value.document.path in later - earlier and text_of(loser.value) != inner.text():
                     cause = f"This has no effect, because an earlier `include` defines {quoted(value.name)} too"
