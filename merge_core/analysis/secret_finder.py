@@ -6,7 +6,7 @@ from other layers, includes and params. Whatever a text gives away by itself is 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
@@ -106,7 +106,7 @@ def secrets_in_file(node: Node, schema: Schema, directives: tuple[Directive, ...
     known = node.document.derive(_searched_parts)
     key = (node.start, node.end, schema, directives, parses)
     if key not in known:
-        finder = _FileFinder(Secrecy(), directives, Variables(CellSpace()), parses)
+        finder = _Finder(Secrecy(), directives, Variables(CellSpace()), parses)
         finder.search(finder.unwrapped(node), schema)
         known[key] = finder.secrecy
     return known[key]
@@ -138,7 +138,15 @@ class _Finder:
             suspicion = _Suspicion.CERTAIN
         elif not suspicion and _is_one_scalar(values) and not _has_secret_member(schema):
             return
+        fingerprint = _fingerprint(values, schema, path, suspicion, self.parses) if not self.skipped else None
+        if fingerprint in _harmless_parts:
+            return
+        marks = self.secrecy.mark_count
         self._search_values(values, schema, path, suspicion)
+        if fingerprint is not None and marks == self.secrecy.mark_count:
+            if len(_harmless_parts) >= _MAX_HARMLESS_PARTS:
+                _harmless_parts.clear()
+            _harmless_parts.add(fingerprint)
 
     def _search_values(self, values: _Values, schema: Schema, path: tuple[str, ...], suspicion: _Suspicion) -> None:
         rewritten = [write.value for write in values.slot.writes if write.template] if suspicion and values.slot else ()
@@ -216,6 +224,8 @@ class _Finder:
         node = item.writes[0].value
         if node.via or node.has_special_syntax or node.document not in self.searched_files:
             return False
+        if isinstance(node, Scalar):
+            return "$" not in node.text and not node.origin
         return not _FROM_ELSEWHERE.search(node.document.text, node.start, node.end)
 
     def _search_map(
@@ -398,25 +408,18 @@ class _Finder:
             written, expanded = written + len(piece), expanded + len(text)
 
 
-class _FileFinder(_Finder):
-    """Searches one file, and skips the parts that an earlier version of it has shown to hold no credential."""
-
-    def _search_values(self, values: _Values, schema: Schema, path: tuple[str, ...], suspicion: _Suspicion) -> None:
-        node = values.nodes[0]
-        document, text = node.document, node.span.text
-        # The text of an alias does not tell its value.
-        if node.kind == "scalar" or ("*" in text and document.derive(_ANCHOR.search, document.text)):
-            super()._search_values(values, schema, path, suspicion)
-            return
-        column = document.position(node.start)[1]
-        fingerprint = hash((text, column, node.size, schema, path, suspicion, self.parses))
-        if fingerprint not in _harmless_parts:
-            marks = self.secrecy.mark_count
-            super()._search_values(values, schema, path, suspicion)
-            if len(_harmless_parts) >= _MAX_HARMLESS_PARTS:
-                _harmless_parts.clear()
-            if marks == self.secrecy.mark_count:
-                _harmless_parts.add(fingerprint)
+def _fingerprint(values: _Values, *context: Hashable) -> int | None:
+    """Return a number that stands for a list or map in its place, if its text alone tells all that is in it."""
+    node, slot = values.nodes[0] if values.nodes else None, values.slot
+    if node is None or node.kind == "scalar":
+        return None
+    # In the merged tree, other layers can add to any map or list but a list's item.
+    if slot and (slot.name is not None or len(slot.writes) > 1 or node.has_special_syntax):
+        return None
+    document, text = node.document, node.span.text
+    if (slot and "$" in text) or ("*" in text and document.derive(_ANCHOR.search, document.text)):
+        return None
+    return hash((text, document.position(node.start)[1], node.size, slot is None, *context))
 
 
 def _is_one_scalar(values: _Values) -> bool:

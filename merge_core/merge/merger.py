@@ -270,8 +270,9 @@ class Merger:
         items = []
         for node in nodes:
             if is_plain and not node.has_special_syntax:
-                items.append(Slot(holder))
-                self._add_plain_data(items[-1], None, node, cells, parent, policy, verb)
+                item = Slot(holder)
+                items.append(item)
+                self._add_plain_data(item, None, node, cells, parent, policy, verb)
             elif value := _normalized(holder, None, node, policy):
                 items.append(Slot(holder))
                 self._merge_value(self._record(items[-1], None, node, cells, parent, verb), value, policy)
@@ -285,21 +286,21 @@ class Merger:
         Most of a large configuration is of this kind, so this shortcut shows in the time of an edit.
         """
         writes = self.log.writes
-        write = Write(slot, key, node, self._layer, cells, len(writes), verb)
+        order = len(writes)
+        write = Write(slot, key, node, self._layer, cells, order, verb, node.kind, parent.via + node.via)
         writes.append(write)
         slot.writes.append(write)
-        write.via = parent.via + node.via
-        write.kind = node.kind
-        write.effective_cells = slot.cells = cells
-        if not write.order % cancellation.STRIDE:
+        slot.cells = cells
+        if not order % cancellation.STRIDE:
             cancellation.checkpoint()
         if isinstance(node, Scalar):
-            self._note_template(write, node, policy)
+            if policy.template_marker and policy.template_marker in node.text:
+                self._note_template(write, node, policy)
         elif isinstance(node, Mapping):
             slot.maps = cells
-            slot.children = {}
+            children = slot.children = {}
             for name, value in node.entries:
-                child = slot.children[name.identity] = Slot(slot, name, name.label)
+                child = children[name.identity] = Slot(slot, name, name.label)
                 self._add_plain_data(child, name, value, cells, write, policy, "write")
         elif isinstance(node, Sequence):
             slot.lists = cells

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple, Self, cast
 
 from merge_core.base.cells import CellSpace, each, union
@@ -345,24 +347,22 @@ class Analysis:
         return []
 
     def writes_in(self, path: str) -> list[Write]:
-        """Those whose key or value stands in a file."""
+        """Return the writes whose key or value stands in a file, in merge order."""
         return self._writes_by_path.get(path, [])
 
     @cached_property
     def _writes_by_path(self) -> dict[str, list[Write]]:
-        return by_path(self.writes)
+        found: dict[str, list[Write]] = {}
+        # Neighbouring writes nearly always share a file, and grouping them keeps this loop short for a hover.
+        for (document, via, verb), run in groupby(self.writes, attrgetter("node.document", "node.via", "verb")):
+            writes = list(run)
+            if verb == "default":
+                writes = [write for write in writes if write.node.start != write.node.end]
+            found.setdefault(document.path, []).extend(writes)
+            for write in writes if via else ():
+                if write.key and write.key.document is not document:
+                    found.setdefault(write.key.document.path, []).append(write)
+        return found
 
     def occurrences_in(self, path: str) -> list[Occurrence]:
         return [occurrence for occurrence in self.occurrences if occurrence.span.document.path == path]
-
-
-def by_path(writes: Iterable[Write]) -> dict[str, list[Write]]:
-    found: dict[str, list[Write]] = {}
-    for write in writes:
-        if write.verb == "default" and write.node.start == write.node.end:
-            continue
-        path = write.node.document.path
-        found.setdefault(path, []).append(write)
-        if write.key and write.key.document.path != path:
-            found.setdefault(write.key.document.path, []).append(write)
-    return found

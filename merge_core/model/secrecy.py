@@ -130,6 +130,8 @@ class Secrecy:
 
     def holds_secret(self, node: Node) -> bool:
         """Whether there is a credential at or below the node, so that it must not be offered or copied."""
+        if isinstance(node, Scalar):
+            return bool(self.ranges(node))
         return any(self.ranges(scalar) for scalar in values_in(node))
 
     def source_spans(self, root: Node) -> list[Span]:

@@ -49,7 +49,7 @@ class Layer:
 
 
 class Write:
-    """One layer's word on one slot."""
+    """One assignment to a key by one layer."""
 
     __slots__ = (
         "_slot",
@@ -69,24 +69,31 @@ class Write:
     )
 
     def __init__(
-        self, slot: Slot, key: Node | None, node: Node, layer: Layer, cells: int, order: int, verb: Verb = "write"
+        self,
+        slot: Slot,
+        key: Node | None,
+        node: Node,
+        layer: Layer,
+        cells: int,
+        order: int,
+        verb: Verb = "write",
+        kind: Kind | None = None,
+        via: tuple[Mapping, ...] = (),
     ) -> None:
         self._slot = ref(slot)
-        self.key = key  # None for a list item
-        self.node = node  # as written, with any directive around it
-        self.value = node  # what the directive holds
+        self.key = key  # This is None for a list item.
+        self.node = node  # The value as it is written, with any directive around it.
+        self.value = node  # The value inside the directive.
         self.layer = layer
-        self.cells = cells  # where it applies
+        self.cells = cells  # The cells that it applies to.
         self.order = order
         self.verb = verb
-        self.kind: Kind | None = None  # None if it gives the slot no value
-        self.effective_cells = 0  # where it is part of the result
-        self.opens = (
-            cells  # where the key is new, so that it fixes its position; whoever adds it to a slot narrows this
-        )
-        self.overridden_by: tuple[tuple[Write, int], ...] = ()  # the writes that overridden it, and where
-        self.via: tuple[Mapping, ...] = ()  # the includes that lead to it
-        self.template: str | None = None  # its text, if `${name}` in there is replaced
+        self.kind = kind  # This is None if it gives the slot no value.
+        self.effective_cells = cells if kind else 0  # The cells in which it is part of the result.
+        self.opens = cells  # The cells in which the key is new, so that this write fixes its position.
+        self.overridden_by: tuple[tuple[Write, int], ...] = ()  # The writes that override it, with their cells.
+        self.via = via  # The includes that lead to it.
+        self.template: str | None = None  # Its text, if that has variables.
 
     def copied_to(self, slot: Slot) -> Write:
         """Return an equal write for a slot of another tree. It is not added to that slot."""
@@ -241,7 +248,7 @@ class Eraser:
     def __init__(self, cells: int, index: CellIndex | None = None, overridden: list[Write] | None = None) -> None:
         self.cells = cells
         self._index = index
-        self._overridden = [] if overridden is None else overridden  # gets the writes that a culprit leaves no cell
+        self._overridden = [] if overridden is None else overridden  # It gets the writes that are left no cell.
         # By the id of a mask: its two parts, and the mask itself, held so that its id is not used again.
         self._splits: dict[int, tuple[int, int, int]] = {}
 
@@ -259,9 +266,11 @@ class Eraser:
         erased, slot.cells = self.split(slot.cells)
         if not erased:
             return 0
-        _, slot.maps = self.split(slot.maps)
-        _, slot.lists = self.split(slot.lists)
-        for write in self._candidates(slot.writes):
+        if slot.maps:
+            _, slot.maps = self.split(slot.maps)
+        if slot.lists:
+            _, slot.lists = self.split(slot.lists)
+        for write in slot.writes if len(slot.writes) == 1 else self._candidates(slot.writes):
             if write.effective_cells:
                 lost, write.effective_cells = self.split(write.effective_cells)
                 if lost and overrider:

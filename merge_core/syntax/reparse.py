@@ -35,8 +35,8 @@ class Reparse:
         # An alias takes its value from another place, so it is always parsed, and so is its anchor.
         self._anchors = [found.start() for found in _ANCHOR_OR_ALIAS.finditer(old_text)]
         self._runs: dict[tuple[str, int], _Run] = {}  # The keys are the kind and the start of the member before a run.
-        self._restored: set[int] = set()  # The starts of the runs that have been put back.
-        self._plan(old_root)
+        self._restored: list[int] = []  # The starts of the runs that have been put back.
+        self._plan(old_root, len(old_text) if old_text.endswith("\n") else None)
 
     def skeleton(self) -> str:
         """Return the new text with a comment in place of each run."""
@@ -53,44 +53,50 @@ class Reparse:
         for index in range(0, len(children), width):
             restored += children[index : index + width]
             if run := self._runs.get((kind, children[index].start)):
-                self._restored.add(run.start)
+                self._restored.append(run.start)
                 restored += [node.moved(document, run.shift) for node in run.nodes]
         return restored
 
     def has_restored_all_before(self, offset: int) -> bool:
-        """Return whether a parse that has ended at an offset has restored exactly the runs that it passed."""
-        restored, self._restored = self._restored, set()
-        return restored == {run.start for run in self._runs.values() if run.start < offset}
+        """Return whether a parse that ended at an offset has restored each run before it once, and no other."""
+        restored, self._restored = self._restored, []
+        return sorted(restored) == sorted(run.start for run in self._runs.values() if run.start < offset)
 
-    def _plan(self, node: Node) -> None:
-        if not isinstance(node, Mapping | Sequence) or node.flow or node.origin:
+    def _plan(self, node: Node, end: int | None) -> None:
+        """Find the runs at and below a node. `end` is where the line after the node starts, if that is certain."""
+        if not (type(node) is Mapping or type(node) is Sequence) or node.flow or node.origin:
             return
         members = node.written() if isinstance(node, Mapping) else [(item,) for item in node.items]
         starts = [member[0].start for member in members]
+        # An edit can change the members next to it, as by continuing a text, so those do not count as unchanged.
+        is_before = end is not None and end < self._change_start
+        count_before = len(members) if is_before else bisect_left(starts, self._change_start) - 2
+        first_after = bisect_left(starts, self._old_text.find("\n", self._change_end) + 1 or len(self._old_text) + 1)
+
+        def end_of(index: int) -> int | None:
+            if count_before <= index < first_after:
+                return None
+            return end if index + 1 == len(members) else self._start_of_member(node.kind, starts[index + 1])
 
         def can_be_left_out(index: int) -> bool:
-            # The first and the last member fix the collection's extent, and the edit's neighbours show its effect.
-            if not 0 < index < len(members) - 1:
+            stop = starts[index + 1] if index + 1 < len(members) else end
+            if stop is None or index == 0 or count_before <= index <= first_after:
                 return False
-            is_before = index + 2 < len(members) and starts[index + 2] < self._change_start
-            is_after = self._line_start(starts[index - 1]) > self._change_end
-            anchors = bisect_left(self._anchors, starts[index]), bisect_left(self._anchors, starts[index + 1])
-            return (is_before or is_after) and anchors[0] == anchors[1]
+            return bisect_left(self._anchors, starts[index]) == bisect_left(self._anchors, stop)
 
         for is_left_out, group in groupby(range(len(members)), can_be_left_out):
             indexes = list(group)
-            first, following = indexes[0], indexes[-1] + 1
-            if is_left_out and all(self._starts_line(node.kind, starts[index]) for index in (first, following)):
-                shift = len(self._new_text) - len(self._old_text) if starts[first] > self._change_end else 0
-                start, end = (self._line_start(starts[index]) + shift for index in (first, following))
-                nodes = [part for member in members[first:following] for part in member]
-                self._runs[node.kind, starts[first - 1] + shift] = _Run(start, end, nodes, shift)
+            first, last = indexes[0], indexes[-1]
+            if is_left_out and (start := self._start_of_member(node.kind, starts[first])) and (stop := end_of(last)):
+                shift = len(self._new_text) - len(self._old_text) if start > self._change_end else 0
+                nodes = [part for member in members[first : last + 1] for part in member]
+                self._runs[node.kind, starts[first - 1] + shift] = _Run(start + shift, stop + shift, nodes, shift)
             else:
                 for index in indexes:
-                    self._plan(members[index][-1])
+                    if members[index][-1].height:
+                        self._plan(members[index][-1], end_of(index))
 
-    def _line_start(self, offset: int) -> int:
-        return self._old_text.rfind("\n", 0, offset) + 1
-
-    def _starts_line(self, kind: str, offset: int) -> bool:
-        return _BEFORE_A_MEMBER[kind].fullmatch(self._old_text, self._line_start(offset), offset) is not None
+    def _start_of_member(self, kind: str, offset: int) -> int | None:
+        """Return the start of the line on which a key or an item stands, unless something else stands before it."""
+        line_start = self._old_text.rfind("\n", 0, offset) + 1
+        return line_start if _BEFORE_A_MEMBER[kind].fullmatch(self._old_text, line_start, offset) else None

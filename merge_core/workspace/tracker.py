@@ -173,12 +173,16 @@ class RootTracker:
         self._detached_roots.pop(real, None)
 
     def prepare_for_request(self, path: str, real: str) -> None:
-        """Find a file's roots and check their inputs on disk, so that the answer does not rely on file events."""
+        """Find a file's roots and check their inputs on disk, so that the answer does not rely on file events.
+
+        An analysis that is only preliminary has its inputs checked as soon as typing pauses.
+        """
         if not self.session.readers(real, preliminary=True):
             self._editor_paths.setdefault(real, path)
             self._resolve(real)
             self._unresolved.discard(real)
-        self.workspace.refresh(analysis.root for analysis in self.session.readers(real, preliminary=True))
+        readers = self.session.readers(real, preliminary=True)
+        self.workspace.refresh(analysis.root for analysis in readers if not analysis.is_preliminary)
 
     def evict_unused_queries(self) -> set[QueryKey]:
         """Evict the results that no root of the session depends on, and return the keys that remain."""

@@ -64,6 +64,6 @@ async def test_slow_diagnostics_keep_their_place_until_typing_pauses(editor, cli
     await editor.expect("vm.yaml", ("file-not-found", "gone"))
     editor.change("vm.yaml", text.replace("a\n", "a_b\n", 1))
     await editor.until(lambda: len(client.diagnostics[editor.uri("vm.yaml")]) != 1)
-    assert editor.problems("vm.yaml") == [("file-not-found", "gone"), ("invalid-config-value", "a_b")]
+    assert editor.problems("vm.yaml") == [("invalid-config-value", "a_b"), ("file-not-found", "gone")]
     editor.change("vm.yaml", text.replace("gone", "lost"))
     await editor.expect("vm.yaml", ("file-not-found", "lost"))

@@ -65,6 +65,13 @@ class ConfigAnalysis(Analysis):
     def occurrences(self) -> list[Occurrence]:
         return [*self.recorded_occurrences, *self._device_occurrences()]
 
+    def occurrences_in(self, path: str) -> list[Occurrence]:
+        # Finding the ids takes a walk through all storage, and most files have none.
+        storage = self.tree.get("config", "storage")
+        if storage and any(write.slot.lineage()[1:2] == [storage] for write in self.writes_in(path)):
+            return super().occurrences_in(path)
+        return [occurrence for occurrence in self.recorded_occurrences if occurrence.span.path == path]
+
     def read_named_config(self, path: str, db: Database) -> NamedConfig:
         base = go_yaml.load(db.real(path), db.read(path))
         return NamedConfig(

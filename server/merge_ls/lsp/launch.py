@@ -47,7 +47,7 @@ async def serve_on(channel: Channel) -> int:
     server = Server()
     gc.freeze()
     # An edit frees about as many objects as it creates, so with this margin typing seldom meets a collection.
-    gc.set_threshold(25_000, 3, 3)
+    gc.set_threshold(60_000, 3, 3)
     gc.enable()
     server.protocol.set_writer(channel)
     channel.on_termination(server.previews.close)

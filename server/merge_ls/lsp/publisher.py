@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from operator import is_
 from typing import NamedTuple
 
@@ -22,6 +23,18 @@ class _Sent(NamedTuple):
     uris: list[str]
     found: list[Diagnostic]
     diagnostics: list[dict[str, object]]  # These are `found`, converted for the client.
+
+
+def _are_identical(one: Sequence[Diagnostic], other: Sequence[Diagnostic]) -> bool:
+    return len(one) == len(other) and all(map(is_, one, other))
+
+
+def _by_path(analysis: Analysis, earlier: dict[str, list[Diagnostic]]) -> dict[str, list[Diagnostic]]:
+    carried = _carried_over(chain.from_iterable(earlier.values()), analysis) if analysis.is_preliminary else ()
+    grouped: dict[str, list[Diagnostic]] = {}
+    for found in chain(analysis.diagnostics, carried):
+        grouped.setdefault(found.span.path, []).append(found)
+    return grouped
 
 
 def _carried_over(earlier: Iterable[Diagnostic], analysis: Analysis) -> Iterator[Diagnostic]:
@@ -48,7 +61,7 @@ class Publisher:
         self._protocol = protocol
         self._convert = convert
         self.analyses: dict[Root, Analysis] = {}
-        self._diagnostics: dict[Root, list[Diagnostic]] = {}
+        self._diagnostics: dict[Root, dict[str, list[Diagnostic]]] = {}  # Those of each root, by file.
         # The same by file and by root, each paired with the name of the root's analysis.
         self._by_path: dict[str, dict[Root, list[tuple[str, Diagnostic]]]] = {}
         self._sent: dict[str, _Sent] = {}  # Only files that have diagnostics are listed.
@@ -60,33 +73,34 @@ class Publisher:
         old = self.analyses.get(root)
         if old is analysis:
             return False
-        earlier = self._diagnostics.pop(root, [])
         if old is not None:
             self._outdated.append(self.analyses.pop(root))
-        for path in {found.span.path for found in earlier}:
-            del self._by_path[path][root]
-            self._dirty.add(path)
+        earlier, current = self._diagnostics.pop(root, {}), {}
         if analysis is not None:
             self.analyses[root] = analysis
-            carried = _carried_over(earlier, analysis) if analysis.is_preliminary else ()
-            self._diagnostics[root] = [*analysis.diagnostics, *carried]
-            for found in self._diagnostics[root]:
-                by_root = self._by_path.setdefault(found.span.path, {})
-                by_root.setdefault(root, []).append((analysis.name, found))
-                self._dirty.add(found.span.path)
+            current = self._diagnostics[root] = _by_path(analysis, earlier)
+        for path in earlier.keys() - current.keys():
+            del self._by_path[path][root]
+            self._dirty.add(path)
+        for path, own in current.items():
+            if analysis and not _are_identical(own, earlier.get(path, ())):
+                self._by_path.setdefault(path, {})[root] = [(analysis.name, found) for found in own]
+                self._dirty.add(path)
         return True
 
     def note_uri_change(self, path: str) -> None:
         """Have a file's diagnostics published again if the editor now knows the file by another URI."""
         self._dirty.add(path)
 
-    def flush(self, edited: Sequence[str] = ()) -> None:
-        """Publish the changes. Edited files are always published, because editors shift diagnostics with the text."""
-        others = sorted(self._dirty.difference(edited))
-        self._dirty = set()
-        for path in edited:
-            self._publish(path, even_if_unchanged=True)
-        for path in others:
+    def publish_edited(self, path: str) -> None:
+        """Publish an edited file's diagnostics even if they are unchanged, because editors shift them with the text."""
+        self._dirty.discard(path)
+        self._publish(path, even_if_unchanged=True)
+
+    def flush(self) -> None:
+        """Publish all changes, and then free the analyses that have been replaced."""
+        dirty, self._dirty = self._dirty, set()
+        for path in sorted(dirty):
             self._publish(path, even_if_unchanged=False)
         self._outdated.clear()
 
@@ -94,7 +108,7 @@ class Publisher:
         found = combine(pair for own in self._by_path.get(path, {}).values() for pair in own)
         uris = self._convert.uri_map.all_uris(path)
         old = self._sent.pop(path, _Sent(uris, [], []))
-        is_same = uris == old.uris and len(found) == len(old.found) and all(map(is_, found, old.found))
+        is_same = uris == old.uris and _are_identical(found, old.found)
         diagnostics = old.diagnostics if is_same else list(map(self._convert.diagnostic_json, found))
         for uri in old.uris:
             if uri not in uris:
@@ -104,7 +118,7 @@ class Publisher:
                 self._send(uri, diagnostics)
         if diagnostics:
             self._sent[path] = _Sent(uris, found, diagnostics)
-        else:
+        elif not self._by_path.get(path):
             self._by_path.pop(path, None)
 
     def _send(self, uri: str, diagnostics: list[dict[str, object]]) -> None:

@@ -20,6 +20,8 @@ from merge_ls.lsp.publisher import Publisher
 
 _STEP_SECONDS = 0.004
 _HINT_REFRESH_SECONDS = 0.15
+# After an edit, the other files' diagnostics give way to the requests that an editor sends about the edited one.
+_OTHER_FILES_DELAY_SECONDS = 0.004
 _TYPING_PAUSE_SECONDS = 0.15
 _POLL_SECONDS = 1.0
 _POLL_IDLE_FACTOR = 15  # After each poll, the poller sleeps for at least this many times the CPU time that it took.
@@ -48,6 +50,7 @@ class Scheduler:
         self._skipped_files: set[str] = set()
         self._hint_refresh: asyncio.TimerHandle | None = None
         self._typing_pause: asyncio.TimerHandle | None = None
+        self._edited_roots: set[Root] = set()
         # While either of these is true, there may be roots that have not been found or analysed yet.
         self._disk_changed = False
         self._indexing = False
@@ -74,8 +77,14 @@ class Scheduler:
         if self._typing_pause is None:
             self._sweep_requested.set()
 
+    def _refresh_edited_roots(self) -> None:
+        """Read the other files of the edited roots again, as an editor may not have reported a change to them."""
+        self._session.workspace.refresh(self._edited_roots, transitively=False)
+        self._edited_roots.clear()
+
     def _end_typing(self) -> None:
         self._typing_pause = None
+        self._refresh_edited_roots()
         self.request_sweep()
 
     def note_edit(self, path: str, is_typing: bool) -> None:
@@ -129,12 +138,19 @@ class Scheduler:
 
     def _analyse_edit(self, path: str, is_typing: bool) -> None:
         roots = self._tracker.roots_of(path)[:_MAX_ROOTS_PER_EDIT]
-        self._session.workspace.refresh(roots, transitively=False)
+        self._edited_roots.update(roots)
+        if not is_typing:
+            self._refresh_edited_roots()
         for root in roots:
             self._update_root(root, path, is_typing)
         analyses = self._publisher.analyses
         if any(root in analyses and path in analyses[root].documents for root in roots):
-            self._publisher.flush([path])
+            self._publisher.publish_edited(path)
+        asyncio.get_running_loop().call_later(_OTHER_FILES_DELAY_SECONDS, self._flush_unless_stopped)
+
+    def _flush_unless_stopped(self) -> None:
+        if not any(task.cancelling() for task in self._tasks):
+            self._publisher.flush()
 
     async def _sweep_forever(self) -> None:
         while True:

@@ -27,6 +27,10 @@ def _in_both(
     """Yield each name that two lists share, with its item in each list and the cells that have both."""
     if not one.present or not other.present:
         return
+    # The lists are long and seldom share a name, which their literal texts show without a look at any cell.
+    own, theirs = ({text and (normal_form or str)(text) for _, text in side.plain_texts(None)} for side in (one, other))
+    if None not in own | theirs and own.isdisjoint(theirs):
+        return
     others = TextIndex(other.items(), normal_form)
     for name, uses in TextIndex(one.items(), normal_form).uses.items():
         for use in uses if name in others.uses else ():
