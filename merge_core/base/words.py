@@ -27,6 +27,10 @@ def shorten(text: str, width: int = 60) -> str:
     return printable(text if len(text) <= width else text[: width - 1] + "…")
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def shared_start(one: str, other: str) -> int:
     """Return the length of the common prefix of two texts."""
     # A binary search leaves the comparing to C, which matters for the text of a whole file.

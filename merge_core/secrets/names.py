@@ -3,12 +3,9 @@
 import re
 from functools import lru_cache
 
+from merge_core.base.words import word_set
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
 
 # These mean a credential wherever they stand in a name, also inside a word, as in PGPASSWORD.
 _CLEAR = (
@@ -16,18 +13,18 @@ _CLEAR = (
     r"|cookies?$|webhook|mnemonic|connectionstring|connstr|apikey|keytab|preshared|pincode|privkey|sessionid"
 )
 # These have other meanings too, so they count only as a whole word or as the end of one.
-_VAGUE_WORDS = _words("cred dsn hmac jwt otp pat pepper pin psk psw pswd salt sas sig signature totp")
+_VAGUE_WORDS = word_set("cred dsn hmac jwt otp pat pepper pin psk psw pswd salt sas sig signature totp")
 _VAGUE_ENDINGS = ("auth", "key", "keys", "pass", "pw", "pwd")  # DBPASS
 _ORDINARY_STARTS = {"auth db", "auth database", "pass env", "pass on", "pass with", "pin to", "salt master"}
-_ORDINARY_WORDS = _words("""
+_ORDINARY_WORDS = word_set("""
     askpass bypass compass donkey encompass hockey jockey monkey multipass noauth nopasswd oldpwd overpass surpass
     trespass turkey valkey whiskey
 """)
-_ORDINARY_KEYS = _words("""
+_ORDINARY_KEYS = word_set("""
     authorized cache foreign gpg host hot idempotency issue leader map meta partition prefix pub public range row short
     shortcut sort
 """)
-_PUBLIC_PROJECT_KEYS = _words("jira sonar")  # to these tools, a project's key is its name
+_PUBLIC_PROJECT_KEYS = word_set("jira sonar")  # to these tools, a project's key is its name
 _CLEAR_LAST_WORDS = (
     *("access code", "activation code", "auth code", "auth header", "auth string", "auth value", "backup code"),
     *("recovery code", "connection string", "conn str", "conn string", "seed phrase", "session id", "secret id"),
@@ -35,7 +32,7 @@ _CLEAR_LAST_WORDS = (
     *("mfa code", "otp code", "pin code", "wallet seed", "totp seed", "recovery phrase"),
 )
 # As the last word, these say that the value only describes a credential: TOKEN_URL, password_file.
-_DESCRIPTIONS = _words("""
+_DESCRIPTIONS = word_set("""
     address age alg algorithm arn attempts audience authentication backend bindings bits budget bytes cmd column command
     count days delay dir directory disabled domain email enable enabled endpoint env events expiration expires expiry
     field file filename files folder format helper host hours id interval issuer keep label len length level lifetime
@@ -45,12 +42,12 @@ _DESCRIPTIONS = _words("""
     suffix table threshold through timeout ttl type uri url usage user username var vault version
 """)
 # These descriptions can also say whose credential it is, or name the command that prints it: API_KEY_BACKEND.
-_OWNERS = _words("backend email host manager project provider server service storage store user vault")
-_COMMANDS = _words("cmd command helper")
+_OWNERS = word_set("backend email host manager project provider server service storage store user vault")
+_COMMANDS = word_set("cmd command helper")
 # These turn a name into a quantity or a switch: MAX_TOKENS, --no-password.
-_QUANTITIES = _words("budget count limit max min num per")
-_SWITCHES = _words("allow ask disable enable has no show skip use")
-_STAGES = _words("dev development live new old prod production stage staging test")
+_QUANTITIES = word_set("budget count limit max min num per")
+_SWITCHES = word_set("allow ask disable enable has no show skip use")
+_STAGES = word_set("dev development live new old prod production stage staging test")
 
 _VARIABLE = r"\$\{[\w.-]+(?::?\?[^}]*|:?-)?\}|\$[A-Z_][A-Z0-9_]*"
 _REFERENCE = rf"(?i:(?:bearer|basic|token) )?(?:{_VARIABLE})(?:[:/@ ]?(?:{_VARIABLE}))*"
@@ -59,13 +56,13 @@ _PATH = rf"(?:~|\.\.?|{_VARIABLE}|/[A-Z]?[a-z]{{2,12}})(?:/[\w.@-]*)+|/workspace
 _FILE_NAME = r"[\w./-]+\.(?:asc|cer|conf|crt|csv|env|gpg|jks|json|key|p12|pem|pfx|pub|toml|txt|ya?ml)"
 _PUBLIC_KEY = r"(?:sk-)?(?:ssh|ecdsa)-[\w@.-]+ AAAA|-----BEGIN (?:CERTIFICATE|[A-Z ]*PUBLIC KEY)"
 _CREDENTIAL_FILE = r"id_(?:rsa|dsa|ecdsa|ed25519)|g?shadow|ssh_host_\w+_key|.*\.(?:key|keytab|p12|pfx)"
-_CREDENTIAL_FOLDERS = _words("credentials credstore keys passwords private secret secrets tokens")
+_CREDENTIAL_FOLDERS = word_set("credentials credstore keys passwords private secret secrets tokens")
 # Programs, units, public keys and the system's own settings are often named after the credentials that they handle.
 _ORDINARY_FILE = (
     r".*\.(?:cer|crt|example|md|mount|path|pub|py|repo|rules|service|sh|socket|target|timer)"
     r"|.*/(?:s?bin|pam\.d)/.*|.*\.d/[^/]*\.(?:cfg|conf)|/etc/passwd|/(?:proc|sys)/.*|(?i:.*gpg-key.*)"
 )
-_SETTINGS = _words("0 1 basic bearer disabled enabled false no none null oauth off on optional required true yes")
+_SETTINGS = word_set("0 1 basic bearer disabled enabled false no none null oauth off on optional required true yes")
 
 
 @lru_cache(maxsize=4096)

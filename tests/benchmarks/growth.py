@@ -28,10 +28,10 @@ SIZES = {
     shapes.long_text: 20,
     shapes.independent: 1,
 }
-MOST = 12
+MAX_RATIO = 12
 ROUNDS = 5
 # Below these, a figure for the smaller input says more about noise than about the input.
-LEAST = {"ms": 1, "MB": 1}
+MIN_FIGURES = {"ms": 1, "MB": 1}
 SMALLEST = shapes.Shape({"image.yaml": shapes.image(shapes.HOST)}, "image.yaml", "host|name", **shapes.AT_HOST)
 
 
@@ -102,13 +102,13 @@ class Editor:
     def edit(self):
         """Types a key that is reported, or takes it out again, so that each edit has diagnostics to wait for."""
         self.version += 1
-        is_faulty = self.version % 2 == 1
-        self.wire.write(self.wire.change(self.path, self.text + ("stray: 1\n" if is_faulty else ""), self.version))
+        is_invalid = self.version % 2 == 1
+        self.wire.write(self.wire.change(self.path, self.text + ("stray: 1\n" if is_invalid else ""), self.version))
 
         def shows_it(message):
             if message.get("method") != PUBLISH or message["params"]["uri"] != self.path.as_uri():
                 return False
-            return any("`stray`" in found["message"] for found in message["params"]["diagnostics"]) == is_faulty
+            return any("`stray`" in found["message"] for found in message["params"]["diagnostics"]) == is_invalid
 
         self.wire.receive(shows_it)
 
@@ -158,9 +158,9 @@ def main():
         for name, unit in smaller:
             fixed = start_up[name, unit] if name == "check" or unit == "MB" else 0
             small, large = max(smaller[name, unit] - fixed, 0), max(larger[name, unit] - fixed, 0)
-            ratio = large / max(small, LEAST[unit])
-            missed |= ratio > MOST
-            figures = f"{small:.1f} {unit} | {large:.1f} {unit} | {ratio:.1f}{' (missed)' if ratio > MOST else ''}"
+            ratio = large / max(small, MIN_FIGURES[unit])
+            missed |= ratio > MAX_RATIO
+            figures = f"{small:.1f} {unit} | {large:.1f} {unit} | {ratio:.1f}{' (missed)' if ratio > MAX_RATIO else ''}"
             print(f"| `{make.__name__}` {size:,} | {name} | {figures} |", flush=True)
     return int(missed)
 

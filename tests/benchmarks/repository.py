@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support.project import HEADER
 from tests.support.wire import CREATED, Wire
 
-FAULTY = f"{HEADER}name: twice\n"
+INVALID = f"{HEADER}name: twice\n"
 ITEMS = 150_000
 
 
@@ -22,7 +22,7 @@ def fill(top):
         folder.mkdir(parents=True)
         for name in range(10):
             (folder / f"{name}.{('c', 'json', 'yaml')[name % 3]}").write_text("{}\n")
-    save(top / "small" / "image.yaml", FAULTY)
+    save(top / "small" / "image.yaml", INVALID)
 
 
 def save(path, text):
@@ -51,13 +51,13 @@ def measure(wire, top):
 
     def change_on_disk(path, text):
         save(path, text)
-        wire.until(lambda: bool(wire.codes(path)) == (text == FAULTY), timeout=120)
+        wire.until(lambda: bool(wire.codes(path)) == (text == INVALID), timeout=120)
 
     wire.start(top)
     row("indexing, from the start", seconds(wire.request, "workspace/symbol", {"query": "nothing"}))
-    row("a change on disk, slowest of 10", max(seconds(change_on_disk, small, text) for text in [HEADER, FAULTY] * 5))
+    row("a change on disk, slowest of 10", max(seconds(change_on_disk, small, text) for text in [HEADER, INVALID] * 5))
     new_images = [top / "src" / str(number) / "50" / "new" / "image.yaml" for number in range(5)]
-    row("a new image, slowest of 5", max(seconds(change_on_disk, path, FAULTY) for path in new_images))
+    row("a new image, slowest of 5", max(seconds(change_on_disk, path, INVALID) for path in new_images))
     save(top / "src" / "new.json", "{}")
     wire.announce(top / "src" / "new.json", CREATED)
     row("a hover after an event for a new file", seconds(wire.request, *hover))

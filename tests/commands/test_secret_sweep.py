@@ -27,7 +27,7 @@ RUNS = {
 }
 
 
-@pytest.mark.parametrize("invalid", [False, True])
+@pytest.mark.parametrize("invalid", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("command", [name for name in COMMANDS if name != "serve"])
 def test_no_credential_is_printed(project, run, command, invalid):
     workspace = SecretWorkspace(project, invalid)

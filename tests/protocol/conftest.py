@@ -23,6 +23,6 @@ def editor(client, project):
     return Editor(client, project, "utf-16")
 
 
-@pytest.fixture(params=["utf-8", "utf-16", "utf-32"])
+@pytest.fixture(params=["utf-16", *(pytest.param(name, marks=pytest.mark.exhaustive) for name in ("utf-8", "utf-32"))])
 def any_editor(client, project, request):
     return Editor(client, project, request.param)

@@ -165,9 +165,9 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", seeds(1, of=4))
+@pytest.mark.parametrize("seed", seeds(1, of=5))
 def test_random_edits_events_and_requests(project, seed):
-    telling = [0.5, 1, 1, 0][seed]
+    telling = [0.5, 1, 1, 0, 0.5][seed]
     rng = random.Random(seed)
     shutil.copytree(EXAMPLES / "kiosk", project.path("ws/kiosk"))
     shutil.copytree(EXAMPLES / "agent" / "project", project.path("app"))
@@ -177,7 +177,7 @@ def test_random_edits_events_and_requests(project, seed):
     with Wire() as wire:
         user = User(project, wire, rng, telling)
         wire.start(project.root, WATCHING)
-        for action in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=400):
+        for action in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=400 if seed else 120):
             action(user)
         user.save_all()
         # By the build under test, since the two YAML parsers word some problems differently.

@@ -171,7 +171,7 @@ class Scheduler:
                 self._indexing = True
                 tracker.invalidate_file_roots()
             while not tracker.index.is_current:
-                self._progress.report(started, "Looking for images and profiles", None)
+                self._progress.report(started, "Looking for configuration", None)
                 yield run(tracker.index.scan_next_folder)
             yield run(tracker.update_roots)
             roots = list(self._session.roots)

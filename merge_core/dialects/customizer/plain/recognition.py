@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from merge_core.base.text import Document
-from merge_core.base.words import nearest
+from merge_core.base.words import nearest, word_set
 from merge_core.dialects.customizer.plain import go_yaml
 from merge_core.dialects.customizer.plain.go_yaml import ConfigFile
 from merge_core.dialects.customizer.schema import CONFIG
@@ -12,23 +12,19 @@ from merge_core.model.schema import Schema
 from merge_core.schema.validation import fitting
 from merge_core.syntax.nodes import Node, entries_of, is_null
 
-
-def _key_pattern(names: str) -> re.Pattern[str]:
-    """Return a pattern for any of these keys at any depth, in block or flow style, outside comment lines."""
-    return re.compile(rf"""(?:^[ -]*|[{{,] *)["']?(?:{"|".join(names.split())})["']? *:""", re.MULTILINE)
-
-
-_KEY_OF_NO_OTHER_TOOL = _key_pattern(
+_KEYS_OF_NO_OTHER_TOOL = word_set(
     "previewFeatures baseConfigs bootType resetPartitionsUuidsType reinitializeVerity resetType imageHistory "
     "postCustomization finalizeCustomization installLists removeLists updateExistingPackages"
 )
 # The configs of Trident and of OS Modifier have the same sections, and many of the same keys below those.
-_KEY_OF_A_RELATED_TOOL = _key_pattern(
+_KEYS_OF_RELATED_TOOLS = word_set(
     "abUpdate managementOs internalParams netplan uefiFallback sysexts confexts sshMode raid encryption device "
     "postConfigure postProvision preServicing rootDevice"
 )
 # A file that has these is made into a config by another program, and is none as it stands.
 _TEMPLATE_STATEMENT = re.compile(r"^[ \t]*\{[{%]", re.MULTILINE)
+_ANY_KEY = re.compile(r"""[\r\n{,][ -]*+["']?(\w++)["']? *:""")
+_FIELD_NAMES = [name for section in CONFIG.fields.values() for name in section.schema.fields]
 _FIRST_CONTENT = re.compile(r"^(?!---|%)( *)([^\s#])", re.MULTILINE)
 
 
@@ -40,12 +36,15 @@ def is_recognised(document: Document) -> bool:
     names = _top_level_names(document)
     if names is not None and not any(map(_section_meant, names)):
         return False
-    has_own_key = _KEY_OF_NO_OTHER_TOOL.search(document.text) is not None
-    if not has_own_key and (not all(map(_section_meant, names or ())) or _KEY_OF_A_RELATED_TOOL.search(document.text)):
-        return False
+    keys = _keys_at_any_depth(document)
+    has_own_key = not keys.isdisjoint(_KEYS_OF_NO_OTHER_TOOL)
+    if not has_own_key:
+        is_foreign = not keys.isdisjoint(_KEYS_OF_RELATED_TOOLS) or not all(map(_section_meant, names or ()))
+        if is_foreign or not any(map(_resembles_a_field, keys)):
+            return False
     file = go_yaml.load(document.path, document)
     if not file.is_complete:
-        return not _TEMPLATE_STATEMENT.search(document.text) and (has_own_key or _has_field_name(document))
+        return not _TEMPLATE_STATEMENT.search(document.text)
     sections = entries_of(file.root)
     known = sum(_count_fields(key.label, value) for key, value in sections)
     if has_own_key:
@@ -57,7 +56,8 @@ def is_recognised(document: Document) -> bool:
 def looks_like_a_config(file: ConfigFile) -> bool:
     """Return whether a file that the user points at is a config. This takes less evidence than a search does."""
     document = file.root.document
-    if _KEY_OF_A_RELATED_TOOL.search(document.text) and not _KEY_OF_NO_OTHER_TOOL.search(document.text):
+    keys = _keys_at_any_depth(document)
+    if keys & _KEYS_OF_RELATED_TOOLS and keys.isdisjoint(_KEYS_OF_NO_OTHER_TOOL):
         return False
     sections = entries_of(file.root)
     if any(_count_fields(key.label, value) for key, value in sections):
@@ -70,10 +70,18 @@ def looks_like_a_config(file: ConfigFile) -> bool:
     return bool(sections) and (all(_section_meant(key.label) for key, _ in sections) or any(misplaced))
 
 
+def _readable_text(document: Document) -> str:
+    """Return a file's text without NULs, so that UTF-16 is still recognised, and can be reported."""
+    return document.text.replace("\0", "").lstrip("\ufffd").replace("\r", "\n")
+
+
+def _keys_at_any_depth(document: Document) -> set[str]:
+    return set(_ANY_KEY.findall(f"\n{_readable_text(document)}"))
+
+
 def _top_level_names(document: Document) -> list[str] | None:
     """Return the keys of a file's block map without parsing it, or None if the file is in flow style."""
-    # Without its NULs, UTF-16 is still recognised, and can be reported.
-    text = document.text.replace("\0", "").lstrip("\ufffd").replace("\r", "\n")
+    text = _readable_text(document)
     first = _FIRST_CONTENT.search(text)
     if first is None:
         return []
@@ -82,9 +90,10 @@ def _top_level_names(document: Document) -> list[str] | None:
     return re.findall(rf"""^{first[1]}["']?([\w$][\w$.-]*)["']? *:""", text, re.MULTILINE)
 
 
-def _has_field_name(document: Document) -> bool:
-    names = " ".join(name for section in CONFIG.fields.values() for name in section.schema.fields)
-    return _key_pattern(names).search(document.text.replace("\0", "")) is not None
+@lru_cache(maxsize=4096)
+def _resembles_a_field(name: str) -> bool:
+    """Return whether a name is, or may be a misspelling of, a field right below one of the sections."""
+    return name in _FIELD_NAMES or nearest(name, _FIELD_NAMES) is not None
 
 
 @lru_cache(maxsize=4096)
