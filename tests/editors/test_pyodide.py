@@ -98,10 +98,11 @@ def test_windows_node_under_wine(installed, tmp_path):
     wine("winecfg", "-v", "win10")
     folder = shutil.copytree(EXAMPLES / "kiosk", tmp_path / "wine" / "drive_c" / "José" / "kiosk")
     scripts = [Path(__file__).with_name("windows_client.js"), installed / "bundled" / "pyodide" / "main.js"]
-    wine(os.environ["MERGE_LS_WINDOWS_NODE"], *(f"Z:{script}" for script in scripts), cwd=folder)
     for _ in range(2):  # the second run replaces the files
         wine(os.environ["MERGE_LS_WINDOWS_NODE"], f"Z:{scripts[1]}", "render", "--out-dir", "out/new", cwd=folder)
     assert [path.suffix for path in (folder / "out" / "new").iterdir()] == [".yaml"] * 4
+    shutil.rmtree(folder / "out")
+    wine(os.environ["MERGE_LS_WINDOWS_NODE"], *(f"Z:{script}" for script in scripts), cwd=folder)
     answers = json.loads((folder / "answers.txt").read_text(encoding="utf-8"))
     top = "file:///c%3A/Jos%C3%A9/kiosk"
     assert f"[by-tier/large.yaml:3]({top}/by-tier/large.yaml#L3)" in answers["hover"]["contents"]["value"]

@@ -115,12 +115,13 @@ def test_a_new_user_is_led_from_the_walkthrough_to_a_preview(project, open_in_vs
     expect(page.locator(".quick-input-message")).to_contain_text("The name of the image")
     window.keys.press("Enter")
     expect(window.status).to_contain_text("all 2 cells")
-    image = (project.root.parent / "first").rename(project.path("first"))
-    assert (image / "by-tier" / "large.yaml").exists() and project.diagnostics() == []
 
     window.close_all()
     window.run("merge-ls: Open Merged Preview")
     expect(window.line("hostname: demo-small", 1)).to_be_visible()
+    window.close_all()
+    image = (project.root.parent / "first").rename(project.path("first"))
+    assert (image / "by-tier" / "large.yaml").exists() and project.diagnostics() == []
 
 
 def test_a_plain_config_and_the_team_config_are_served_without_a_setting(project, open_in_vscode):

@@ -128,9 +128,15 @@ class Window:
     def close_all(self):
         self.keys.press("Escape")
         self.save_all()
-        self.keys.press("F8")
-        self.keys.press("F7")
-        expect(self.page.locator(".editor-group-container .tab")).to_have_count(0)
+
+        def is_closed():
+            # A view that is still loading takes the focus, and passes no key on.
+            self.page.locator(".part.statusbar").focus()
+            self.keys.press("F8")
+            self.keys.press("F7")
+            return not self.page.locator(".editor-group-container .tab").count()
+
+        self.wait_until(is_closed)
 
     def reload(self):
         with self.page.expect_navigation():
