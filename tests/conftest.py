@@ -17,7 +17,6 @@ settings.load_profile("seeded")
 
 def pytest_collection_finish():
     """Keep the garbage collector from scanning the imported modules and the collected tests again and again."""
-    gc.freeze()
     gc.set_threshold(50_000, 20, 20)
 
 
@@ -32,8 +31,8 @@ def project(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=os.name == "nt")
-def _skip_without_symbolic_links(monkeypatch):
-    """Windows makes links only for some users, and Wine 8 only pretends to."""
+def _skip_without_symbolic_links(tmp_path, monkeypatch):
+    """Windows makes links only for some users, and Wine 8 only pretends to. pytest tries one for `tmp_path`."""
 
     def symlink(target, link, *arguments, create=os.symlink, **options):
         with suppress(OSError):
