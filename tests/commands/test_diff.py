@@ -73,7 +73,7 @@ def test_diff_of_order_axes_images_and_errors(project, run):
 
 
 def test_diff_names_what_is_wrong_with_the_request(project, run):
-    project.copy_example("kiosk")
+    project.copy_example("kiosk").git("version")
     assert "not in a git repository" in run("diff").err
     project.commit()
     assert run("diff", "--against=--output=x")[::2] == (2, "merge-ls: git has no revision --output=x\n")

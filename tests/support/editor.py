@@ -3,6 +3,8 @@
 import asyncio
 import copy
 import re
+import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -63,7 +65,13 @@ class Editor:
         return types.TextDocumentIdentifier(self.uri(name))
 
     def text(self, uri):
-        return self.buffers[uri] if uri in self.buffers else Path(to_fs_path(uri)).read_bytes().decode()
+        if uri in self.buffers:
+            return self.buffers[uri]
+        for _ in range(100):
+            with suppress(PermissionError):  # Windows opens no file while the server is replacing it.
+                return Path(to_fs_path(uri)).read_bytes().decode()
+            time.sleep(0.01)
+        raise PermissionError(uri)
 
     def open(self, name, text=None, uri=None):
         uri = uri or self.uri(name)

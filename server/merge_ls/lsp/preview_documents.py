@@ -3,6 +3,7 @@
 A client that supports virtual documents gets `merge-ls:` URIs and requests their text. Any other gets temporary files.
 """
 
+import asyncio
 import base64
 import json
 import os
@@ -26,6 +27,8 @@ from merge_ls.lsp.uri_map import UriMap
 from merge_ls.output_files import PRIVATE_MODE, OutputFile, write_file
 
 SCHEME = "merge-ls"
+_MAX_WRITE_TRIES = 20
+_RETRY_SECONDS = 0.05
 CHANGED = "merge-ls/changed"
 CHOICES = "merge-ls/choices"
 GONE = "# There is no merged result here any more."
@@ -154,7 +157,15 @@ class PreviewDocuments:
         for target, file in self._files.items():
             if target.root == root:
                 self._follow_edit(target)
-                _write(file, self.content(target).text)
+                self._update_file(target, file)
+
+    def _update_file(self, target: PreviewTarget, file: Path, tries: int = _MAX_WRITE_TRIES) -> None:
+        try:
+            _write(file, self.content(target).text)
+        except PermissionError:  # Windows replaces no file while the editor is reading it.
+            if tries == 1:
+                raise
+            asyncio.get_running_loop().call_later(_RETRY_SECONDS, self._update_file, target, file, tries - 1)
 
     def _follow_edit(self, target: PreviewTarget) -> None:
         """Move a file preview to a cell that uses the edited file. A client of virtual documents does so itself."""
