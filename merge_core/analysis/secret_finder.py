@@ -162,8 +162,8 @@ class _Finder:
     def unwrapped(self, node: Node) -> _Values:
         """Return the node together with the values of the directives and merge keys in it."""
         nodes = [node]
-        for outer in nodes if node.has_special_syntax else ():
-            for key, value in outer.written() if outer.has_special_syntax and isinstance(outer, Mapping) else ():
+        for outer in nodes if node.special_syntax else ():
+            for key, value in outer.written() if outer.special_syntax and isinstance(outer, Mapping) else ():
                 if key.label in self._wrappers and key.label not in self._includes:
                     nodes += (key.label == "<<" and items_of(value)) or [value]
         return _Values(nodes)
@@ -222,7 +222,7 @@ class _Finder:
         if len(item.writes) != 1:
             return False
         node = item.writes[0].value
-        if node.via or node.has_special_syntax or node.document not in self.searched_files:
+        if node.via or node.special_syntax or node.document not in self.searched_files:
             return False
         if isinstance(node, Scalar):
             return "$" not in node.text and not node.origin
@@ -414,7 +414,7 @@ def _fingerprint(values: _Values, *context: Hashable) -> int | None:
     if node is None or node.kind == "scalar":
         return None
     # In the merged tree, other layers can add to any map or list but a list's item.
-    if slot and (slot.name is not None or len(slot.writes) > 1 or node.has_special_syntax):
+    if slot and (slot.name is not None or len(slot.writes) > 1 or node.special_syntax):
         return None
     document, text = node.document, node.span.text
     if (slot and "$" in text) or ("*" in text and document.derive(_ANCHOR.search, document.text)):

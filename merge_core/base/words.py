@@ -41,7 +41,8 @@ def shared_start(one: str, other: str) -> int:
 def shared_ends(one: str, other: str) -> tuple[int, int]:
     """Return the lengths of the common prefix and suffix of two texts. The two do not overlap."""
     start = shared_start(one, other)
-    return start, shared_start(one[start:][::-1], other[start:][::-1])
+    lengths = range(1, min(len(one), len(other)) - start + 1)
+    return start, bisect_left(lengths, True, key=lambda length: not one.endswith(other[-length:]))
 
 
 def quoted(text: str) -> str:

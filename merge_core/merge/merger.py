@@ -183,7 +183,7 @@ class Merger:
 
     def _merge_value(self, write: Write, value: Node, policy: MergePolicy) -> None:
         write.value = value
-        if value.has_special_syntax and policy.apply_directives and policy.apply_directives(self, write, policy):
+        if value.special_syntax and policy.apply_directives and policy.apply_directives(self, write, policy):
             return
         slot = write.slot
         earlier_lists = slot.lists
@@ -204,7 +204,7 @@ class Merger:
     def _merge_entry(self, parent: Write, key: Node, node: Node, cells: int, policy: MergePolicy, verb: Verb) -> None:
         holder = parent.slot
         is_new = not holder.children or key.identity not in holder.children
-        if is_new and policy.keeps_plain_data and not node.has_special_syntax and verb == "write":
+        if is_new and policy.keeps_plain_data and not node.special_syntax and verb == "write":
             self._add_plain_data(holder.child(key), key, node, cells, parent, policy, verb)
         elif value := _normalized(holder, key, node, policy):
             write = self._record(holder.child(key), key, node, cells, parent, verb)
@@ -269,7 +269,7 @@ class Merger:
         is_plain = policy.keeps_plain_data and verb != "default"
         items = []
         for node in nodes:
-            if is_plain and not node.has_special_syntax:
+            if is_plain and not node.special_syntax:
                 item = Slot(holder)
                 items.append(item)
                 self._add_plain_data(item, None, node, cells, parent, policy, verb)
@@ -321,7 +321,7 @@ def _grouped_by_identity(items: list[Slot], policy: MergePolicy) -> dict[Hashabl
     for item in items:
         if item.cells:
             write = item.writes[0]
-            has_directives = write.node.has_special_syntax and policy.lists == "append"
+            has_directives = write.node.special_syntax and policy.lists == "append"
             identity = _merged_identity(item) if has_directives else policy.identity(write.value)
             if identity is not None:
                 groups.setdefault(identity, []).append(item)
@@ -331,7 +331,7 @@ def _grouped_by_identity(items: list[Slot], policy: MergePolicy) -> dict[Hashabl
 def _merged_identity(slot: Slot) -> Hashable:
     """Return the identity that a new item's node would have if its directives were carried out in the text."""
     write = slot.writes[0]
-    if not write.node.has_special_syntax or write.kind == "scalar":
+    if not write.node.special_syntax or write.kind == "scalar":
         return write.value.identity
     if write.kind == "list":
         return (list, *(_merged_identity(item) for item in slot.items or ()))

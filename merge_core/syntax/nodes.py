@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import Literal, Self
 
 from merge_core.base.text import Document, Span
@@ -28,48 +30,37 @@ class Timestamp:
 
 Primitive = str | int | float | bool | Timestamp | Refused | None
 _NUMBER_OR_NULL = (int, float, type(None))
+_allocate = object.__new__
+
+
+# The bits of `Node.special_syntax`.
+DOLLAR = 1  # A scalar starts with `$`, as a directive does.
+INCLUDE_KEY = 2  # A scalar is the word with which the dialect includes a file.
+IRREGULAR = 4  # There is a `<<`, a tag, a repeated key or a refused scalar.
 
 
 class Node:
-    """A YAML or JSON value and its position in a document."""
+    """A YAML or JSON value and its position in a document.
 
-    __slots__ = (
-        "_identity",
-        "_span",
-        "document",
-        "end",
-        "has_special_syntax",
-        "height",
-        "in_flow",
-        "origin",
-        "size",
-        "start",
-        "tag",
-        "via",
-    )
+    An edit builds every node of its file anew, so the subclasses set all fields themselves, without further calls.
+    """
+
+    __slots__ = ("document", "end", "height", "in_flow", "origin", "size", "special_syntax", "start", "tag", "via")
     kind: Kind
-
-    def __init__(self, document: Document, start: int, end: int) -> None:
-        self.document = document
-        self.start = start
-        self.end = end
-        self.tag = ""
-        # This is true if the subtree has a leading `$`, a `<<`, a tag, a repeated key or a refused scalar.
-        # Passes that look for such syntax skip all other subtrees.
-        self.has_special_syntax = False
-        self.size = 1  # The number of nodes, with aliases expanded.
-        self.height = 0
-        self.origin: Node | None = None  # For an alias, this is the anchored node.
-        self.via: tuple[Mapping, ...] = ()  # The includes that put the node here, outermost first.
-        self.in_flow = False  # The node is written inside `[...]` or `{...}`.
-        self._identity: Hashable = None
-        self._span: Span | None = None
+    document: Document
+    start: int
+    end: int
+    tag: str
+    special_syntax: int  # What the subtree holds. A pass that looks for one kind of syntax skips all other subtrees.
+    size: int  # The number of nodes, with aliases expanded.
+    height: int
+    origin: Node | None  # For an alias, this is the anchored node.
+    via: tuple[Mapping, ...]  # The includes that put the node here, outermost first.
+    in_flow: bool  # The node is written inside `[...]` or `{...}`.
 
     @property
     def span(self) -> Span:
-        if self._span is None:
-            self._span = Span(self.document, self.start, self.end)
-        return self._span
+        return tuple.__new__(Span, (self.document, self.start, self.end))
 
     @property
     def label(self) -> str:
@@ -83,12 +74,6 @@ class Node:
     @property
     def identity(self) -> Hashable:
         """Return a value that is equal for nodes of equal type and value, whatever their spelling and key order."""
-        if self._identity is None:
-            untagged = self._untagged_identity()
-            self._identity = (self.tag, untagged) if self.tag.startswith("!") else untagged
-        return self._identity
-
-    def _untagged_identity(self) -> Hashable:
         raise NotImplementedError
 
     def children(self) -> Iterator[Node]:
@@ -102,52 +87,48 @@ class Node:
         duplicate.via = includes + self.via
         return duplicate
 
-    def moved(self, document: Document, shift: int) -> Self:
+    def moved(self, document: Document, shift: int) -> Node:
         """Return a deep copy of a freshly parsed node without aliases, for a later version of its document."""
-        twin = object.__new__(type(self))
-        twin.document = document
-        twin.start = self.start + shift
-        twin.end = self.end + shift
-        twin.tag = self.tag
-        twin.has_special_syntax = self.has_special_syntax
-        twin.size = self.size
-        twin.height = self.height
-        twin.in_flow = self.in_flow
-        twin._identity = self._identity
-        twin.origin = twin._span = None
-        twin.via = ()
-        if isinstance(twin, Scalar) and isinstance(self, Scalar):
-            twin.text, twin.value, twin.style = self.text, self.value, self.style
-        else:
-            twin._take_children(self, shift)
-        return twin
-
-    def _take_children(self, original: Self, shift: int) -> None:
         raise NotImplementedError
 
     def __copy__(self) -> Self:
         # The default implementation is several times slower, which matters when a long list is spliced.
         duplicate = object.__new__(type(self))
-        for base in type(self).__mro__:
-            for name in getattr(base, "__slots__", ()):
-                setattr(duplicate, name, getattr(self, name))
-        duplicate._span = None  # The copy that represents an alias gets the alias's position.
+        for name in _fields_of(type(self).__mro__):
+            setattr(duplicate, name, getattr(self, name))
         return duplicate
 
 
+@cache
+def _fields_of(classes: tuple[type, ...]) -> list[str]:
+    return [name for base in classes for name in getattr(base, "__slots__", ())]
+
+
 class Scalar(Node):
-    __slots__ = ("style", "text", "value")
+    __slots__ = ("identity", "label", "style", "text", "value")
     kind = "scalar"
+    identity: Hashable
+    label: str
 
     def __init__(self, document: Document, start: int, end: int, text: str, value: Primitive, style: str = "") -> None:
-        Node.__init__(self, document, start, end)
-        self.text = text
+        self.document = document
+        self.start = start
+        self.end = end
+        self.text = self.label = text
         self.value = value
         self.style = style  # The quote or block indicator, which is empty for a plain scalar.
+        self.identity = value if type(value) is str else _identity_of(value)
+        self.tag = ""
+        self.special_syntax = self.height = 0
+        self.size = 1
+        self.origin = None
+        self.via = ()
+        self.in_flow = False
 
-    @property
-    def label(self) -> str:
-        return self.text
+    def set_tag(self, tag: str) -> None:
+        """Give a node that is being built another tag. Only a local one, such as `!x`, is part of its identity."""
+        self.tag = tag
+        self.identity = (tag, _identity_of(self.value)) if tag.startswith("!") else _identity_of(self.value)
 
     @property
     def blank(self) -> bool:
@@ -161,29 +142,94 @@ class Scalar(Node):
         start = source.document.text.rfind(self.text, source.start, source.end)
         return Span(source.document, start, start + len(self.text)) if start >= 0 and self.text else source.span
 
+    def moved(self, document: Document, shift: int) -> Scalar:
+        twin = _allocate(Scalar)
+        twin.document = document
+        twin.start = self.start + shift
+        twin.end = self.end + shift
+        twin.text = twin.label = self.text
+        twin.value = self.value
+        twin.style = self.style
+        twin.identity = self.identity
+        twin.tag = self.tag
+        twin.special_syntax = self.special_syntax
+        twin.height = 0
+        twin.size = 1
+        twin.origin = None
+        twin.via = ()
+        twin.in_flow = self.in_flow
+        return twin
+
+
+def _identity_of(value: Primitive) -> Hashable:
+    if isinstance(value, str):
+        return value
+    return ("nan",) if isinstance(value, float) and math.isnan(value) else (type(value).__name__, value)
+
+
+class _Collection(Node):
+    __slots__ = ("_identity", "flow")
+
+    def __init__(self, document: Document, start: int, end: int, children: Iterable[Node], flow: bool) -> None:
+        self.document = document
+        self.start = start
+        self.end = end
+        self.flow = flow
+        self.tag = ""
+        self.origin = None
+        self.via = ()
+        self.in_flow = False
+        self._identity: Hashable = None
+        size, height, special_syntax = 1, 0, 0
+        for child in children:
+            size += child.size
+            special_syntax |= child.special_syntax
+            if child.height > height:
+                height = child.height
+        self.size, self.height, self.special_syntax = size, height + 1, special_syntax
+
+    @property
+    def identity(self) -> Hashable:
+        if self._identity is None:
+            untagged = self._untagged_identity()
+            self._identity = (self.tag, untagged) if self.tag.startswith("!") else untagged
+        return self._identity
+
     def _untagged_identity(self) -> Hashable:
-        value = self.value
-        if isinstance(value, str):
-            return value
-        return ("nan",) if isinstance(value, float) and math.isnan(value) else (type(value).__name__, value)
+        raise NotImplementedError
+
+    def _moved_without_children(self, document: Document, shift: int) -> Self:
+        twin = _allocate(type(self))
+        twin.document = document
+        twin.start = self.start + shift
+        twin.end = self.end + shift
+        twin.flow = self.flow
+        twin.tag = self.tag
+        twin.origin = None
+        twin.via = ()
+        twin.in_flow = self.in_flow
+        twin._identity = self._identity
+        twin.size, twin.height, twin.special_syntax = self.size, self.height, self.special_syntax
+        return twin
 
 
-class Sequence(Node):
-    __slots__ = ("flow", "items")
+class Sequence(_Collection):
+    __slots__ = ("items",)
     kind = "list"
 
     def __init__(self, document: Document, start: int, end: int, items: list[Node], flow: bool = False) -> None:
-        Node.__init__(self, document, start, end)
+        _Collection.__init__(self, document, start, end, items, flow)
         self.items = items
-        self.flow = flow
-        _summarize_children(self, items)
 
     def _untagged_identity(self) -> Hashable:
-        return (list, *(item.identity for item in self.items))
+        return (list, *[item.identity for item in self.items])
 
-    def _take_children(self, original: Self, shift: int) -> None:
-        self.flow = original.flow
-        self.items = [item.moved(self.document, shift) for item in original.items]
+    def moved(self, document: Document, shift: int) -> Sequence:
+        twin = self._moved_without_children(document, shift)
+        items = twin.items = []
+        for item in self.items:
+            items.append(item.moved(document, shift))
+        return twin
 
     def children(self) -> Iterator[Node]:
         return iter(self.items)
@@ -192,21 +238,19 @@ class Sequence(Node):
 Entry = tuple[Node, Node]
 
 
-class Mapping(Node):
-    __slots__ = ("entries", "flow", "shadowed")
+class Mapping(_Collection):
+    __slots__ = ("entries", "shadowed")
     kind = "map"
 
     def __init__(self, document: Document, start: int, end: int, entries: list[Entry], flow: bool = False) -> None:
-        Node.__init__(self, document, start, end)
-        self.flow = flow
+        _Collection.__init__(self, document, start, end, chain.from_iterable(entries), flow)
         last = {entry[0].identity: entry for entry in entries}
         self.entries = entries
-        self.shadowed: list[Entry] = []  # The entries whose key is repeated later.
-        _summarize_children(self, [node for entry in entries for node in entry])
+        self.shadowed: tuple[Entry, ...] = ()  # The entries whose key is repeated later.
         if len(last) < len(entries):
             self.entries = list(last.values())
-            self.shadowed = [entry for entry in entries if last[entry[0].identity] is not entry]
-            self.has_special_syntax = True
+            self.shadowed = tuple(entry for entry in entries if last[entry[0].identity] is not entry)
+            self.special_syntax |= IRREGULAR
 
     def entry(self, name: str) -> Entry | None:
         for entry in self.entries:
@@ -221,27 +265,22 @@ class Mapping(Node):
         return sorted([*self.entries, *self.shadowed], key=lambda entry: entry[0].start)
 
     def _untagged_identity(self) -> Hashable:
-        return frozenset((key.identity, value.identity) for key, value in self.entries)
+        return frozenset([(key.identity, value.identity) for key, value in self.entries])
 
-    def _take_children(self, original: Self, shift: int) -> None:
-        document, self.flow = self.document, original.flow
-        self.entries = [(key.moved(document, shift), value.moved(document, shift)) for key, value in original.entries]
-        self.shadowed = []
-        for key, value in original.shadowed:
-            self.shadowed.append((key.moved(document, shift), value.moved(document, shift)))
+    def moved(self, document: Document, shift: int) -> Mapping:
+        twin = self._moved_without_children(document, shift)
+        entries = twin.entries = []
+        for key, value in self.entries:
+            entries.append((key.moved(document, shift), value.moved(document, shift)))
+        twin.shadowed = self.shadowed and _moved_entries(self.shadowed, document, shift)
+        return twin
 
     def children(self) -> Iterator[Node]:
-        return (node for entry in self.written() for node in entry)
+        return chain.from_iterable(self.written())
 
 
-def _summarize_children(parent: Node, children: list[Node]) -> None:
-    size, height, has_special_syntax = 1, 0, False
-    for child in children:
-        size += child.size
-        has_special_syntax = has_special_syntax or child.has_special_syntax
-        if child.height > height:
-            height = child.height
-    parent.size, parent.height, parent.has_special_syntax = size, height + 1, has_special_syntax
+def _moved_entries(entries: Iterable[Entry], document: Document, shift: int) -> tuple[Entry, ...]:
+    return tuple((key.moved(document, shift), value.moved(document, shift)) for key, value in entries)
 
 
 def collection(kind: str, span: Span, children: list[Node], flow: bool) -> Node:
@@ -279,9 +318,9 @@ def entry_of(node: Node | None, name: str) -> Entry | None:
 def at(node: Node | None, *names: str) -> Node | None:
     """Return the node under a path of keys. Null counts as missing."""
     for name in names:
-        entry = entry_of(node, name)
+        entry = node.entry(name) if isinstance(node, Mapping) else None
         node = entry and entry[1]
-    return None if is_null(node) else node
+    return None if isinstance(node, Scalar) and node.value is None else node
 
 
 def scalar_at(node: Node | None, *names: str) -> Scalar | None:

@@ -18,8 +18,20 @@ from merge_core.base.text import LINE_BREAK, Document, Span, start_of
 from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.syntax import measure, syntax_errors, yaml_events
-from merge_core.syntax.nodes import Mapping, Node, Primitive, Refused, Scalar, Sequence, collection, nothing
-from merge_core.syntax.reparse import Reparse
+from merge_core.syntax.nodes import (
+    DOLLAR,
+    INCLUDE_KEY,
+    IRREGULAR,
+    Mapping,
+    Node,
+    Primitive,
+    Refused,
+    Scalar,
+    Sequence,
+    collection,
+    nothing,
+)
+from merge_core.syntax.reparse import Copies, Reparse
 from merge_core.syntax.syntax_errors import syntax_error
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -44,6 +56,7 @@ class ParserOptions:
     yaml_1_2: bool = False  # The tool accepts syntax that libyaml refuses.
     reads_one_document: bool = False  # The tool ignores a second document instead of refusing the file.
     reads_all_documents: bool = False  # The root of a file with several documents is then a list of them.
+    include_key: str = ""  # The directive that includes a file. It starts with `$`.
 
 
 @dataclass(frozen=True)
@@ -93,7 +106,8 @@ def _parse_with_recovery(document: Document, options: ParserOptions) -> ParsedFi
     if measure.Tally().goes_past_the_limit_with(document):
         return ParsedFile(nothing(document), syntax_errors.too_many_nodes(document.line(0)))
     text = document.text
-    first = latest = _parse_text(document, text, options)
+    copies: Copies = {}
+    first = latest = _parse_text(document, text, options, copies)
     if len(text) >= MAX_RECOVERABLE_LENGTH:
         return first
     for _ in range(MAX_RECOVERIES):
@@ -102,22 +116,25 @@ def _parse_with_recovery(document: Document, options: ParserOptions) -> ParsedFi
         opening = [other.span for other in latest.problem.related if other.span.text in "[{"]
         line = document.line_at((opening[0] if opening else latest.problem.span).start)
         text = text[: line.start] + " " * (line.end - line.start) + text[line.end :]
-        latest = _parse_text(document, text, options)
+        latest = _parse_text(document, text, options, copies)
     return ParsedFile(max(first.root, latest.root, key=lambda root: root.size), first.problem)
 
 
-def _parse_text(document: Document, text: str, options: ParserOptions) -> ParsedFile:
-    if found := _UNPRINTABLE.search(text):
+def _parse_text(document: Document, text: str, options: ParserOptions, copies: Copies) -> ParsedFile:
+    earlier = _latest_valid.get((document.path, options))
+    can_reparse = len(text) <= MAX_REPARSED_LENGTH and yaml_events.HAS_C_PARSER
+    reparse = Reparse(*earlier, text, copies) if earlier and can_reparse else None
+    if found := _UNPRINTABLE.search(text, *(reparse.changed_range if reparse else (0, len(text)))):
         if options.yaml_1_2 and "\0" not in text:
-            lenient = _parse_text(document, _UNPRINTABLE.sub("\ufffd", text), options)
+            lenient = _parse_text(document, _UNPRINTABLE.sub("\ufffd", text), options, copies)
             if not (found := _refused_character(lenient.root, text)):
                 return lenient
         before = LINE_BREAK.split(text[: found.start()])[-1]
         cause = f"YAML does not allow the character U+{ord(found[0]):04X}"
-        readable = _parse_text(document, text[: found.start() - len(before)], options)
+        readable = _parse_text(document, text[: found.start() - len(before)], options, copies)
         return ParsedFile(readable.root, syntax_error(Span(document, *found.span()), cause, "Remove it."))
     events = yaml_events.c_events if yaml_events.HAS_C_PARSER else yaml_events.pure_events
-    parsed = _read_changes(document, text, options) or _read(document, text, options, events)
+    parsed = (reparse and _read_changes(document, options, reparse)) or _read(document, text, options, events)
     if not parsed.problem and len(text) <= MAX_REPARSED_LENGTH:
         _latest_valid.pop((document.path, options), None)
         _latest_valid[document.path, options] = text, parsed.root
@@ -144,12 +161,8 @@ def _refused_character(root: Node, text: str) -> re.Match[str] | None:
     return None
 
 
-def _read_changes(document: Document, text: str, options: ParserOptions) -> ParsedFile | None:
+def _read_changes(document: Document, options: ParserOptions, reparse: Reparse) -> ParsedFile | None:
     """Parse only what differs from the file's last valid text, or return None if that is not possible."""
-    earlier = _latest_valid.get((document.path, options))
-    if earlier is None or len(text) > MAX_REPARSED_LENGTH or not yaml_events.HAS_C_PARSER:
-        return None
-    reparse = Reparse(*earlier, text)
     try:
         parsed = _read(document, reparse.skeleton(), options, yaml_events.c_events, reparse)
     except _CannotReparse:
@@ -190,7 +203,7 @@ def _read(
             line, advice = document.line_at(builder.reached), "Check its escapes and any `%YAML` line."
             return ParsedFile(builder.finish(builder.reached), syntax_error(line, "This is not valid YAML", advice))
         else:
-            return ParsedFile(builder.finish(builder.reached))
+            return ParsedFile(builder.finish(None))
 
 
 def _without_aliases(node: Node) -> Node:
@@ -207,6 +220,7 @@ class _NodeBuilder:
     def __init__(self, document: Document, options: ParserOptions, restore: bool, reparse: Reparse | None) -> None:
         self.document = document
         self.typed = options.typed
+        self.include_key = options.include_key
         self.reads_one_document = options.reads_one_document
         self.reads_all_documents = options.reads_all_documents
         self.restore = restore
@@ -241,10 +255,10 @@ class _NodeBuilder:
             if not self.count % cancellation.STRIDE:
                 cancellation.checkpoint()
 
-    def finish(self, stopped_at: int) -> Node:
+    def finish(self, error_offset: int | None) -> Node:
         while self.open:
             self._end(None)
-        if self.reparse and not self.reparse.has_restored_all_before(stopped_at):
+        if self.reparse and not self.reparse.is_faithful(error_offset):
             raise _CannotReparse
         if len(self.siblings) > 1:
             return _Documents(self.document, 0, self.siblings[-1].end, self.siblings)
@@ -265,8 +279,11 @@ class _NodeBuilder:
             start = end = self._after_indicator(start)
         value = self.typed(text, not style, tag)
         node = Scalar(self.document, start, end, text, value, style)
-        if tag or text[:1] == "$" or text == "<<" or type(value) is Refused:
-            node.tag, node.has_special_syntax = tag, True
+        if text[:1] == "$":
+            node.special_syntax = DOLLAR | INCLUDE_KEY if text == self.include_key else DOLLAR
+        if tag or text == "<<" or type(value) is Refused:
+            node.set_tag(tag)
+            node.special_syntax |= IRREGULAR
         if event.anchor:
             self.anchors[event.anchor] = node
         self.siblings.append(node)
@@ -295,7 +312,7 @@ class _NodeBuilder:
         start, flow = event.start_mark.index, bool(event.flow_style)
         kind = "list" if type(event) is ev.SequenceStartEvent else "map"
         if self.reparse and not flow:
-            children = self.reparse.restore(kind, children, self.document)
+            start, children = self.reparse.restore(kind, len(self.open), start, children, closed_at, self.document)
         # A block collection's own end overshoots into the comments that follow it.
         end = children[-1].end if children else start
         if flow and closed_at and self.document.text[closed_at - 1] in "]}":
@@ -305,7 +322,8 @@ class _NodeBuilder:
                 child.in_flow = True
         node = collection(kind, Span(self.document, start, end), children, flow)
         if event.tag:
-            node.tag, node.has_special_syntax = event.tag, True
+            node.tag = event.tag
+            node.special_syntax |= IRREGULAR
         if event.anchor and self.anchors[event.anchor] is None:
             self.anchors[event.anchor] = node
         self.siblings.append(node)

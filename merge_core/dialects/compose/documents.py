@@ -281,12 +281,12 @@ class _Decoder:
             return node
         if node.tag:
             node = copy(node)
-            node.tag = ""
+            node.set_tag("")
         if "$" in node.text:
             template = Template(
                 (node.origin or node).span, node.text, node.style, _evaluation(node.text, self.environment)
             )
-            template.start, template.end, template.origin, template._span = node.start, node.end, node.origin, None
+            template.start, template.end, template.origin = node.start, node.end, node.origin
             self.file.templates.append(template)
             if template.problem:
                 self.file.problems.append(template.problem)

@@ -33,7 +33,7 @@ from merge_core.model.paths import KeyPath
 from merge_core.model.schema import FileField
 from merge_core.model.tree import Eraser, Layer, Slot, Verb, Write
 from merge_core.model.variables import Binding
-from merge_core.syntax.nodes import Mapping, Node, Scalar, as_string, at, is_null
+from merge_core.syntax.nodes import IRREGULAR, Mapping, Node, Scalar, as_string, at, is_null
 
 
 def _note_defeat(conflict: Conflict) -> None:
@@ -90,7 +90,7 @@ def _as_item(key: Node, value: Node) -> Node:
     variables = value.variables if isinstance(value, Template) else {}
     place = Span(key.document, key.start, min(key.end + 1, len(key.document.text)))
     item = string_at(place, escaped(key.label) + ("" if is_null(value) else f"={text}"), variables.get)
-    item.has_special_syntax = True  # No file has this text, so it must be searched for secrets by itself.
+    item.special_syntax = IRREGULAR  # No file has this text, so it must be searched for secrets by itself.
     return item
 
 

@@ -98,7 +98,7 @@ def _maps_with_special_syntax(node: Node) -> Iterator[Mapping]:
     if isinstance(node, Mapping):
         yield node
     for child in node.children():
-        if child.has_special_syntax and not child.origin:
+        if child.special_syntax and not child.origin:
             yield from _maps_with_special_syntax(child)
 
 

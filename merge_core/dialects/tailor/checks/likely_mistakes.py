@@ -94,7 +94,7 @@ def _writes_near(image: Image, findings: list[Finding]) -> list[Write]:
         node = write.node
         if (write.key or node).start in starts or write.value.start in starts:
             near += [write, *(write.slot.parent.writes if write.slot.parent else ())]
-        elif node.has_special_syntax and any(part.start in starts for entry in entries_of(node) for part in entry):
+        elif node.special_syntax and any(part.start in starts for entry in entries_of(node) for part in entry):
             near.append(write)
     return [write for write in dict.fromkeys(near) if write.verb not in ("remove", "default")]
 

@@ -185,7 +185,7 @@ def _similar_map(node: Mapping, inherited: list[Write]) -> _Reason:
         other = item.value
         if isinstance(other, Mapping) and any((key.identity, value.identity) in wanted for key, value in other.entries):
             advice = "An item must be repeated whole, with all of its keys."
-            return _Reason(advice, item, can_be_copied=not other.has_special_syntax)
+            return _Reason(advice, item, can_be_copied=not other.special_syntax)
     return _Reason()
 
 

@@ -8,15 +8,16 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import Document
 from merge_core.db.sources import Unreadable
+from merge_core.dialects.tailor.format.directives import INCLUDE
 from merge_core.editing import fixes
 from merge_core.syntax.merge_keys import is_merge_key
-from merge_core.syntax.nodes import Mapping, Node, Refused, Scalar
+from merge_core.syntax.nodes import IRREGULAR, Mapping, Node, Refused, Scalar
 from merge_core.syntax.parse import ParsedFile, ParserOptions, parse, unread
 from merge_core.syntax.scalar_types import typed_value
 from merge_core.syntax.syntax_errors import not_utf8, repeated
 
 _JUMPS = 100
-PARSER_OPTIONS = ParserOptions(typed_value)
+PARSER_OPTIONS = ParserOptions(typed_value, include_key=INCLUDE)
 
 
 def load(path: str, read: Document | Unreadable) -> ParsedFile:
@@ -71,7 +72,7 @@ def value_problems(root: Node) -> Iterator[Finding]:
     while pending:
         node = pending.pop()
         node = node.origin or node
-        if not node.has_special_syntax or id(node) in seen:
+        if not node.special_syntax & IRREGULAR or id(node) in seen:
             continue
         seen.add(id(node))
         pending += node.children()

@@ -20,7 +20,19 @@ from merge_core.dialects.tailor.layers.layers import ReadLayer
 from merge_core.model.analysis import Analysis, Root
 from merge_core.model.tree import Layer
 from merge_core.syntax import syntax_errors
-from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, Sequence, at, entries_of, entry_of, items_of
+from merge_core.syntax.nodes import (
+    INCLUDE_KEY,
+    IRREGULAR,
+    Entry,
+    Mapping,
+    Node,
+    Scalar,
+    Sequence,
+    at,
+    entries_of,
+    entry_of,
+    items_of,
+)
 
 # The includes that lead to a node, the outermost first.
 Via = tuple[Mapping, ...]
@@ -35,11 +47,11 @@ class Hole(Scalar):
 
     def __init__(self, include: Node) -> None:
         super().__init__(include.document, include.start, include.end, "", None)
-        self.has_special_syntax = True
+        self.special_syntax = IRREGULAR
 
 
 def may_hold_includes(node: Node) -> bool:
-    return node.has_special_syntax and node.kind != "scalar" and not node.tag.startswith("!")
+    return node.special_syntax & INCLUDE_KEY != 0 and node.kind != "scalar" and not node.tag.startswith("!")
 
 
 def _is_plain_list(node: Node) -> bool:

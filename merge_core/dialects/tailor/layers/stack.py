@@ -24,7 +24,7 @@ from merge_core.dialects.tailor.layers.layers import (
 from merge_core.model.analysis import Root
 from merge_core.syntax import syntax_errors
 from merge_core.syntax.measure import Tally
-from merge_core.syntax.nodes import Node, at, nothing, string_of
+from merge_core.syntax.nodes import INCLUDE_KEY, Node, at, nothing, string_of
 
 # A shorter file is quick to parse, and what its repeats come to is then measured exactly, with a better place to show.
 _LONG_FILE = 20_000
@@ -138,7 +138,7 @@ def _included_files(document: Document) -> Counter[str]:
     pending: list[Node] = [reading.load(document.path, document).root]
     while pending:
         node = pending.pop()
-        if not node.has_special_syntax or node.origin or node.tag.startswith("!"):
+        if not node.special_syntax & INCLUDE_KEY or node.origin or node.tag.startswith("!"):
             continue
         name = string_of(at(node, INCLUDE))
         if name is not None and "#" not in name:

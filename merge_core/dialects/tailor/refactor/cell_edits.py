@@ -91,7 +91,7 @@ def remove_item(image: Analysis, caret: Caret) -> Iterator[Fix]:
         return
     holder = item.slot.parent
     keys = keys_of(holder) if holder else None
-    has_directives = item.node.has_special_syntax and item.kind != "scalar"
+    has_directives = item.node.special_syntax and item.kind != "scalar"
     if holder is None or keys is None or has_directives or holds_secret(image, item):
         return
     value = literal(item, item.value)

@@ -262,7 +262,7 @@ def _is_writable(checker: MoveChecker, step: MoveStep) -> bool:
     if checker.target.rank == DEFINITION_RANK and source.slot.section != "config":
         # The other fields of image.yaml take no directives, and its `outputs` replace the workspace's.
         has_default = any(write.verb == "default" for write in source.slot.lineage()[0].writes)
-        if has_default or (isinstance(step, NewKey) and source.node.has_special_syntax):
+        if has_default or (isinstance(step, NewKey) and source.node.special_syntax):
             return False
     if isinstance(step, NewValue):
         return statements.is_exclusive(step.own)
