@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from merge_core.analysis.dialect import Dialect, LoadedRoot
@@ -17,6 +17,7 @@ from merge_core.base.findings import Diagnostic, diagnostic_of, is_silenced, one
 from merge_core.db.database import Database
 from merge_core.merge.merger import merge_contributions
 from merge_core.model.analysis import Analysis, Root
+from merge_core.model.secrecy import DeferredSecrecy, Secrecy
 from merge_core.syntax.syntax_errors import STOPPING_CODES
 
 # These problems are reported even in a file that could not be read to its end.
@@ -34,14 +35,14 @@ def analyse(db: Database, dialect: Dialect[Any], root: Root, is_preliminary: boo
         index_inputs(written, db)
     dialect.index_names(written, db)
     analysis: Analysis = dialect.inherit(written, db)
-    # Secrets are found before the checks run, because a fix must not copy one into another file.
-    written.secrecy = analysis.secrecy = find_secrets(analysis, dialect.settings.show_secrets)
+    # The checks need this too, because a fix must not copy a secret into another file.
+    written.secrecy = analysis.secrecy = _secrecy_of(analysis, dialect.settings.show_secrets)
     dialect.check(analysis, db)
     analysis.diagnostics = _diagnostics_of(analysis)
     analysis.failed = analysis.has_errors
     dialect.adjust_diagnostics(analysis, db)
     _apply_team_config(analysis, db, dialect.settings.fail_on)
-    analysis.diagnostics = masked_diagnostics(analysis.secrecy, analysis.diagnostics)
+    analysis.diagnostics = masked_diagnostics(analysis, analysis.diagnostics)
     written.diagnostics, written.failed = analysis.diagnostics, analysis.failed
     return analysis
 
@@ -56,6 +57,14 @@ def load_and_merge(db: Database, load: Callable[[Database, Root], LoadedRoot | N
     if resolve:
         resolve()
     return analysis
+
+
+def _secrecy_of(analysis: Analysis, show_secrets: bool) -> Secrecy:
+    """Put the search for secrets off until a value is shown, which most edits and most runs of `check` never do."""
+    # A value that the dialect has made and marked is on no line. With an inheritance, the search would hold a cycle.
+    if analysis.secrecy.marked or analysis.inheritance:
+        return find_secrets(analysis, show_secrets)
+    return DeferredSecrecy(show_secrets, partial(find_secrets, analysis.copy(), show_secrets))
 
 
 def _diagnostics_of(analysis: Analysis) -> list[Diagnostic]:

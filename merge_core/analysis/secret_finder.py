@@ -6,22 +6,22 @@ from other layers, includes and params. Whatever a text gives away by itself is 
 """
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from merge_core.base.cells import CellSpace, lowest, union, without
+from merge_core.analysis.secret_texts import TextSearch, Words, hide_params, shown_node
+from merge_core.base.cells import CellSpace
 from merge_core.base.text import Document
 from merge_core.base.words import nearest
 from merge_core.model.analysis import Analysis, Directive
 from merge_core.model.schema import ANY, Schema
-from merge_core.model.secrecy import Secrecy, template_node, values_in
-from merge_core.model.tree import Slot, Write
-from merge_core.model.variables import Scope, Variables
+from merge_core.model.secrecy import Secrecy
+from merge_core.model.tree import Slot
+from merge_core.model.variables import Variables
 from merge_core.secrets import search
 from merge_core.secrets.names import could_be_credential, may_name_credential, names_credential, names_credential_file
-from merge_core.secrets.values import Range
 from merge_core.syntax.nodes import Mapping, Node, Scalar, is_null, items_of
 
 # The fields that say what the value beside them is: `{name: API_KEY, value: x}`, `{dest: /etc/token, content: x}`.
@@ -35,7 +35,6 @@ _COMMAND_FIELDS = ("interpreter", "path", "entrypoint", "cmd", "command", "args"
 _MAPS_OF_THINGS = {"services", "networks", "volumes", "depends_on", "mcpServers", "servers", "enabledPlugins"}
 _MAPS_OF_THINGS |= {"matrix", "cell"}
 _FIELDS_OF_THINGS = {"command", "image"}
-_MAX_VARIANTS = 32  # how many ways of putting one text or command line together are searched
 _FROM_ELSEWHERE = re.compile(r"[$*]")  # a param, an include or an alias
 _SECRET = Schema("any", secret=True)
 _ANCHOR = re.compile(r"&(?<![^\s\[{,:]&)[^\s&]")
@@ -58,18 +57,14 @@ class _Values(NamedTuple):
     nodes: Sequence[Node]
     slot: Slot | None = None
 
-    def scalars(self) -> list[tuple[Scalar, int]]:
+    def scalars(self) -> Words:
         """Return the scalar values, each with the cells that it applies to."""
         cells = [write.cells for write in self.slot.writes] if self.slot else [1] * len(self.nodes)
         return [(node, own) for node, own in zip(self.nodes, cells, strict=True) if isinstance(node, Scalar)]
 
 
 def _values_of(slot: Slot) -> _Values:
-    return _Values([write.value if write.template is None else _shown_node(write) for write in slot.writes], slot)
-
-
-def _shown_node(write: Write) -> Node:
-    return template_node(write.value, write.template) if isinstance(write.value, Scalar) else write.value
+    return _Values([write.value if write.template is None else shown_node(write) for write in slot.writes], slot)
 
 
 def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
@@ -84,20 +79,25 @@ def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
     ]
     schema_roots += secrecy.as_written.values()
     for node, schema in schema_roots:
-        secrecy.update(secrets_in_file(node, schema, directives, parses=node.document not in secrecy.unparsed))
+        own = secrets_in_file(node, schema, directives, parses=node.document not in secrecy.unparsed)
+        if own.mark_count:
+            secrecy.update(own)
 
     finder = _Finder(secrecy, directives, analysis.variables)
     finder.searched_files = described = {node.document for node, _ in schema_roots}
     finder.search(_values_of(analysis.tree), analysis.schema)
+    item_schema = cache(lambda slot: analysis.schema_at(slot).under(None))
     for removal in analysis.item_removals:
-        finder.search(finder.unwrapped(removal.value), analysis.schema_at(removal.slot).under(None))
+        finder.search(finder.unwrapped(removal.value), item_schema(removal.slot))
     if included := [root for root in analysis.documents.values() if root.document not in described]:
         # Such a file has no schema. Its parts that are merged have just been judged by the place that they go to.
-        finder.skipped = {write.value.span for write in analysis.writes if write.value.document not in described}
-        for root in included:
-            finder.search(finder.unwrapped(root), ANY)
-    finder.search_templates(write for write in analysis.writes if write.template is not None)
-    _hide_params(secrecy, analysis.variables)
+        merged_whole = {write.value.span for write in analysis.writes if write.value.via and write.value.height}
+        if unmerged := [root for root in included if root.span not in merged_whole or root.special_syntax]:
+            finder.skipped = {write.value.span for write in analysis.writes if write.value.document not in described}
+            for root in unmerged:
+                finder.search(finder.unwrapped(root), ANY)
+    finder.texts.search_templates(write for write in analysis.writes if write.template is not None)
+    hide_params(secrecy, analysis.variables)
     return secrecy
 
 
@@ -123,8 +123,7 @@ class _Finder:
     ) -> None:
         self.secrecy = secrecy
         self.variables = variables
-        # A scope remembers its params' values. Without that, a chain of params would be expanded once for each link.
-        self._scope_in = lru_cache(maxsize=_MAX_VARIANTS)(partial(Scope, variables))
+        self.texts = TextSearch(secrecy, variables)
         self.parses = parses
         self.searched_files: set[Document] = set()
         self.skipped: set[object] = set()  # the spans of values that need no search
@@ -192,7 +191,7 @@ class _Finder:
         if schema.is_secret_reference and schema.is_secret_reference(scalar.text):
             return
         if suspicion == _Suspicion.POSSIBLE:
-            self._hide_parts(scalar, search.ranges_under_doubtful_name)
+            self.texts.hide_parts(scalar, search.ranges_under_doubtful_name)
         elif suspicion == _Suspicion.LIKELY:
             self.secrecy.hide_likely(scalar)
         else:
@@ -201,32 +200,36 @@ class _Finder:
     def _search_list(self, values: _Values, schema: Schema, path: tuple[str, ...], suspicion: _Suspicion) -> None:
         item_schema = _SECRET if _has_secret_member(schema) and not schema.option("list") else schema.under(None)
         if values.slot and not suspicion:
-            items = [_values_of(item) for item in values.slot.items or () if not self._was_searched_in_file(item)]
+            items = [_values_of(item) for item in self._items_unlike_their_files(values.slot)]
         else:
             items = self._items(values)
         is_plain = _is_plain_field("", item_schema)
         for item in items:
             for node in item.nodes:
                 if isinstance(node, Scalar) and "=" in node.text:
-                    self._hide_parts(node, search.ranges_in_item)
+                    self.texts.hide_parts(node, search.ranges_in_item)
             if suspicion or not is_plain or not all(isinstance(node, Scalar) for node in item.nodes):
                 self.search(item, item_schema, path, suspicion)
         # Any list that has a flag in it may be a command line. The known ones are searched with their programs.
         if not (path and path[-1] in _COMMAND_FIELDS):
-            words = (word for node in values.nodes for word in items_of(node))
-            if any(isinstance(word, Scalar) and word.text.startswith("-") for word in words):
-                self._search_command([], self._words(self._items(values)))
+            words = [word for node in values.nodes for word in items_of(node) if not word.height]
+            if [word for word in words if word.label[:1] == "-"]:
+                self.texts.search_command([], self._words(self._items(values)))
 
-    def _was_searched_in_file(self, item: Slot) -> bool:
-        """Whether a list item is just as one file has it. Most are, which keeps an edit's analysis quick."""
-        if len(item.writes) != 1:
-            return False
-        node = item.writes[0].value
-        if node.via or node.special_syntax or node.document not in self.searched_files:
-            return False
-        if isinstance(node, Scalar):
-            return "$" not in node.text and not node.origin
-        return not _FROM_ELSEWHERE.search(node.document.text, node.start, node.end)
+    def _items_unlike_their_files(self, holder: Slot) -> list[Slot]:
+        """Return the items that are not just as a searched file has them. Most are, which keeps a hover quick."""
+        items = []
+        for item in holder.items or ():
+            node = item.writes[0].value if len(item.writes) == 1 else None
+            if node is None or node.via or node.special_syntax or node.document not in self.searched_files:
+                is_unlike: object = True
+            elif node.height:
+                is_unlike = _FROM_ELSEWHERE.search(node.document.text, node.start, node.end)
+            else:
+                is_unlike = "$" in node.label or node.origin
+            if is_unlike:
+                items.append(item)
+        return items
 
     def _search_map(
         self, entries: list[tuple[Node, _Values]], schema: Schema, path: tuple[str, ...], inherited: _Suspicion
@@ -278,7 +281,7 @@ class _Finder:
             for scalar, cells in values.scalars():
                 yield scalar.text
                 if self.variables.syntax.is_template(scalar.text):
-                    yield from (scope.expand(scalar.text) for scope, _ in self._variants([(scalar, cells)]))
+                    yield from (scope.expand(scalar.text) for scope, _ in self.texts.variants([(scalar, cells)]))
 
     def _names_file(self, values: _Values, schema: Schema, siblings: dict[str, _Values]) -> bool:
         """Whether these are paths, and a field beside them says so, as in `{type: hashed-file, value: files/hash}`."""
@@ -299,7 +302,7 @@ class _Finder:
         if is_secret or (names_credential(name) and could_be_credential(value)):
             self.secrecy.hide_part(key, (len(name) + 1, len(key.text)))
 
-    def _words(self, items: Iterable[_Values]) -> list[tuple[Scalar, int]]:
+    def _words(self, items: Iterable[_Values]) -> Words:
         """Return the words of a command line. An item may be a word, or a flag with its value."""
         words = []
         for item in items:
@@ -311,101 +314,21 @@ class _Finder:
     def _search_commands(self, siblings: dict[str, _Values]) -> None:
         if siblings.keys().isdisjoint(_COMMAND_FIELDS):
             return
-        programs: list[tuple[Scalar, int]] = []
-        words: list[tuple[Scalar, int]] = []
+        programs: Words = []
+        words: Words = []
         for values in filter(None, map(siblings.get, _COMMAND_FIELDS)):
             own = self._words(self._items(values))
             if values.slot and (programs or words):
                 # A list that a later layer replaces has no place in the line of any cell.
                 for node in values.nodes:
-                    self._search_command(programs, self._words(self._items(self.unwrapped(node))))
+                    self.texts.search_command(programs, self._words(self._items(self.unwrapped(node))))
             words += own
             # A string is the program before a list of arguments, and the arguments after a program.
             for scalar, cells in values.scalars():
                 if programs or words:
-                    self._search_line([*programs, *words], scalar, cells)
+                    self.texts.search_line([*programs, *words], scalar, cells)
             programs += values.scalars()
-        self._search_command(programs, words)
-
-    def _search_line(self, programs: list[tuple[Scalar, int]], line: Scalar, cells: int) -> None:
-        for program in {scalar.text for scalar, own in programs if own & cells}:
-            self._hide_parts(line, partial(search.ranges_after, program))
-
-    def _search_command(self, programs: list[tuple[Scalar, int]], words: list[tuple[Scalar, int]]) -> None:
-        if not words:
-            return
-        unsearched = union(cells for _, cells in words)
-        for scope, searched in self._variants([*programs, *words]):
-            present = [scalar for scalar, cells in words if cells >> scope.cell & 1]
-            arguments = tuple(scope.expand(scalar.text) for scalar in present)
-            for program in {scope.expand(scalar.text) for scalar, _ in programs} or {""}:
-                for index, part in search.ranges_in_arguments(program, arguments):
-                    self._hide_expanded(present[index], part, scope)
-            unsearched = without(unsearched, searched)
-        if unsearched:
-            # There are too many lines to search. Any word may follow any flag, so each is tried after each.
-            flags = {scalar.text for scalar, _ in words if scalar.text.startswith("-")}
-            program = " ".join(scalar.text for scalar, _ in [*programs, *words] if scalar.text not in flags)[:200]
-            if any(search.ranges_in_arguments(program, (flag, "x")) for flag in flags):
-                for scalar, _ in words:
-                    if scalar.text not in flags:
-                        self.secrecy.hide_likely(scalar)
-
-    def search_templates(self, writes: Iterable[Write]) -> None:
-        """Hide the parts of templates, and the params in them, that make a credential only when put together."""
-        plain = set(self.variables.axes)  # the names whose values are single words, like most templates
-
-        def is_plain(text: str) -> bool:
-            return search.is_one_word(text) and plain.issuperset(self.variables.syntax.names_in(text))
-
-        for name in self.variables.in_order:
-            if all(is_plain(binding.text) for binding in self.variables.params[name]):
-                plain.add(name)
-        for write in writes:
-            scalar = _shown_node(write)
-            if not isinstance(scalar, Scalar) or is_plain(scalar.text):
-                continue
-            if any(name in self.variables.params for name in self.variables.syntax.names_in(scalar.text)):
-                for scope, _ in self._variants([(scalar, write.cells)]):
-                    for part in search.ranges_in(scope.expand(scalar.text)):
-                        self._hide_expanded(scalar, part, scope)
-
-    def _variants(self, words: list[tuple[Scalar, int]]) -> Iterator[tuple[Scope, int]]:
-        """Yield a cell's scope for each way in which layers and params put the words together, with all such cells."""
-        used = {name for scalar, _ in words for name in self.variables.syntax.names_in(scalar.text)}
-        names = used & self.variables.params.keys()
-        remaining = union(cells for _, cells in words)
-        for _ in range(_MAX_VARIANTS):
-            if not remaining:
-                return
-            # The scope that expands is another one, so that the values of axes don't count as differences.
-            scope = Scope(self.variables, lowest(remaining))
-            for _, cells in words:
-                scope.has(cells)
-            for name in names:
-                scope.binding(name)
-            alike = scope.alike(remaining)
-            yield self._scope_in(scope.cell), alike
-            remaining = without(remaining, alike)
-
-    def _hide_parts(self, scalar: Scalar, find: Callable[[str], Iterable[Range]]) -> None:
-        for part in find(scalar.text):
-            self.secrecy.hide_part(scalar, part)
-
-    def _hide_expanded(self, scalar: Scalar, part: Range, scope: Scope) -> None:
-        """Hide the pieces of a template that a part of its expanded text comes from."""
-        written = expanded = 0
-        for position, literal_or_name in enumerate(self.variables.syntax.split(scalar.text)):
-            is_reference = position % 2 == 1
-            piece = self.variables.syntax.reference_to(literal_or_name) if is_reference else literal_or_name
-            text = scope.expand(piece) if is_reference else piece
-            start, end = max(part[0] - expanded, 0), min(part[1] - expanded, len(text))
-            if start < end and not is_reference:
-                self.secrecy.hide_part(scalar, (written + start, written + end))
-            # A param such as a whole URL shows its credential by itself, and the rest of it stays readable.
-            elif start < end and not any(low <= start and end <= high for low, high in search.ranges_in(text)):
-                self.secrecy.hide_part(scalar, (written, written + len(piece)))
-            written, expanded = written + len(piece), expanded + len(text)
+        self.texts.search_command(programs, words)
 
 
 def _fingerprint(values: _Values, *context: Hashable) -> int | None:
@@ -460,22 +383,3 @@ def _schema_under(holder: Schema, name: str) -> Schema:
     if meant and _leads_to_secret(holder.under(meant)):
         return holder.under(meant)
     return _SECRET if _has_secret_member(holder) and not meant else holder.under(name)
-
-
-def _hide_params(secrecy: Secrecy, variables: Variables) -> None:
-    """A param that goes into a credential is one too, and so are the params that go into it."""
-    pending = [name for text in secrecy.marked_texts() for name in variables.syntax.names_in(text)]
-    seen = set()
-    while pending:
-        name = pending.pop()
-        if name in seen:
-            continue
-        seen.add(name)
-        for slot in {binding.write.slot for binding in variables.params.get(name, ())}:
-            # A write that lost a conflict has no binding, and its value is as secret as the winner's.
-            for scalar in (scalar for write in slot.writes for scalar in values_in(write.value)):
-                if any(map(str.isalnum, scalar.text)):  # a param that only escapes a `$` stays readable
-                    secrecy.hide(scalar)
-                pending += variables.syntax.names_in(scalar.text)
-    values = (binding.write.value for bindings in variables.params.values() for binding in bindings)
-    secrecy.params = [value for value in values if isinstance(value, Scalar) and secrecy.is_marked(value)]

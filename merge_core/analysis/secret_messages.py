@@ -1,54 +1,107 @@
 """Takes credentials out of diagnostics, so that no check has to think of them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import HIDDEN, printable
-from merge_core.model.secrecy import Secrecy
-from merge_core.secrets.search import generated_words_in, masked, ranges_in
+from merge_core.model.analysis import Analysis
+from merge_core.model.secrecy import LINE, DeferredSecrecy
+from merge_core.secrets.search import masked, ranges_in, recognised_in
 from merge_core.syntax.nodes import Scalar
 
 # Users' text comes into a message between backticks, and is cut off there if it is long.
 _QUOTATION = re.compile(r"`([^`]+)`")
+_ESCAPE_OR_ALIAS = re.compile(r"[\\*]|''")
+_NEXT_INDENTATION = re.compile(r"\s*[\r\n]([ \t]*)\S")
 _CUT = "…"
 _SHORTEST_PART = 4  # a shorter secret is masked only where it is quoted alone, as it may be part of any word
 _CONTEXT = 400  # how much of the text at a problem is searched for what a message has cut off
 
 
-def masked_diagnostics(secrecy: Secrecy, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    if secrecy.is_shown:
-        return list(diagnostics)
-    by_line: dict[tuple[str, int], list[Scalar]] = defaultdict(list)
-    for scalar in secrecy.marked:
-        place = (scalar.origin or scalar).span
-        by_line[place.path, place.line].append(scalar)
-    result = []
-    for diagnostic in diagnostics:
+def masked_diagnostics(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    masker = _MessageMasker(analysis)
+    return [diagnostic if analysis.secrecy.is_shown else masker.masked(diagnostic) for diagnostic in diagnostics]
+
+
+class _MessageMasker:
+    def __init__(self, analysis: Analysis) -> None:
+        self._secrecy = analysis.secrecy
+        self._params = analysis.variables.params
+
+    def masked(self, diagnostic: Diagnostic) -> Diagnostic:
         texts = [diagnostic.cause, diagnostic.advice, *(other.message for other in diagnostic.related)]
         if "`" not in "".join(texts):
-            result.append(diagnostic)
-            continue
+            return diagnostic
         spans = [diagnostic.span, *(other.span for other in diagnostic.related)]
-        # Only the secrets that a message can quote are looked for: a password `docker` must not hide that word.
+        secrets = list(_recognised_at(spans, is_cut=_CUT in diagnostic.message))
+        quotations = [quotation for text in texts for quotation in _QUOTATION.findall(text)]
+        # Most messages quote only keys and words of their own. They need not wait for the search of the whole config.
+        if not isinstance(self._secrecy, DeferredSecrecy) or self._may_quote_a_value(quotations, spans):
+            secrets += self._marked_at(spans)
+        return _masked(diagnostic, secrets) if secrets or any(map(ranges_in, quotations)) else diagnostic
+
+    def _marked_at(self, spans: list[Span]) -> list[str]:
+        """Return only the secrets that a message can quote. A password `docker` must not hide that word elsewhere."""
+        secrecy = self._secrecy
         scalars = list(secrecy.params)
         for span in spans:
             is_alias = span.document.text.startswith("*", span.start)
-            scalars += secrecy.marked if is_alias else by_line.get((span.path, span.line), ())
-        secrets = [scalar.text[start:end] for scalar in scalars for start, end in secrecy.ranges(scalar)]
-        secrets += _recognised_at(spans, is_cut=_CUT in diagnostic.message)
-        result.append(_masked(diagnostic, secrets))
-    return result
+            scalars += secrecy.marked if is_alias else self._marked_by_line.get((span.path, span.line), ())
+        return [scalar.text[start:end] for scalar in scalars for start, end in secrecy.ranges(scalar)]
+
+    @cached_property
+    def _marked_by_line(self) -> dict[tuple[str, int], list[Scalar]]:
+        by_line: dict[tuple[str, int], list[Scalar]] = {}
+        for scalar in self._secrecy.marked:
+            place = (scalar.origin or scalar).span
+            by_line.setdefault((place.path, place.line), []).append(scalar)
+        return by_line
+
+    def _may_quote_a_value(self, quotations: list[str], spans: list[Span]) -> bool:
+        """Return whether the message would change if any part of a param, or of a value on its lines, were secret."""
+        values = [_value_on_the_line_of(span) for span in spans]
+        if None in values:
+            return True
+        text = "\n".join([*filter(None, values), self._text_of_params])
+        return "`" in text or any(_shares_a_part(quotation, text) for quotation in quotations)
+
+    @cached_property
+    def _text_of_params(self) -> str:
+        return "\n".join([bound.write.value.label for bindings in self._params.values() for bound in bindings])
+
+
+def _value_on_the_line_of(span: Span) -> str | None:
+    """Return what follows the key on a line, or None if a value that starts there may read otherwise than that."""
+    text = span.document.text
+    line = LINE.match(text, text.rfind("\n", 0, span.start) + 1)
+    if line is None or line.end() < span.start:  # A carriage return alone has ended the line.
+        return None
+    value, following = line[2], _NEXT_INDENTATION.match(text, line.end())
+    may_go_on = value and following and len(following[1]) > len(line[0]) - len(line[0].lstrip(" -"))
+    is_open = value.count("'") % 2 or value.count('"') % 2
+    return None if may_go_on or is_open or _ESCAPE_OR_ALIAS.search(value) else value
+
+
+def _shares_a_part(quotation: str, text: str) -> bool:
+    if quotation.endswith(_CUT) or "\\" in quotation:
+        return True
+    word = quotation.strip("\"'")
+    if len(word) < _SHORTEST_PART:
+        # A sign that a message names, such as `#`, tells nothing of a longer value that happens to have it.
+        return word in (text if any(map(str.isalnum, word)) else re.split(r"[\s\"']", text))
+    starts = range(len(quotation) - _SHORTEST_PART + 1)
+    return any(quotation[start : start + _SHORTEST_PART] in text for start in starts)
 
 
 def _recognised_at(spans: list[Span], is_cut: bool) -> Iterator[str]:
     """A message may quote a part of a text, in which a credential no longer looks like one."""
     for span in spans:
         text = span.document.text[span.start : span.start + _CONTEXT] if is_cut else span.text[:_CONTEXT]
-        yield from (text[start:end] for start, end in (*ranges_in(text), *generated_words_in(text)))
+        yield from (text[start:end] for start, end in recognised_in(text))
 
 
 def _masked(diagnostic: Diagnostic, secrets: list[str]) -> Diagnostic:

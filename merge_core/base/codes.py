@@ -101,5 +101,14 @@ class Code(StrEnum):
     GUESSED_STACK = "guessed-stack", "hint"
 
 
-# These are slow to find and seldom depend on the line that is being typed, so an editor gets them once typing pauses.
-DEFERRED_CODES = frozenset({Code.FILE_NOT_FOUND, Code.UNUSED_FILE, Code.REPEATED_VALUE})
+# An editor gets these once typing pauses. They are slow to find, and none says that the text being typed is wrong.
+DEFERRED_CODES = frozenset(
+    {
+        Code.FILE_NOT_FOUND,
+        Code.UNUSED_FILE,
+        Code.UNUSED_PARAM,
+        Code.OVERRIDDEN_VALUE,
+        Code.REDUNDANT_SET,
+        Code.REPEATED_VALUE,
+    }
+)

@@ -68,6 +68,12 @@ class Diagnostic:
         where = f" (in {self.cells})" if self.cells else ""
         return f"{self.cause}{where}. {self.advice}".rstrip()
 
+    def moved_to(self, span: Span) -> Diagnostic:
+        """Return the same diagnostic at another place. This runs on each keystroke, where `replace` is too slow."""
+        twin = object.__new__(Diagnostic)
+        vars(twin).update(vars(self), span=span)
+        return twin
+
 
 class Findings:
     """Collects an analysis's findings, each once however many cells and layers lead to it."""

@@ -216,7 +216,7 @@ class Overlay:
         document = Document(path, text.removeprefix(BYTE_ORDER_MARK), has_byte_order_mark, undecodable)
         earlier = self._documents.get(path)
         self._documents[path] = _reuse_if_equal(earlier, _reuse_if_equal(saved, document))
-        if isinstance(earlier, Document) and earlier is not saved and earlier is not self._documents[path]:
+        if isinstance(earlier, Document) and earlier is not self._documents[path]:
             earlier.drop_derived()
         return self._documents[path]
 

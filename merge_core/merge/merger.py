@@ -1,18 +1,21 @@
 """Merges the values of layers into the tree, for all cells at once."""
 
 from collections.abc import Callable, Hashable, Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from merge_core.base import cancellation
 from merge_core.base.cell_index import CellIndex
 from merge_core.base.cells import combined, union, without
-from merge_core.merge.policy import REPLACE, Conflict, MergePolicy
+from merge_core.merge.plain_data import add_plain_entries, plain_items
+from merge_core.merge.policy import ANY_KEY, REPLACE, Conflict, MergePolicy
 from merge_core.model.merge_log import ForcedWrite, MergeLog, Removal, RepeatedItem
 from merge_core.model.tree import Eraser, Layer, Slot, Verb, Write
 from merge_core.syntax.nodes import Kind, Mapping, Node, Scalar, Sequence, as_string, is_null
 
 # An item that a list already has more often than this is logged as repeating only the first ones.
 _MAX_LOGGED_REPEATS = 64
+_special_syntax_of = attrgetter("special_syntax")
 
 
 class Contribution(NamedTuple):
@@ -142,18 +145,22 @@ class Merger:
     ) -> None:
         """Add items at both ends of the list. Those at the back get the verb."""
         slot = parent.slot
-        first = self._new_items(parent, front, cells, policy.for_items, "prepend")
-        last = self._new_items(parent, back, cells, policy.for_items, verb)
+        first = self._new_items(parent, front, cells, policy.for_items, "prepend") if front else []
+        last = self._new_items(parent, back, cells, policy.for_items, verb) if back else []
         if not slot.items:
             slot.items = first + last
             self._items_by_identity.pop(slot, None)
             return
-        if policy.lists != "replace":
+        # A list that has just been replaced has no item left to repeat, and need not be indexed for that.
+        if policy.lists != "replace" and (parent.verb not in ("set", "replace") or slot in self._items_by_identity):
             inherited = self._indexed_items(slot, policy)
             for identity, items in _grouped_by_identity(first + last, policy).items():
-                if policy.lists == "append" and identity in inherited:
+                if identity not in inherited:
+                    inherited[identity] = items
+                    continue
+                if policy.lists == "append":
                     self._log_repeats(items, inherited[identity], cells)
-                inherited.setdefault(identity, []).extend(items)
+                inherited[identity] += items
         if first:
             slot.items[:0] = first
             self._index.forget(slot.items)
@@ -170,8 +177,8 @@ class Merger:
 
     def _record(self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write | None, verb: Verb) -> Write:
         writes = self.log.writes
-        write = Write(slot, key, node, self._layer, cells, len(writes), verb)
-        write.via = parent.via + node.via if parent else node.via
+        via = parent.via + node.via if parent else node.via
+        write = Write(slot, key, node, self._layer, cells, len(writes), verb, None, via)
         is_old_key = slot.cells is self._first_cells and self._is_within_first
         write.opens = 0 if is_old_key else without(cells, slot.cells)
         writes.append(write)
@@ -185,33 +192,39 @@ class Merger:
         write.value = value
         if value.special_syntax and policy.apply_directives and policy.apply_directives(self, write, policy):
             return
-        slot = write.slot
-        earlier_lists = slot.lists
+        earlier_lists = write.slot.lists if policy.lists == "union" else 0
         cells = self.assign(write, value.kind, write.cells, policy)
         verb: Verb = "default" if write.verb == "default" else "write"
         if isinstance(value, Scalar):
             self._note_template(write, value, policy)
         elif isinstance(value, Mapping):
-            for key, node in value.entries:
-                self._merge_entry(write, key, node, cells, policy.for_key(key.label), verb)
+            self._merge_entries(write, value, cells, policy, verb)
         elif isinstance(value, Sequence) and policy.lists in ("merge-by-key", "replace-by-key"):
             self._merge_items_by_key(write, value.items, cells, policy)
         elif isinstance(value, Sequence):
             self.add_items(write, [], value.items, cells, policy, verb)
             if policy.lists == "union":
-                self._drop_repeats(slot, cells & earlier_lists, policy)
+                self._drop_repeats(write.slot, cells & earlier_lists, policy)
 
-    def _merge_entry(self, parent: Write, key: Node, node: Node, cells: int, policy: MergePolicy, verb: Verb) -> None:
+    def _merge_entries(self, parent: Write, value: Mapping, cells: int, policy: MergePolicy, verb: Verb) -> None:
         holder = parent.slot
-        is_new = not holder.children or key.identity not in holder.children
-        if is_new and policy.keeps_plain_data and not node.special_syntax and verb == "write":
-            self._add_plain_data(holder.child(key), key, node, cells, parent, policy, verb)
-        elif value := _normalized(holder, key, node, policy):
-            write = self._record(holder.child(key), key, node, cells, parent, verb)
-            if policy.nulls == "value" or not is_null(value):
-                self._merge_value(write, value, policy)
-            elif policy.nulls == "delete":
-                self.delete(write)
+        may_be_plain = verb == "write"
+        if may_be_plain and not (holder.children or value.special_syntax) and policy.keeps_plain_entries:
+            add_plain_entries(self.log, parent, value.entries, cells, policy.for_key(ANY_KEY))
+            return
+        common = None if policy.fields else policy.for_key(ANY_KEY)
+        for entry in value.entries:
+            key, node = entry
+            inner = common or policy.for_key(key.label)
+            slot = holder.children.get(key.identity) if holder.children else None
+            if slot is None and may_be_plain and not node.special_syntax and inner.keeps_plain_data:
+                add_plain_entries(self.log, parent, (entry,), cells, inner)
+            elif normal := inner.normalize(holder, key, node) if inner.normalize else node:
+                write = self._record(slot or holder.child(key), key, node, cells, parent, verb)
+                if inner.nulls == "value" or not is_null(normal):
+                    self._merge_value(write, normal, inner)
+                elif inner.nulls == "delete":
+                    self.delete(write)
 
     def _note_template(self, write: Write, value: Scalar, policy: MergePolicy) -> None:
         if policy.template_marker and policy.template_marker in value.text:
@@ -267,44 +280,16 @@ class Merger:
     def _new_items(self, parent: Write, nodes: list[Node], cells: int, policy: MergePolicy, verb: Verb) -> list[Slot]:
         holder = parent.slot
         is_plain = policy.keeps_plain_data and verb != "default"
+        if is_plain and not any(map(_special_syntax_of, nodes)):
+            return plain_items(self.log, parent, nodes, cells, policy, verb)
         items = []
         for node in nodes:
             if is_plain and not node.special_syntax:
-                item = Slot(holder)
-                items.append(item)
-                self._add_plain_data(item, None, node, cells, parent, policy, verb)
+                items += plain_items(self.log, parent, [node], cells, policy, verb)
             elif value := _normalized(holder, None, node, policy):
                 items.append(Slot(holder))
                 self._merge_value(self._record(items[-1], None, node, cells, parent, verb), value, policy)
         return items
-
-    def _add_plain_data(
-        self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write, policy: MergePolicy, verb: Verb
-    ) -> None:
-        """Do what `_merge_value` would for a new slot and a value without special syntax.
-
-        Most of a large configuration is of this kind, so this shortcut shows in the time of an edit.
-        """
-        writes = self.log.writes
-        order = len(writes)
-        write = Write(slot, key, node, self._layer, cells, order, verb, node.kind, parent.via + node.via)
-        writes.append(write)
-        slot.writes.append(write)
-        slot.cells = cells
-        if not order % cancellation.STRIDE:
-            cancellation.checkpoint()
-        if isinstance(node, Scalar):
-            if policy.template_marker and policy.template_marker in node.text:
-                self._note_template(write, node, policy)
-        elif isinstance(node, Mapping):
-            slot.maps = cells
-            children = slot.children = {}
-            for name, value in node.entries:
-                child = children[name.identity] = Slot(slot, name, name.label)
-                self._add_plain_data(child, name, value, cells, write, policy, "write")
-        elif isinstance(node, Sequence):
-            slot.lists = cells
-            slot.items = self._new_items(write, node.items, cells, policy.for_items, "write")
 
 
 def _is_combined(kind: Kind, policy: MergePolicy) -> bool:
@@ -318,11 +303,12 @@ def _normalized(holder: Slot, key: Node | None, node: Node, policy: MergePolicy)
 
 def _grouped_by_identity(items: list[Slot], policy: MergePolicy) -> dict[Hashable, list[Slot]]:
     groups: dict[Hashable, list[Slot]] = {}
+    identity_of = policy.identity
     for item in items:
         if item.cells:
             write = item.writes[0]
             has_directives = write.node.special_syntax and policy.lists == "append"
-            identity = _merged_identity(item) if has_directives else policy.identity(write.value)
+            identity = _merged_identity(item) if has_directives else identity_of(write.value)
             if identity is not None:
                 groups.setdefault(identity, []).append(item)
     return groups

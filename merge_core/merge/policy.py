@@ -65,7 +65,7 @@ class MergePolicy:
         """Return the policy for the value of one key of the map."""
         if self.fields and (declared := self.fields.get(name) or self.fields.get(ANY_KEY)):
             return declared
-        return self._inherited if self.maps == "deep" else REPLACE
+        return (self._without_fields if self.fields else self) if self.maps == "deep" else REPLACE
 
     def at(self, path: Iterable[str]) -> MergePolicy:
         """Return the policy for the value that a path of keys leads to."""
@@ -74,21 +74,25 @@ class MergePolicy:
     @property
     def for_items(self) -> MergePolicy:
         """The policy for the items of the list. A list that is replaced whole is taken as it is written."""
-        return self.items or (self._inherited if self.maps == "deep" and self.lists != "replace" else REPLACE)
+        if self.items or self.maps != "deep" or self.lists == "replace":
+            return self.items or REPLACE
+        return self._without_fields if self.fields else self
 
     @cached_property
     def keeps_plain_data(self) -> bool:
         """Whether a value without special syntax that meets no earlier one ends up exactly as it is written."""
         is_keyed = self.lists in ("merge-by-key", "replace-by-key")
-        return not (self.fields or (self.normalize and self.normalizes_new_keys) or is_keyed) and self.nulls == "value"
+        is_rewritten = self.fields or (self.normalize and self.normalizes_new_keys) or is_keyed or self.nulls != "value"
+        return not is_rewritten and (self.items is None or self.items.keeps_plain_data)
 
-    @property
-    def _inherited(self) -> MergePolicy:
-        # A policy that stored itself would be a cycle, and keep the analysis that its callbacks refer to alive.
-        return self._without_fields if self.fields else self
+    @cached_property
+    def keeps_plain_entries(self) -> bool:
+        """Whether all keys of the map have one policy, and that keeps plain data."""
+        return self.fields.keys() <= {ANY_KEY} and self.for_key(ANY_KEY).keeps_plain_data
 
     @cached_property
     def _without_fields(self) -> MergePolicy:
+        # A policy must not store itself here, as that cycle would keep the analysis that its callbacks refer to alive.
         return replace(self, fields={})
 
 

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple, Self, cast
 
 from merge_core.base.cells import CellSpace, each, union
@@ -353,14 +351,15 @@ class Analysis:
     @cached_property
     def _writes_by_path(self) -> dict[str, list[Write]]:
         found: dict[str, list[Write]] = {}
-        # Neighbouring writes nearly always share a file, and grouping them keeps this loop short for a hover.
-        for (document, via, verb), run in groupby(self.writes, attrgetter("node.document", "node.via", "verb")):
-            writes = list(run)
-            if verb == "default":
-                writes = [write for write in writes if write.node.start != write.node.end]
-            found.setdefault(document.path, []).extend(writes)
-            for write in writes if via else ():
-                if write.key and write.key.document is not document:
+        document, own = None, []
+        for write in self.writes:
+            node = write.node
+            if node.document is not document:  # Neighbouring writes nearly always share a file.
+                document = node.document
+                own = found.setdefault(document.path, [])
+            if write.verb != "default" or node.start != node.end:
+                own.append(write)
+                if node.via and write.key and write.key.document is not document:
                     found.setdefault(write.key.document.path, []).append(write)
         return found
 

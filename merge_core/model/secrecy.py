@@ -5,20 +5,21 @@ only their place gives away.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from merge_core.base.text import Document, Span
 from merge_core.base.words import HIDDEN
 from merge_core.model.schema import Schema
 from merge_core.secrets.names import could_be_credential, is_reference
-from merge_core.secrets.search import generated_words_in, masked, mentions_credential, ranges_in, united
+from merge_core.secrets.search import generated_words_in, masked, mentions_credential, ranges_in, recognised_in, united
 from merge_core.secrets.values import Range
 from merge_core.syntax.nodes import Mapping, Node, Scalar
 
 _COMMENT = re.compile(r"(?<!\S)#([^\r\n]*)")
 # A line's indentation, and what follows the dashes and the key that it starts with.
-_LINE = re.compile(r"""(?m)^([ \t]*+)(?:- ++)*+(?:["']?[\w$.-]++["']?:(?!\S)[ \t]*+)?([^\r\n]*)""")
+LINE = re.compile(r"""(?m)^([ \t]*+)(?:- ++)*+(?:["']?[\w$.-]++["']?:(?!\S)[ \t]*+)?([^\r\n]*)""")
 _NEARBY_LINES = 5
 
 
@@ -110,10 +111,10 @@ class Secrecy:
 
     def ranges(self, scalar: Scalar) -> Sequence[Range]:
         """Return where the credentials are in a scalar's text."""
-        found = [*ranges_in(scalar.text), *generated_words_in(scalar.text)]
-        if self.is_marked(scalar) and not _is_empty(scalar) and not _only_placeholders(scalar):
-            found += self._hidden[_place(scalar)]
-        return united(found) if found else ()
+        found = recognised_in(scalar.text)
+        if self._hidden and self.is_marked(scalar) and not _is_empty(scalar) and not _only_placeholders(scalar):
+            return united([*found, *self._hidden[_place(scalar)]])
+        return found
 
     def text(self, scalar: Scalar) -> str:
         """Return the scalar's text as it may be shown."""
@@ -170,6 +171,19 @@ class Secrecy:
         return spans
 
 
+class DeferredSecrecy(Secrecy):
+    """Stands for the result of a search that is run only when the first of its fields is read."""
+
+    def __init__(self, is_shown: bool, search: Callable[[], Secrecy]) -> None:
+        self.is_shown = is_shown
+        self._search = search
+
+    def __getattr__(self, name: str) -> Any:
+        self.__dict__ = vars(self._search())
+        self.__class__ = Secrecy  # type: ignore[assignment]
+        return getattr(self, name)
+
+
 def _masked(text: str, ranges: Sequence[Range]) -> str:
     return HIDDEN if text and (0, len(text)) in ranges else masked(text, ranges)
 
@@ -179,7 +193,7 @@ def _lines_near_credentials(document: Document, known: list[Span]) -> list[Span]
 
     This is for a file that does not parse: its structure is unknown, and the broken line is the one that gets quoted.
     """
-    lines = list(_LINE.finditer(document.text))
+    lines = list(LINE.finditer(document.text))
     known_starts = {document.line_at(span.start).start for span in known}
     signs = [line.start() in known_starts or mentions_credential(line[0]) for line in lines]
     spans, depth_of_sign = [], None

@@ -179,10 +179,9 @@ class Slot:
     def child(self, key: Node) -> Slot:
         if self.children is None:
             self.children = {}
-        identity = key.identity
-        slot = self.children.get(identity)
+        slot = self.children.get(key.identity)
         if slot is None:
-            slot = self.children[identity] = Slot(self, key, key.label)
+            slot = self.children[key.identity] = Slot(self, key, key.label)
         return slot
 
     def keyed(self) -> list[Slot]:
@@ -262,26 +261,33 @@ class Eraser:
         return known[0], known[1]
 
     def erase(self, slot: Slot, overrider: Write | None) -> int:
-        """Returns the cells in which there was something to erase."""
-        erased, slot.cells = self.split(slot.cells)
-        if not erased:
-            return 0
+        """Return the cells in which there was something to erase."""
+        erased, kept = self.split(slot.cells)
+        if erased:
+            self._erase_split(slot, overrider, erased, kept)
+        return erased
+
+    def _erase_split(self, slot: Slot, overrider: Write | None, erased: int, kept: int) -> None:
+        """Erase from a slot whose own mask has been split. Nearly all that it holds has that very mask."""
+        mask, slot.cells = slot.cells, kept
         if slot.maps:
-            _, slot.maps = self.split(slot.maps)
+            slot.maps = kept if slot.maps is mask else self.split(slot.maps)[1]
         if slot.lists:
-            _, slot.lists = self.split(slot.lists)
+            slot.lists = kept if slot.lists is mask else self.split(slot.lists)[1]
         for write in slot.writes if len(slot.writes) == 1 else self._candidates(slot.writes):
-            if write.effective_cells:
-                lost, write.effective_cells = self.split(write.effective_cells)
+            if own := write.effective_cells:
+                lost, write.effective_cells = (erased, kept) if own is mask else self.split(own)
                 if lost and overrider:
                     write.overridden_by += ((overrider, lost),)
                     if not write.effective_cells:
                         self._overridden.append(write)
         if slot.children or slot.items:
             cancellation.checkpoint()
-            for below in (*slot.keyed(), *self._candidates(slot.items or ())):
-                self.erase(below, overrider)
-        return erased
+            for below in (*(slot.children or {}).values(), *(self._candidates(slot.items) if slot.items else ())):
+                if below.cells is mask:
+                    self._erase_split(below, overrider, erased, kept)
+                elif below.cells:
+                    self.erase(below, overrider)
 
     def _candidates(self, things: Sequence[T]) -> Sequence[T]:
         return self._index.candidates(things, self.cells) if self._index else things

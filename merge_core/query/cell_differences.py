@@ -71,23 +71,24 @@ class RowFinder:
             whole = RowEntry("value", key.cells, effective_writes(key.parts), value)
             yield KeyRow(key, [whole, RowEntry("absent", without(scope, key.cells))])
             return
-        below = key.below()
-        if is_wanted and (row := self._own_row(key, below, scope)):
+        # Only items that had to be paired can stand in different orders.
+        paired = key.below() if key.distinct_items is None else []
+        if is_wanted and (row := self._own_row(key, paired, scope)):
             yield row
-        for inner in below:
+        for inner in paired or key.each_below():
             yield from self.rows(_with_all_at_its_position(key, inner), scope)
 
     def _is_uniform(self, key: MergedKey) -> bool:
         return not any(RowFinder(self.max_values, skipped=self.skipped).rows(key, key.cells))
 
-    def _own_row(self, key: MergedKey, below: list[MergedKey], scope: int) -> KeyRow | None:
+    def _own_row(self, key: MergedKey, paired: list[MergedKey], scope: int) -> KeyRow | None:
         """Return what the rows below leave unsaid: plain values, an empty map or list, and the order of items."""
-        filled = union({id(inner.cells): inner.cells for inner in below}.values())
+        filled = key.filled_cells
         groups = values_by_cell(key.analysis, key.within(without(key.cells, filled)).parts, self.max_values)
         entries = list(map(_entry, groups))
         if absent := without(scope, key.cells):
             entries.append(RowEntry("absent", absent))
-        if orders := self._orders(key, below, filled):
+        if orders := self._orders(key, paired, filled):
             return KeyRow(key, orders + entries, is_order=True)
         if filled and (len(entries) > 1 or any(group.value.write.kind == "scalar" for group in groups)):
             return KeyRow(key, [_inner_entry(key, filled), *entries])
@@ -95,8 +96,8 @@ class RowFinder:
             return KeyRow(key, entries)
         return None
 
-    def _orders(self, key: MergedKey, below: list[MergedKey], filled: int) -> list[RowEntry]:
-        items = [inner for inner in below if inner.item_step]
+    def _orders(self, key: MergedKey, paired: list[MergedKey], filled: int) -> list[RowEntry]:
+        items = [inner for inner in paired if inner.item_step]
         orders: dict[tuple[MergedKey, ...] | None, int] = cells_by(
             islice(_item_orders(key, items, filled), self.max_values)
         )

@@ -88,6 +88,23 @@ def names(
     return found
 
 
+def literal_name(analysis: Analysis, item: Slot, named_by: Sequence[str]) -> tuple[str, str] | None:
+    """Return the field and the text of what `names` gives most items: one plain string, in all of their cells."""
+    label, holder = "", item
+    if item.children:
+        for label in named_by:
+            if label in item.children:
+                holder = item.children[label]
+                break
+    if len(item.writes) != 1 or len(holder.writes) != 1:
+        return None
+    write = holder.writes[0]
+    node = write.value
+    if write.kind != "scalar" or write.template is not None or not isinstance(node, Scalar) or not node.text:
+        return None
+    return (label, node.text) if type(node.value) is str and not analysis.secrecy.ranges(node) else None
+
+
 def naming_write(item: Slot, named_by: Sequence[str], cells: int = -1) -> tuple[str, Write | None]:
     """Return the field that names an item in some of the cells, and its write. The field of a plain value is ""."""
     return _naming_writes(SlotPart(item, cells), named_by)[0][:2]

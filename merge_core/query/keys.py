@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import chain, starmap
 
 from merge_core.base.cells import cells_by, combined, lowest, union
 from merge_core.model.analysis import Analysis
@@ -13,7 +14,16 @@ from merge_core.model.paths import ItemStep, KeyPath, Step
 from merge_core.model.projection import Value
 from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
-from merge_core.query.items import ItemList, SameItem, SlotPart, names, naming_write, pair_items, positions
+from merge_core.query.items import (
+    ItemList,
+    SameItem,
+    SlotPart,
+    literal_name,
+    names,
+    naming_write,
+    pair_items,
+    positions,
+)
 from merge_core.query.summarize import lines_of, script_name
 from merge_core.syntax.nodes import Kind, key_text
 
@@ -37,7 +47,7 @@ class MergedKey:
         """The cells in which the key has a value."""
         return reduce(combined, (part.cells for part in self.parts), 0)
 
-    @property
+    @cached_property
     def named_by(self) -> tuple[str, ...]:
         return naming_fields(self.schema)
 
@@ -69,7 +79,37 @@ class MergedKey:
 
     def below(self) -> list[MergedKey]:
         """Return the entries and items that some cell has."""
-        return [key for key in self.children() + self.items() if key.cells]
+        return list(self.each_below())
+
+    def each_below(self) -> Iterator[MergedKey]:
+        """Yield the same as `below`, and put off making the keys of a long list where that is possible."""
+        items = self.items() if self.distinct_items is None else starmap(self._distinct_item, self.distinct_items)
+        return (key for key in chain(self.children(), items) if key.cells)
+
+    @cached_property
+    def distinct_items(self) -> list[tuple[Slot, int, str, str]] | None:
+        """Each item with its cells and its naming field and text, if all have distinct names and need no pairing."""
+        found = []
+        for slot, cells in self.parts:
+            is_whole = cells is slot.cells or cells == slot.cells
+            for item in slot.items or ():
+                if (name := literal_name(self.analysis, item, self.named_by)) is None:
+                    return None
+                found.append((item, item.cells if is_whole else _shared(item.cells, cells), *name))
+        return found if len({one[2:] for one in found}) == len(found) else None
+
+    def _distinct_item(self, slot: Slot, cells: int, field: str, text: str) -> MergedKey:
+        parts = [SlotPart(slot, cells)]
+        return self._step(_labelled(ItemStep(field, text), parts), parts)
+
+    @property
+    def filled_cells(self) -> int:
+        """The cells in which the key has an entry or an item."""
+        filled = 0
+        for slot, cells in self.parts:
+            masks = {id(inner.cells): inner.cells for inner in slot.below()}
+            filled |= union(masks.values()) & cells
+        return filled
 
     def children(self) -> list[MergedKey]:
         by_identity: dict[Hashable, MergedKey] = {}
@@ -91,6 +131,8 @@ class MergedKey:
 
     def items(self, around: Slot | None = None) -> list[MergedKey]:
         """Return the items, paired across layers and cells. With `around`, only those that share a name with it."""
+        if self.distinct_items is not None:
+            return [self._distinct_item(*one) for one in self.distinct_items if around in (None, one[0])]
         listed, named_by = self.item_parts(), self.named_by
         wanted = {name for part in listed if part.slot is around for name in self._names_of(part)}
         if around and None not in wanted:

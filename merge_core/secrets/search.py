@@ -57,6 +57,18 @@ def generated_words_in(text: str) -> Sequence[Range]:
     return () if "\n" in text.strip() else tuple(random_words(text))
 
 
+def recognised_in(text: str) -> Sequence[Range]:
+    """Return all that a value gives away by itself, in order and apart from each other."""
+    return _recognise_value(text) if len(text) <= _LONGEST_VALUE else _recognise(text)
+
+
+def _recognise(text: str) -> Sequence[Range]:
+    return tuple(united([*ranges_in(text), *generated_words_in(text)]))
+
+
+_recognise_value = lru_cache(maxsize=4096)(_recognise)
+
+
 def is_one_word(text: str) -> bool:
     """Whether a text has none of the signs that set a name apart from its value."""
     return re.search(r"[\s:=<@]", text) is None

@@ -168,7 +168,7 @@ def _read_configs(workspace: Workspace, inputs: Sequence[InputFile]) -> list[Sou
         analyses = workspace.analyses(workspace.plain_config(path) for path, _ in inputs)
         diagnostics = [diagnostic_of(finding, CellSpace()) for finding in findings.listed()]
         for analysis in analyses:
-            diagnostics = masked_diagnostics(analysis.secrecy, diagnostics)
+            diagnostics = masked_diagnostics(analysis, diagnostics)
         raise InvalidInputError(diagnostics, analyses)
     return configs
 

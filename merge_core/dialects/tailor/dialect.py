@@ -11,10 +11,12 @@ from merge_core.dialects.customizer.effective import effective_config
 from merge_core.dialects.tailor import manifest as manifests
 from merge_core.dialects.tailor.build import load_root
 from merge_core.dialects.tailor.checks.likely_mistakes import explain_likely_mistakes
+from merge_core.dialects.tailor.checks.lints import report_needless_writes
 from merge_core.dialects.tailor.checks.producers import check_exports, check_producers
 from merge_core.dialects.tailor.checks.references import check_references
 from merge_core.dialects.tailor.checks.repeated_values import report_repeated_values
 from merge_core.dialects.tailor.checks.unused_files import check_unused_files
+from merge_core.dialects.tailor.checks.variables import report_unused_params
 from merge_core.dialects.tailor.format.fields import IMAGE_FILE, MANIFEST_FILE
 from merge_core.dialects.tailor.ignored_images import diagnostics_as_tailor_sees_it
 from merge_core.dialects.tailor.image import Image
@@ -70,6 +72,9 @@ class TailorDialect(Dialect[Image]):
 
     def _check_image(self, effective: Image, db: Database) -> None:
         image = effective.as_written  # tailor itself reads no base config or package list.
+        if not image.is_preliminary:
+            report_unused_params(image)
+            report_needless_writes(image)
         check_references(image)
         check_producers(image, db)
         check_missing_files(image, db)

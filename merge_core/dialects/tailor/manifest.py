@@ -83,6 +83,10 @@ def exists(db: Database, path: str) -> bool:
 
 
 def path_above(db: Database, folder: str) -> str | None:
+    return db.query_as_part(_path_above, folder)
+
+
+def _path_above(db: Database, folder: str) -> str | None:
     candidates = (os.path.join(above, MANIFEST_FILE) for above in (folder, *map(str, PurePath(folder).parents)))
     return next((path for path in candidates if exists(db, path)), None)
 

@@ -15,10 +15,10 @@ from merge_ls.lsp.uri_map import UriMap
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _SEVERITIES = {
-    "error": types.DiagnosticSeverity.Error,
-    "warning": types.DiagnosticSeverity.Warning,
-    "info": types.DiagnosticSeverity.Information,
-    "hint": types.DiagnosticSeverity.Hint,
+    "error": types.DiagnosticSeverity.Error.value,
+    "warning": types.DiagnosticSeverity.Warning.value,
+    "info": types.DiagnosticSeverity.Information.value,
+    "hint": types.DiagnosticSeverity.Hint.value,
 }
 _UNNECESSARY_CODES = (Code.OVERRIDDEN_VALUE, Code.UNUSED_PARAM)
 
@@ -39,7 +39,7 @@ class Converter:
         line, column = document.position(offset)
         if not document.text.isascii():
             column = self._width(document.text[offset - column : offset])
-        return {"line": line, "character": column + self._bom_width(document, line)}
+        return {"line": line, "character": column if line else column + self._bom_width(document, line)}
 
     def position(self, document: Document, offset: int) -> types.Position:
         return types.Position(**self._position_json(document, offset))
@@ -74,8 +74,8 @@ class Converter:
         converted: dict[str, object] = {
             "range": self._range_json(found.span),
             "message": found.message,
-            "severity": _SEVERITIES[found.severity].value,
-            "code": found.code.value,
+            "severity": _SEVERITIES[found.severity],
+            "code": found.code,
             "source": "merge-ls",
         }
         if found.code in _UNNECESSARY_CODES:

@@ -4,6 +4,7 @@ This module holds every use of pygls's private API, so check it before moving to
 also relies on `handle_message` letting a BaseException through.
 """
 
+from contextvars import copy_context
 from typing import Any
 
 from lsprotocol import types
@@ -47,12 +48,21 @@ class Protocol(LanguageServerProtocol):
             except JsonRpcException:
                 error = types.ErrorCodes.InvalidParams, f"The params of {method} are malformed."
             else:
-                super().handle_message(decoded)
+                self._dispatch(message, decoded)
         if error and "id" in message and "method" in message:
             self.send_error(message["id"], *error)
         elif error and not self._shutdown and self._workspace is not None:
             skipped = printable(f"Skipped {self.method}. {error[1]}")
             self.notify(types.WINDOW_LOG_MESSAGE, types.LogMessageParams(types.MessageType.Warning, skipped))
+
+    def _dispatch(self, message: dict[str, Any], decoded: Any) -> None:
+        """Pass a message to its handler. pygls tells the kinds apart by protocol classes, which is slow."""
+        if "method" not in message:
+            super().handle_message(decoded)
+        elif "id" in message:
+            copy_context().run(self._handle_request, decoded.id, decoded.method, decoded.params)
+        else:
+            copy_context().run(self._handle_notification, decoded.method, decoded.params)
 
     def notify_with_json(self, method: str, params: dict[str, Any]) -> None:
         self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})

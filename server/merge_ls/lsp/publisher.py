@@ -1,10 +1,7 @@
 """Publishes each file's diagnostics when they change."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache
-from itertools import chain
-from operator import is_
+from collections.abc import Sequence
+from operator import is_, itemgetter
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -14,6 +11,7 @@ from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import shared_ends
 from merge_core.model.analysis import Analysis, Root
+from merge_core.syntax.nodes import Node
 from merge_core.workspace.workspace import combine
 from merge_ls.lsp.convert import Converter
 from merge_ls.lsp.protocol import Protocol
@@ -29,31 +27,28 @@ def _are_identical(one: Sequence[Diagnostic], other: Sequence[Diagnostic]) -> bo
     return len(one) == len(other) and all(map(is_, one, other))
 
 
-def _by_path(analysis: Analysis, earlier: dict[str, list[Diagnostic]]) -> dict[str, list[Diagnostic]]:
-    carried = _carried_over(chain.from_iterable(earlier.values()), analysis) if analysis.is_preliminary else ()
+def _by_path(analysis: Analysis) -> dict[str, list[Diagnostic]]:
     grouped: dict[str, list[Diagnostic]] = {}
-    for found in chain(analysis.diagnostics, carried):
-        grouped.setdefault(found.span.path, []).append(found)
+    for found in analysis.diagnostics:
+        if not (analysis.is_preliminary and found.code in DEFERRED_CODES):
+            grouped.setdefault(found.span.document.path, []).append(found)
     return grouped
 
 
-def _carried_over(earlier: Iterable[Diagnostic], analysis: Analysis) -> Iterator[Diagnostic]:
-    """Yield the earlier diagnostics that a preliminary analysis does not look for, so that they do not flicker."""
-    unchanged_ends = cache(lambda old, new: shared_ends(old.text, new.text))
-    for found in earlier:
-        if found.code not in DEFERRED_CODES:
-            continue
-        old, start, end = found.span
-        root = analysis.documents.get(old.path)
-        if root is None or root.document is old:
-            yield found
-            continue
-        before, after = unchanged_ends(old, root.document)
-        if end < before:
-            yield replace(found, span=Span(root.document, start, end))
-        elif start > len(old.text) - after:
-            shift = len(root.document.text) - len(old.text)
-            yield replace(found, span=Span(root.document, start + shift, end + shift))
+def _carried_over(earlier: list[Diagnostic], root: Node | None) -> list[Diagnostic]:
+    """Return those of a file's diagnostics that a preliminary analysis does not look for, so that none flickers."""
+    deferred = [found for found in earlier if found.code in DEFERRED_CODES]
+    if not deferred or root is None or root.document is deferred[0].span.document:
+        return deferred
+    old, new = deferred[0].span.document.text, root.document
+    before, after = shared_ends(old, new.text)
+    carried = []
+    for found in deferred:
+        _, start, end = found.span
+        if end < before or start > len(old) - after:
+            shift = 0 if end < before else len(new.text) - len(old)
+            carried.append(found.moved_to(Span(new, start + shift, end + shift)))
+    return carried
 
 
 class Publisher:
@@ -61,9 +56,8 @@ class Publisher:
         self._protocol = protocol
         self._convert = convert
         self.analyses: dict[Root, Analysis] = {}
-        self._diagnostics: dict[Root, dict[str, list[Diagnostic]]] = {}  # Those of each root, by file.
-        # The same by file and by root, each paired with the name of the root's analysis.
-        self._by_path: dict[str, dict[Root, list[tuple[str, Diagnostic]]]] = {}
+        self._diagnostics: dict[str, dict[Root, list[Diagnostic]]] = {}  # Those of each file, by their root.
+        self._paths: dict[Root, list[str]] = {}  # The files in which each root has diagnostics.
         self._sent: dict[str, _Sent] = {}  # Only files that have diagnostics are listed.
         self._dirty: set[str] = set()  # The files whose diagnostics may differ from those last sent.
         self._outdated: list[Analysis] = []  # Freeing an analysis is slow, so it waits until after publishing.
@@ -75,17 +69,21 @@ class Publisher:
             return False
         if old is not None:
             self._outdated.append(self.analyses.pop(root))
-        earlier, current = self._diagnostics.pop(root, {}), {}
+        current = _by_path(analysis) if analysis else {}
+        for path in {*self._paths.pop(root, ()), *current}:
+            by_root = self._diagnostics.setdefault(path, {})
+            earlier, own = by_root.pop(root, []), current.get(path, [])
+            if analysis and analysis.is_preliminary:
+                own += _carried_over(earlier, analysis.documents.get(path))
+            if not _are_identical(own, earlier):
+                self._dirty.add(path)
+            if own:
+                by_root[root] = own
+                self._paths.setdefault(root, []).append(path)
+            elif not by_root:
+                del self._diagnostics[path]
         if analysis is not None:
             self.analyses[root] = analysis
-            current = self._diagnostics[root] = _by_path(analysis, earlier)
-        for path in earlier.keys() - current.keys():
-            del self._by_path[path][root]
-            self._dirty.add(path)
-        for path, own in current.items():
-            if analysis and not _are_identical(own, earlier.get(path, ())):
-                self._by_path.setdefault(path, {})[root] = [(analysis.name, found) for found in own]
-                self._dirty.add(path)
         return True
 
     def note_uri_change(self, path: str) -> None:
@@ -105,7 +103,8 @@ class Publisher:
         self._outdated.clear()
 
     def _publish(self, path: str, even_if_unchanged: bool) -> None:
-        found = combine(pair for own in self._by_path.get(path, {}).values() for pair in own)
+        by_root = sorted(self._diagnostics.get(path, {}).items(), key=itemgetter(0))
+        found = combine([(self.analyses[root].name, diagnostic) for root, own in by_root for diagnostic in own])
         uris = self._convert.uri_map.all_uris(path)
         old = self._sent.pop(path, _Sent(uris, [], []))
         is_same = uris == old.uris and _are_identical(found, old.found)
@@ -118,8 +117,6 @@ class Publisher:
                 self._send(uri, diagnostics)
         if diagnostics:
             self._sent[path] = _Sent(uris, found, diagnostics)
-        elif not self._by_path.get(path):
-            self._by_path.pop(path, None)
 
     def _send(self, uri: str, diagnostics: list[dict[str, object]]) -> None:
         params: dict[str, object] = {"uri": uri, "diagnostics": diagnostics}

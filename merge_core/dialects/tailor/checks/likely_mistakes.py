@@ -89,13 +89,14 @@ def _writes_near(image: Image, findings: list[Finding]) -> list[Write]:
     """Return the few writes that the findings can be about, by offsets alone, since spans are costly to make."""
     starts = {found.span.start for found in findings}
     starts |= {other.span.start for found in findings for other in found.related[:1]}
-    near = []
+    near, first, last = [], min(starts), max(starts)
     for write in image.writes:
         node = write.node
         if (write.key or node).start in starts or write.value.start in starts:
             near += [write, *(write.slot.parent.writes if write.slot.parent else ())]
-        elif node.special_syntax and any(part.start in starts for entry in entries_of(node) for part in entry):
-            near.append(write)
+        elif node.special_syntax and node.start <= last and first <= node.end:
+            if any(part.start in starts for entry in entries_of(node) for part in entry):
+                near.append(write)
     return [write for write in dict.fromkeys(near) if write.verb not in ("remove", "default")]
 
 

@@ -29,15 +29,20 @@ _MAX_TEXTS = 16
 
 
 def lint(image: Image) -> None:
+    """Report the removals that find nothing, and the items that a list gets twice."""
     log = image.log
     removals = _without_effect(image, [(write, hits != 0) for write, hits in log.removals])
     for count, write in enumerate(removals):
         image.findings.take(_idle_removal(image.variables, write, explain=count < _MAX_EXPLAINED))
-    for write in _without_effect(image, [(override.write, _changes_a_value(override)) for override in log.overrides]):
+    _report_repeats(image, log.repeated_items)
+
+
+def report_needless_writes(image: Image) -> None:
+    """Give the hints for a `$set` that changes nothing, and for a value that no cell keeps."""
+    for write in _without_effect(image, [(forced.write, _changes_a_value(forced)) for forced in image.log.overrides]):
         span = write.node.entries[0][0].span if isinstance(write.node, Mapping) else write.span
         cause = "`$set` changes nothing here: no earlier layer gives this key another value"
         image.findings.add(Code.REDUNDANT_SET, span, cause, fixes=[_without_set(write)])
-    _report_repeats(image, log.repeated_items)
     for write in _overridden_everywhere(image):
         _report_overridden(image, write)
 

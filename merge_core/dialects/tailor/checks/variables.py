@@ -31,6 +31,9 @@ def check_variables(image: Image) -> None:
     uses = _Uses(image)
     for write in (*definitions_in(image.tree), *image.log.templates):
         uses.check(write)
+
+
+def report_unused_params(image: Image) -> None:
     nodes = template_nodes(image)
     used = {reference.name for node in nodes for reference in DOLLAR_BRACES.references(node) if reference.closed}
 

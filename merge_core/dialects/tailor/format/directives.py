@@ -6,7 +6,7 @@ from merge_core.base.findings import Finding
 from merge_core.base.words import listed, quoted
 from merge_core.editing import fixes, members, reshaping
 from merge_core.model.analysis import Directive
-from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, narrowest, string_of, type_name
+from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, narrowest, type_name
 
 SET, REPLACE, UNSET, INCLUDE = "$set", "$replace", "$unset", "$include"
 REMOVE, PREPEND, APPEND = "$remove", "$prepend", "$append"
@@ -50,6 +50,7 @@ DIRECTIVES = (
     ),
 )
 _NAMES = [directive.name for directive in DIRECTIVES]
+_SOLE_NAMES = set(_NAMES) - {INCLUDE}  # An include that is left by now stands where none is followed.
 
 
 def is_directive(key: Node) -> bool:
@@ -65,6 +66,8 @@ def not_sole(node: Mapping, key: Node) -> Finding:
 def malformed(node: Mapping, used: list[Entry]) -> Finding | None:
     """Return the problem in the keys of a map with these directives."""
     first = used[0][0]
+    if len(node.entries) == 1 and first.label in _SOLE_NAMES:
+        return None
     if len(used) < len(node.entries):
         return not_sole(node, first)
     for key, _ in used:
@@ -99,16 +102,6 @@ def stray_unset(node: Node) -> Finding:
     return Finding(
         Code.MISPLACED_DIRECTIVE, node.span.first_line(), "`$unset` works only as the value of a key", advice
     )
-
-
-def unset_body(node: Node) -> Node | None:
-    """Return the word itself for `$unset`, the value of `{$unset: value}`, and None for anything else."""
-    if string_of(node) == UNSET:
-        return node
-    if not isinstance(node, Mapping) or len(node.entries) != 1:
-        return None
-    entry = node.entry(UNSET)
-    return entry[1] if entry else None
 
 
 def invalid_unset(entry: Entry, body: Node) -> Finding:

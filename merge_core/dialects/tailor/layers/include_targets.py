@@ -8,6 +8,7 @@ from typing import NamedTuple
 from merge_core.analysis.likely_paths import likely_path
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
+from merge_core.base.text import Document
 from merge_core.base.words import nearest, quoted
 from merge_core.db.database import Database
 from merge_core.db.sources import FOLDER, MISSING, Unreadable
@@ -47,6 +48,7 @@ class TargetFinder:
     def __init__(self, image: Analysis, db: Database) -> None:
         self.image = image
         self.db = db
+        self._files: dict[str, tuple[str, Document | Unreadable]] = {}  # The real path and the content, by name.
         self._file_problems: dict[str, list[Finding]] = {}
 
     def find(self, include: Mapping, entry: Entry) -> Target:
@@ -67,7 +69,10 @@ class TargetFinder:
                 cause = "A pointer needs a file before its `#`, and takes `~` only as `~0` or `~1`"
                 return Target(problems=[*problems, Finding(Code.DIRECTIVE_VALUE, body.span, cause)])
 
-        address = Address(self.db.real(os.path.join(self.image.folder, name)), pointer)
+        if name not in self._files:
+            path = self.db.real(os.path.join(self.image.folder, name))
+            self._files[name] = path, self.db.read(path) if self._is_reachable(name) else MISSING
+        address = Address(self._files[name][0], pointer)
         target = self._read(body, name, address)
         target.problems[:0] = problems
         span = target.node.span if target.node else None
@@ -75,7 +80,7 @@ class TargetFinder:
         return target
 
     def _read(self, body: Node, name: str, address: Address) -> Target:
-        read = self.db.read(address.path) if self._is_reachable(name) else MISSING
+        _, read = self._files[name]
         if isinstance(read, Unreadable):
             creatable = read is MISSING and name == body.label and name.isprintable() and "${" not in name
             problem = self._unreadable(body, name, read)

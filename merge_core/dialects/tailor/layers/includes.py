@@ -85,7 +85,7 @@ class Expander:
         if isinstance(node, Mapping):
             if node in self.contents:
                 return self._included(node)
-            entries = [(key, self.expand(value)) for key, value in node.entries]
+            entries = [(key, self.expand(value) if value.special_syntax else value) for key, value in node.entries]
             if entries == node.entries:
                 return node
             rebuilt = Mapping(node.document, node.start, node.end, entries, node.flow)
@@ -153,7 +153,9 @@ class Includes:
 
 def has_includes(read: ReadLayer) -> bool:
     root = read.layer.node
-    return "config" not in read.invalid_fields and root.document.derive(_config_holds_an_include, root)
+    if not root.special_syntax & INCLUDE_KEY or "config" in read.invalid_fields:
+        return False
+    return root.document.derive(_config_holds_an_include, root)
 
 
 def _config_holds_an_include(root: Node) -> bool:
@@ -263,6 +265,9 @@ class _Walk:
         size, height = node.size, 1
         children = items_of(node) if is_list else [value for _, value in entries_of(node)]
         for child in children:
+            if not child.special_syntax & INCLUDE_KEY:
+                height = max(height, child.height + 1)
+                continue
             inner = self._measure(child, depth + 1, problems)
             if is_list and inner.is_list and child in self.contents:
                 # Its items are spliced in, and the list around them is left out.

@@ -138,10 +138,10 @@ def _included_files(document: Document) -> Counter[str]:
     pending: list[Node] = [reading.load(document.path, document).root]
     while pending:
         node = pending.pop()
-        if not node.special_syntax & INCLUDE_KEY or node.origin or node.tag.startswith("!"):
+        if not node.height or node.origin or node.tag.startswith("!"):
             continue
-        name = string_of(at(node, INCLUDE))
-        if name is not None and "#" not in name:
+        inner = [child for child in node.children() if child.special_syntax & INCLUDE_KEY]
+        if inner and not inner[0].height and (name := string_of(at(node, INCLUDE))) is not None and "#" not in name:
             names[name] += 1
-        pending += reversed(list(node.children()))
+        pending += reversed(inner)
     return names

@@ -11,7 +11,7 @@ from merge_core.merge.merger import Merger
 from merge_core.merge.policy import MergePolicy
 from merge_core.model.schema import Schema
 from merge_core.model.tree import Slot, Write
-from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, Sequence, entries_of
+from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, Sequence, string_of
 
 
 class DirectiveInterpreter:
@@ -26,30 +26,40 @@ class DirectiveInterpreter:
         if node.tag.startswith("!"):
             # tailor keeps a tagged value as it is, and compares it whole.
             merger.assign(write, "scalar", write.cells, policy)
+        elif isinstance(node, Mapping):
+            used = [entry for entry in node.entries if entry[0].special_syntax and is_directive(entry[0])]
+            if not used:
+                return False
+            self._apply(merger, write, node, used, policy)
         elif isinstance(node, Hole):
             inherited = merger.effective_writes(write.slot, write.cells)
             empty = _empty_text(write.slot, self.image.schema_at(write.slot))
             self.placeholders[node.span] = _compatible_text(inherited[0]) if inherited else empty
             self._reject(write)
-        elif (body := directives.unset_body(node)) is not None and (key := _key_that_can_be_unset(write)):
-            if body is node or (isinstance(body, Scalar) and body.value is True):
-                merger.delete(write)
-            elif not isinstance(body, Hole):
-                self._reject(write, directives.invalid_unset((key, node), body))
-        elif isinstance(node, Scalar) and node.value == UNSET:
-            self._reject(write, directives.stray_unset(node))
-        elif isinstance(node, Mapping) and (used := [entry for entry in entries_of(node) if is_directive(entry[0])]):
-            self._apply(merger, write, node, used, policy)
-        else:
+        elif string_of(node) != UNSET:
             return False
+        elif _key_that_can_be_unset(write):
+            merger.delete(write)
+        else:
+            self._reject(write, directives.stray_unset(node))
         return True
+
+    def _unset(self, merger: Merger, write: Write, directive: Entry) -> None:
+        """Carry out the long spelling, `{$unset: true}`."""
+        key, body = _key_that_can_be_unset(write), directive[1]
+        if key is None:
+            self._reject(write, directives.stray_unset(directive[0]))
+        elif isinstance(body, Scalar) and body.value is True:
+            merger.delete(write)
+        elif not isinstance(body, Hole):
+            self._reject(write, directives.invalid_unset((key, write.value), body))
 
     def _apply(self, merger: Merger, write: Write, node: Mapping, used: list[Entry], policy: MergePolicy) -> None:
         key, body = used[0]
         if problem := directives.malformed(node, used):
             self._reject(write, problem)
         elif key.label == UNSET:
-            self._reject(write, directives.stray_unset(key))
+            self._unset(merger, write, used[0])
         elif key.label == SET:
             merger.override(write, "set", body, policy)
         elif key.label != REPLACE:
