@@ -38,11 +38,10 @@ def shared_start(one: str, other: str) -> int:
     return bisect_left(lengths, True, key=lambda length: not one.startswith(other[:length]))
 
 
-def shared_ends(one: str, other: str) -> tuple[int, int]:
-    """Return the lengths of the common prefix and suffix of two texts. The two do not overlap."""
-    start = shared_start(one, other)
+def shared_end(one: str, other: str, start: int) -> int:
+    """Return the length of the common suffix of two texts, as far as it lies after an offset in both."""
     lengths = range(1, min(len(one), len(other)) - start + 1)
-    return start, bisect_left(lengths, True, key=lambda length: not one.endswith(other[-length:]))
+    return bisect_left(lengths, True, key=lambda length: not one.endswith(other[-length:]))
 
 
 def quoted(text: str) -> str:

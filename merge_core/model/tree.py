@@ -188,7 +188,7 @@ class Slot:
         return list(self.children.values()) if self.children else []
 
     def below(self) -> list[Slot]:
-        return [*self.keyed(), *(self.items or ())]
+        return [*(self.children.values() if self.children else ()), *(self.items or ())]
 
     def walk(self) -> Iterator[Slot]:
         pending = [self]

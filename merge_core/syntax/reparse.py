@@ -12,9 +12,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from merge_core.base.text import Document
-from merge_core.base.words import shared_ends
+from merge_core.base.words import shared_end, shared_start
 from merge_core.syntax.nodes import Mapping, Node, Sequence
 
+_ANCHOR = re.compile(r"&[\w-]")
 _ANCHOR_OR_ALIAS = re.compile(r"[&*][\w-]")
 # After this indicator a key starts on a later line, where it looks like the start of an entry.
 _LONE_KEY_INDICATOR = re.compile(r"\?(?<!\S\?)[ \t]*[#\r\n]")
@@ -45,12 +46,19 @@ class _Run(NamedTuple):
 class Reparse:
     def __init__(self, old_text: str, old_root: Node, new_text: str, copies: Copies) -> None:
         self._old_text, self._new_text, self._copies = old_text, new_text, copies
-        self._change_start, unchanged_end = shared_ends(old_text, new_text)
-        self.changed_range = self._change_start, len(new_text) - unchanged_end
+        self._change_start = shared_start(old_text, new_text)
+        # The common suffix may reach back to the start of the line, as it does when whole lines are added or removed.
         self._first_changed_line = old_text.rfind("\n", 0, self._change_start) + 1
-        self._next_unchanged_line = old_text.find("\n", len(old_text) - unchanged_end) + 1 or len(old_text) + 1
+        unchanged_end = shared_end(old_text, new_text, self._first_changed_line)
+        old_end, new_end = len(old_text) - unchanged_end, len(new_text) - unchanged_end
+        self.changed_range = self._first_changed_line, new_end
+        ends_with_a_line = old_text.endswith("\n", 0, old_end) and new_text.endswith("\n", 0, new_end)
+        self._next_unchanged_line = (
+            old_end if ends_with_a_line else old_text.find("\n", old_end) + 1 or len(old_text) + 1
+        )
         # An alias takes its value from another place, so it is always parsed, and so is its anchor.
-        self._anchors = [found.start() for found in _ANCHOR_OR_ALIAS.finditer(old_text)] if "&" in old_text else []
+        anchors = _ANCHOR_OR_ALIAS.finditer(old_text) if _ANCHOR.search(old_text) else ()
+        self._anchors = [found.start() for found in anchors]
         self._early_runs: dict[_Neighbour, _Run] = {}  # These stand before the change, and before their neighbours.
         self._late_runs: dict[_Neighbour, _Run] = {}  # These stand after both.
         self._reads_past_the_change = False  # The skeleton has a member after the change, which shows that it ends.

@@ -63,6 +63,7 @@ config:
 tail: 1
 """
 TYPED = [*"ab: -#'\"|>[]{},&*!?\t\n", "\n  ", "\n- ", ": ", "  ", "\n---\n", "*defaults", "\nk: v\n", "\r"]
+TYPED += ["\n      - x", "\n    k:\n      - x", "\n  \n"]
 
 
 def described(node):

@@ -56,7 +56,8 @@ def references_of(service: StackValue) -> Iterator[Reference]:
     for path, (section, name_in) in REFERENCES.items():
         field = service.get(*path) if path[0] in fields else None
         for value in (field.members() if field.write.kind != "scalar" else [field]) if field else ():
-            node = value.write.key if value is not field and value.write.key else value.node
+            write = value.write
+            node = write.key if value is not field and write.key else write.value
             name = name_in(node)
             if name and "${" not in name and not (isinstance(node, ListKey) and node.is_symbolic):
                 yield Reference(section, name, value, node)
@@ -226,9 +227,10 @@ class _StackChecker(_Checker):
             name, separator, _ = host.text().partition("=" if "=" in host.text() else ":")
             if not (separator and name) or ":" in name:
                 self.error("An item of `extra_hosts` must be `HOST=ADDRESS`", host)
-        for entry in [*service.members("environment"), *service.members("build", "args")]:
-            holder = StackValue(entry.slot.parent or entry.slot, entry.cell) if entry.name[-1:].isspace() else None
-            if holder and (isinstance(entry.write.key, ListKey) or len(holder.writes) > 1):
+        variables = [*service.entries("environment"), *service.entries("build", "args")]
+        for entry in service.among([slot for slot in variables if slot.name and slot.name[-1].isspace()]):
+            holder = StackValue(entry.slot.parent or entry.slot, entry.cell)
+            if isinstance(entry.write.key, ListKey) or len(holder.writes) > 1:
                 self.error("A variable's name must not end in a space", entry, advice="Remove the space before `=`.")
         for entry in [*service.members("build", "additional_contexts"), *service.members("build", "ssh")]:
             key = entry.write.key

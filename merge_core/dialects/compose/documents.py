@@ -253,12 +253,14 @@ class _Decoder:
                 has_merge_key = True
                 entries.append((key, written))
                 continue
-            if string_of(key) is None:
+            if not (isinstance(key, Scalar) and type(key.value) is str):
                 cause, fixes = f"A key must be a string, but this is {type_name(key)}", quoting(key)
                 self.file.problems.append(Finding(Code.INVALID_FIELD, key.span, cause, fixes=fixes))
                 key = as_string(key)
             inner = fields.get(name) or fields.get("*") if type(fields) is dict else None
-            if value := self.value(key, written, (*path, name), inner, obstacle):
+            if inner is None and not (written.height or written.special_syntax or "$" in written.label):
+                entries.append((key, written))
+            elif value := self.value(key, written, (*path, name), inner, obstacle):
                 entries.append((key, value))
         if not has_merge_key:
             return entries
@@ -283,9 +285,8 @@ class _Decoder:
             node = copy(node)
             node.set_tag("")
         if "$" in node.text:
-            template = Template(
-                (node.origin or node).span, node.text, node.style, _evaluation(node.text, self.environment)
-            )
+            source, evaluation = node.origin or node, _evaluation(node.text, self.environment)
+            template = Template((source.document, source.start, source.end), node.text, node.style, evaluation)
             template.start, template.end, template.origin = node.start, node.end, node.origin
             self.file.templates.append(template)
             if template.problem:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from merge_core.base import limits
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
-from merge_core.base.text import Span
+from merge_core.base.text import Document, Span
 from merge_core.model.template_syntax import Pieces, Reference, TemplateSyntax
 from merge_core.syntax.nodes import Node, Scalar
 
@@ -30,6 +30,7 @@ class Variable(NamedTuple):
 
 
 Lookup = Callable[[str], Variable | None]
+Place = tuple[Document, int, int]  # A span will do, and a plain tuple is quicker to make for each line of a long list.
 
 
 class Value(NamedTuple):
@@ -74,6 +75,9 @@ class Evaluation(NamedTuple):
     error: tuple[Code, str, str] | None = None  # These are the code, the cause and the advice.
 
 
+_NOTHING = Evaluation({}, "", False)
+
+
 def evaluation_of(text: str, lookup: Lookup) -> Evaluation:
     variables = {name: lookup(name) for name in SYNTAX.names_in(text)}
     values = tuple((name, Value.of(variable)) for name, variable in variables.items())
@@ -89,10 +93,11 @@ class Template(Scalar):
 
     __slots__ = ("is_unknown", "problem", "resolved", "variables")
 
-    def __init__(self, place: Span, text: str, style: str, evaluation: Evaluation) -> None:
-        Scalar.__init__(self, *place, text, text, style)
+    def __init__(self, place: Place, text: str, style: str, evaluation: Evaluation) -> None:
+        document, start, end = place
+        Scalar.__init__(self, document, start, end, text, text, style)
         self.variables, self.resolved, self.is_unknown, error = evaluation
-        self.problem = Finding(error[0], place.first_line(), *error[1:]) if error else None
+        self.problem = Finding(error[0], self.span.first_line(), *error[1:]) if error else None
 
     def simplified(self, name_of: Callable[[str, Variable | None], str], text: str | None = None) -> str:
         """Rewrite the text with a plain `${NAME}` for each value that it takes, which is what the core can expand.
@@ -203,14 +208,16 @@ def rewritten(node: Scalar, text: str, place: Span | None = None) -> Scalar:
     return string_at(place or (node.origin or node).span, text, variables.get, node.style)
 
 
-def remainder(node: Scalar, offset: int, place: Span) -> Scalar:
+def remainder(node: Scalar, offset: int, place: Place) -> Scalar:
     """Return what follows a start that has no `$`. It needs no evaluation of its own."""
     text = node.text[offset:]
     if not isinstance(node, Template):
         return Scalar(*place, text, text, node.style)
     if node.problem:
-        return rewritten(node, text, place)
-    return Template(place, text, node.style, Evaluation(node.variables, node.resolved[offset:], node.is_unknown))
+        return rewritten(node, text, Span(*place))
+    template = Template(place, text, node.style, _NOTHING)
+    template.variables, template.resolved, template.is_unknown = node.variables, node.resolved[offset:], node.is_unknown
+    return template
 
 
 def escaped(text: str) -> str:

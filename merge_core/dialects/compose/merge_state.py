@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from merge_core.base.codes import Code
 from merge_core.base.findings import Related
 from merge_core.base.text import Span
-from merge_core.dialects.compose.interpolation import Template, variables_behind
+from merge_core.dialects.compose.interpolation import Place, Template, variables_behind
 from merge_core.dialects.compose.project import Project, SourceLayer
 from merge_core.dialects.compose.short_syntax import Port, port_of
 from merge_core.merge.policy import ANY_KEY
@@ -28,8 +28,9 @@ class ListKey(Scalar):
 
     __slots__ = ("is_symbolic", "item")
 
-    def __init__(self, place: Span, text: str, item: Scalar, is_symbolic: bool = False) -> None:
-        Scalar.__init__(self, *place, text, text)
+    def __init__(self, place: Place, text: str, item: Scalar, is_symbolic: bool = False) -> None:
+        document, start, end = place
+        Scalar.__init__(self, document, start, end, text, text)
         self.item = item
         self.is_symbolic = is_symbolic  # The text still has its `$`.
 

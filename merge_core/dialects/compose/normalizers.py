@@ -180,19 +180,20 @@ def _in_go_notation(node: Node) -> str:
 
 
 def _split_pair(state: MergeState, item: Scalar) -> Entry:
-    text, content = item.text, item.content
-    document, start, end = content
+    text = item.text
+    is_verbatim = item.end - item.start == len(text) and not (item.style or item.origin)
+    document, start, end = (item.document, item.start, item.end) if is_verbatim else item.content
     split = text.find("=")
-    has_plain_name = split >= 0 and "$" not in text[:split]
-    for use in () if has_plain_name else substitutions(text):
+    if split >= 0 and "$" not in (name := text[:split]):
+        middle = start + split if start + split < end else end - 1
+        return ListKey((document, start, middle), name, item), remainder(item, split + 1, (document, middle + 1, end))
+    for use in substitutions(text):
         if use.start < split < use.end:
             split = text.find("=", use.end)
     if split < 0:
-        return state.key_of_item(content, item, item), Scalar(document, end, end, "", None)
+        return state.key_of_item(item.content, item, item), Scalar(document, end, end, "", None)
     middle = min(start + split, end - 1)
     key_place, value_place = Span(document, start, middle), Span(document, middle + 1, end)
-    if has_plain_name:
-        return ListKey(key_place, text[:split], item), remainder(item, split + 1, value_place)
     key = state.key_of_item(key_place, rewritten(item, text[:split], key_place), item)
     return key, rewritten(item, text[split + 1 :], value_place)
 

@@ -20,6 +20,8 @@ from merge_core.model.build_inputs import NamedFile
 from merge_core.model.tree import Layer, Slot, Write
 from merge_core.syntax.nodes import Node, Scalar
 
+_new_tuple = tuple.__new__  # The checks make thousands of values on each edit, and this takes half of the usual time.
+
 
 @dataclass(eq=False)
 class Stack:
@@ -80,13 +82,27 @@ class StackValue(NamedTuple):
     cell: int  # The stack's mask.
 
     def get(self, *names: str) -> StackValue | None:
-        slot = self.slot.get(*names)
-        return StackValue(slot, self.cell) if slot and slot.cells & self.cell else None
+        slot, cell = self
+        for name in names:
+            if not slot.children or name not in slot.children:
+                return None
+            slot = slot.children[name]
+        return _new_tuple(StackValue, (slot, cell)) if slot.cells & cell else None
 
     def members(self, *names: str) -> list[StackValue]:
         """Return the entries or items of the value at a path."""
-        slot = self.slot.get(*names)
-        return [StackValue(inner, self.cell) for inner in slot.below() if inner.cells & self.cell] if slot else []
+        holder = self.get(*names) if names else self
+        return self.among(holder.slot.below()) if holder else []
+
+    def entries(self, *names: str) -> Iterable[Slot]:
+        """Return the slots of the map at a path, for all stacks. A check that skips most of them need make no value."""
+        holder = self.slot.get(*names)
+        return holder.children.values() if holder and holder.children else ()
+
+    def among(self, slots: Iterable[Slot]) -> list[StackValue]:
+        """Return the values that these slots have in this stack."""
+        cell = self.cell
+        return [_new_tuple(StackValue, (slot, cell)) for slot in slots if slot.cells & cell]
 
     def text(self, *names: str) -> str:
         """Return the scalar at a path as Compose reads it, or "" if there is none."""
@@ -104,7 +120,8 @@ class StackValue(NamedTuple):
     @property
     def write(self) -> Write:
         """The last write that gives it its value."""
-        return self.writes[-1]
+        writes = self.slot.writes
+        return writes[-1] if writes[-1].effective_cells & self.cell else self.writes[-1]
 
     @property
     def replaced_writes(self) -> list[Write]:

@@ -78,8 +78,13 @@ def _binding_text(write: Write) -> str:
     return text + "$" * ((len(text) - len(text.rstrip("$"))) % 2)
 
 
-def _is_symbolic(key: Node | None) -> bool:
-    return isinstance(key, ListKey) and key.is_symbolic
+def _has_key_for_a_list(slot: Slot, cell: int) -> bool:
+    """Return whether a map has a key that Compose would read in another way than the list item that gave it."""
+    for child in slot.keyed():
+        key, name = child.key, child.name
+        if (not name or name[:2] == "x-" or (type(key) is ListKey and key.is_symbolic)) and child.cells & cell:
+            return True
+    return False
 
 
 def _as_item(key: Node, value: Node) -> Node:
@@ -142,15 +147,18 @@ class _Resolver:
         if name and name.key.end:
             self._merge(model.slot, as_string(name.key, "name"), name.value, model.cell, REPLACE)
         for service in model.members("services"):
-            for entry in [*service.members("environment"), *service.members("build", "args")]:
-                if entry.name in variables and is_null(entry.node):
+            entries = [*service.entries("environment"), *service.entries("build", "args")]
+            for entry in service.among([slot for slot in entries if slot.name in variables]):
+                if is_null(entry.node):
                     entry.write.value = value_of_bare_key(entry.write.key or entry.node, variables[entry.name])
             self._fold_env_files(stack, service)
             for item in service.members("label_file"):
                 self._read_named(stack, item, item.node, is_required=True)
-            for field in [*service.members(), *service.members("build"), *service.members("deploy")]:
-                if field.slot.children:
-                    self._keep_list_spelling(field)
+            fields = [*service.entries(), *service.entries("build"), *service.entries("deploy")]
+            for field in service.among(
+                [slot for slot in fields if slot.children and _has_key_for_a_list(slot, model.cell)]
+            ):
+                self._keep_list_spelling(field)
         for resource in [*model.members("secrets"), *model.members("configs")]:
             if file := resource.get("file"):
                 self._add_input(stack, file, file.node)
@@ -221,9 +229,6 @@ class _Resolver:
 
     def _keep_list_spelling(self, field: StackValue) -> None:
         """Compose interpolates no key of a map, and moves those that start with `x-`. Such a list must stay a list."""
-        keys = (child for child in field.slot.keyed() if child.cells & field.cell)
-        if not any(not one.name or one.name.startswith("x-") or _is_symbolic(one.key) for one in keys):
-            return
         write = field.write
         if not (field.slot.parent and write.key):
             return
@@ -254,14 +259,15 @@ class _Resolver:
 
     def bind_templates(self) -> None:
         """Give each template the text that the core expands, and each name in those texts its value."""
-        writes_by_value: dict[Node, list[Write]] = {}
         unbound = list(self.project.writes)
         while True:
             for write in unbound:
-                if write.kind == "scalar":
-                    writes_by_value.setdefault(write.value, []).append(write)
-                    if isinstance(write.value, Template) and not write.value.problem:
-                        self._bind(write, write.value)
+                if type(node := write.value) is Template and write.kind == "scalar" and not node.problem:
+                    self._bind(write, node)
+            values = {variable.value for meanings in self._meanings.values() for variable in meanings if variable}
+            writes_by_value: dict[Node, list[Write]] = {}
+            for write in [write for write in self.project.writes if write.value in values and write.kind == "scalar"]:
+                writes_by_value.setdefault(write.value, []).append(write)
             # The variables of an include, and the project's name, get their writes when they are first used.
             lacking: dict[Variable, int] = {}
             for variable, cells in (meaning for meanings in self._meanings.values() for meaning in meanings.items()):
@@ -283,6 +289,7 @@ class _Resolver:
                         params.setdefault(name.partition("@")[0], []).append(Binding(text, 0, write))
 
     def _bind(self, write: Write, template: Template) -> None:
-        name_of = partial(self._name_of, cells=write.cells)
-        if any(variable or name_of(name, None) != name for name, variable in template.variables.items()):
-            write.template = template.simplified(name_of)
+        for name, variable in template.variables.items():
+            if variable or self._name_of(name, None, write.cells) != name:
+                write.template = template.simplified(partial(self._name_of, cells=write.cells))
+                return

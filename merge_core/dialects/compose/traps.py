@@ -86,8 +86,8 @@ class _StackTraps:
             yield Finding(Code.LEFT_DEFAULT_NETWORK, first.span, cause, advice, fixes=fixes.join_default_network(first))
 
     def _lost_variables(self, service: StackValue) -> Iterator[Finding]:
-        for entry in service.members("environment"):
-            lost = entry.replaced_writes if len(entry.slot.writes) > 1 else []
+        for entry in service.among([slot for slot in service.entries("environment") if len(slot.writes) > 1]):
+            lost = entry.replaced_writes
             if lost and is_null(entry.node) and (values := [write for write in lost if text_of(write.value)]):
                 cause = f"{quoted(entry.name)} has no value here and no env file sets it, so its earlier value is lost"
                 advice, title = "The container gets it only if the shell sets it.", "Remove it, and keep that value"

@@ -9,7 +9,7 @@ from lsprotocol import types
 from merge_core.base.codes import DEFERRED_CODES
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
-from merge_core.base.words import shared_ends
+from merge_core.base.words import shared_end, shared_start
 from merge_core.model.analysis import Analysis, Root
 from merge_core.syntax.nodes import Node
 from merge_core.workspace.workspace import combine
@@ -41,7 +41,8 @@ def _carried_over(earlier: list[Diagnostic], root: Node | None) -> list[Diagnost
     if not deferred or root is None or root.document is deferred[0].span.document:
         return deferred
     old, new = deferred[0].span.document.text, root.document
-    before, after = shared_ends(old, new.text)
+    before = shared_start(old, new.text)
+    after = shared_end(old, new.text, before)
     carried = []
     for found in deferred:
         _, start, end = found.span

@@ -95,8 +95,7 @@ def _writes_near(image: Image, findings: list[Finding]) -> list[Write]:
         if (write.key or node).start in starts or write.value.start in starts:
             near += [write, *(write.slot.parent.writes if write.slot.parent else ())]
         elif node.special_syntax and node.start <= last and first <= node.end:
-            if any(part.start in starts for entry in entries_of(node) for part in entry):
-                near.append(write)
+            near += [write for entry in entries_of(node) for part in entry if part.start in starts]
     return [write for write in dict.fromkeys(near) if write.verb not in ("remove", "default")]
 
 
