@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from merge_core.base import cancellation
-from merge_core.base.cells import union, without
+from merge_core.base.cells import narrowed, union, without
 from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.model.analysis import Analysis, Link
@@ -74,7 +74,7 @@ class _Indexer:
             for write in slot.writes:
                 if write.cells & cells and write.kind == "scalar":
                     value = _PathValue(write.value, marked, key_path, self.analysis.root.path, write.template)
-                    self._add(value, write.effective_cells & cells, write.cells & cells)
+                    self._add(value, narrowed(write.effective_cells, cells), narrowed(write.cells, cells))
         for child in slot.keyed():
             if _can_name_files(inner := schema.under(child.name)):
                 self.walk_tree(child, inner, key_path.then(child.name or ""))
@@ -132,7 +132,7 @@ class _Indexer:
         node, field = value.node, value.schema.file
         if not isinstance(node, Scalar) or node.value is None:
             return
-        cells = effective_cells & self.analysis.space.selected
+        cells = narrowed(effective_cells, self.analysis.space.selected)
         linked = [node.text]
         if value.template is not None:
             expansions = self.analysis.variables.expand(value.template, cells or written_cells)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -12,7 +13,7 @@ from merge_core.analysis.secret_finder import find_secrets
 from merge_core.analysis.secret_messages import masked_diagnostics
 from merge_core.analysis.team_config import team_config
 from merge_core.base import cancellation
-from merge_core.base.codes import Code
+from merge_core.base.codes import Code, is_deferred
 from merge_core.base.findings import Diagnostic, diagnostic_of, is_silenced, one_for_each_place
 from merge_core.db.database import Database
 from merge_core.merge.merger import merge_contributions
@@ -64,7 +65,9 @@ def _secrecy_of(analysis: Analysis, show_secrets: bool) -> Secrecy:
     # A value that the dialect has made and marked is on no line. With an inheritance, the search would hold a cycle.
     if analysis.secrecy.marked or analysis.inheritance:
         return find_secrets(analysis, show_secrets)
-    return DeferredSecrecy(show_secrets, partial(find_secrets, analysis.copy(), show_secrets))
+    unchecked = copy(analysis)
+    unchecked.documents, unchecked.suppressions = dict(analysis.documents), analysis.suppressions.copy()
+    return DeferredSecrecy(show_secrets, partial(find_secrets, unchecked, show_secrets))
 
 
 def _diagnostics_of(analysis: Analysis) -> list[Diagnostic]:
@@ -72,6 +75,8 @@ def _diagnostics_of(analysis: Analysis) -> list[Diagnostic]:
     reported = []
     for finding in analysis.findings.listed():
         cancellation.checkpoint()
+        if analysis.is_preliminary and is_deferred(finding.code, finding.severity or finding.code.severity):
+            continue
         # What was recovered from a file that doesn't parse serves hover and completion, but proves nothing.
         if not analysis.suppressions.may_report(finding.span.document) and finding.code not in _UNREADABLE_FILE_CODES:
             continue

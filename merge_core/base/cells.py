@@ -40,6 +40,12 @@ def common(cells: int, others: int) -> int:
     return cells if cells is others else cells & others
 
 
+def narrowed(cells: int, others: int) -> int:
+    """Return `cells & others`, and the same object where that is all of `cells`. Use it for a mask that is kept."""
+    both = cells if cells is others else cells & others
+    return cells if both == cells else both
+
+
 def union(masks: Iterable[int]) -> int:
     return reduce(or_, masks, 0)
 

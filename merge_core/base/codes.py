@@ -101,14 +101,6 @@ class Code(StrEnum):
     GUESSED_STACK = "guessed-stack", "hint"
 
 
-# An editor gets these once typing pauses. They are slow to find, and none says that the text being typed is wrong.
-DEFERRED_CODES = frozenset(
-    {
-        Code.FILE_NOT_FOUND,
-        Code.UNUSED_FILE,
-        Code.UNUSED_PARAM,
-        Code.OVERRIDDEN_VALUE,
-        Code.REDUNDANT_SET,
-        Code.REPEATED_VALUE,
-    }
-)
+def is_deferred(code: Code, severity: Severity) -> bool:
+    """Return whether an editor gets such a diagnostic only once typing pauses. Looking for missing files is slow."""
+    return severity in ("info", "hint") or code is Code.FILE_NOT_FOUND

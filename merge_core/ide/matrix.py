@@ -68,7 +68,7 @@ class MatrixView(NamedTuple):
     columns: list[Column]
     rows: list[MatrixRow]
     more_rows: int
-    faults: list[Diagnostic]
+    diagnostics: list[Diagnostic]
 
 
 def matrix(analysis: Analysis, wanted: Filter) -> MatrixView:

@@ -158,7 +158,7 @@ class Analysis:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     secrecy: Secrecy = field(default_factory=Secrecy)  # what must not be shown
     failed: bool = False  # the tool would give no result
-    # An analysis between two keystrokes has no index of inputs, and so lacks the diagnostics of `DEFERRED_CODES`.
+    # An analysis between two keystrokes has no index of inputs, and lacks the diagnostics that `is_deferred` names.
     is_preliminary: bool = False
     inheritance: Inheritance | None = None  # with this, the tree and the log are those of the effective config
 

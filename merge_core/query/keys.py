@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import chain, starmap
 
-from merge_core.base.cells import cells_by, combined, lowest, union
+from merge_core.base.cells import cells_by, combined, lowest, narrowed, union
 from merge_core.model.analysis import Analysis
 from merge_core.model.paths import ItemStep, KeyPath, Step
 from merge_core.model.projection import Value
@@ -74,7 +74,7 @@ class MergedKey:
         return [*self.parent.lineage(), self] if self.parent else []
 
     def within(self, cells: int) -> MergedKey:
-        parts = [SlotPart(slot, _shared(own, cells)) for slot, own in self.parts]
+        parts = [SlotPart(slot, narrowed(own, cells)) for slot, own in self.parts]
         return replace(self, parts=parts, scope=self.scope & cells)
 
     def below(self) -> list[MergedKey]:
@@ -95,7 +95,7 @@ class MergedKey:
             for item in slot.items or ():
                 if (name := literal_name(self.analysis, item, self.named_by)) is None:
                     return None
-                found.append((item, item.cells if is_whole else _shared(item.cells, cells), *name))
+                found.append((item, item.cells if is_whole else narrowed(item.cells, cells), *name))
         return found if len({one[2:] for one in found}) == len(found) else None
 
     def _distinct_item(self, slot: Slot, cells: int, field: str, text: str) -> MergedKey:
@@ -117,7 +117,7 @@ class MergedKey:
             for identity, child in (slot.children or {}).items():
                 if identity not in by_identity:
                     by_identity[identity] = self._step(child.name or "", [])
-                by_identity[identity].parts.append(SlotPart(child, _shared(child.cells, cells)))
+                by_identity[identity].parts.append(SlotPart(child, narrowed(child.cells, cells)))
         return list(by_identity.values())
 
     def item_parts(self) -> list[SlotPart]:
@@ -126,7 +126,7 @@ class MergedKey:
         for slot, cells in self.parts:
             is_whole = cells is slot.cells  # then there is nothing to cut off, and no mask need be read
             for item in slot.items or ():
-                parts.append(SlotPart(item, item.cells if is_whole else _shared(item.cells, cells)))
+                parts.append(SlotPart(item, item.cells if is_whole else narrowed(item.cells, cells)))
         return parts
 
     def items(self, around: Slot | None = None) -> list[MergedKey]:
@@ -215,12 +215,6 @@ def _is_other_text(item: Slot, texts: set[str | None]) -> bool:
     return all(
         one.kind == "scalar" and one.template is None and key_text(one.value) not in texts for one in item.writes
     )
-
-
-def _shared(own: int, cells: int) -> int:
-    """Return `own & cells`, and the same object where that is all of `own`, because a mask can take 125 kB."""
-    both = own & cells
-    return own if both == own else both
 
 
 def _labelled(step: ItemStep, parts: list[SlotPart]) -> ItemStep:

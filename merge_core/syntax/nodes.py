@@ -244,10 +244,9 @@ class Mapping(_Collection):
 
     def __init__(self, document: Document, start: int, end: int, entries: list[Entry], flow: bool = False) -> None:
         _Collection.__init__(self, document, start, end, chain.from_iterable(entries), flow)
-        last = {entry[0].identity: entry for entry in entries}
         self.entries = entries
         self.shadowed: tuple[Entry, ...] = ()  # The entries whose key is repeated later.
-        if len(last) < len(entries):
+        if len(entries) > 1 and len(last := {entry[0].identity: entry for entry in entries}) < len(entries):
             self.entries = list(last.values())
             self.shadowed = tuple(entry for entry in entries if last[entry[0].identity] is not entry)
             self.special_syntax |= IRREGULAR
@@ -276,7 +275,7 @@ class Mapping(_Collection):
         return twin
 
     def children(self) -> Iterator[Node]:
-        return chain.from_iterable(self.written())
+        return chain.from_iterable(self.written() if self.shadowed else self.entries)
 
 
 def _moved_entries(entries: Iterable[Entry], document: Document, shift: int) -> tuple[Entry, ...]:

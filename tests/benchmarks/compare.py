@@ -50,12 +50,14 @@ def questions_about_all_cells(huge):
     row("`diff`, 100,000 cells, against `check`", command_time(huge, "diff", status=1), check, 3)
 
 
-def start_time(command, workspace, path):
-    times = []
+def start_times(commands, workspace, path):
+    """Launch the commands in turn, so that a change in the machine's speed reaches all of them."""
+    times = [[] for _ in commands]
     for _ in range(7):
-        with Typist(command, workspace, path) as typist:
-            times.append(typist.start_seconds)
-    return statistics.median(times)
+        for command, own in zip(commands, times, strict=True):
+            with Typist(command, workspace, path) as typist:
+                own.append(typist.start_seconds)
+    return [statistics.median(own) for own in times]
 
 
 def compare_typing(peer, label, workspace, path, speed, memory=None, hover=None):
@@ -75,7 +77,7 @@ def compare_typing(peer, label, workspace, path, speed, memory=None, hover=None)
 def on_pyodide(script, usual):
     """Its targets are fixed times, so these stand where the peer's figures do in other rows."""
     command = ["node", script, "serve"]
-    row("on Pyodide, start to first diagnostic, against 5 s", start_time(command, usual, usual / EDITED), 5, 1)
+    row("on Pyodide, start to first diagnostic, against 5 s", *start_times([command], usual, usual / EDITED), 5, 1)
     with Typist(command, usual, usual / EDITED) as typist:
         row("on Pyodide, edit to diagnostics, p95, 16 cells, against 50 ms", p95(typist.type_session()), 0.05, 1)
         print(f"| on Pyodide, peak memory, 16 cells | {typist.megabytes():.1f} MB | | | |", flush=True)
@@ -161,8 +163,7 @@ def main():
         lone_edit = compare_typing(peer, "16 cells", usual, usual / EDITED, 0.05)
         compare_typing(peer, "1,024 cells", large, large / EDITED, 0.08)
         compare_typing(peer, "100,000 cells", huge, huge / EDITED, 0.2, memory=0.8, hover=0.05)
-        starts = (start_time(command, usual, usual / EDITED) for command in (SERVE, peer))
-        row("start to first diagnostic", *starts, 0.7)
+        row("start to first diagnostic", *start_times([SERVE, peer], usual, usual / EDITED), 0.7)
         if arguments.pyodide:
             on_pyodide(arguments.pyodide, usual)
         if arguments.growth:

@@ -72,7 +72,7 @@ def test_a_problem_marks_its_value_and_its_columns_only(project):
     assert [len(column.problems) for column in found.columns] == [0, 1, 0, 1]
     marked = {line.name: [len(box.problems) for box in line.values] for line in found.rows}
     assert marked == {"hostname": [0] * 4, "packages.install[=mesa]": [0] * 4, "selinux.mode": [0, 1, 0, 1]}
-    assert drawn(project, axes={"arch": ["amd64"]})[1].faults == []
+    assert drawn(project, axes={"arch": ["amd64"]})[1].diagnostics == []
 
 
 def test_secrets_are_masked_and_still_told_apart(project):

@@ -42,7 +42,7 @@ export interface Axis {
   values: string[];
 }
 
-export interface Fault {
+export interface Diagnostic {
   severity: Severity;
   message: string;
   origin: Origin;
@@ -57,7 +57,7 @@ export interface Matrix {
   columns: Column[];
   rows: Row[];
   moreRows: number;
-  faults: Fault[];
+  diagnostics: Diagnostic[];
 }
 
 export interface Filter {

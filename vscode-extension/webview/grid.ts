@@ -2,7 +2,7 @@
 
 import type { Column, Marked, Matrix, Origin, Row, Value } from "../src/matrixData";
 import { counted, element } from "./dom";
-import { sign } from "./faults";
+import { sign } from "./diagnostics";
 import { Cursor } from "./keyboard";
 import { legendOf } from "./legend";
 

@@ -1,8 +1,8 @@
-/** The matrix view's page: filters on top, then the faults, the table, and a line about the value in focus. */
+/** The matrix view's page: filters on top, then the diagnostics, the table, and a line about the value in focus. */
 
 import { type FromPage, isPageState, type Matrix, type Origin, type PageState, type ToPage } from "../src/matrixData";
 import { counted, element } from "./dom";
-import { Faults } from "./faults";
+import { DiagnosticList } from "./diagnostics";
 import { Filters } from "./filters";
 import { Grid } from "./grid";
 
@@ -23,10 +23,10 @@ const filters = new Filters((filter) => {
     editor.postMessage({ kind: "filter", filter });
   }
 });
-const faults = new Faults(open);
+const diagnostics = new DiagnosticList(open);
 const grid = new Grid(open);
 document.body.append(
-  element("header", {}, filters.element, summary, faults.element),
+  element("header", {}, filters.element, summary, diagnostics.element),
   grid.element,
   grid.legend,
   grid.footer,
@@ -83,7 +83,7 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
   }
   summary.textContent = summarise(data.matrix);
   filters.setAxes(data.matrix.axes);
-  faults.draw(data.matrix.faults);
+  diagnostics.draw(data.matrix.diagnostics);
   grid.draw(data.matrix);
 });
 

@@ -7,7 +7,7 @@ from merge_core.analysis.pipeline import load_and_merge
 from merge_core.base.cells import without
 from merge_core.db.database import Database
 from merge_core.dialects.tailor import manifest as manifests
-from merge_core.dialects.tailor.checks.lints import lint
+from merge_core.dialects.tailor.checks.lints import report_idle_removals
 from merge_core.dialects.tailor.checks.targets import check_targets
 from merge_core.dialects.tailor.checks.variables import check_variables
 from merge_core.dialects.tailor.format import fields
@@ -80,7 +80,7 @@ def _load_image(db: Database, root: Root) -> LoadedRoot:
         image.skipped = _skipped_cells(image)
         # These checks come before defaults change the tree, and tell other images whether tailor can render this one.
         check_variables(image)
-        lint(image)
+        report_idle_removals(image)
         check_targets(image)
         settle_targets(image)
 

@@ -1,8 +1,7 @@
 """`merge-ls serve`"""
 
+import sys
 from argparse import ArgumentParser, Namespace
-
-from merge_ls.lsp.launch import serve
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,4 +11,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    # The server uses no network. asyncio does without this module, which would load OpenSSL and take 4 MB.
+    sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
+    from merge_ls.lsp.launch import serve
+
     return serve()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from merge_core.base.codes import DEFERRED_CODES
+from merge_core.base.codes import is_deferred
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import shared_end, shared_start
@@ -30,14 +30,14 @@ def _are_identical(one: Sequence[Diagnostic], other: Sequence[Diagnostic]) -> bo
 def _by_path(analysis: Analysis) -> dict[str, list[Diagnostic]]:
     grouped: dict[str, list[Diagnostic]] = {}
     for found in analysis.diagnostics:
-        if not (analysis.is_preliminary and found.code in DEFERRED_CODES):
+        if not (analysis.is_preliminary and is_deferred(found.code, found.severity)):
             grouped.setdefault(found.span.document.path, []).append(found)
     return grouped
 
 
 def _carried_over(earlier: list[Diagnostic], root: Node | None) -> list[Diagnostic]:
     """Return those of a file's diagnostics that a preliminary analysis does not look for, so that none flickers."""
-    deferred = [found for found in earlier if found.code in DEFERRED_CODES]
+    deferred = [found for found in earlier if is_deferred(found.code, found.severity)]
     if not deferred or root is None or root.document is deferred[0].span.document:
         return deferred
     old, new = deferred[0].span.document.text, root.document

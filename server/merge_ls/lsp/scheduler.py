@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 
 from merge_core.base.words import printable
 from merge_core.db.database import QueryKey, is_content_query, is_real_path_query
@@ -115,9 +116,11 @@ class Scheduler:
         return False
 
     async def _warm_up(self) -> None:
-        """Compile the secret patterns after the first diagnostics, so that the first hover need not wait for that."""
+        """Load what a hover needs after the first diagnostics, so that the first one need not wait for that."""
         await asyncio.sleep(_POLL_SECONDS)
-        compile_patterns()
+        for load in (compile_patterns, partial(import_module, "merge_core.ide.hover")):
+            await self._dispatcher.wait_until_idle()
+            load()
 
     async def _run_steps(self, steps: Iterator[bool | None]) -> float:
         """Run a generator to its end, and return its CPU seconds. It yields False to wait for a cancelled job."""

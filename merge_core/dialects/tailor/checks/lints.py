@@ -28,17 +28,18 @@ _MAX_SEARCHED = 500
 _MAX_TEXTS = 16
 
 
-def lint(image: Image) -> None:
-    """Report the removals that find nothing, and the items that a list gets twice."""
-    log = image.log
-    removals = _without_effect(image, [(write, hits != 0) for write, hits in log.removals])
-    for count, write in enumerate(removals):
+def report_idle_removals(image: Image) -> None:
+    """Report the removals that find nothing."""
+    removals = [(write, hits != 0) for write, hits in image.log.removals]
+    if all(has_effect for _, has_effect in removals):
+        return
+    for count, write in enumerate(_without_effect(image, removals)):
         image.findings.take(_idle_removal(image.variables, write, explain=count < _MAX_EXPLAINED))
-    _report_repeats(image, log.repeated_items)
 
 
 def report_needless_writes(image: Image) -> None:
-    """Give the hints for a `$set` that changes nothing, and for a value that no cell keeps."""
+    """Report an item that a list gets twice, a `$set` that changes nothing, and a value that no cell keeps."""
+    _report_repeats(image, image.log.repeated_items)
     for write in _without_effect(image, [(forced.write, _changes_a_value(forced)) for forced in image.log.overrides]):
         span = write.node.entries[0][0].span if isinstance(write.node, Mapping) else write.span
         cause = "`$set` changes nothing here: no earlier layer gives this key another value"

@@ -169,7 +169,7 @@ def _config_holds_an_include(root: Node) -> bool:
             seen.add(node)
             if entry_of(node, INCLUDE):
                 return True
-            pending += node.children()
+            pending += [child for child in node.children() if child.special_syntax & INCLUDE_KEY]
     return False
 
 

@@ -1,6 +1,7 @@
 """An image's layers in merge order, with their includes followed. Nothing past the limit on nodes is built."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -29,6 +30,7 @@ from merge_core.syntax.nodes import INCLUDE_KEY, Node, at, nothing, string_of
 # A shorter file is quick to parse, and what its repeats come to is then measured exactly, with a better place to show.
 _LONG_FILE = 20_000
 _NODES_OF_AN_INCLUDE = 3
+_WHOLE_INCLUDE = re.compile(rf"{re.escape(INCLUDE)}(?!: [\w./-]+#/)")  # It may also find other text.
 
 
 def read_stack(image: Image, db: Database, head: LoadedFile) -> tuple[list[ReadLayer], Includes]:
@@ -133,7 +135,7 @@ def _vanishing_nodes(document: Document) -> int:
 def _included_files(document: Document) -> Counter[str]:
     """Count how often each path is included whole. Of a file behind a pointer, only a part counts."""
     names: Counter[str] = Counter()
-    if INCLUDE not in document.text:
+    if not _WHOLE_INCLUDE.search(document.text):
         return names
     pending: list[Node] = [reading.load(document.path, document).root]
     while pending:

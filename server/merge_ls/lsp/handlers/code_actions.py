@@ -1,18 +1,22 @@
 """Handles quick fixes and refactorings, and the command that reveals their result."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
 from merge_core.base.edits import Create, Edit, Refusal, Replace
 from merge_core.base.text import Document
 from merge_core.base.words import quoted
-from merge_core.ide.actions import Action, actions, verified_edits
 from merge_ls.lsp.handlers.menu import menu
 from merge_ls.lsp.handlers.requests import Json
 from merge_ls.lsp.options import get_nested
 from merge_ls.lsp.server import Server, command, feature
+
+if TYPE_CHECKING:
+    from merge_core.ide.actions import Action
 
 REVEAL = "merge-ls.reveal"
 APPLY_ACTION = "merge-ls.applyAction"
@@ -22,6 +26,8 @@ _KINDS = [_QUICK_FIX, "refactor", "refactor.move", "refactor.extract", "refactor
 
 @feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_KINDS, resolve_provider=True))
 def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+    from merge_core.ide.actions import actions
+
     uri = params.text_document.uri
     document = server.document(uri)
     if document is None:
@@ -80,6 +86,8 @@ def resolve(server: Server, code_action: types.CodeAction) -> types.CodeAction:
 
 
 def _find_action(server: Server, code_action: types.CodeAction) -> tuple[Action, Document]:
+    from merge_core.ide.actions import actions
+
     uri, start, end = (get_nested(code_action.data, name) for name in ("uri", "start", "end"))
     document = server.document(uri) if isinstance(uri, str) else None
     if document and isinstance(start, int) and isinstance(end, int) and 0 <= start <= end <= len(document.text):
@@ -113,6 +121,8 @@ def _code_action(server: Server, action: Action) -> types.CodeAction:
 
 
 def _attach_edit(server: Server, code_action: types.CodeAction, action: Action, document: Document) -> None:
+    from merge_core.ide.actions import verified_edits
+
     if not server.convert.can_apply(action.fix.edits):
         raise Refusal("This action creates, renames or deletes files, which this editor does not support.")
     edits = verified_edits(server.session, action)

@@ -1,14 +1,18 @@
 """Handles completion requests."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from merge_core.ide.completion import complete
-from merge_core.ide.completion.offers import CompletionItem, Insertion
 from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.plain_text import plain_text
 from merge_ls.lsp.server import Server, feature
+
+if TYPE_CHECKING:
+    from merge_core.ide.completion.offers import CompletionItem, Insertion
 
 _KINDS = {
     "directive": types.CompletionItemKind.Keyword,
@@ -24,6 +28,8 @@ _OPEN_NEXT_LIST = types.Command("Suggest", "editor.action.triggerSuggest")
 
 @feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["$", "{", "/"]))
 def completion(server: Server, params: types.CompletionParams) -> types.CompletionList:
+    from merge_core.ide.completion import complete
+
     cursor = resolve_position(server, params.text_document.uri, params.position)
     found = cursor and complete(server.session, *cursor)
     if not found:

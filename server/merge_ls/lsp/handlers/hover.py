@@ -1,14 +1,12 @@
 """Handles the requests that annotate a file or a preview: hover, inlay hints and code lenses."""
 
 import json
+from collections.abc import Callable
 from urllib.parse import quote
 
 from lsprotocol import types
 
-from merge_core.ide import hints, lenses
-from merge_core.ide.hover import hover as hover_at
-from merge_core.ide.hover import preview_hover
-from merge_core.ide.page import Address
+from merge_core.ide import lenses
 from merge_ls.lsp.handlers.cells import PREVIEW
 from merge_ls.lsp.handlers.requests import resolve_position
 from merge_ls.lsp.options import get_nested
@@ -18,6 +16,8 @@ from merge_ls.lsp.server import Server, feature
 
 @feature(types.TEXT_DOCUMENT_HOVER)
 def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
+    from merge_core.ide.hover import hover as hover_at
+
     uri = params.text_document.uri
     if target := server.previews.find(uri):
         return _in_preview(server, target, params.position.line, _matrix_link(server, uri))
@@ -26,7 +26,11 @@ def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     return types.Hover(server.convert.markup(found.markdown), server.convert.range(found.span)) if found else None
 
 
-def _in_preview(server: Server, target: PreviewTarget, line: int, matrix: Address | None) -> types.Hover | None:
+def _in_preview(
+    server: Server, target: PreviewTarget, line: int, matrix: Callable[[str], str] | None
+) -> types.Hover | None:
+    from merge_core.ide.hover import preview_hover
+
     subject = server.previews.subject(target)
     if subject is None:
         return None
@@ -34,7 +38,7 @@ def _in_preview(server: Server, target: PreviewTarget, line: int, matrix: Addres
     return types.Hover(server.convert.markup(text)) if text else None
 
 
-def _matrix_link(server: Server, uri: str) -> Address | None:
+def _matrix_link(server: Server, uri: str) -> Callable[[str], str] | None:
     """Return a function that links a key to the client's matrix view, if the client has named a command for it."""
     command = get_nested(server.protocol.initialize_params, "initializationOptions.matrixCommand")
     if not isinstance(command, str):
@@ -45,6 +49,8 @@ def _matrix_link(server: Server, uri: str) -> Address | None:
 
 @feature(types.TEXT_DOCUMENT_INLAY_HINT)
 def inlay_hints(server: Server, params: types.InlayHintParams) -> list[types.InlayHint]:
+    from merge_core.ide import hints
+
     convert, document = server.convert, server.document(params.text_document.uri)
     if document is None:
         return []

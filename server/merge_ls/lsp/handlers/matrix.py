@@ -5,7 +5,6 @@ from typing import Any
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
 from merge_core.base.words import printable
-from merge_core.ide.matrix import Box, Column, Filter, MatrixRow, MatrixView, matrix
 from merge_core.model.analysis import Analysis
 from merge_ls.lsp.handlers.requests import analysis_of, request_failed
 from merge_ls.lsp.options import get_nested
@@ -15,8 +14,11 @@ from merge_ls.lsp.server import Server, command
 
 @command("merge-ls.matrix")
 def matrix_command(server: Server, argument: Any) -> object:
+    from merge_core.ide.matrix import Filter, matrix
+
     analysis = _find_analysis(server, argument)
-    return _to_json(server, analysis, matrix(analysis, _filter(argument)))
+    text, key = (str(get_nested(argument, name) or "") for name in ("text", "key"))
+    return _to_json(server, analysis, matrix(analysis, Filter(_axes(argument), text.strip(), key)))
 
 
 def _find_analysis(server: Server, argument: Any) -> Analysis:
@@ -31,11 +33,10 @@ def _find_analysis(server: Server, argument: Any) -> Analysis:
     raise request_failed("There is no merged result here any more.")
 
 
-def _filter(argument: Any) -> Filter:
-    axes = {}
-    if isinstance(named := get_nested(argument, "axes"), dict):
-        axes = {axis: [str(value) for value in values] for axis, values in named.items() if isinstance(values, list)}
-    return Filter(axes, str(get_nested(argument, "text") or "").strip(), str(get_nested(argument, "key") or ""))
+def _axes(argument: Any) -> dict[str, list[str]]:
+    named = get_nested(argument, "axes")
+    pairs = named.items() if isinstance(named, dict) else ()
+    return {axis: [str(value) for value in values] for axis, values in pairs if isinstance(values, list)}
 
 
 def _to_json(server: Server, analysis: Analysis, value: Any) -> object:
@@ -48,7 +49,7 @@ def _to_json(server: Server, analysis: Analysis, value: Any) -> object:
             return {"severity": severity, "message": message, "origin": _to_json(server, analysis, span)}
         case list():
             return [_to_json(server, analysis, item) for item in value]
-        case Box() | Column() | MatrixRow() | MatrixView():
+        case _ if hasattr(value, "_asdict"):
             fields = value._asdict()
             if problems := fields.pop("problems", None):  # The first is the most severe.
                 fields |= {"severity": problems[0].severity, "messages": [problem.message for problem in problems]}
