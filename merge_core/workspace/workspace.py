@@ -258,6 +258,7 @@ class Workspace:
     def keep_only(self, roots: Iterable[Root], holding: Iterable[str], inside: Iterable[str]) -> set[QueryKey]:
         """Evict all but these analyses and the discovery in and around these folders, and return the kept keys."""
         keys = [self._analysis_key(root) for root in roots]
+        keys += [(_analyse_preliminarily, *key[1:]) for key in keys if self.db.is_dirty(key)]
         keys += [(_roots_in, folder, self.settings) for folder in holding]
         keys += [(_roots_around, folder, self.settings) for folder in inside]
         return self.db.keep_only(keys)

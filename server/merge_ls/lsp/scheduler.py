@@ -217,6 +217,8 @@ class Scheduler:
         cost = 0.0
         while True:
             await asyncio.sleep(max(_POLL_SECONDS, _POLL_IDLE_FACTOR * cost))
+            while self._typing_pause:  # A poll would hold up the next keystroke.
+                await asyncio.sleep(_TYPING_PAUSE_SECONDS)
             cost = await self._run_steps(poll())
 
     def _poll_inputs(self, is_wanted: Callable[[QueryKey], bool]) -> Iterator[None]:
