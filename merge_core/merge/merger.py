@@ -262,6 +262,10 @@ class Merger:
 
     def _merge_items_by_key(self, parent: Write, nodes: list[Node], cells: int, policy: MergePolicy) -> None:
         slot = parent.slot
+        if not slot.items and cells and len(set(map(policy.identity, nodes))) == len(nodes):
+            slot.items = self._new_items(parent, nodes, cells, policy.for_items, "write")
+            self._items_by_identity.pop(slot, None)
+            return
         indexed = self._indexed_items(slot, policy)
         item_policy = policy.for_items if policy.lists == "merge-by-key" else REPLACE
         slot.items = slot.items or []

@@ -32,6 +32,7 @@ from merge_core.model.schema import Schema
 from merge_core.schema.validation import takes_text
 from merge_core.syntax.merge_keys import expand_merge_keys, is_merge_key
 from merge_core.syntax.nodes import (
+    IRREGULAR,
     Entry,
     Mapping,
     Node,
@@ -43,10 +44,11 @@ from merge_core.syntax.nodes import (
     as_string,
     at,
     items_of,
+    scalars_of,
     string_of,
     type_name,
 )
-from merge_core.syntax.parse import ParsedFile, ParserOptions, parse
+from merge_core.syntax.parse import ParsedFile, ParserOptions, parse, unread
 from merge_core.syntax.scalar_types import go_number, typed_value
 from merge_core.syntax.syntax_errors import not_utf8, repeated
 
@@ -163,8 +165,11 @@ def parse_documents(document: Document) -> ParsedFile:
     return parse(document, _PARSER_OPTIONS)
 
 
-def read_compose_file(db: Database, document: Document, environment: Environment, prefix: str) -> ComposeFile:
+def read_compose_file(db: Database, path: str, environment: Environment, prefix: str) -> ComposeFile:
     """Prepare a file whose paths start at `prefix` from the project directory. As a query, this runs once per edit."""
+    document = db.read(path)
+    if not isinstance(document, Document):  # The file has gone since its reader asked, which is about to run again.
+        return ComposeFile(unread(path, document), is_complete=False)
     file = ComposeFile(parse_documents(document))
     problem = not_utf8(document, "merge-ls") if document.undecodable else file.parsed.problem
     if file.parsed.root.size > MAX_NODES:
@@ -232,8 +237,12 @@ class _Decoder:
         if isinstance(node, Scalar):
             return self._scalar(key, node, fields)
         if isinstance(node, Sequence):
+            items: list[Node]
             inner: Obstacle = "nested" if obstacle == "nested" else "item"
-            items = [value for item in node.items if (value := self.value(key, item, path, fields, inner))]
+            if fields is None and node.height == 1 and not node.special_syntax & IRREGULAR:
+                items = [self._scalar(key, item, None) if "$" in item.text else item for item in scalars_of(node)]
+            else:
+                items = [value for item in node.items if (value := self.value(key, item, path, fields, inner))]
             return node if items == node.items and not node.tag else sequence_at(node, items)
         assert isinstance(node, Mapping)
         entries = self._entries(key, node, path, _with_conditional_paths(node, fields), obstacle)

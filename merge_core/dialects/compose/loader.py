@@ -182,7 +182,9 @@ class _Loader:
                 self.plan.problems.append(unreadable(self.db, path, named_by, read))
             return None
         prefix = "" if folder == self.project_folder else relative_label(folder, self.project_folder)
-        source = Source(path, self.db.query(read_compose_file, read, environment, prefix), role, folder, environment)
+        source = Source(
+            path, self.db.query(read_compose_file, read.path, environment, prefix), role, folder, environment
+        )
         self.plan.sources.append(source)
         self.plan.problems += source.file.problems
         self.plan.is_broken |= not source.file.is_complete

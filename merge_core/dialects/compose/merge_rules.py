@@ -156,6 +156,8 @@ def rule_at(slot: Slot) -> Rule:
 
 def policy_for(rule: Rule, state: MergeState, known: dict[Rule, MergePolicy]) -> MergePolicy:
     """Return the engine's policy for a rule and all below it."""
+    if rule in known:
+        return known[rule]
     convert = rule.normalize or normalizers.by_default
 
     def normalize(holder: Slot, key: Node | None, node: Node) -> Node | None:
@@ -169,15 +171,14 @@ def policy_for(rule: Rule, state: MergeState, known: dict[Rule, MergePolicy]) ->
             )
         return convert(state, Incoming(key, node, slot, rule))
 
-    if rule not in known:
-        fields = {} if rule is DEFAULT else {ANY_KEY: DEFAULT} | rule.fields
-        known[rule] = MergePolicy(
-            maps="replace" if rule.is_replaced else "deep",
-            lists="replace" if rule.is_replaced else "replace-by-key" if rule.item_key else "append",
-            fields={name: policy_for(inner, state, known) for name, inner in fields.items() if not rule.is_replaced},
-            items=REPLACE,
-            normalizes_new_keys=rule is not DEFAULT,
-            identity=rule.item_key or content_of,
-            normalize=None if rule.is_replaced and not rule.normalize else normalize,
-        )
+    fields = {} if rule is DEFAULT or rule.is_replaced else {ANY_KEY: DEFAULT} | rule.fields
+    known[rule] = MergePolicy(
+        maps="replace" if rule.is_replaced else "deep",
+        lists="replace" if rule.is_replaced else "replace-by-key" if rule.item_key else "append",
+        fields={name: policy_for(inner, state, known) for name, inner in fields.items()},
+        items=REPLACE,
+        normalizes_new_keys=rule is not DEFAULT,
+        identity=rule.item_key or content_of,
+        normalize=None if rule.is_replaced and not rule.normalize else normalize,
+    )
     return known[rule]

@@ -1,6 +1,7 @@
 """Merges the files of all stacks into one tree. Stacks that start with the same files share the writes of those."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from merge_core.dialects.compose.consistency import check_included_resource
 from merge_core.dialects.compose.documents import RESET, Tag, sequence_at
@@ -27,6 +28,7 @@ def _delete(merger: Merger, write: Write, policy: MergePolicy) -> bool:
 
 
 _DELETE = MergePolicy(apply_directives=_delete)
+_END_OF_DOCUMENT = Checkpoint()
 
 
 def merge_stacks(project: Project) -> None:
@@ -67,11 +69,12 @@ class _ProjectMerger:
             key = as_string(header, "config")
             self._start(source)
             self._apply_tags(tree.child(key), PROJECT_RULE, [tag for tag in tags if tag.path])
-            self._run([Definition(key, header, source), Checkpoint()], tree, key, "")
+            self._run([Definition(key, header, source), _END_OF_DOCUMENT], tree, key, "")
+            holders = {section: tree.child(key).child(as_string(key, section)) for section in dict(resources.keys())}
             for (section, _), resource in resources.items():
                 self._start(source)
-                holder = tree.child(key).child(as_string(key, section))
-                self._run([Overlay([], resource.steps, source), Checkpoint()], holder, resource.key, section)
+                steps = resource.steps if len(resource.steps) < 2 else [Overlay([], resource.steps, source)]
+                self._run([*steps, _END_OF_DOCUMENT], holders[section], resource.key, section)
         for section, resource in file.unused:
             self._merged_apart(resource, section)
 
@@ -185,5 +188,6 @@ class _ProjectMerger:
             self._merge(build.slot, as_string(key, "context"), context, rule.under("build").under("context"), source)
 
 
+@cache
 def _schema_of(section: str) -> Schema:
     return PROJECT.under(section).under("") if section else PROJECT

@@ -77,7 +77,12 @@ def _with_new_items(state: MergeState, incoming: Incoming, items: list[Node]) ->
     """Leave out the items that Compose skips, because its list has an equal one."""
     _, node, earlier, rule = incoming
     kept, key_of = items, rule.item_key or content_of
-    if rule.item_key and (earlier is None or state.is_expanded()) and len(set(map(key_of, items))) < len(items):
+    if (
+        len(items) > 1
+        and rule.item_key
+        and (earlier is None or state.is_expanded())
+        and len(set(map(key_of, items))) < len(items)
+    ):
         # A library's list has lost its own repeats before it meets another.
         own: dict[Hashable, list[ListedItem]] = {}
         alone = incoming._replace(earlier=None)

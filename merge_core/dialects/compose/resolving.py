@@ -259,29 +259,31 @@ class _Resolver:
 
     def bind_templates(self) -> None:
         """Give each template the text that the core expands, and each name in those texts its value."""
-        unbound = list(self.project.writes)
+        writes_by_value: dict[Node, list[Write]] = {}
+        unbound = self.project.writes
         while True:
             for write in unbound:
                 if type(node := write.value) is Template and write.kind == "scalar" and not node.problem:
                     self._bind(write, node)
-            values = {variable.value for meanings in self._meanings.values() for variable in meanings if variable}
-            writes_by_value: dict[Node, list[Write]] = {}
-            for write in [write for write in self.project.writes if write.value in values and write.kind == "scalar"]:
-                writes_by_value.setdefault(write.value, []).append(write)
+            meanings = [(one, cells) for own in self._meanings.values() for one, cells in own.items() if one]
+            if values := {variable.value for variable, _ in meanings} - writes_by_value.keys():
+                writes_by_value |= {value: [] for value in values}
+                for write in [write for write in self.project.writes if write.value in values]:
+                    writes_by_value[write.value] += [write] if write.kind == "scalar" else []
             # The variables of an include, and the project's name, get their writes when they are first used.
             lacking: dict[Variable, int] = {}
-            for variable, cells in (meaning for meanings in self._meanings.values() for meaning in meanings.items()):
-                if variable and (
-                    own := without(cells, union(w.cells for w in writes_by_value.get(variable.value, ())))
-                ):
+            for variable, cells in meanings:
+                if own := without(cells, union(write.cells for write in writes_by_value[variable.value])):
                     lacking[variable] = lacking.get(variable, 0) | own
             if not lacking:
                 break
             unbound = [self._add_variable(variable, cells, _EARLIER_STAYS) for variable, cells in lacking.items()]
+            for write in unbound:
+                writes_by_value[write.value].append(write)
         params = self.project.variables.params
-        for name, meanings in self._meanings.items():
-            for variable, cells in meanings.items():
-                for write in writes_by_value[variable.value] if variable else ():
+        for name, cells_by_variable in self._meanings.items():
+            for meaning, cells in cells_by_variable.items():
+                for write in writes_by_value[meaning.value] if meaning else ():
                     text = _binding_text(write)
                     params.setdefault(name, []).append(Binding(text, write.cells & cells, write))
                     cells = without(cells, write.cells)
