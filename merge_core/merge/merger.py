@@ -46,14 +46,16 @@ class Merger:
         self._items_by_identity: dict[Slot, dict[Hashable, list[Slot]]] = {}
         # The first layer nearly always has every cell. Slots share its mask, so `is` can tell that a key is not new.
         self._first_cells = 0
+        self._is_within_first = True
         self._eraser = Eraser(0)
 
     def merge_contribution(self, tree: Slot, contribution: Contribution) -> None:
         layer, section, node, policy, key, verb = contribution
         self._layer = layer
-        self._eraser = Eraser(layer.cells, self._index, self.log.overridden)
-        self._first_cells = self._first_cells or layer.cells
-        self._is_within_first = layer.cells & self._first_cells == layer.cells
+        if layer.cells is not self._eraser.cells:
+            self._eraser = Eraser(layer.cells, self._index, self.log.overridden)
+            self._first_cells = self._first_cells or layer.cells
+            self._is_within_first = layer.cells & self._first_cells == layer.cells
         if value := _normalized(tree, key, node, policy):
             slot = tree.child(key or as_string(node, section))
             self._merge_value(self._record(slot, key, node, layer.cells, None, verb), value, policy)

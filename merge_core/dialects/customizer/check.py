@@ -218,7 +218,9 @@ def _keys_of_items(slot: Slot, schema: Schema) -> set[Hashable]:
 
 
 def _items_but_bare_scalars(slot: Slot) -> list[Slot]:
-    return [item for item in slot.items or () if not _is_bare_scalar(item)]
+    """Return the items for which `_is_bare_scalar` is false. A list of packages is too long for a call on each."""
+    items = slot.items or ()
+    return [item for item in items if item.maps or item.lists or len(item.writes) != 1 or item.writes[0].value.tag]
 
 
 @cache

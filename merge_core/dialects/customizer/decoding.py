@@ -78,10 +78,11 @@ _COMMON_WORDS = {
 
 def decode(context: RuleContext, slot: Slot, schema: Schema) -> None:
     """Check a slot's own values, but not what they contain."""
-    has_texts = False
+    has_texts, container = False, "map" if schema.kind == "record" else schema.kind
     for write in slot.writes:
         node = write.value
-        if not write.effective_cells or is_null(node):
+        is_plain_container = write.kind == container and not node.tag
+        if is_plain_container or not write.effective_cells or is_null(node):
             continue
         if node.tag.startswith("!"):
             # Go ignores tags that it doesn't know, and no layer merges into a tagged value, so nothing is certain.

@@ -101,6 +101,9 @@ class Publisher:
         dirty, self._dirty = self._dirty, set()
         for path in sorted(dirty):
             self._publish(path, even_if_unchanged=False)
+        self.free_outdated()
+
+    def free_outdated(self) -> None:
         self._outdated.clear()
 
     def _publish(self, path: str, even_if_unchanged: bool) -> None:

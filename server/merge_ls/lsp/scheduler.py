@@ -140,6 +140,7 @@ class Scheduler:
         return cost + time.process_time() - cpu_started
 
     def _analyse_edit(self, path: str, is_typing: bool) -> None:
+        self._publisher.free_outdated()  # Edits in quick succession would otherwise hold three trees at once.
         roots = self._tracker.roots_of(path)[:_MAX_ROOTS_PER_EDIT]
         self._edited_roots.update(roots)
         if not is_typing:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 from merge_core.base.cells import without
 from merge_core.base.codes import Code
@@ -83,6 +84,7 @@ def _with_hyphens(text: str) -> str | None:
     return corrected if _is_hostname(corrected) else None
 
 
+@lru_cache(maxsize=1024)
 def _abstract_hostname(text: str) -> str:
     """Keep only the lengths of a text's labels, once it cannot be an IP address."""
     if len(text) > 2 * _MAX_HOSTNAME_LENGTH:

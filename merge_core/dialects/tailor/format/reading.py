@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from decimal import Decimal
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
@@ -104,4 +103,6 @@ def param_text(node: Scalar) -> str:
         return node.text
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else str(value)
+    from decimal import Decimal  # Few images have such a param, and the module takes a megabyte.
+
     return f"{Decimal(repr(float(value))):f}".removesuffix(".0")
