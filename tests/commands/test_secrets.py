@@ -75,7 +75,8 @@ def test_no_script_runs_and_no_secret_is_printed(project, run, local):
     printed += [preview(analysis, 0, annotate=True).text, *(found.name for found in workspace_symbols(session, "e"))]
     for path, root in analysis.documents.items():
         text = root.document.text
-        printed += [found.markdown for at in range(len(text)) if (found := hover(session, path, at, str))]
+        offsets = (token.start() for token in re.finditer(r"\w+|\S", text))
+        printed += [found.markdown for at in offsets if (found := hover(session, path, at, str))]
         printed += map(str, inlay_hints(session, path, 0, len(text), str))
         printed += [inner.name for entry in document_symbols(session, path) for inner in (entry, *entry.children)]
         for colon in re.finditer(r": \{?", text if path.endswith(LOCAL) else ""):

@@ -14,7 +14,7 @@ from pygls.uris import to_fs_path
 from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 from pytest_lsp.client import register_lsp_features
 
-from tests.support.wire import COMMAND, TIMEOUT
+from tests.support.wire import SERVE, TIMEOUT
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 PROFILES = {"utf-16": "visual-studio-code", "utf-8": "neovim", "utf-32": "emacs"}
@@ -36,7 +36,7 @@ def _client():
     return client
 
 
-SERVER = ClientServerConfig([*COMMAND, "serve", "--stdio"], client_factory=_client)
+SERVER = ClientServerConfig(SERVE, client_factory=_client)
 
 
 class Editor:

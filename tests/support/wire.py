@@ -10,6 +10,7 @@ import threading
 
 # MERGE_LS_COMMAND puts another build under test, such as the extension's on Pyodide.
 COMMAND = shlex.split(os.environ.get("MERGE_LS_COMMAND", "")) or [sys.executable, "-m", "merge_ls"]
+SERVE = [*COMMAND, "serve", "--stdio"]  # The protocol tests replace its items, to start their servers sooner.
 PUBLISH = "textDocument/publishDiagnostics"
 AT_A_POSITION = ["hover", "definition", "references", "completion", "prepareRename", "rename"]
 ON_A_DOCUMENT = ["documentLink", "inlayHint", "codeLens", "documentSymbol", "codeAction"]
@@ -32,7 +33,7 @@ TIMEOUT = 120
 
 
 class Wire:
-    def __init__(self, command=(*COMMAND, "serve"), settings=None):
+    def __init__(self, command=SERVE, settings=None):
         self.settings = settings or {}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.messages, self.diagnostics, self.seen, self.requests = queue.SimpleQueue(), {}, [], 0
