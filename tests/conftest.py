@@ -4,15 +4,25 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from merge_ls.cli.main import main
 from tests.support.project import Project
 
-settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
-settings.load_profile("seeded")
+
+def pytest_configure(config):
+    share = 100 if config.option.markexpr == "exhaustive" else 34
+    options = {"derandomize": True, "database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
+    settings.register_profile("seeded", max_examples=share, **options)
+    settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Let the exhaustive run repeat the Hypothesis tests, with all of their examples."""
+    for item in items if config.option.markexpr == "exhaustive" else ():
+        if is_hypothesis_test(item.function):
+            item.add_marker("exhaustive")
 
 
 def pytest_collection_finish():

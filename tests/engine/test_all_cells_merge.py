@@ -2,19 +2,20 @@ import json
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base.cells import Axis, CellSpace, each
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, cells_of, images, workspace_of
 from tests.support.reference import Cell
+from tests.support.seeds import examples
 
 OF_VARIABLES = {"undefined-variable", "param-cycle"}
 
 
 @pytest.mark.parametrize("invalid", [False, True])
-@settings(max_examples=150)
+@examples(150)
 @given(data=st.data())
 def test_equals_a_plain_merge_of_each_cell(invalid, data):
     layers = data.draw(images(invalid))

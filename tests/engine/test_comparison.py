@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
@@ -9,6 +9,7 @@ from merge_core.query.comparison import differences
 from merge_core.query.frames import aligned, one_cell
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, images, workspace_of
+from tests.support.seeds import examples
 
 WIDE = {"v": [f"v{n}" for n in range(10)], "w": [f"w{n}" for n in range(10)]}
 
@@ -35,7 +36,7 @@ def reached(old, new):
     return cells
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(images(invalid=False), images(invalid=False), st.data())
 def test_differences_reach_exactly_the_cells_that_render_differently(layers, other, data):
     name = data.draw(st.sampled_from([name for name in layers if name in other]))
@@ -52,7 +53,7 @@ TEXTS = st.lists(st.sampled_from(["${v}", "${w}", "${p}", "v", "v0", "1", "w1", 
 PARAMS = st.sampled_from(["${v}-${w}", "${w}", "v0", "", "${v}${w}"])
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(st.lists(TEXTS, max_size=3), st.lists(TEXTS, max_size=3), PARAMS, PARAMS)
 def test_templates_with_many_values_are_compared_exactly(before, after, old_param, new_param):
     old = analysis_of({"list": before}, params={"p": old_param})

@@ -4,7 +4,7 @@ import random
 from typing import NamedTuple
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base import limits
@@ -16,6 +16,7 @@ from merge_core.syntax import yaml_events
 from merge_core.syntax.measure import Tally
 from merge_core.syntax.parse import parse
 from tests.support.project import HEADER
+from tests.support.seeds import examples
 
 needs_libyaml = pytest.mark.skipif(
     not yaml_events.HAS_C_PARSER, reason="without it, nodes are counted as they are built"
@@ -37,7 +38,7 @@ def test_an_index_finds_all_that_have_a_cell_and_few_others():
         assert len(found) <= max(32, 8 * len(wanted) + 7)
 
 
-@settings(max_examples=50)
+@examples(50)
 @given(st.lists(st.tuples(st.integers(0, 1000), st.integers(0, 255), st.integers(0, 9))), st.integers(0, 5000))
 def test_sums_over_cells_are_those_of_each_cell(terms, limit):
     sums = CellSums()

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from types import SimpleNamespace
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each, union
@@ -15,6 +15,7 @@ from merge_core.model.paths import ItemStep
 from merge_core.model.projection import plain
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, at_path, images, workspace_of
+from tests.support.seeds import examples
 
 SECTIONS = ("config", "base", "outputs", "rpmSources")
 NO_FILE_CHANGES = SimpleNamespace(**dict.fromkeys(["changes_at", "unreadable_changes", "not_compared"], lambda _: {}))
@@ -74,7 +75,7 @@ def assert_review_is_exact(old_layers, new_layers):
         assert_tell_the_difference([found for found in changes if found.cells >> cell & 1], before[cell], after[cell])
 
 
-@settings(max_examples=80)
+@examples(80)
 @given(images(invalid=False), images(invalid=False), st.data())
 def test_changes_to_any_layer(layers, other, data):
     name = data.draw(st.sampled_from([name for name in layers if name in other]))
@@ -101,7 +102,7 @@ FRAGMENT = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=50)
+@examples(50)
 @given(st.fixed_dictionaries(FIELDS), st.fixed_dictionaries({}, optional=FIELDS), FRAGMENT, FRAGMENT)
 def test_changes_to_base_outputs_and_params_of_many_values(fields, edits, old_fragment, new_fragment):
     image = {"name": "d", "matrix": {"v": [f"v{n}" for n in range(9)], "w": [f"w{n}" for n in range(8)]}, **fields}
@@ -122,7 +123,7 @@ def results_by_slug(workspace):
     return {workspace.analysis(ROOT).slugs(cell)[0]: spelt(result) for cell, result in results(workspace).items()}
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(MATRICES, MATRICES, st.sampled_from(["${a}", "a1"]))
 def test_slugs_to_rebuild_and_siblings_after_changes_to_the_matrix(old_matrix, new_matrix, text):
     def image(matrix, text):
@@ -145,7 +146,7 @@ def test_slugs_to_rebuild_and_siblings_after_changes_to_the_matrix(old_matrix, n
             assert_tell_the_difference(own, rendered[sibling], rendered[cell])
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(images(invalid=False), st.data())
 def test_two_cells(layers, data):
     workspace = workspace_of(layers)

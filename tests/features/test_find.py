@@ -1,6 +1,6 @@
 import json
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
@@ -11,6 +11,7 @@ from merge_core.query.search import find
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.workspace import Workspace
 from tests.support.images import ROOT, images, workspace_of
+from tests.support.seeds import examples
 
 
 def searched(value, query, key, name=None):
@@ -27,7 +28,7 @@ def searched(value, query, key, name=None):
             yield from searched(item, query, f"{key}[]")
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(images(invalid=False), st.sampled_from(["x", "1", "a2", "vb", "vk", "id", "l", "true"]), st.booleans())
 def test_hits_are_what_a_search_of_each_rendered_cell_gives(layers, text, exact):
     analysis, query = workspace_of(layers).analysis(ROOT), Query(text, exact)
@@ -42,7 +43,7 @@ def test_hits_are_what_a_search_of_each_rendered_cell_gives(layers, text, exact)
 TEXTS = st.lists(st.sampled_from(["${v}", "${w}", "${p}", "v", "1", "-"]), min_size=1, max_size=4).map("".join)
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(TEXTS, st.sampled_from(["1w", "v1-w2", "1v1", "vv", "-", "w3v", "V1"]), st.booleans(), st.booleans())
 def test_a_template_with_many_values_is_found_in_exactly_its_cells(template, text, exact, ignore_case):
     matrix = {"v": [f"v{n}" for n in range(12)], "w": [f"w{n}" for n in range(8)]}

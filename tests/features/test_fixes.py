@@ -97,7 +97,7 @@ def comments(project):
     return sorted(found for path in project.root.rglob("*.y*ml") for found in re.findall(r"# \w+", path.read_text()))
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize("newline", ["\n", pytest.param("\r\n", marks=pytest.mark.exhaustive)], ids=["lf", "crlf"])
 @pytest.mark.parametrize(("name", "text", "fixed"), CASES, ids=range(len(CASES)))
 def test_every_fix_solves_its_problem_and_breaks_nothing(project, name, text, fixed, newline):
     def offered():

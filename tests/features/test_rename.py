@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
@@ -13,6 +13,7 @@ from merge_core.ide.rename import rename
 from merge_core.workspace.reports import cell_json
 from merge_core.workspace.session import Session
 from tests.support.images import ROOT, images, workspace_of
+from tests.support.seeds import examples
 
 FILES = """\
 == image.yaml
@@ -84,7 +85,7 @@ def test_a_refusal_gives_its_reason(project, marked, name, reason):
         renamed(project, marked, name)
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(
     images(invalid=False),
     st.sampled_from(["a", "b", "a1", "a2", "a3", "b1", "p", "f"]),

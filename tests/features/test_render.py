@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_core.base.cells import each
@@ -11,6 +11,7 @@ from merge_core.ide.preview import preview
 from merge_core.ide.render import RenderOptions, configs, results
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, images, workspace_of
+from tests.support.seeds import examples
 
 
 def assert_same_as_each_cell(analysis, cells):
@@ -24,7 +25,7 @@ def assert_same_as_each_cell(analysis, cells):
         assert list(results(analysis, cells, RenderOptions(annotate=annotate))) == previews
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(images(invalid=False), st.integers(1, 2**16))
 def test_random_images(layers, wanted):
     analysis = workspace_of(layers).analysis(ROOT)

@@ -1,6 +1,6 @@
 import json
 
-from hypothesis import given, settings
+from hypothesis import given
 
 from merge_core.base.cells import each, union
 from merge_core.ide.table_labels import inner_text
@@ -9,6 +9,7 @@ from merge_core.model.projection import plain
 from merge_core.query.table import cell_table
 from merge_core.workspace.reports import cell_json
 from tests.support.images import ROOT, at_path, images, workspace_of
+from tests.support.seeds import examples
 
 
 def table(analysis, cells=None, max_values=64, columns=64, **filters):
@@ -19,7 +20,7 @@ def spelt(value):
     return json.dumps(value, sort_keys=True)
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(images(invalid=False))
 def test_the_table_is_what_render_gives(layers):
     analysis = workspace_of(layers).analysis(ROOT)
