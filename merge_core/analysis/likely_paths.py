@@ -19,6 +19,7 @@ def likely_path(db: Database, start: str, written: str, widest: str, excluded: C
     if os.path.isabs(written):
         return None
     written = written.replace("\\", "/")
+    excluded = {*excluded, db.real(os.path.join(start, written))}  # A link to nothing is in its folder's listing.
     for top in (start, widest):
         namesakes = db.query(_files_by_name, top).get(written.rpartition("/")[2], ())
         if labels := [relative_label(path, start) for path in namesakes if db.real(path) not in excluded]:

@@ -16,6 +16,7 @@ from merge_core.syntax.nodes import Node, Scalar
 
 MAX_REPORTS_PER_TEMPLATE = 8
 MAX_SUGGESTIONS = 20
+_SAMPLE_SUFFIXES = (".example", ".sample", ".dist", ".template")
 
 
 def check_missing_files(analysis: Analysis, db: Database) -> None:
@@ -40,8 +41,12 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
         reports[node] += 1
         advice, fixes = "", []
         if node.text == named.text and len(reports) <= MAX_SUGGESTIONS and (meant := _meant(analysis, db, node)):
-            advice, fixes = f"Did you mean {quoted(meant)}?", [change_to(node, meant)]
-        cause = f"{_subject(named)} does not exist"
+            if meant.removeprefix(node.text) in _SAMPLE_SUFFIXES:
+                advice = f"You can start it from a copy of {quoted(meant)}."
+            else:
+                advice, fixes = f"Did you mean {quoted(meant)}?", [change_to(node, meant)]
+        is_link = os.path.basename(named.path) in db.entries(os.path.dirname(named.path))
+        cause = f"{_subject(named)}{' is a link to a file that' * is_link} does not exist"
         finding = Finding(Code.FILE_NOT_FOUND, node.span, cause, advice, named.cells, fixes=fixes)
         # Any other input may still be built, but without this one the config itself is not whole.
         if named.field.is_config:

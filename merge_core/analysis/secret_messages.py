@@ -11,7 +11,7 @@ from merge_core.base.words import HIDDEN, printable
 from merge_core.model.analysis import Analysis
 from merge_core.model.secrecy import LINE, DeferredSecrecy
 from merge_core.secrets.search import masked, ranges_in, recognised_in
-from merge_core.syntax.nodes import Scalar
+from merge_core.syntax.nodes import Node, Scalar
 
 # Users' text comes into a message between backticks, and is cut off there if it is long.
 _QUOTATION = re.compile(r"`([^`]+)`")
@@ -29,8 +29,9 @@ def masked_diagnostics(analysis: Analysis, diagnostics: Iterable[Diagnostic]) ->
 
 class _MessageMasker:
     def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
         self._secrecy = analysis.secrecy
-        self._params = analysis.variables.params
+        self._variables = analysis.variables
 
     def masked(self, diagnostic: Diagnostic) -> Diagnostic:
         texts = [diagnostic.cause, diagnostic.advice, *(other.message for other in diagnostic.related)]
@@ -47,11 +48,40 @@ class _MessageMasker:
     def _marked_at(self, spans: list[Span]) -> list[str]:
         """Return only the secrets that a message can quote. A password `docker` must not hide that word elsewhere."""
         secrecy = self._secrecy
-        scalars = list(secrecy.params)
+        scalars: list[Scalar] = []
         for span in spans:
             is_alias = span.document.text.startswith("*", span.start)
             scalars += secrecy.marked if is_alias else self._marked_by_line.get((span.path, span.line), ())
+        if secrecy.params:
+            texts = [text for span in spans for text in (span.text, span.document.line_at(span.start).text)]
+            used_here = self._params_behind([*texts, *(scalar.text for scalar in scalars)])
+            scalars += [value for value in secrecy.params if value in used_here or value in self._params_in_the_open]
         return [scalar.text[start:end] for scalar in scalars for start, end in secrecy.ranges(scalar)]
+
+    def _params_behind(self, texts: list[str]) -> set[Node]:
+        """Return the values of the params that go into these texts, directly or through others."""
+        pending, names, values = texts.copy(), set[str](), set[Node]()
+        while pending:
+            for name in set(self._variables.syntax.names_in(pending.pop())) - names:
+                names.add(name)
+                for binding in self._variables.params.get(name, ()):
+                    pending.append(binding.text)
+                    values.update(write.value for write in binding.write.slot.writes)
+        return values
+
+    @cached_property
+    def _params_in_the_open(self) -> set[Node]:
+        """The values of the params that go into anything but a credential. Any message may quote such a text."""
+        places: dict[tuple[str, int], list[Span]] = {}
+        for place in self._secrecy.places_of_credentials():
+            places.setdefault((place.path, place.line), []).append(place)
+        references = [
+            self._variables.syntax.reference_to(symbol.name)
+            for symbol, span, defines in self._analysis.occurrences
+            if symbol.kind == self._variables.kind and not defines
+            if not any(map(span.is_within, places.get((span.path, span.line), ())))
+        ]
+        return self._params_behind(references)
 
     @cached_property
     def _marked_by_line(self) -> dict[tuple[str, int], list[Scalar]]:
@@ -71,7 +101,8 @@ class _MessageMasker:
 
     @cached_property
     def _text_of_params(self) -> str:
-        return "\n".join([bound.write.value.label for bindings in self._params.values() for bound in bindings])
+        params = self._variables.params.values()
+        return "\n".join([bound.write.value.label for bindings in params for bound in bindings])
 
 
 def _value_on_the_line_of(span: Span) -> str | None:

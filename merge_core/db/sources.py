@@ -31,6 +31,7 @@ class Unreadable:
 
 MISSING = Unreadable("does not exist", missing=True)
 FOLDER = Unreadable("is a folder", missing=True)
+NOT_REGULAR = Unreadable("is a pipe or a device, and only regular files are read", Code.LIMIT_EXCEEDED)
 TOO_LARGE = Unreadable(f"is larger than the limit of {limits.FILE_BYTES >> 20} MiB", Code.LIMIT_EXCEEDED)
 # Timestamps are this coarse on some systems, so a more recent file may change again and keep its timestamp.
 _SETTLING_SECONDS = 2
@@ -101,7 +102,7 @@ class Disk:
         if stat.S_ISDIR(status.st_mode):
             return FOLDER
         if not stat.S_ISREG(status.st_mode):
-            return Unreadable("is a pipe or a device, and only regular files are read", Code.LIMIT_EXCEEDED)
+            return NOT_REGULAR
         stamp = _stamp(status)
         cached_stamp, cached = self._cache.get(path, (None, None))
         if cached is not None and stamp is not None and cached_stamp == stamp:

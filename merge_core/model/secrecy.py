@@ -105,6 +105,10 @@ class Secrecy:
     def is_marked(self, scalar: Node) -> bool:
         return bool(self._hidden) and _place(scalar) in self._hidden
 
+    def places_of_credentials(self) -> list[Span]:
+        """Return where a credential stands, or a variable or a path that stands for one."""
+        return [*self._hidden, *self._spared]
+
     def marked_texts(self) -> Iterator[str]:
         """Yield the marked parts of all values, as they are written."""
         return (scalar.text[start:end] for scalar in self.marked for start, end in united(self._hidden[_place(scalar)]))

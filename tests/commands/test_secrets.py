@@ -135,3 +135,26 @@ def test_an_image_s_password_is_shown_only_on_request(project, run, config):
     assert [text for command in commands for text in run(*command)[1:] if "hunter" in text] == []
     assert ("hunter1" in run("render", "--show-secrets").out) == ("$remove" not in config)
     assert ("masked 1 credential" in run("render").err) == ("$remove" not in config)
+
+
+@pytest.mark.parametrize("use", ["", "environment: [DB_PASSWORD=$DB_PASSWORD]", "environment: [DB_PASSWORD]"])
+def test_a_message_does_not_give_a_password_away_by_masking_a_name_like_it(project, run, use):
+    clash = "".join(f"  {name}: {{image: a, ports: ['80:80']}}\n" for name in ("adminer", "web"))
+    project.put("compose.yaml", f"services:\n{clash}  db:\n    image: a\n    {use}\n")
+    project.put(".env", "DB_PASSWORD=admin\n")
+    assert "`adminer` and `web`" in run("check").out
+
+
+@pytest.mark.parametrize(
+    "services",
+    [
+        "  web: {image: a, networks: ['${OUTER}']}",
+        "  web:\n    image: a\n    restart: always\n    pull_policy: >-\n      ${OUTER}",
+        "  web: {image: a, container_name: '${OUTER}'}\n  db: {image: a, container_name: '${OUTER}'}",
+    ],
+)
+def test_a_secret_variable_is_masked_in_a_message_about_its_use(project, run, services):
+    project.put("compose.yaml", f"services:\n{services}\n")
+    project.put(".env", "DB_PASSWORD=swordfish\nOUTER=x${DB_PASSWORD}\n")
+    status, out, _ = run("check")
+    assert (status, "swordfish" in out, "********" in out) == (1, False, True)

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from merge_core import api
 
 BASE = "== compose.yaml\nservices: {web: {image: app}}\n"
@@ -83,3 +85,45 @@ def test_a_broken_file_hides_what_follows_from_it(project):
         MY KEY=2
         ^^ env-syntax
     """)
+
+
+@pytest.mark.parametrize("target", ["not-checked-in", os.devnull])
+@pytest.mark.parametrize("link", [".env", "compose.yaml", "compose.override.yaml", "compose.prod.yaml", "db/.env"])
+def test_a_link_that_leads_nowhere_is_no_file(project, link, target):
+    project.put("docker-compose.yml", "include: [db/compose.yaml]\n")
+    project.put("db/compose.yaml", "services: {db: {image: db}}\n")
+    project.path(link).symlink_to(target)
+    assert project.diagnostics() == []
+    assert list(stacks(project.root).values()) == [["docker-compose.yml"]]
+
+
+def test_an_env_file_behind_a_link_is_missing_until_its_target_exists(project):
+    project.put("compose.yaml", "services: {web: {image: app, env_file: [web.env]}}\n")
+    project.path("web.env").symlink_to("generated.conf")
+    [found] = project.diagnostics()
+    assert (found.severity, found.message) == ("info", "`web.env` is a link to a file that does not exist yet.")
+    project.put("generated.conf", "MODE=fast\n")
+    assert project.render()[0]["config"]["services"]["web"]["environment"] == {"MODE": "fast"}
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="This system has no pipes in its folders.")
+@pytest.mark.parametrize("name", [".env", "web.env"])
+def test_an_env_file_that_is_a_pipe_is_no_error_and_hides_no_other(project, name):
+    project.put("compose.yaml", "services: {web: {image: app, env_file: [{path: web.env, required: false}]}, db: {}}\n")
+    os.mkfifo(project.path(name))
+    assert {(found.severity, found.code) for found in project.diagnostics()} == {
+        ("info", "not-read"),
+        ("error", "invalid-model"),
+    }
+
+
+def test_an_env_file_from_powershell_is_refused_for_its_encoding(project):
+    project.write(BASE).path(".env").write_bytes("TAG=1\r\n".encode("utf-16"))
+    [found] = project.diagnostics()
+    assert (found.severity, "saved as UTF-16" in found.message) == ("error", True)
+
+
+def test_a_sample_is_to_be_copied_and_not_named_instead(project):
+    project.write("== compose.yaml\nservices: {web: {image: app, env_file: .env}}\n== .env.example\nA=1\n")
+    [found] = project.diagnostics()
+    assert (found.advice, list(found.fixes)) == ("You can start it from a copy of `.env.example`.", [])

@@ -27,6 +27,7 @@ from merge_core.dialects.compose.recognition import (
     BASE_NAMES,
     OVERRIDE_NAMES,
     declares_stacks,
+    files_among,
     first_file,
     may_be_project,
     variants_in,
@@ -72,8 +73,7 @@ class DescribedProject(Project):
 
 def is_project(db: Database, folder: str) -> bool:
     """Return whether a folder has stacks of its own. Files that an enclosing project reads are part of that one."""
-    listing, claimed = db.entries(folder), _read_by_enclosing_projects(db, folder)
-    base = first_file(listing, BASE_NAMES)
+    base, claimed = first_file(db, folder, BASE_NAMES), _read_by_enclosing_projects(db, folder)
     if declares_stacks(db, folder):
         return True
     if base and db.real(os.path.join(folder, base)) in claimed:
@@ -91,10 +91,10 @@ def _paths_read_by(db: Database, folder: str) -> frozenset[str]:
 
 
 def _find_stacks(db: Database, folder: str) -> list[Stack]:
-    finder, listing = StackFinder(db, folder), db.entries(folder)
-    stacks, base = finder.known_stacks(), first_file(listing, BASE_NAMES)
+    finder, suggested_names = StackFinder(db, folder), variants_in(db, folder)
+    stacks, base = finder.known_stacks(), first_file(db, folder, BASE_NAMES)
     read = {path for stack in stacks for path in stack.paths}
-    variants = {name: os.path.join(folder, name) for name in variants_in(listing)}
+    variants = {name: os.path.join(folder, name) for name in suggested_names}
     variants = {name: path for name, path in variants.items() if db.real(path) not in read}
     guesses: dict[str, Stack] = {}
     read |= _read_by_enclosing_projects(db, folder) if variants else set()
@@ -102,7 +102,7 @@ def _find_stacks(db: Database, folder: str) -> list[Stack]:
         is_alone = db.real(path) not in read and db.query(_is_valid_alone, path)
         if is_alone or (base and db.real(path) not in read):
             paths = [path] if is_alone or not base else [os.path.join(folder, base), path]
-            guesses[name] = finder.stack(variants_in(listing)[name], [(one, None) for one in paths])
+            guesses[name] = finder.stack(suggested_names[name], [(one, None) for one in paths])
     for name, stack in guesses.items():
         real = db.real(variants[name])
         # A file that another guess includes or extends is a part of that one, unless each reads the other.
@@ -206,8 +206,8 @@ def _unread_overrides(project: Project, db: Database) -> list[str]:
         return []
     if any(stack.is_broken or stack.is_partial for stack in project.stacks):
         return []
-    listing, read = db.entries(project.folder), {path for stack in project.stacks for path in stack.paths}
-    paths = (db.real(os.path.join(project.folder, name)) for name in OVERRIDE_NAMES if listing.get(name) == "file")
+    read = {path for stack in project.stacks for path in stack.paths}
+    paths = (db.real(os.path.join(project.folder, name)) for name in files_among(db, project.folder, OVERRIDE_NAMES))
     return [path for path in paths if path not in read]
 
 

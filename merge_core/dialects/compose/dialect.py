@@ -29,7 +29,7 @@ class ComposeDialect(Dialect["Project"]):
         return [Root(self.name, folder)] if db.query(is_project, folder) else []
 
     def roots_for_folder(self, db: Database, folder: str) -> list[Root]:
-        if not (may_be_project(db, folder) and first_file(db.entries(folder), BASE_NAMES)):
+        if not (may_be_project(db, folder) and first_file(db, folder, BASE_NAMES)):
             return []
         from merge_core.dialects.compose.stacks import StackFinder
 

@@ -1,5 +1,6 @@
-"""Reads env files: a project's `.env`, and the files that `env_file` and `label_file` name."""
+"""Finds and reads env files: a project's `.env`, and the files that `env_file` and `label_file` name."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,12 +8,15 @@ from typing import NamedTuple
 
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
-from merge_core.base.text import Document, Span
+from merge_core.base.text import Document, Span, start_of
+from merge_core.base.words import quoted
 from merge_core.db.database import Database
-from merge_core.db.sources import Unreadable
-from merge_core.dialects.compose.interpolation import Lookup, Template, Variable, escaped, string_at
-from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar
+from merge_core.db.sources import NOT_REGULAR, Unreadable
+from merge_core.dialects.compose.interpolation import Lookup, Template, Variable, escaped, string_at, text_of
+from merge_core.dialects.compose.recognition import files_among, kind_at
+from merge_core.syntax.nodes import Entry, Mapping, Node, Scalar, nothing
 from merge_core.syntax.parse import unread
+from merge_core.syntax.syntax_errors import not_utf8
 
 _SKIPPED = re.compile(r"(?:\s++|#[^\n]*+)*+")
 _KEY = re.compile(r"(?:export[^\S\n]++)?+([\w.\[\]-]*+(?:[^\S\n ]++[\w.\[\]-]++)*+)[^\S\n]*+([=:\n]|\Z)?")
@@ -29,6 +33,10 @@ class EnvFile(NamedTuple):
     root: Node
     problem: Finding | None = None
 
+    @property
+    def is_refused(self) -> bool:
+        return self.problem is not None and self.problem.is_error
+
 
 @dataclass(eq=False)
 class Environment:
@@ -41,6 +49,19 @@ class Environment:
     @property
     def problems(self) -> list[Finding]:
         return [value.problem for _, value in self.assignments if isinstance(value, Template) and value.problem]
+
+
+def existing_dotenv(db: Database, folder: str) -> list[str]:
+    return [os.path.join(folder, name) for name in files_among(db, folder, [".env"])]
+
+
+def existing_env_file(db: Database, path: str, named_by: Node, problems: list[Finding]) -> list[str]:
+    """Return the path if the file exists. A missing env file is no error, because most are not checked in."""
+    if kind_at(db, path) == "file":
+        return [path]
+    cause = f"{quoted(text_of(named_by))} does not exist yet"
+    problems.append(Finding(Code.FILE_NOT_FOUND, named_by.span, cause, "Compose needs it to load this stack."))
+    return []
 
 
 def read_environment(db: Database, paths: tuple[str, ...], outer: Environment | None) -> Environment:
@@ -84,6 +105,9 @@ def value_of_bare_key(key: Node, variable: Variable) -> Scalar:
 
 def read_env_file(db: Database, path: str, is_raw: bool = False) -> EnvFile:
     read = db.read(path)
+    if read is NOT_REGULAR:  # Password managers serve env files through pipes, which Compose reads.
+        span, cause = start_of(db.real(path)), "This file is not read, because it is a pipe or a device"
+        return EnvFile(nothing(span.document), Finding(Code.NOT_READ, span, cause, "Its variables stay as written."))
     if isinstance(read, Unreadable):
         parsed = unread(db.real(path), read)
         return EnvFile(parsed.root, parsed.problem)
@@ -113,6 +137,8 @@ def _parse(document: Document) -> EnvFile:
             problems.append(Finding(Code.ENV_SYNTAX, key.span, "This value's quote is never closed"))
             position = document.line_at(position).end
         position = _skip_comments(text, position)
+    if problems and "\0" in text:
+        problems = [not_utf8(document, "Compose")]
     return EnvFile(Mapping(document, 0, len(text), list(entries)), next(iter(problems), None))
 
 

@@ -29,7 +29,7 @@ from merge_core.dialects.compose.documents import (
     sequence_at,
     too_large,
 )
-from merge_core.dialects.compose.env_files import Environment, read_environment
+from merge_core.dialects.compose.env_files import Environment, existing_dotenv, existing_env_file, read_environment
 from merge_core.dialects.compose.interpolation import is_unknown, text_of
 from merge_core.dialects.compose.schema import SECTIONS
 from merge_core.editing.fixes import suggestion
@@ -418,16 +418,3 @@ def unreadable(db: Database, path: str, named_by: Node, read: Unreadable) -> Fin
     if isinstance(db.read(path_from(own_folder, text_of(named_by))), Document):
         finding.advice = "The path starts at the project directory, which is the folder of the stack's first file."
     return finding
-
-
-def existing_dotenv(db: Database, folder: str) -> list[str]:
-    return [os.path.join(folder, ".env")] if db.entries(folder).get(".env") == "file" else []
-
-
-def existing_env_file(db: Database, path: str, named_by: Node, problems: list[Finding]) -> list[str]:
-    """Return the path if the file exists. A missing env file is no error, because most are not checked in."""
-    if db.entries(os.path.dirname(path)).get(os.path.basename(path)) == "file":
-        return [path]
-    cause = f"{quoted(text_of(named_by))} does not exist yet"
-    problems.append(Finding(Code.FILE_NOT_FOUND, named_by.span, cause, "Compose needs it to load this stack."))
-    return []

@@ -38,7 +38,7 @@ class Stack:
 
     @property
     def is_broken(self) -> bool:
-        return any(file.is_broken for file in self.files) or any(file.problem for file in self.environment.files)
+        return any(file.is_broken for file in self.files) or any(file.is_refused for file in self.environment.files)
 
     @property
     def is_partial(self) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from merge_core.analysis.team_config import FILE_NAME, team_config
 from merge_core.base.text import Document
 from merge_core.db.database import Database
-from merge_core.db.sources import Listing
+from merge_core.db.sources import EntryKind
 
 # Compose takes the first of each that exists.
 BASE_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
@@ -20,18 +20,27 @@ OVERRIDE_NAMES = (
 _VARIANT = re.compile(r"(?:compose\.|docker-compose[.-])(.+)\.ya?ml")
 
 
-def first_file(listing: Listing, names: Iterable[str]) -> str | None:
-    return next((name for name in names if listing.get(name) == "file"), None)
+def kind_at(db: Database, path: str) -> EntryKind | None:
+    """Return what Compose finds at a path. A link to a file that is not checked in, or to nothing, is no file to it."""
+    if os.path.basename(path) not in db.entries(os.path.dirname(path)) or (real := db.real(path)) == os.devnull:
+        return None
+    return db.entries(os.path.dirname(real)).get(os.path.basename(real))
 
 
-def variants_in(listing: Listing) -> dict[str, str]:
+def files_among(db: Database, folder: str, names: Iterable[str]) -> list[str]:
+    listing = db.entries(folder)
+    return [name for name in names if name in listing and kind_at(db, os.path.join(folder, name)) == "file"]
+
+
+def first_file(db: Database, folder: str, names: Iterable[str]) -> str | None:
+    return next(iter(files_among(db, folder, names)), None)
+
+
+def variants_in(db: Database, folder: str) -> dict[str, str]:
     """Map the name of each file such as `compose.prod.yaml` to the name of the stack that it suggests."""
-    matches = (_VARIANT.fullmatch(name) for name in listing if "compose" in name and listing[name] == "file")
-    return {
-        match[0]: match[1]
-        for match in sorted(filter(None, matches), key=lambda one: one[0])
-        if match[0] not in OVERRIDE_NAMES
-    }
+    matches = (_VARIANT.fullmatch(name) for name in db.entries(folder) if "compose" in name)
+    suggested = {match[0]: match[1] for match in matches if match and match[0] not in OVERRIDE_NAMES}
+    return {name: suggested[name] for name in files_among(db, folder, sorted(suggested))}
 
 
 def declares_stacks(db: Database, folder: str) -> bool:
@@ -39,11 +48,10 @@ def declares_stacks(db: Database, folder: str) -> bool:
 
 
 def may_be_project(db: Database, folder: str) -> bool:
-    listing = db.entries(folder)
     # heretic generates a Compose file in its own folder.
     if folder.endswith(os.path.join(".heretic", "cli")):
         return False
-    if first_file(listing, BASE_NAMES) or variants_in(listing) or declares_stacks(db, folder):
+    if first_file(db, folder, BASE_NAMES) or variants_in(db, folder) or declares_stacks(db, folder):
         return True
-    dotenv = db.read(os.path.join(folder, ".env")) if listing.get(".env") == "file" else None
+    dotenv = db.read(os.path.join(folder, ".env")) if files_among(db, folder, [".env"]) else None
     return isinstance(dotenv, Document) and "COMPOSE_FILE" in dotenv.text

@@ -23,6 +23,7 @@ from merge_core.dialects.compose.interpolation import (
 from merge_core.dialects.compose.merge_rules import rule_at
 from merge_core.dialects.compose.merge_state import ListKey
 from merge_core.dialects.compose.project import Project, Stack, StackValue
+from merge_core.dialects.compose.recognition import kind_at
 from merge_core.dialects.compose.schema import VARIABLES
 from merge_core.dialects.compose.short_syntax import flag_in
 from merge_core.merge.merger import Contribution, Merger
@@ -55,7 +56,7 @@ def resolve(project: Project, db: Database) -> None:
 def read_into(project: Project, file: EnvFile, cells: int) -> None:
     """Record an env file that some stacks read."""
     if file.root.document.path not in project.documents:
-        project.read(file.root, is_complete=file.problem is None)
+        project.read(file.root, is_complete=not file.is_refused)
         project.schema_roots.append(SchemaRoot(file.root, VARIABLES))
         project.other_formats.add(file.root.document.path)
     if problem := file.problem:
@@ -175,7 +176,7 @@ class _Resolver:
         path = _path_in_checkout(stack, node)
         if path is None or node is None:
             return None
-        kind = self.db.entries(os.path.dirname(path)).get(os.path.basename(path))
+        kind = kind_at(self.db, path)
         # The values of an env file are in the result, where they are compared.
         if not (is_env_file and kind):
             self._add_input(stack, item, node, report_missing=is_required and is_env_file)

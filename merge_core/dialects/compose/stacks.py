@@ -12,12 +12,10 @@ from merge_core.base.text import Document, start_of
 from merge_core.db.database import Database
 from merge_core.db.sources import Unreadable
 from merge_core.dialects.compose.documents import parse_documents
-from merge_core.dialects.compose.env_files import Environment, read_environment
+from merge_core.dialects.compose.env_files import Environment, existing_dotenv, existing_env_file, read_environment
 from merge_core.dialects.compose.interpolation import Variable, is_unknown, string_at, text_of
 from merge_core.dialects.compose.loader import (
     FilePlan,
-    existing_dotenv,
-    existing_env_file,
     path_from,
     plan_file,
     unreadable,
@@ -76,8 +74,7 @@ class StackFinder:
             if folder != self.folder:
                 environment = self._environment(existing_dotenv(self.db, folder), environment)
             return self.stack("default", files, environment)
-        listing = self.db.entries(self.folder)
-        base, override = first_file(listing, BASE_NAMES), first_file(listing, OVERRIDE_NAMES)
+        base, override = (first_file(self.db, self.folder, names) for names in (BASE_NAMES, OVERRIDE_NAMES))
         return (
             self.stack("default", [(path_from(self.folder, name), None) for name in (base, override) if name])
             if base
