@@ -33,7 +33,7 @@ class Page:
         return md.link(self.analysis.place(span), f"{self.address(span.path)}#L{span.line}")
 
     def links(self, spans: Sequence[Span | None], limit: int) -> str:
-        return _series(list(dict.fromkeys(spans)), self.link, limit)
+        return _series(list(dict.fromkeys(spans)), self.link, limit, "places")
 
     def way_to_more(self, key: MergedKey) -> str:
         """Return a link to the matrix for the end of a title, if something was left out."""
@@ -55,7 +55,7 @@ class Page:
         by_origin: dict[Span | None, Write] = {}
         for write in self.focus.ranked(writes, lambda write: write.effective_cells):
             by_origin.setdefault(origin(write), write)
-        return _series(list(by_origin.values()), self.source, limit)
+        return _series(list(by_origin.values()), self.source, limit, "places")
 
     def cells(self, cells: int) -> str:
         return md.text(cells_in_words(self.analysis, cells))
@@ -80,8 +80,8 @@ class Page:
         return [*map(show, things[:limit]), f"… and {len(things) - limit:,} more {noun}".rstrip()]
 
 
-def _series(things: Sequence[T], show: Callable[[T], str], limit: int) -> str:
+def _series(things: Sequence[T], show: Callable[[T], str], limit: int, noun: str = "") -> str:
     """Join the things that fit and count the rest, so that a long series costs no more than a short one."""
     if len(things) <= limit + 1:
         return ", ".join(map(show, things))
-    return f"{', '.join(map(show, things[:limit]))} and {len(things) - limit:,} more"
+    return f"{', '.join(map(show, things[:limit]))} and {len(things) - limit:,} more {noun}".rstrip()

@@ -186,7 +186,7 @@ def check_collection(rendered, path, body):
     for line, inner in bullets(others):
         if same := re.match(rf"\*the same\* in {CELLS} · ", line):
             assert all(unordered(rendered.at(path, c), path) == unordered(shown, path) for c in rendered.named(same[1]))
-        if not (row := re.fullmatch(r"\*\*(.*?)\*\*(?: also)? ?(.*)", line)):
+        if not (row := re.fullmatch(r"\*\*(.*?)\*\*(?:, besides the above,?)? ?(.*)", line)):
             continue
         for clause in [row[2]] if row[2] else [text for text, _ in bullets(inner)]:
             for cell in rendered.named(row[1]):

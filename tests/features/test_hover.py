@@ -402,8 +402,17 @@ def test_cells_that_an_earlier_row_covers_are_said_to_differ_further(project):
     assert rows(shown(project, fixture)) == [
         "- `a`",
         "- **tier=large** adds `b`",
-        "- **tier=large, arch=arm64** also adds `c`",
+        "- **tier=large, arch=arm64**, besides the above, adds `c`",
     ]
+
+
+@pytest.mark.parametrize(("count", "is_announced"), [(8, False), (9, True)])
+def test_the_headline_announces_other_cells_that_a_long_outline_pushes_out_of_view(project, count, is_announced):
+    members = ", ".join(f"m{number}: 1" for number in range(count))
+    fixture = f"== image.yaml\nconfig: {{k$0: {{{members}}}}}\n== by-tier/large.yaml\nconfig: {{k: {{extra: 1}}}}\n"
+    text = shown(project, fixture)
+    assert "Other cells" in text
+    assert ("other cells are compared below" in text) == is_announced
 
 
 def test_a_plain_value_comes_before_the_table_of_its_disk(project):

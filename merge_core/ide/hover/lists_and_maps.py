@@ -21,6 +21,7 @@ from merge_core.query.values import value_around, values_by_cell
 
 _MAX_ROWS = 40
 _MAX_ROWS_WHEN_NESTED = 16  # members are taken apart only while all rows together stay within this
+_ROWS_IN_VIEW = 8  # An editor shows about this many before the reader has to scroll.
 _MAX_ITEMS_IN_ROW = 80
 _ROW_WIDTH = 120
 _MAX_GROUPS = 5
@@ -57,7 +58,10 @@ def paragraphs(page: Page, key: MergedKey, cell: int, other_rows: list[str]) -> 
     sources = page.sources([write for write, _ in effective_writes(key.within(cells).parts)], 3)
     headline = f"{_size(value)}{page.within(cells)}{page.mark(cells)} · {sources}"
     others = md.bullets(_difference_rows(page, key, cell, cells) + other_rows)
-    return [headline, _bullets(page, _outline(value, cell), cells), others and f"Other cells\n{others}"]
+    outline = _bullets(page, _outline(value, cell), cells)
+    if others and outline.count("\n") >= _ROWS_IN_VIEW:
+        headline += " · *other cells are compared below*"
+    return [headline, outline, others and f"Other cells\n{others}"]
 
 
 def _size(value: Value) -> str:
@@ -133,8 +137,8 @@ def _difference_rows(page: Page, top: MergedKey, cell: int, shown_cells: int) ->
     rows, named = [], 0
     for cells in sorted(groups, key=int.bit_count, reverse=True)[:_MAX_GROUPS]:
         clauses = _clauses(page, top, cell, groups[cells])
-        lead = f"**{page.cells(cells)}**{'' if without(cells, named) else ' also'}"
-        rows.append(f"{lead} {clauses[0]}" if len(clauses) == 1 else f"{lead}\n{md.bullets(clauses)}")
+        lead = f"**{page.cells(cells)}**{'' if without(cells, named) else ', besides the above,'}"
+        rows.append(f"{lead} {clauses[0]}" if len(clauses) == 1 else f"{lead.removesuffix(',')}\n{md.bullets(clauses)}")
         named |= cells
     if len(groups) > _MAX_GROUPS or not is_complete:
         page.overflows = True
