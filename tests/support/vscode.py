@@ -79,7 +79,8 @@ def serving(prefix, folder, settings, trusted=True, **variables):
     flags += ["--disable-workspace-trust"] * trusted
     with open(folder / "log", "wb") as log:
         arguments, variables = [*command(prefix, folder), *flags], environment(folder) | variables
-        process = subprocess.Popen(arguments, env=variables, stdout=log, stderr=log, start_new_session=True)
+        # The server outlives the test's own folder, and an extension host hangs if it starts in a deleted one.
+        process = subprocess.Popen(arguments, cwd=folder, env=variables, stdout=log, stderr=log, start_new_session=True)
     try:
         for _ in range(600):
             try:
