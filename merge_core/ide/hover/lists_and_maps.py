@@ -137,8 +137,10 @@ def _difference_rows(page: Page, top: MergedKey, cell: int, shown_cells: int) ->
     rows, named = [], 0
     for cells in sorted(groups, key=int.bit_count, reverse=True)[:_MAX_GROUPS]:
         clauses = _clauses(page, top, cell, groups[cells])
-        lead = f"**{page.cells(cells)}**{'' if without(cells, named) else ', besides the above,'}"
-        rows.append(f"{lead} {clauses[0]}" if len(clauses) == 1 else f"{lead.removesuffix(',')}\n{md.bullets(clauses)}")
+        lead = f"**{page.cells(cells)}**"
+        if not without(cells, named):
+            lead += ", besides the above," if len(clauses) == 1 else ", besides the above"
+        rows.append(f"{lead} {clauses[0]}" if len(clauses) == 1 else f"{lead}\n{md.bullets(clauses)}")
         named |= cells
     if len(groups) > _MAX_GROUPS or not is_complete:
         page.overflows = True
