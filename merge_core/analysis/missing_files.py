@@ -45,8 +45,8 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
                 advice = f"You can start it from a copy of {quoted(meant)}."
             else:
                 advice, fixes = f"Did you mean {quoted(meant)}?", [change_to(node, meant)]
-        is_link = os.path.basename(named.path) in db.entries(os.path.dirname(named.path))
-        cause = f"{_subject(named)}{' is a link to a file that' * is_link} does not exist"
+        is_link = db.entry_kind(named.path) is not None
+        cause = f"{_subject(named)} {'is a link to a file that does not exist' if is_link else 'does not exist'}"
         finding = Finding(Code.FILE_NOT_FOUND, node.span, cause, advice, named.cells, fixes=fixes)
         # Any other input may still be built, but without this one the config itself is not whole.
         if named.field.is_config:

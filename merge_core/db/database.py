@@ -7,13 +7,14 @@ function returns, so an exception, such as a cancellation, leaves the database c
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, TypeVar, TypeVarTuple, cast
 
 from merge_core.base.text import Document
-from merge_core.db.sources import Listing, Source, Unreadable
+from merge_core.db.sources import EntryKind, Listing, Source, Unreadable
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -77,6 +78,11 @@ class Database:
 
     def entries(self, folder: str) -> Listing:
         return self.query(_entries, self.real(folder))
+
+    def entry_kind(self, path: str) -> EntryKind | None:
+        """Return what a path's folder lists it as, without opening it. A link to nothing is listed as a file."""
+        folder, name = os.path.split(path)
+        return self.entries(folder).get(name)
 
     def query(self, function: Callable[[Database, *Arguments], T], *arguments: *Arguments) -> T:
         """Return the function's memoized result, and record it as a dependency of the running query."""

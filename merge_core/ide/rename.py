@@ -123,7 +123,7 @@ def _moves(session: Session, owners: Sequence[Analysis], symbols: set[Symbol], n
             if symbol.axis and symbol.owner == analysis.root:
                 moves |= dict.fromkeys(payload_moves(analysis, symbol, name, db))
     for move in moves:
-        if os.path.basename(move.new) in db.entries(os.path.dirname(move.new)):
+        if db.entry_kind(move.new):
             raise Refusal(f"{os.path.basename(move.new)} exists already.")
     # The contents of a folder move before the folder does.
     return sorted(moves, key=lambda move: -move.old.count(os.sep))

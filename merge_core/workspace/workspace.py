@@ -139,7 +139,7 @@ class Workspace:
         return self.db.read(path) is FOLDER
 
     def exists(self, path: str) -> bool:
-        return self.db.read(path) is not MISSING or os.path.basename(path) in self.db.entries(os.path.dirname(path))
+        return self.db.read(path) is not MISSING or self.db.entry_kind(path) is not None
 
     def subfolders(self, folder: str) -> dict[str, bool]:
         """Map the name of each subfolder that is searched for roots to whether it is a link."""

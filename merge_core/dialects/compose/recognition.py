@@ -22,9 +22,9 @@ _VARIANT = re.compile(r"(?:compose\.|docker-compose[.-])(.+)\.ya?ml")
 
 def kind_at(db: Database, path: str) -> EntryKind | None:
     """Return what Compose finds at a path. A link to a file that is not checked in, or to nothing, is no file to it."""
-    if os.path.basename(path) not in db.entries(os.path.dirname(path)) or (real := db.real(path)) == os.devnull:
+    if not db.entry_kind(path) or (real := db.real(path)) == os.devnull:
         return None
-    return db.entries(os.path.dirname(real)).get(os.path.basename(real))
+    return db.entry_kind(real)
 
 
 def files_among(db: Database, folder: str, names: Iterable[str]) -> list[str]:

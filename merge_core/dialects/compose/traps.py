@@ -132,7 +132,7 @@ class _StackTraps:
 
     def _misplaced_paths(self, file: FilePlan) -> Iterator[Finding]:
         def exists(path: str) -> bool:
-            return os.path.basename(path) in self.db.entries(os.path.dirname(path))
+            return self.db.entry_kind(path) is not None
 
         folders = os.path.dirname(file.path), self.stack.folder
         for node, text in file.sources[0].file.paths if len(set(folders)) > 1 else ():

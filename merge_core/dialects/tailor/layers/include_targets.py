@@ -141,7 +141,7 @@ class TargetFinder:
         ]
         excluded = {includer, definition, *(path for path in fragments if path.endswith(SUFFIX))}
         beside = os.path.normpath(os.path.join(os.path.dirname(includer), name))
-        if beside not in excluded and os.path.basename(beside) in self.db.entries(os.path.dirname(beside)):
+        if beside not in excluded and self.db.entry_kind(beside):
             return self.image.label(beside)
         widest = os.path.dirname(manifests.path_above(self.db, folder) or definition)
         return likely_path(self.db, folder, name, widest, excluded)
