@@ -9,7 +9,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from merge_core.base import cancellation
 from merge_core.base.codes import Code
@@ -22,7 +22,6 @@ from merge_core.db.sources import Unreadable
 from merge_core.dialects.compose.documents import (
     MAX_NODES,
     ComposeDocument,
-    ComposeFile,
     Tag,
     mapping_at,
     read_compose_file,
@@ -31,6 +30,17 @@ from merge_core.dialects.compose.documents import (
 )
 from merge_core.dialects.compose.env_files import Environment, existing_dotenv, existing_env_file, read_environment
 from merge_core.dialects.compose.interpolation import is_unknown, text_of
+from merge_core.dialects.compose.plan import (
+    Checkpoint,
+    Definition,
+    DocumentPlan,
+    FilePlan,
+    Overlay,
+    Resource,
+    Resources,
+    Source,
+    Step,
+)
 from merge_core.dialects.compose.schema import SECTIONS
 from merge_core.editing.fixes import suggestion
 from merge_core.model.analysis import Link, relative_label
@@ -52,81 +62,6 @@ from merge_core.syntax.nodes import (
 _REMOTE = re.compile(r"(oci|git|ssh|https?)://|git@|github\.com/")
 _MAX_DEPTH = 64
 _NODES_PER_FILE = 100  # Reading even an empty file costs as much as merging this many nodes.
-
-
-@dataclass(eq=False)
-class Source:
-    """One file, read in one role."""
-
-    path: str
-    file: ComposeFile
-    role: Literal["layer", "include", "library"]  # A library is a file that `extends` names.
-    folder: str  # Its paths start here.
-    environment: Environment
-
-    @property
-    def document(self) -> Document:
-        return self.file.parsed.root.document
-
-
-class Definition(NamedTuple):
-    """A step that merges what one document says of a service or resource."""
-
-    key: Node
-    node: Node
-    source: Source
-
-
-class Overlay(NamedTuple):
-    """A step that deletes the tagged paths, and then merges what its own steps give when they start from nothing."""
-
-    tags: list[Tag]  # Their paths start at the service or resource.
-    steps: list[Step]
-    source: Source
-
-
-class Checkpoint(NamedTuple):
-    """The end of a document, where Compose drops repeated items, validates the model and expands short syntax."""
-
-    completes: Source | None = None  # At the end of an include, this is its first file.
-
-
-Step = Definition | Overlay | Checkpoint
-
-
-class Resource(NamedTuple):
-    """The steps that make one service, network, volume, secret, config or model."""
-
-    key: Node
-    steps: list[Step]
-    size: int
-    bases: tuple[Node, ...] = ()  # The keys of the services that it extends, to any depth.
-
-
-Resources = dict[tuple[str, str], Resource]  # The key is the section and the name.
-
-
-class DocumentPlan(NamedTuple):
-    header: Mapping  # The document with its sections emptied.
-    tags: list[Tag]
-    resources: Resources
-
-
-@dataclass(eq=False)
-class FilePlan:
-    """All that one file of a stack brings."""
-
-    path: str
-    documents: list[DocumentPlan] = field(default_factory=list)
-    sources: list[Source] = field(default_factory=list)  # The file itself comes first, if it can be read.
-    # Compose also loads these, and they can fail, although they add nothing. The section of a header is "".
-    unused: list[tuple[str, Resource]] = field(default_factory=list)
-    # For each name that two includes define, its section and name, and the earlier and the later definition's steps.
-    clashes: list[tuple[tuple[str, str], list[Step], list[Step]]] = field(default_factory=list)
-    problems: list[Finding] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    is_broken: bool = False  # An error keeps a part from being read.
-    is_partial: bool = False  # A part is remote, or is named by a variable that no env file sets.
 
 
 class _LimitExceeded(Exception):

@@ -7,9 +7,9 @@ from merge_core.dialects.compose.consistency import check_included_resource
 from merge_core.dialects.compose.documents import RESET, Tag, sequence_at
 from merge_core.dialects.compose.env_files import value_of_bare_key
 from merge_core.dialects.compose.interpolation import escaped
-from merge_core.dialects.compose.loader import Checkpoint, Definition, FilePlan, Overlay, Resource, Source, Step
 from merge_core.dialects.compose.merge_rules import PROJECT_RULE, policy_for
 from merge_core.dialects.compose.merge_state import HeldAsList, Implied, MergeState, Rule, effective_leaves
+from merge_core.dialects.compose.plan import Checkpoint, Definition, FilePlan, Overlay, Resource, Source, Step
 from merge_core.dialects.compose.project import Project, SourceLayer, Stack, StackValue, Survival
 from merge_core.dialects.compose.schema import PROJECT
 from merge_core.dialects.compose.validation import ModelValidator

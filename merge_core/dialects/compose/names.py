@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from merge_core.base.text import Span
 from merge_core.dialects.compose.interpolation import SYNTAX, Template, text_of
-from merge_core.dialects.compose.loader import Source
+from merge_core.dialects.compose.plan import Source
 from merge_core.dialects.compose.schema import SECTIONS
 from merge_core.dialects.compose.short_syntax import mount_of
 from merge_core.model.analysis import Analysis, Occurrence, Symbol

@@ -14,7 +14,7 @@ from merge_core.db.database import Database
 from merge_core.dialects.compose.documents import Tag
 from merge_core.dialects.compose.env_files import Environment
 from merge_core.dialects.compose.interpolation import text_of
-from merge_core.dialects.compose.loader import FilePlan, Source
+from merge_core.dialects.compose.plan import FilePlan, Source
 from merge_core.model.analysis import Analysis, Link
 from merge_core.model.build_inputs import NamedFile
 from merge_core.model.tree import Layer, Slot, Write

@@ -14,12 +14,8 @@ from merge_core.db.sources import Unreadable
 from merge_core.dialects.compose.documents import parse_documents
 from merge_core.dialects.compose.env_files import Environment, existing_dotenv, existing_env_file, read_environment
 from merge_core.dialects.compose.interpolation import Variable, is_unknown, string_at, text_of
-from merge_core.dialects.compose.loader import (
-    FilePlan,
-    path_from,
-    plan_file,
-    unreadable,
-)
+from merge_core.dialects.compose.loader import path_from, plan_file, unreadable
+from merge_core.dialects.compose.plan import FilePlan
 from merge_core.dialects.compose.project import Stack
 from merge_core.dialects.compose.recognition import BASE_NAMES, OVERRIDE_NAMES, first_file
 from merge_core.model.analysis import Link

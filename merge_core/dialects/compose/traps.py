@@ -12,8 +12,9 @@ from merge_core.db.database import Database
 from merge_core.dialects.compose import fixes
 from merge_core.dialects.compose.consistency import references_of
 from merge_core.dialects.compose.interpolation import SYNTAX, Template, depends_on_shell, substitutions, text_of
-from merge_core.dialects.compose.loader import Definition, FilePlan, Overlay, Step, path_from
+from merge_core.dialects.compose.loader import path_from
 from merge_core.dialects.compose.merge_state import Implied, ListKey, is_from_library
+from merge_core.dialects.compose.plan import Definition, FilePlan, Overlay, Step
 from merge_core.dialects.compose.port_traps import check_ports
 from merge_core.dialects.compose.project import Project, Stack, StackValue, related_to
 from merge_core.dialects.compose.short_syntax import flag_in

@@ -8,7 +8,7 @@ from merge_core.base.codes import Code
 from merge_core.base.findings import Finding, Related
 from merge_core.base.words import listed, quoted
 from merge_core.dialects.compose.interpolation import Template, escaped, is_unknown, text_of
-from merge_core.dialects.compose.loader import Source
+from merge_core.dialects.compose.plan import Source
 from merge_core.dialects.compose.project import Project, StackValue
 from merge_core.dialects.compose.schema import CONVERTED_LAST
 from merge_core.editing.fixes import remove_item, suggestion
