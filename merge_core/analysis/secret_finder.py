@@ -35,7 +35,6 @@ _COMMAND_FIELDS = ("interpreter", "path", "entrypoint", "cmd", "command", "args"
 _MAPS_OF_THINGS = {"services", "networks", "volumes", "depends_on", "mcpServers", "servers", "enabledPlugins"}
 _MAPS_OF_THINGS |= {"matrix", "cell"}
 _FIELDS_OF_THINGS = {"command", "image"}
-_FROM_ELSEWHERE = re.compile(r"[$*]")  # a param, an include or an alias
 _SECRET = Schema("any", secret=True)
 _ANCHOR = re.compile(r"&(?<![^\s\[{,:]&)[^\s&]")
 _MAX_HARMLESS_PARTS = 20_000
@@ -89,16 +88,21 @@ def find_secrets(analysis: Analysis, show_secrets: bool) -> Secrecy:
     item_schema = cache(lambda slot: analysis.schema_at(slot).under(None))
     for removal in analysis.item_removals:
         finder.search(finder.unwrapped(removal.value), item_schema(removal.slot))
-    if included := [root for root in analysis.documents.values() if root.document not in described]:
+    included = [root for root in analysis.documents.values() if root.document not in described]
+    if unmerged := [root for root in included if not _is_merged_whole(root, analysis)]:
         # Such a file has no schema. Its parts that are merged have just been judged by the place that they go to.
-        merged_whole = {write.value.span for write in analysis.writes if write.value.via and write.value.height}
-        if unmerged := [root for root in included if root.span not in merged_whole or root.special_syntax]:
-            finder.skipped = {write.value.span for write in analysis.writes if write.value.document not in described}
-            for root in unmerged:
-                finder.search(finder.unwrapped(root), ANY)
+        finder.skipped = {write.value.span for write in analysis.writes if write.value.document not in described}
+        for root in unmerged:
+            finder.search(finder.unwrapped(root), ANY)
     finder.texts.search_templates(write for write in analysis.writes if write.template is not None)
     hide_params(secrecy, analysis.variables)
     return secrecy
+
+
+def _is_merged_whole(root: Node, analysis: Analysis) -> bool:
+    """Whether an include puts all of a file's list or map into the tree, as it is written."""
+    values = (write.value for write in analysis.writes_in(root.document.path))
+    return bool(root.height) and not root.special_syntax and any(one.via and one.span == root.span for one in values)
 
 
 def secrets_in_file(node: Node, schema: Schema, directives: tuple[Directive, ...] = (), *, parses: bool) -> Secrecy:
@@ -224,7 +228,8 @@ class _Finder:
             if node is None or node.via or node.special_syntax or node.document not in self.searched_files:
                 is_unlike: object = True
             elif node.height:
-                is_unlike = _FROM_ELSEWHERE.search(node.document.text, node.start, node.end)
+                text = node.document.text[node.start : node.end]
+                is_unlike = "$" in text or "*" in text  # There may be a param, an include or an alias.
             else:
                 is_unlike = "$" in node.label or node.origin
             if is_unlike:

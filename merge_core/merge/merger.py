@@ -178,12 +178,11 @@ class Merger:
         return slot.effective_writes(cells, self._index)
 
     def _record(self, slot: Slot, key: Node | None, node: Node, cells: int, parent: Write | None, verb: Verb) -> Write:
-        writes = self.log.writes
         via = parent.via + node.via if parent else node.via
-        write = Write(slot, key, node, self._layer, cells, len(writes), verb, None, via)
+        write = Write(slot, key, node, self._layer, cells, len(self.log.writes), verb, None, via)
         is_old_key = slot.cells is self._first_cells and self._is_within_first
         write.opens = 0 if is_old_key else without(cells, slot.cells)
-        writes.append(write)
+        self.log.add(write)
         if verb != "remove":  # Such a write names an item, and gives the list no value.
             slot.writes.append(write)
         if not write.order % cancellation.STRIDE:

@@ -45,7 +45,7 @@ def _new_slots(
     by_key: dict[Hashable, Slot] | None = None,
 ) -> list[Slot]:
     holder, layer, via, writes, marker = parent._slot, parent.layer, parent.via, log.writes, policy.template_marker
-    items = []
+    writes_by_path, items = log.writes_by_path, []
     for key, node in members:
         slot, write = _allocate(Slot), _allocate(Write)
         slot._parent = holder
@@ -60,8 +60,13 @@ def _new_slots(
         write.order = order = len(writes)
         write.verb = verb
         write.overridden_by = ()
-        write.via = via + node.via if node.via else via
-        writes.append(write)
+        if node.via:
+            write.via = via + node.via
+            log.add(write)
+        else:
+            write.via = via
+            writes.append(write)
+            writes_by_path[node.document.path].append(write)
         if key is None or by_key is None:
             items.append(slot)
         else:

@@ -346,22 +346,7 @@ class Analysis:
 
     def writes_in(self, path: str) -> list[Write]:
         """Return the writes whose key or value stands in a file, in merge order."""
-        return self._writes_by_path.get(path, [])
-
-    @cached_property
-    def _writes_by_path(self) -> dict[str, list[Write]]:
-        found: dict[str, list[Write]] = {}
-        document, own = None, []
-        for write in self.writes:
-            node = write.node
-            if node.document is not document:  # Neighbouring writes nearly always share a file.
-                document = node.document
-                own = found.setdefault(document.path, [])
-            if write.verb != "default" or node.start != node.end:
-                own.append(write)
-                if node.via and write.key and write.key.document is not document:
-                    found.setdefault(write.key.document.path, []).append(write)
-        return found
+        return self.log.writes_by_path.get(path, [])
 
     def occurrences_in(self, path: str) -> list[Occurrence]:
         return [occurrence for occurrence in self.occurrences if occurrence.span.document.path == path]

@@ -134,15 +134,15 @@ class _ChainMerger:
         unset = self._unset_cells(base.alone, lambda cells: layer.cells if cells else 0)
         folder = relative_label(os.path.dirname(layer.path), os.path.dirname(self.chain.top.root.path))
         paths = source.derive(_relative_paths) if folder != "." else frozenset()
-        writes = self.merger.log.writes
+        log = self.merger.log
 
         def copy(write: Write, slot: Slot, cells: int) -> Write:
-            twin = Write(slot, write.key, write.node, layer, layer.cells, len(writes))
+            twin = Write(slot, write.key, write.node, layer, layer.cells, len(log.writes))
             twin.kind, twin.effective_cells = write.kind, without(cells, unset.get(write.slot, 0))
             twin.opens = twin.effective_cells
             if write.slot in paths:
                 twin.value = as_string(write.value, posixpath.normpath(f"{folder}/{write.value.label}"))
-            writes.append(twin)
+            log.add(twin)
             return twin
 
         self.merger.merge_tree(self.tree, source, POLICY, layer.cells, copy)
@@ -173,7 +173,10 @@ class _ChainMerger:
         self.tree.children = (written.tree.children or {}) | (self.tree.children or {})
         self.tree.cells, self.tree.maps = written.tree.cells, written.tree.maps
         removals = [found._replace(write=twins.get(found.write, found.write)) for found in written.log.removals]
-        return MergeLog([*inherited, *(twins.get(write, write) for write in written.writes)], removals=removals)
+        log = MergeLog(removals=removals)
+        for write in (*inherited, *written.writes):
+            log.add(twins.get(write, write))
+        return log
 
     def _unset_cells(self, alone: Analysis, in_chain: Callable[[int], int]) -> dict[Slot, int]:
         """Return the cells in which each value of a config counts as not set, and so overrides nothing."""
