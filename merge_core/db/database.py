@@ -137,8 +137,9 @@ class Database:
     def release(self, key: QueryKey) -> None:
         """Free a dirty query's result and those that it saw. It keeps its dependencies until it runs again."""
         memo = self._memos[key]
-        memo.result = None
-        memo.dependencies = dict.fromkeys(memo.dependencies, _RELEASED)
+        if memo.result is not _RELEASED:
+            memo.result = _RELEASED
+            memo.dependencies = dict.fromkeys(memo.dependencies, _RELEASED)
 
     def readers(self, path: str) -> set[QueryKey]:
         """Return the queries that directly read the file at a real path."""

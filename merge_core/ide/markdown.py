@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from merge_core.base.words import printable, shorten
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>&~|!$#@:]|(?<=www)\.")
+_ESCAPES = str.maketrans({sign: f"\\{sign}" for sign in "\\`*_[]<>&~|!$#@:"})
 _BACKTICKS = re.compile("`+")
 _BLOCK_WIDTH = 160
 
 
 def text(words: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", printable(words))
+    return printable(words).translate(_ESCAPES).replace("www.", "www\\.")
 
 
 def code(words: str, width: int = 100) -> str:
@@ -60,5 +60,5 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> 
 
 
 def fence(body: str, least: int) -> str:
-    longest = max((len(run) for run in _BACKTICKS.findall(body)), default=0)
+    longest = max(map(len, _BACKTICKS.findall(body))) if "`" in body else 0
     return "`" * max(least, longest + 1)

@@ -37,6 +37,7 @@ class Projection(Scope):
         super().__init__(analysis.variables, cell)
         self.secrecy = analysis.secrecy.masker if masked else None
         self.interpolate = interpolate
+        self.has_masked_template = False
 
     def value(self, slot: Slot | None) -> Value | None:
         if slot is None or not self.has(slot.cells):
@@ -61,7 +62,10 @@ class Projection(Scope):
 
     def expand(self, template: str) -> str:
         text = super().expand(template)
-        return search.masked(text) if self.secrecy else text
+        if self.secrecy:
+            text = search.masked(text)
+            self.has_masked_template |= HIDDEN in text
+        return text
 
     def binding(self, name: str) -> Binding | None:
         binding = super().binding(name)
@@ -136,15 +140,15 @@ def _shown_key(key: Node, secrecy: Secrecy | None) -> Node:
 
 def _as_written(write: Write, node: Node, secrecy: Secrecy | None) -> Value:
     tag = node.tag if node.tag.startswith("!") else ""
+    if isinstance(node, Scalar):
+        if secrecy and secrecy.ranges(node):
+            return Value(write, secrecy.text(node), tag=tag)
+        return Value(write, node.text if isinstance(node.value, Refused) else node.value, None, None, tag)
     if isinstance(node, Sequence):
         return Value(write, items=[_as_written(write, item, secrecy) for item in node.items], tag=tag)
-    if isinstance(node, Mapping):
-        entries = [(_shown_key(key, secrecy), _as_written(write, inner, secrecy)) for key, inner in node.entries]
-        return Value(write, entries=entries, tag=tag)
-    assert isinstance(node, Scalar)
-    if secrecy and secrecy.ranges(node):
-        return Value(write, secrecy.text(node), tag=tag)
-    return Value(write, node.text if isinstance(node.value, Refused) else node.value, tag=tag)
+    assert isinstance(node, Mapping)
+    entries = [(_shown_key(key, secrecy), _as_written(write, inner, secrecy)) for key, inner in node.entries]
+    return Value(write, entries=entries, tag=tag)
 
 
 def plain(value: Value) -> object:

@@ -1,6 +1,6 @@
 """Where values come from, and what later layers did to them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from merge_core.base.cells import cells_by, without
@@ -68,10 +68,13 @@ def overridden_items(key: MergedKey, cells: int = -1) -> list[WriteHistory]:
 def history(key: MergedKey, cells: int) -> list[WriteHistory]:
     """Return the writes to a key in these cells, and the items that were removed from it one by one, in merge order."""
     found = [WriteHistory(write, overrides_of(write, cells)) for write in key.writes() if write.cells & cells]
+    return sorted([*found, *_removed_items(key, cells)], key=lambda entry: entry.write.order)
+
+
+def _removed_items(key: MergedKey, cells: int) -> Iterator[WriteHistory]:
     for item, overrides in overridden_items(key, cells):
         if removals := [one for one in overrides if _names_the_item(one.by, item)]:
-            found.append(WriteHistory(item, removals))
-    return sorted(found, key=lambda entry: entry.write.order)
+            yield WriteHistory(item, removals)
 
 
 def _names_the_item(overrider: Write, item: Write) -> bool:
@@ -84,14 +87,20 @@ def _names_the_item(overrider: Write, item: Write) -> bool:
 
 def lost_values(key: MergedKey, cells: int) -> list[WriteHistory]:
     """Return the overridden part of a key's history. A value that another layer writes again is not lost."""
-    wholes = (one for one in effective_writes(key.parts) if one.write.kind == "scalar" or key.item_step)
-    restated = cells_by((write.value.identity, own) for write, own in wholes)
-    found = []
-    for write, overrides in history(key, cells):
-        again = restated.get(write.value.identity, 0) if restated and overrides else 0
-        lost = [override._replace(cells=without(override.cells, again)) for override in overrides]
-        found.append(WriteHistory(write, [override for override in lost if override.cells & cells]))
+    writes = key.writes()
+    found = [WriteHistory(write, overrides_of(write, cells)) for write in writes if write.overridden_by]
+    found = sorted([*found, *_removed_items(key, cells)], key=lambda entry: entry.write.order)
+    if key.item_step or any(write.kind == "scalar" for write in writes):
+        wholes = (one for one in effective_writes(key.parts) if one.write.kind == "scalar" or key.item_step)
+        restated = cells_by((write.value.identity, own) for write, own in wholes)
+        found = [_outside(entry, restated.get(entry.write.value.identity, 0), cells) for entry in found]
     return [entry for entry in found if entry.overrides]
+
+
+def _outside(entry: WriteHistory, excluded: int, cells: int) -> WriteHistory:
+    """Take some cells out of a write's overrides, and keep those that are left with any of the other cells."""
+    overrides = (override._replace(cells=without(override.cells, excluded)) for override in entry.overrides)
+    return WriteHistory(entry.write, [override for override in overrides if override.cells & cells])
 
 
 def removed_by(removal: Write) -> list[EffectiveWrite]:

@@ -1,9 +1,10 @@
 """Values, list items and sets of cells in a few words, chosen so that different ones read differently."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import repeat
 
-from merge_core.base.words import counted, shared_start, shorten
+from merge_core.base.words import counted, printable, shared_start, shorten
 from merge_core.model import emit
 from merge_core.model.analysis import Analysis
 from merge_core.model.projection import Value
@@ -31,8 +32,8 @@ def summarize(value: Value, rivals: Sequence[Value] = (), width: int = _WIDTH) -
     """Put a value on one line. A long one is cut so that it still shows where it departs from its rivals."""
     if lines := lines_of(value):
         return f"{script_name(value, rivals)} ({counted(len(lines), 'line')})"
-    text = emit.inline(_abbreviated(value))
-    return text if len(text) <= width else _cut(text, [emit.inline(_abbreviated(rival)) for rival in rivals], width)
+    text = _abbreviated(value, math.inf if rivals else width)
+    return text if len(text) <= width else _cut(text, [_abbreviated(rival, math.inf) for rival in rivals], width)
 
 
 def item_name(item: Value, named_by: Sequence[str]) -> str:
@@ -71,14 +72,20 @@ def _lines_of_siblings(script: Value) -> set[str]:
     return {line for text in texts for line in text.splitlines()}
 
 
-def _abbreviated(value: Value) -> Value:
-    """Replace the scripts inside a value by their names, and the end of a very long list by an ellipsis."""
-    if value.items:
-        rest = [Value(value.write, "…")] if len(value.items) > _MAX_MEMBERS else []
-        return replace(value, items=[*map(_abbreviated, value.items[:_MAX_MEMBERS]), *rest])
-    if value.entries:
-        return replace(value, entries=[(key, _abbreviated(inner)) for key, inner in value.entries])
-    return Value(value.write, summarize(value)) if lines_of(value) else value
+def _abbreviated(value: Value, room: float, flow: bool = False) -> str:
+    """Write a value on one line, with its scripts by name. An ellipsis ends a very long list, and what has no room."""
+    if not (value.items or value.entries):
+        return emit.inline(Value(value.write, summarize(value)) if lines_of(value) else value, flow=flow)
+    texts: list[str] = []
+    for key, member in value.entries or zip(repeat(None), value.items or ()):
+        if room < 0 or (key is None and len(texts) == _MAX_MEMBERS):
+            texts.append("…")
+            break
+        prefix = "" if key is None else f"{emit.key(key, flow=True)}: "
+        texts.append(prefix + _abbreviated(member, room, flow=True))
+        room -= len(texts[-1])
+    text = emit.flow_collection(texts, is_map=not value.items)
+    return f"{printable(value.tag)} {text}" if value.tag else text
 
 
 def _cut(text: str, rivals: Sequence[str], width: int) -> str:

@@ -47,7 +47,8 @@ class Focus(NamedTuple):
             own = cells & self.own
             return (not cells & self.chosen, not own, own != cells and own != self.own)
 
-        return sorted(things, key=rank)
+        listed = list(things)
+        return sorted(listed, key=rank) if len(listed) > 1 else listed
 
 
 NO_FOCUS = Focus()
@@ -120,8 +121,13 @@ def value_in(analysis: Analysis, parts: Iterable[SlotPart], cell: int) -> Value:
 def value_around(analysis: Analysis, parts: Iterable[SlotPart], cell: int) -> tuple[Value, int]:
     """Return the merged value in one cell, with all the cells that come by it in the same way."""
     slot, cells = next(part for part in parts if part.cells >> cell & 1)
-    group = _read(analysis, partial(Projection.value, slot=slot), cells, Focus(chosen=1 << cell))
-    return group.value, group.cells
+    projection = Projection(analysis, cell)
+    value = projection.value(slot)
+    assert value is not None
+    if projection.has_masked_template:  # The params behind the stars may tell cells apart.
+        projection = Projection(analysis, cell, masked=False)
+        projection.value(slot)
+    return value, projection.alike(cells)
 
 
 def identity_of(value: Value) -> Hashable:

@@ -37,6 +37,7 @@ _LIKE_A_PASSWORD = r"(?=.*[A-Za-z])(?=.*\d)[^\s./:@]{7,}"
 
 # Most texts are plain words or paths, and need none of the patterns.
 _TOO_PLAIN = re.compile(r"[\w./-]{0,10}|(?:[a-z]{0,15}(?:[A-Z][a-z]{2,15}){0,5}+\d{0,3}(?:[./\[\]]|$))++")
+_SEPARATOR = re.compile(r"[\s:=<@]")
 _LONGEST_VALUE = 200
 _LONGEST_SCRIPT = 20_000
 
@@ -71,7 +72,7 @@ _recognise_value = lru_cache(maxsize=4096)(_recognise)
 
 def is_one_word(text: str) -> bool:
     """Whether a text has none of the signs that set a name apart from its value."""
-    return re.search(r"[\s:=<@]", text) is None
+    return _SEPARATOR.search(text) is None
 
 
 def mentions_credential(text: str) -> bool:
