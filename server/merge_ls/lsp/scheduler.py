@@ -30,6 +30,12 @@ _POLL_BATCH_SIZE = 50
 _MAX_ROOTS_PER_EDIT = 4  # Further readers of an edited file are left to the sweep, which yields between roots.
 
 
+def _restarted(timer: asyncio.TimerHandle | None, seconds: float, call: Callable[[], object]) -> asyncio.TimerHandle:
+    if timer:
+        timer.cancel()
+    return asyncio.get_running_loop().call_later(seconds, call)
+
+
 class Scheduler:
     def __init__(
         self,
@@ -50,6 +56,7 @@ class Scheduler:
         self._tasks: list[asyncio.Task[None]] = []
         self._skipped_files: set[str] = set()
         self._hint_refresh: asyncio.TimerHandle | None = None
+        self._other_files_delay: asyncio.TimerHandle | None = None
         self._typing_pause: asyncio.TimerHandle | None = None
         self._edited_roots: set[Root] = set()
         # While either of these is true, there may be roots that have not been found or analysed yet.
@@ -70,7 +77,7 @@ class Scheduler:
     def stop(self) -> None:
         for task in self._tasks:
             task.cancel()
-        for timer in filter(None, (self._hint_refresh, self._typing_pause)):
+        for timer in filter(None, (self._hint_refresh, self._other_files_delay, self._typing_pause)):
             timer.cancel()
 
     def request_sweep(self) -> None:
@@ -92,9 +99,7 @@ class Scheduler:
         """Have the roots that read an edited file analysed ahead of all other background work."""
         self._dispatcher.submit(path, partial(self._analyse_edit, path, is_typing))
         if is_typing:
-            if self._typing_pause:
-                self._typing_pause.cancel()
-            self._typing_pause = asyncio.get_running_loop().call_later(_TYPING_PAUSE_SECONDS, self._end_typing)
+            self._typing_pause = _restarted(self._typing_pause, _TYPING_PAUSE_SECONDS, self._end_typing)
         self.request_sweep()
 
     def note_disk_change(self) -> None:
@@ -104,9 +109,7 @@ class Scheduler:
 
     def refresh_hints(self) -> None:
         """Have the client request hints and lenses again. By itself it does so only for the file that is edited."""
-        if self._hint_refresh:
-            self._hint_refresh.cancel()
-        self._hint_refresh = asyncio.get_running_loop().call_later(_HINT_REFRESH_SECONDS, self._client.refresh_hints)
+        self._hint_refresh = _restarted(self._hint_refresh, _HINT_REFRESH_SECONDS, self._client.refresh_hints)
 
     def _is_indexed(self) -> bool:
         """Return whether all roots are known. A request that has to wait for that does not wait for a pause too."""
@@ -150,11 +153,7 @@ class Scheduler:
         analyses = self._publisher.analyses
         if any(root in analyses and path in analyses[root].documents for root in roots):
             self._publisher.publish_edited(path)
-        asyncio.get_running_loop().call_later(_OTHER_FILES_DELAY_SECONDS, self._flush_unless_stopped)
-
-    def _flush_unless_stopped(self) -> None:
-        if not any(task.cancelling() for task in self._tasks):
-            self._publisher.flush()
+        self._other_files_delay = _restarted(self._other_files_delay, _OTHER_FILES_DELAY_SECONDS, self._publisher.flush)
 
     async def _sweep_forever(self) -> None:
         while True:
