@@ -30,6 +30,8 @@ SIZES = {
 }
 MAX_RATIO = 12
 ROUNDS = 5
+# This is longer than the pause in typing that the server waits for, so an edit of any size includes the work after it.
+QUIET_SECONDS = 0.2
 # Below these, a figure for the smaller input says more about noise than about the input.
 MIN_FIGURES = {"ms": 1, "MB": 1}
 SMALLEST = shapes.Shape({"image.yaml": shapes.image(shapes.HOST)}, "image.yaml", "host|name", **shapes.AT_HOST)
@@ -92,7 +94,7 @@ class Editor:
             if before is not None and now - before < 0.5 and not is_running:
                 return now
             before = now
-            time.sleep(0.05)
+            time.sleep(QUIET_SECONDS)
 
     def cost(self, action):
         start = self.milliseconds_when_idle()
