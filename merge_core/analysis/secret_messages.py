@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeVar
 
 from merge_core.base.findings import Diagnostic
 from merge_core.base.text import Span
@@ -12,6 +13,8 @@ from merge_core.model.analysis import Analysis
 from merge_core.model.secrecy import LINE, DeferredSecrecy
 from merge_core.secrets.search import masked, ranges_in, recognised_in
 from merge_core.syntax.nodes import Node, Scalar
+
+T = TypeVar("T")
 
 # Users' text comes into a message between backticks, and is cut off there if it is long.
 _QUOTATION = re.compile(r"`([^`]+)`")
@@ -72,9 +75,7 @@ class _MessageMasker:
     @cached_property
     def _params_in_the_open(self) -> set[Node]:
         """The values of the params that go into anything but a credential. Any message may quote such a text."""
-        places: dict[tuple[str, int], list[Span]] = {}
-        for place in self._secrecy.places_of_credentials():
-            places.setdefault((place.path, place.line), []).append(place)
+        places = _by_line((place, place) for place in self._secrecy.places_of_credentials())
         references = [
             self._variables.syntax.reference_to(symbol.name)
             for symbol, span, defines in self._analysis.occurrences
@@ -85,11 +86,7 @@ class _MessageMasker:
 
     @cached_property
     def _marked_by_line(self) -> dict[tuple[str, int], list[Scalar]]:
-        by_line: dict[tuple[str, int], list[Scalar]] = {}
-        for scalar in self._secrecy.marked:
-            place = (scalar.origin or scalar).span
-            by_line.setdefault((place.path, place.line), []).append(scalar)
-        return by_line
+        return _by_line(((scalar.origin or scalar).span, scalar) for scalar in self._secrecy.marked)
 
     def _may_quote_a_value(self, quotations: list[str], spans: list[Span]) -> bool:
         """Return whether the message would change if any part of a param, or of a value on its lines, were secret."""
@@ -103,6 +100,13 @@ class _MessageMasker:
     def _text_of_params(self) -> str:
         params = self._variables.params.values()
         return "\n".join([bound.write.value.label for bindings in params for bound in bindings])
+
+
+def _by_line(placed: Iterable[tuple[Span, T]]) -> dict[tuple[str, int], list[T]]:
+    grouped: dict[tuple[str, int], list[T]] = {}
+    for place, thing in placed:
+        grouped.setdefault((place.path, place.line), []).append(thing)
+    return grouped
 
 
 def _value_on_the_line_of(span: Span) -> str | None:
