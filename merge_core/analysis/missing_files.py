@@ -40,13 +40,13 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
             continue
         reports[node] += 1
         advice, fixes = "", []
-        if node.text == named.text and len(reports) <= MAX_SUGGESTIONS and (meant := _meant(analysis, db, node)):
-            if meant.removeprefix(node.text) in _SAMPLE_SUFFIXES:
-                advice = f"You can start it from a copy of {quoted(meant)}."
-            else:
+        if node.text == named.text and len(reports) <= MAX_SUGGESTIONS:
+            # A file of the same name in another folder is a worse guess than a sample in this one.
+            if suffix := next((one for one in _SAMPLE_SUFFIXES if db.entry_kind(named.path + one) == "file"), None):
+                advice = f"You can start it from a copy of {quoted(node.text + suffix)}."
+            elif meant := _meant(analysis, db, node):
                 advice, fixes = f"Did you mean {quoted(meant)}?", [change_to(node, meant)]
-        is_link = db.entry_kind(named.path) is not None
-        cause = f"{_subject(named)} {'is a link to a file that does not exist' if is_link else 'does not exist'}"
+        cause = f"{_subject(named)} {absence_in_words(db, named.path)}"
         finding = Finding(Code.FILE_NOT_FOUND, node.span, cause, advice, named.cells, fixes=fixes)
         # Any other input may still be built, but without this one the config itself is not whole.
         if named.field.is_config:
@@ -54,6 +54,11 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
         else:
             finding.cause += " yet"
         analysis.findings.take(finding)
+
+
+def absence_in_words(db: Database, path: str) -> str:
+    """Say that nothing is found at a path, although its folder may list a link there."""
+    return "is a link to a file that does not exist" if db.entry_kind(path) else "does not exist"
 
 
 def _subject(named: NamedFile) -> str:

@@ -106,6 +106,21 @@ def test_an_env_file_behind_a_link_is_missing_until_its_target_exists(project):
     assert project.render()[0]["config"]["services"]["web"]["environment"] == {"MODE": "fast"}
 
 
+@pytest.mark.parametrize(
+    ("make", "state"),
+    [
+        (lambda path: None, "does not exist yet"),
+        (lambda path: path.symlink_to("generated.conf"), "is a link to a file that does not exist yet"),
+        (lambda path: path.mkdir(), "is a folder"),
+    ],
+)
+def test_the_env_file_of_an_include_is_called_what_it_is(project, make, state):
+    project.put("compose.yaml", "include: [{path: db.yaml, env_file: db.env}]\n")
+    project.put("db.yaml", "services: {db: {image: db}}\n")
+    make(project.path("db.env"))
+    assert [found.cause for found in project.diagnostics()] == [f"`db.env` {state}"]
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="This system has no pipes in its folders.")
 @pytest.mark.parametrize("name", [".env", "web.env"])
 def test_an_env_file_that_is_a_pipe_is_no_error_and_hides_no_other(project, name):
@@ -123,7 +138,10 @@ def test_an_env_file_from_powershell_is_refused_for_its_encoding(project):
     assert (found.severity, "saved as UTF-16" in found.message) == ("error", True)
 
 
-def test_a_sample_is_to_be_copied_and_not_named_instead(project):
-    project.write("== compose.yaml\nservices: {web: {image: app, env_file: .env}}\n== .env.example\nA=1\n")
+@pytest.mark.parametrize("namesake", ["", "== docs/.env\nB=2\n"])
+def test_a_sample_is_to_be_copied_and_not_named_instead(project, namesake):
+    project.write(
+        f"== compose.yaml\nservices: {{web: {{image: app, env_file: .env}}}}\n== .env.example\nA=1\n{namesake}"
+    )
     [found] = project.diagnostics()
     assert (found.advice, list(found.fixes)) == ("You can start it from a copy of `.env.example`.", [])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from merge_core.analysis.missing_files import absence_in_words
 from merge_core.base.codes import Code
 from merge_core.base.findings import Finding
 from merge_core.base.text import Document, Span, start_of
@@ -57,9 +58,10 @@ def existing_dotenv(db: Database, folder: str) -> list[str]:
 
 def existing_env_file(db: Database, path: str, named_by: Node, problems: list[Finding]) -> list[str]:
     """Return the path if the file exists. A missing env file is no error, because most are not checked in."""
-    if kind_at(db, path) == "file":
+    kind = kind_at(db, path)
+    if kind == "file":
         return [path]
-    cause = f"{quoted(text_of(named_by))} does not exist yet"
+    cause = f"{quoted(text_of(named_by))} " + ("is a folder" if kind else f"{absence_in_words(db, path)} yet")
     problems.append(Finding(Code.FILE_NOT_FOUND, named_by.span, cause, "Compose needs it to load this stack."))
     return []
 

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from functools import partial
 
+from merge_core.analysis.missing_files import absence_in_words
 from merge_core.base.cells import union, without
 from merge_core.base.codes import Code
 from merge_core.base.text import Span
@@ -185,7 +186,7 @@ class _Resolver:
             read_into(self.project, file, item.cell)
             return file
         if kind or not is_env_file:
-            cause = f"{quoted(text_of(node))} {'is a folder' if kind else 'does not exist'}"
+            cause = f"{quoted(text_of(node))} {'is a folder' if kind else absence_in_words(self.db, path)}"
             self.project.findings.add(Code.INCLUDE_NOT_FOUND, node.span, cause, cells=item.cell)
         return None
 
