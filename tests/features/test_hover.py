@@ -131,12 +131,13 @@ def test_users_text_stays_text(project):
     project.write("""
         == image.yaml
         name: x
-        matrix: {a: ["[x](http://a)", "<b>"]}
+        matrix: {a: ["[x](http://a)", "<b>", www.a.example]}
         config: {k$0: "`` [y](command:z) ${a}\\n# h\\e"}
     """)
     text = hover(project.session(), *project.cursor, lambda path: "file").markdown
     assert "- ``` `` [y](command:z) <b> (2 lines) ``` in a=\\<b\\>" in text
     assert "\x1b" not in text
+    assert "in a=www\\.a.example" in text
     assert 'a="\\[x\\](http\\://a)"' in text
 
 
@@ -321,6 +322,18 @@ def test_masked_values_that_differ_are_not_called_the_same(project):
         '- `value: "********"`',
         '- **tier=small** has `value: "********"`',
     ]
+
+
+def test_a_map_is_not_called_the_same_in_cells_whose_masked_templates_differ(project):
+    text = shown(project, '== image.yaml\nconfig: {db$0: {password: "hunter2-${tier}"}}\n')
+    assert "1 key in tier=small · " in text
+    assert "hunter2" not in text
+
+
+def test_a_row_that_is_cut_off_starts_as_the_whole_value_does(project):
+    items = ", ".join(f"{{name: user{n}, groups: [wheel, audio]}}" for n in range(40))
+    text = shown(project, f"== image.yaml\nconfig: {{k$0: {{users: [{items}]}}}}\n")
+    assert f"- `users: [{items[:58]}…` (40 items)" in text
 
 
 def test_a_hover_admits_errors(project):
