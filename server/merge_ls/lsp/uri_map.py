@@ -26,8 +26,9 @@ class UriMap:
         self.buffers: dict[str, Buffer] = {}  # The open documents, by URI. One file can be open under several.
         self._folders: dict[PurePath, str] = {}  # The editor's URI for each real folder path.
         self._derived_uri = lru_cache(maxsize=4096)(self._derive_uri)
+        self.path = lru_cache(maxsize=256)(self._path_of)  # Every keystroke and request names a URI.
 
-    def path(self, uri: str) -> str | None:
+    def _path_of(self, uri: str) -> str | None:
         """Return a URI's unresolved path, or None if it names no file, like an untitled buffer or a diff's old side."""
         try:
             path = uris.to_fs_path(uri)
