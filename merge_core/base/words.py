@@ -68,7 +68,8 @@ def nearest(word: str, candidates: Iterable[str]) -> str | None:
     by_folded = {name.casefold(): name for name in islice(candidates, 500) if name != word and len(name) < 200}
     folded = word[:200].casefold()
     # Two swapped letters are a large part of a short word.
-    close = [name for name in by_folded if sorted(name) == sorted(folded)]
+    letters = sorted(folded)
+    close = [name for name in by_folded if len(name) == len(folded) and sorted(name) == letters]
     close = get_close_matches(folded, close or by_folded, n=1, cutoff=0 if close else 0.72)
     if not close:
         # So is a single wrong letter, which tells only if no other candidate is as near.
@@ -78,6 +79,8 @@ def nearest(word: str, candidates: Iterable[str]) -> str | None:
 
 
 def _differ_in_one_letter(one: str, other: str) -> bool:
+    if one[:1] != other[:1] and one[-1:] != other[-1:]:  # Most words are told apart by this alone.
+        return False
     start = shared_start(one, other)
     rests = {one[start:], one[start + 1 :]} & {other[start:], other[start + 1 :]}
     return bool(rests) and bool(start or any(rests))
