@@ -1,5 +1,6 @@
 """Finding plain configs, and `merge-ls.toml`, through the real server."""
 
+import pytest
 from lsprotocol import types
 
 PROBLEM = ("invalid-config-value", "a_b")
@@ -56,14 +57,19 @@ async def test_the_team_config_is_followed_as_it_is_edited(editor, project):
     await editor.expect("old/a.yaml")
 
 
-async def test_slow_diagnostics_keep_their_place_until_typing_pauses(editor, client, project):
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [("a\n", "a_b\n", PROBLEM), ("a\n", "a_b\n\n", PROBLEM), ("[{", "[{zzz: 1, ", ("unknown-config-key", "zzz"))],
+    ids=["within another line", "with a new line", "on the same line"],
+)
+async def test_slow_diagnostics_keep_their_place_until_typing_pauses(editor, client, project, old, new, problem):
     text = "os:\n  hostname: a\n  additionalFiles: [{source: gone, destination: /a}]\n"
     project.put("vm.yaml", text)
     await editor.start()
     editor.open("vm.yaml")
     await editor.expect("vm.yaml", ("file-not-found", "gone"))
-    editor.change("vm.yaml", text.replace("a\n", "a_b\n", 1))
+    editor.change("vm.yaml", text.replace(old, new, 1))
     await editor.until(lambda: len(client.diagnostics[editor.uri("vm.yaml")]) != 1)
-    assert editor.problems("vm.yaml") == [("invalid-config-value", "a_b"), ("file-not-found", "gone")]
+    assert editor.problems("vm.yaml") == [problem, ("file-not-found", "gone")]
     editor.change("vm.yaml", text.replace("gone", "lost"))
     await editor.expect("vm.yaml", ("file-not-found", "lost"))

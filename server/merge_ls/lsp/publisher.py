@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from merge_core.base.codes import is_deferred
 from merge_core.base.findings import Diagnostic
-from merge_core.base.text import Span
+from merge_core.base.text import LINE_BREAK, Span
 from merge_core.base.words import shared_end, shared_start
 from merge_core.model.analysis import Analysis, Root
 from merge_core.syntax.nodes import Node
@@ -43,6 +43,13 @@ def _carried_over(earlier: list[Diagnostic], root: Node | None) -> list[Diagnost
     old, new = deferred[0].span.document.text, root.document
     before = shared_start(old, new.text)
     after = shared_end(old, new.text, before)
+    if not (
+        LINE_BREAK.search(old, before, len(old) - after) or LINE_BREAK.search(new.text, before, len(new.text) - after)
+    ):
+        # An edit within a line moves nothing on the other lines, so their diagnostics need not be converted again.
+        line_end = deferred[0].span.document.line_at(before).end
+        if all(found.span.end < before or found.span.start > line_end for found in deferred):
+            return deferred
     carried = []
     for found in deferred:
         _, start, end = found.span
@@ -111,8 +118,8 @@ class Publisher:
         found = combine([(self.analyses[root].name, diagnostic) for root, own in by_root for diagnostic in own])
         uris = self._convert.uri_map.all_uris(path)
         old = self._sent.pop(path, _Sent(uris, [], []))
-        is_same = uris == old.uris and _are_identical(found, old.found)
-        diagnostics = old.diagnostics if is_same else list(map(self._convert.diagnostic_json, found))
+        converted = dict(zip(map(id, old.found), old.diagnostics, strict=True)) if uris == old.uris else {}
+        diagnostics = [converted.get(id(one)) or self._convert.diagnostic_json(one) for one in found]
         for uri in old.uris:
             if uri not in uris:
                 self._send(uri, [])
