@@ -40,21 +40,20 @@ def _carried_over(earlier: list[Diagnostic], root: Node | None) -> list[Diagnost
     deferred = [found for found in earlier if is_deferred(found.code, found.severity)]
     if not deferred or root is None or root.document is deferred[0].span.document:
         return deferred
-    old, new = deferred[0].span.document.text, root.document
-    before = shared_start(old, new.text)
-    after = shared_end(old, new.text, before)
-    if not (
-        LINE_BREAK.search(old, before, len(old) - after) or LINE_BREAK.search(new.text, before, len(new.text) - after)
-    ):
+    old, new = deferred[0].span.document, root.document
+    before = shared_start(old.text, new.text)
+    after = shared_end(old.text, new.text, before)
+    old_end, new_end = len(old.text) - after, len(new.text) - after
+    if not LINE_BREAK.search(old.text, before, old_end) and not LINE_BREAK.search(new.text, before, new_end):
         # An edit within a line moves nothing on the other lines, so their diagnostics need not be converted again.
-        line_end = deferred[0].span.document.line_at(before).end
+        line_end = old.line_at(before).end
         if all(found.span.end < before or found.span.start > line_end for found in deferred):
             return deferred
     carried = []
     for found in deferred:
         _, start, end = found.span
-        if end < before or start > len(old) - after:
-            shift = 0 if end < before else len(new.text) - len(old)
+        if end < before or start > old_end:
+            shift = 0 if end < before else new_end - old_end
             carried.append(found.moved_to(Span(new, start + shift, end + shift)))
     return carried
 
