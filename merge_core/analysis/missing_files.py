@@ -42,8 +42,8 @@ def check_missing_files(analysis: Analysis, db: Database) -> None:
         advice, fixes = "", []
         if node.text == named.text and len(reports) <= MAX_SUGGESTIONS:
             # A file of the same name in another folder is a worse guess than a sample in this one.
-            if suffix := next((one for one in _SAMPLE_SUFFIXES if db.entry_kind(named.path + one) == "file"), None):
-                advice = f"You can start it from a copy of {quoted(node.text + suffix)}."
+            if suffix := next((one for one in _SAMPLE_SUFFIXES if db.entry_kind(named.path + one)), None):
+                advice = f"You can start it from a copy of {quoted(node.text.rstrip('/') + suffix)}."
             elif meant := _meant(analysis, db, node):
                 advice, fixes = f"Did you mean {quoted(meant)}?", [change_to(node, meant)]
         cause = f"{_subject(named)} {absence_in_words(db, named.path)}"

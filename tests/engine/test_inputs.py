@@ -309,3 +309,11 @@ def test_each_path_like_field_is_marked_or_known_to_be_no_input():
         if not text.may_name_a_file and (_PATH_LIKE_NAME.search(key.rpartition(".")[2]) or _PATH_LIKE_HELP.search(help))
     }
     assert sorted(unmarked) == sorted(" ".join(_NO_INPUTS.values()).split())
+
+
+@pytest.mark.parametrize("source", ["conf", "conf/"])
+def test_a_sample_folder_is_to_be_copied_and_not_named_instead(project, source):
+    project.put("vm.yaml", f"os:\n  hostname: a\n  additionalDirs: [{{source: {source}, destination: /a}}]\n")
+    project.put("conf.example/a", "")
+    [found] = project.diagnostics()
+    assert (found.advice, list(found.fixes)) == ("You can start it from a copy of `conf.example`.", [])
