@@ -1,6 +1,6 @@
 """Where values come from, and what later layers did to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from merge_core.base.cells import cells_by, without
@@ -68,13 +68,10 @@ def overridden_items(key: MergedKey, cells: int = -1) -> list[WriteHistory]:
 def history(key: MergedKey, cells: int) -> list[WriteHistory]:
     """Return the writes to a key in these cells, and the items that were removed from it one by one, in merge order."""
     found = [WriteHistory(write, overrides_of(write, cells)) for write in key.writes() if write.cells & cells]
-    return sorted([*found, *_removed_items(key, cells)], key=lambda entry: entry.write.order)
-
-
-def _removed_items(key: MergedKey, cells: int) -> Iterator[WriteHistory]:
     for item, overrides in overridden_items(key, cells):
         if removals := [one for one in overrides if _names_the_item(one.by, item)]:
-            yield WriteHistory(item, removals)
+            found.append(WriteHistory(item, removals))
+    return sorted(found, key=lambda entry: entry.write.order)
 
 
 def _names_the_item(overrider: Write, item: Write) -> bool:
@@ -87,10 +84,8 @@ def _names_the_item(overrider: Write, item: Write) -> bool:
 
 def lost_values(key: MergedKey, cells: int) -> list[WriteHistory]:
     """Return the overridden part of a key's history. A value that another layer writes again is not lost."""
-    writes = key.writes()
-    found = [WriteHistory(write, overrides_of(write, cells)) for write in writes if write.overridden_by]
-    found = sorted([*found, *_removed_items(key, cells)], key=lambda entry: entry.write.order)
-    if key.item_step or any(write.kind == "scalar" for write in writes):
+    found = [entry for entry in history(key, cells) if entry.overrides]
+    if key.item_step or any(write.kind == "scalar" for write in key.writes()):
         wholes = (one for one in effective_writes(key.parts) if one.write.kind == "scalar" or key.item_step)
         restated = cells_by((write.value.identity, own) for write, own in wholes)
         found = [_outside(entry, restated.get(entry.write.value.identity, 0), cells) for entry in found]
