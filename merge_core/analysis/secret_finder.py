@@ -228,7 +228,7 @@ class _Finder:
             if node is None or node.via or node.special_syntax or node.document not in self.searched_files:
                 is_unlike: object = True
             elif node.height:
-                text = node.document.text[node.start : node.end]
+                text = node.span.text
                 is_unlike = "$" in text or "*" in text  # There may be a param, an include or an alias.
             else:
                 is_unlike = "$" in node.label or node.origin

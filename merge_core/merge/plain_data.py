@@ -63,7 +63,7 @@ def _new_slots(
         if node.via:
             write.via = via + node.via
             log.add(write)
-        else:
+        else:  # This is all that `log.add` does for such a write.
             write.via = via
             writes.append(write)
             writes_by_path[node.document.path].append(write)

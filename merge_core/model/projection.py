@@ -143,7 +143,7 @@ def _as_written(write: Write, node: Node, secrecy: Secrecy | None) -> Value:
     if isinstance(node, Scalar):
         if secrecy and secrecy.ranges(node):
             return Value(write, secrecy.text(node), tag=tag)
-        return Value(write, node.text if isinstance(node.value, Refused) else node.value, None, None, tag)
+        return Value(write, node.text if isinstance(node.value, Refused) else node.value, tag=tag)
     if isinstance(node, Sequence):
         return Value(write, items=[_as_written(write, item, secrecy) for item in node.items], tag=tag)
     assert isinstance(node, Mapping)
